@@ -1,0 +1,153 @@
+# The built-in codes. A spec rewords any of them under `sentences`, with the placeholders listed here.
+# `status` is the HTTP status. 200 is a tool error, or with `rpc` a JSON-RPC error; `rpc` is the JSON-RPC error code.
+# In every sentence the compiler also fills in {maxBodyBytes}, {maxBodySize}, {maxBatch}, {maxDepth} and, for a
+# service with files, {maxFileSize} and {fileQuota}.
+
+forbidden_origin:
+  status: 403
+  sentence: This server takes no requests from that Origin. Call it from an allowed origin, or without an Origin header.
+forbidden_host:
+  status: 403
+  sentence: This server does not answer under that Host. Call its public URL.
+route_not_found:
+  status: 404
+  sentence: There is nothing at this path. The MCP endpoint is POST /mcp.
+method_not_allowed:
+  status: 405
+  sentence: This server is stateless and takes POST only. Send each message as a POST.
+not_acceptable:
+  status: 406
+  sentence: "The Accept header does not cover this server's replies. Send Accept: application/json, text/event-stream."
+unsupported_media_type:
+  status: 415
+  sentence: "The Content-Type is not the one expected here. Send Content-Type: {expected}."
+  placeholders: [expected]
+body_too_large:
+  status: 413
+  sentence: The request body is over {maxBodySize}. Send less in one request.
+body_timeout:
+  status: 408
+  sentence: The request body did not arrive in time. Send the request again.
+unauthorized:
+  status: 401
+  sentence: "The key is missing or not valid. Send a current one as Authorization: Bearer KEY; trying this one again will not help."
+malformed_json:
+  status: 400
+  rpc: -32700
+  sentence: The body is not valid JSON. Send one JSON-RPC message, encoded as UTF-8.
+too_deep:
+  status: 400
+  rpc: -32600
+  sentence: The body is nested more than {maxDepth} levels deep. Send a flatter message.
+invalid_message:
+  status: 400
+  rpc: -32600
+  sentence: That is not a JSON-RPC message. Send an object with jsonrpc "2.0", a method, params as an object and, for a request, a string or integer id.
+batch_too_large:
+  status: 400
+  rpc: -32600
+  sentence: The batch holds {count} messages, and the most is {maxBatch}. Split it.
+  placeholders: [count]
+batch_not_allowed:
+  status: 400
+  rpc: -32600
+  sentence: A batch cannot be empty, repeat an id, hold initialize or use protocol revision 2026-07-28. Send those messages one at a time.
+batch_over_limit:
+  status: 429
+  sentence: This batch holds more than the {max} {counts} per {window} allowed for each {per}, so waiting will not help. Split it.
+  placeholders: [limit, max, counts, per, window]
+unsupported_version:
+  status: 400
+  rpc: -32022
+  sentence: This server does not speak that protocol revision. Use one of {supported}.
+  placeholders: [supported]
+missing_meta:
+  status: 400
+  rpc: -32602
+  sentence: Under revision 2026-07-28 every request needs {key} in params._meta. Add it.
+  placeholders: [key]
+header_mismatch:
+  status: 400
+  rpc: -32020
+  sentence: The {header} header is missing or differs from the body. Send the same value in both.
+  placeholders: [header]
+method_not_found:
+  status: 200 # 404 under revision 2026-07-28
+  rpc: -32601
+  sentence: This server has no such method. It offers tools, through tools/list and tools/call.
+invalid_params:
+  status: 200
+  rpc: -32602
+  sentence: The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor.
+unknown_tool:
+  status: 200
+  rpc: -32602
+  sentence: This server has no tool of that name. Call tools/list to see the ones it has.
+insufficient_scope:
+  status: 403 # or a tool error, as missingScope says
+  sentence: This key lacks the scope {scope}, which {tool} needs. Use a key that has it.
+  placeholders: [scope, tool]
+rate_limited:
+  status: 429 # or a tool error, as the limit's refusal says
+  sentence: The limit of {max} {counts} per {window} for this {per} is reached. Try again in {wait}.
+  placeholders: [limit, max, counts, per, window, retryAfter, wait] # retryAfter is "3", wait is "3 seconds"
+quota_exceeded:
+  status: 429 # likewise
+  sentence: The quota of {max} {counts} per {window} for this {per} is used up. It resets at {resetsAt}; do not call again before then.
+  placeholders: [limit, max, counts, per, window, retryAfter, wait, resetsAt]
+unavailable:
+  status: 503 # a tool error when part of the reply has been sent or has succeeded
+  sentence: The service cannot reach its database; your key is not the cause. Try again in {wait}.
+  placeholders: [retryAfter, wait]
+overloaded:
+  status: 503
+  sentence: The server is too busy to take this request, and nothing was run. Try again in {wait}.
+  placeholders: [retryAfter, wait]
+invalid_arguments:
+  status: 200
+  sentence: "The arguments are not valid: {problems}. Correct them and call again."
+  placeholders: [problems, tool]
+not_found:
+  status: 200
+  sentence: That {resource} was not found. Use an id that this server gave to your account.
+  placeholders: [resource]
+over_max_credits:
+  status: 200
+  sentence: This call could cost {cost} credits, more than the maxCredits of {maxCredits} that you sent. Nothing was spent. To go ahead, call again with maxCredits set to {cost}.
+  placeholders: [cost, maxCredits]
+daily_limit:
+  status: 200
+  sentence: This call could cost {cost} credits, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. The limit resets at {resetsAt}, or its owner can raise it in Settings.
+  placeholders: [cost, remaining, dailyLimit, used, resetsAt]
+low_balance:
+  status: 200
+  sentence: This call could cost {cost} credits, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits.
+  placeholders: [cost, available]
+trial_ended:
+  status: 200
+  sentence: The account's trial ended at {endedAt}, so paid tools are closed. Nothing was spent. The account's owner must upgrade it first.
+  placeholders: [endedAt]
+idempotency_conflict:
+  status: 200
+  sentence: That idempotencyKey was already used with other arguments. Nothing was spent. Send a new key for a new call, or the first arguments to get their result.
+upstream_limited:
+  status: 200
+  sentence: A service behind this one is limiting requests. Try again in {wait}.
+  placeholders: [retryAfter, wait]
+upstream_unavailable:
+  status: 200
+  sentence: A service behind this one is not answering. Try again in {wait}.
+  placeholders: [retryAfter, wait]
+file_too_large:
+  status: 413 # a tool error when a handler stores it
+  sentence: The file is over {maxFileSize}. Use a smaller one.
+storage_full:
+  status: 413 # likewise
+  sentence: This would take the account past its {fileQuota} of files. Delete something first.
+invalid_link:
+  status: 404
+  sentence: This link is wrong, has expired or has been used. Call the tool that gave it to get a new one.
+internal:
+  status: 200 # 500 outside a tool call
+  sentence: The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}.
+  placeholders: [requestId]

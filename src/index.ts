@@ -1,0 +1,22 @@
+export type { Definition, Validators } from './runtime/definition.js'
+export type {
+  Account,
+  CommonRefusals,
+  Content,
+  ContentBlock,
+  Context,
+  CreditStatus,
+  FileContent,
+  FileLink,
+  Files,
+  Handler,
+  Hooks,
+  Owns,
+  PaidContext,
+  PaidHandler,
+  Seeder,
+  SentenceValue,
+  Service,
+  Sql,
+  StagedHandler,
+} from './runtime/service.js'

@@ -1,0 +1,135 @@
+import type { BuiltInCode } from './codes.js'
+
+/** All that the runtime knows of a service. The compiler writes it; every value is resolved, none is optional. */
+export interface Definition {
+  /** The shape of this object. Output that another Lintel generated is refused when it differs. */
+  format: 1
+  /** The spec's folder, which `--service` names. */
+  folder: string
+  /** Of the parsed spec, so that `serve` can tell stale output without generating it again. */
+  specHash: string
+  name: string
+  version: string
+  instructions: string | null
+  http: HttpRules
+  missingScope: RefusalStyle
+  scopes: Record<string, ScopeRule>
+  /** Empty when limits do not vary. An account with no plan, or one that is no longer listed, has the first. */
+  plans: readonly string[]
+  limits: readonly LimitRule[]
+  resources: Record<string, ResourceRule>
+  /** Null when the spec has neither `credits` nor a paid tool. */
+  credits: CreditRules | null
+  files: FileRules | null
+  tools: Record<string, ToolRule>
+  /** Built-in and declared codes. Placeholders that the spec fixes, such as {maxBatch}, are already filled in. */
+  sentences: Record<BuiltInCode, string> & Record<string, string>
+  /** The pieces that `invalid_arguments` is built from. */
+  phrases: Record<string, string>
+  /** The `tools` of a `tools/list` result, with portable schemas. */
+  listing: readonly ListedTool[]
+  /** What the server publishes, with the numbers in force. */
+  documents: { contract: object; openapi: object; limitsPage: string; toolsPage: string }
+}
+
+export type RefusalStyle = 'http' | 'tool-error'
+
+export interface HttpRules {
+  maxBodyBytes: number
+  maxBatch: number
+  /** Arrays and objects inside one another, the body itself being the first. */
+  maxDepth: number
+  accept: 'strict' | 'lenient'
+  oauth: boolean
+  /** Requests that one instance works on at once; more are refused as `overloaded`. */
+  maxInFlight: number
+  bodyTimeoutMs: number
+  /** How long the store may stay silent before the answer is `unavailable`. */
+  storeTimeoutMs: number
+  /** The `Retry-After` of a 503, a whole number of seconds. */
+  outageRetryMs: number
+}
+
+export interface ScopeRule {
+  description: string
+  /** Every scope that this one stands for, directly or through another. */
+  implies: readonly string[]
+}
+
+export interface LimitRule {
+  name: string
+  counts: 'messages' | 'calls' | 'key-exchanges'
+  per: 'key' | 'user' | 'account' | 'ip'
+  /** A number, or one for every plan. */
+  max: number | Record<string, number>
+  /** Exactly one of `windowMs` and `period` is set. */
+  windowMs: number | null
+  period: 'day' | 'month' | null
+  refusal: RefusalStyle
+  /** For `calls`: the tools that count, resolved from `kind`, `tools` and `except`. Otherwise empty. */
+  tools: readonly string[]
+  /** For `key-exchanges` only. */
+  rememberMs: number | null
+  /** Words for the placeholders of the limit's sentence: "reading calls", "key", "minute". */
+  wording: { counts: string; per: string; window: string }
+}
+
+export interface ResourceRule {
+  /** Null when an `owns` handler answers for it. */
+  table: string | null
+  visibility: 'owner' | 'members'
+}
+
+export interface CreditRules {
+  /** How long an `idempotencyKey` replays. */
+  replayMs: number
+  /** How long a hold outlasts its tool's timeout before it counts as abandoned. */
+  holdGraceMs: number
+}
+
+export interface FileRules {
+  maxBytes: number
+  /** Per account. */
+  quotaBytes: number
+  linkLifetimeMs: number
+  uploadLifetimeMs: number
+  /** Declared codes that `checkUpload` may refuse with. */
+  errors: readonly string[]
+}
+
+export interface ToolRule {
+  kind: 'reading' | 'acting'
+  scopes: readonly string[]
+  paid: boolean
+  timeoutMs: number
+  /** Pointers into the input; `*` stands for every array item. */
+  ids: readonly { pointer: string; resource: string }[]
+  errors: readonly string[]
+  /** Pointers to the output's `x-untrusted` strings; `*` stands for every array item or property. */
+  untrusted: readonly string[]
+}
+
+export interface ListedTool {
+  name: string
+  title?: string
+  description: string
+  inputSchema: object
+  outputSchema?: object
+  annotations: { readOnlyHint: boolean; destructiveHint: boolean; idempotentHint: boolean; openWorldHint: boolean }
+}
+
+/** An AJV standalone function. Input validators report every problem and fill in defaults. */
+export interface Validator {
+  (data: unknown): boolean
+  errors?: readonly SchemaProblem[] | null
+}
+
+export interface SchemaProblem {
+  keyword: string
+  instancePath: string
+  schemaPath: string
+  params: Record<string, unknown>
+}
+
+/** `output` is null for a tool without an output schema, which answers with content blocks alone. */
+export type Validators = Record<string, { input: Validator; output: Validator | null }>

@@ -1,0 +1,151 @@
+import type { Definition, Validators } from './definition.js'
+
+type Awaitable<T> = T | Promise<T>
+
+// biome-ignore lint/suspicious/noExplicitAny: a row has the columns that its query names; `sql<Row>` states them
+export type Row = Record<string, any>
+
+/** A tagged template: every `${value}` is sent as a parameter. Runs as the handlers' role, for the caller's account. */
+export type Sql = <Shape extends object = Row>(
+  text: TemplateStringsArray,
+  ...values: readonly unknown[]
+) => Promise<Shape[] & { count: number }>
+
+export type SentenceValue = string | number
+
+/** Maps each code that a handler may refuse with to its placeholders' values, or to `undefined` if it has none. */
+export type Refuse<Refusals> = <Code extends keyof Refusals & string>(
+  code: Code,
+  ...values: Refusals[Code] extends undefined ? [] : [values: Refusals[Code]]
+) => Error
+
+/** The built-in codes that any handler may use. `retryAfter` is in seconds. */
+export interface CommonRefusals<Resource extends string = string> {
+  not_found: { resource: Resource }
+  upstream_limited: { retryAfter: number }
+  upstream_unavailable: { retryAfter: number }
+}
+
+export type ContentBlock =
+  | { type: 'text'; text: string }
+  | { type: 'image' | 'audio'; data: string; mimeType: string }
+  | { type: 'resource'; resource: { uri: string; mimeType?: string } & ({ text: string } | { blob: string }) }
+  | { type: 'resource_link'; uri: string; name: string; description?: string; mimeType?: string }
+
+/** What a tool without an `output` schema returns. */
+export type Content = string | ContentBlock[]
+
+export interface Account {
+  id: string
+  name: string
+  externalId: string | null
+  plan: string | null
+}
+
+export interface CreditStatus {
+  balance: number
+  /** Held by paid calls that are still running. */
+  held: number
+  /** The calling key's limit for a UTC day, and what it has spent or holds of it. */
+  dailyLimit: number | null
+  usedToday: number
+  trialEndsAt: Date | null
+}
+
+export interface FileContent {
+  bytes: Uint8Array
+  contentType: string
+}
+
+export interface FileLink {
+  url: string
+  expiresAt: Date
+}
+
+/** The caller's own files. `store`, `createUpload` and `remove` write, so they belong in an acting handler or `commit`. */
+export interface Files {
+  /** Resolves to the file's id, a UUID. */
+  store(file: FileContent): Promise<string>
+  /** Undefined for a file that is unknown, another account's, or not uploaded yet. */
+  read(id: string): Promise<FileContent | undefined>
+  link(id: string, options?: { filename?: string }): FileLink
+  /** Keeps a file only as long as its link lasts. Allowed in reading tools too. */
+  publish(file: FileContent & { filename?: string }): Promise<FileLink>
+  /** A URL that takes one PUT. */
+  createUpload(options: { contentType: string }): Promise<FileLink & { id: string }>
+  remove(ids: readonly string[]): Promise<void>
+}
+
+export interface Context<Refusals = CommonRefusals> {
+  account: Account
+  /** The person within the account whom the key or grant names. */
+  user: string | null
+  key: { id: string; scopes: readonly string[] }
+  requestId: string
+  /** Aborts at the tool's timeout, and when a client cancels. */
+  signal: AbortSignal
+  sql: Sql
+  files: Files
+  /** Makes the error to throw. */
+  refuse: Refuse<Refusals>
+  credits(): Promise<CreditStatus>
+  progress(progress: number, total?: number, message?: string): void
+  /** Adds blocks, such as an image, after the text of the result. */
+  attach(...blocks: ContentBlock[]): void
+}
+
+export interface PaidContext<Refusals = CommonRefusals> extends Context<Refusals> {
+  /** What `cost` quoted, and what is charged unless `charge` lowers it. */
+  cost: number
+  charge(credits: number): void
+}
+
+export type Handler<Input, Output, Refusals> = (input: Input, context: Context<Refusals>) => Awaitable<Output>
+
+/** Slow work goes in `prepare`, whose `sql` is read-only and holds no connection; `commit` is one transaction. */
+export interface StagedHandler<Input, Output, Refusals, Prepared> {
+  prepare?(input: Input, context: Context<Refusals>): Awaitable<Prepared>
+  commit(input: Input, context: Context<Refusals>, prepared: Prepared): Awaitable<Output>
+}
+
+export interface PaidHandler<Input, Output, Refusals, Prepared> {
+  /** The most that the call can cost. It is held before any work. */
+  cost(input: Input, context: Context<Refusals>): Awaitable<number>
+  prepare?(input: Input, context: Context<Refusals>): Awaitable<Prepared>
+  commit(input: Input, context: PaidContext<Refusals>, prepared: Prepared): Awaitable<Output>
+}
+
+/** Whether the caller may use this id, for a resource whose data lives elsewhere. */
+export type Owns = (id: string, context: Context) => Awaitable<boolean>
+
+/** Each tool's input as a client sends it, and its output. */
+export type ToolTypes = Record<string, { input: unknown; output: unknown }>
+
+/** An account that calls the running server as an agent would. A refusal throws. */
+export interface Seeder<Tools extends ToolTypes = ToolTypes> {
+  name: string
+  call<Name extends keyof Tools & string>(tool: Name, input: Tools[Name]['input']): Promise<Tools[Name]['output']>
+  upload(url: string, file: FileContent): Promise<void>
+}
+
+export interface Hooks<Tools extends ToolTypes = ToolTypes, UploadRefusals = Record<string, never>> {
+  /** Runs as the new account, in the transaction that makes it. */
+  onAccountCreated?(context: { account: Account; sql: Sql }): Awaitable<void>
+  /** Looks at an upload before it is kept; a refusal is a 422, and the URL can be used again. */
+  checkUpload?(file: FileContent, context: { refuse: Refuse<UploadRefusals> }): Awaitable<void>
+  /** Fills the embedded database at its first start. */
+  demo?(context: { account: Seeder<Tools>; createAccount(name: string): Promise<Seeder<Tools>> }): Awaitable<void>
+  /** For `lintel fixtures`: an id of each resource that no single call can make. */
+  fixtureIds?(account: Seeder<Tools>): Awaitable<Record<string, string>>
+}
+
+/** What the generated `defineService` returns. It has checked the handlers' types; the runtime checks their values. */
+export interface Service<Tools extends ToolTypes = ToolTypes> {
+  definition: Definition
+  validators: Validators
+  handlers: object
+  /** The `file:` URL of the generated `service.ts`, from which the project's folders are found. */
+  generatedUrl: string
+  /** Never set: carries the tools' types to the test client. */
+  types?: Tools
+}
