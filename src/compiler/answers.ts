@@ -1,0 +1,88 @@
+import type { BuiltInCode } from '../runtime/codes.js'
+import type { LimitRule, RefusalStyle } from '../runtime/definition.js'
+import { own } from './json.js'
+import { BUILT_INS } from './language.js'
+import type { Answer } from './model.js'
+import type { ErrorSpec, Spec } from './spec.js'
+
+type Styles = readonly RefusalStyle[]
+
+const BOTH: Styles = ['http', 'tool-error']
+const UPLOAD_REFUSED = 422
+/** Built-in codes whose status is not the one they have as a tool error or a JSON-RPC error. */
+const STATUS_OUTSIDE_A_CALL: Record<string, number> = { internal: 500, method_not_found: 404 }
+const FILES_ONLY = ['file_too_large', 'storage_full', 'invalid_link']
+const ON_EVERY_ROUTE = ['unsupported_media_type', 'body_timeout', 'unavailable', 'internal']
+
+/** The refusals that this service can give. Its page, contract and OpenAPI document list no others. */
+export function resolveAnswers(
+  spec: Spec,
+  limits: readonly LimitRule[],
+  sentences: Record<string, ErrorSpec>,
+): Answer[] {
+  const listed = new Set(Object.values(spec.tools).flatMap((tool) => tool.errors))
+  const conditional = conditionalStyles(spec, limits, listed)
+  const answers = Object.entries(sentences).map(([code, wording]): Answer => {
+    const builtIn = own(BUILT_INS, code)
+    if (!builtIn) {
+      const status = spec.files?.errors.includes(code) ? UPLOAD_REFUSED : undefined
+      return { code, ...wording, declared: true, status, toolError: listed.has(code), routes: ['files'] }
+    }
+    const usual: Styles = builtIn.status === 200 && !builtIn.rpc ? ['tool-error'] : ['http']
+    const styles = conditional[code as BuiltInCode] ?? usual
+    const status = styles.includes('http') ? (STATUS_OUTSIDE_A_CALL[code] ?? builtIn.status) : undefined
+    const routes: Answer['routes'] = ON_EVERY_ROUTE.includes(code)
+      ? ['mcp', 'files']
+      : [FILES_ONLY.includes(code) ? 'files' : 'mcp']
+    return {
+      code,
+      ...wording,
+      declared: false,
+      status,
+      rpc: builtIn.rpc,
+      toolError: styles.includes('tool-error'),
+      routes,
+    }
+  })
+  return answers.filter(({ status, toolError }) => status !== undefined || toolError)
+}
+
+function conditionalStyles(
+  spec: Spec,
+  limits: readonly LimitRule[],
+  listed: ReadonlySet<string>,
+): Partial<Record<BuiltInCode, Styles>> {
+  const tools = Object.values(spec.tools)
+  const resources = Object.values(spec.resources)
+  const given = (condition: unknown, styles: Styles = ['tool-error']): Styles => (condition ? styles : [])
+  const paid = given(tools.some((tool) => tool.paid))
+  const upstream = (code: string): Styles => given(listed.has(code) || resources.some(({ table }) => !table))
+  const batchCanExceed = ({ counts, refusal, max }: LimitRule): boolean =>
+    counts === 'calls' && refusal === 'http' && lowest(max) < spec.http.maxBatch
+  return {
+    batch_over_limit: given(limits.some(batchCanExceed), ['http']),
+    insufficient_scope: given(
+      tools.some((tool) => tool.scopes.length > 0),
+      [spec.missingScope],
+    ),
+    rate_limited: limits.filter((limit) => !limit.period).flatMap(stylesOf),
+    quota_exceeded: limits.filter((limit) => limit.period).flatMap(stylesOf),
+    unavailable: BOTH,
+    internal: BOTH,
+    not_found: given(resources.length > 0 || listed.has('not_found')),
+    over_max_credits: paid,
+    daily_limit: paid,
+    low_balance: paid,
+    trial_ended: paid,
+    idempotency_conflict: paid,
+    upstream_limited: upstream('upstream_limited'),
+    upstream_unavailable: upstream('upstream_unavailable'),
+    file_too_large: given(spec.files, BOTH),
+    storage_full: given(spec.files, BOTH),
+    invalid_link: given(spec.files, ['http']),
+  }
+}
+
+const stylesOf = ({ refusal }: LimitRule): Styles => [refusal]
+
+const lowest = (max: LimitRule['max']): number => (typeof max === 'number' ? max : Math.min(...Object.values(max)))

@@ -1,0 +1,48 @@
+import { type Path, type Report, suggest } from '../diagnostics.js'
+import { own } from '../json.js'
+import { BUILT_INS } from '../language.js'
+import { FILE_PLACEHOLDERS, fixedValues, placeholdersOf } from '../sentences.js'
+import type { Spec } from '../spec.js'
+
+/** The built-in codes that a handler can throw, and that its tool may therefore list. */
+const THROWABLE = { not_found: true, upstream_limited: true, upstream_unavailable: true }
+
+export function checkErrors(spec: Spec, report: Report): void {
+  const fixed = Object.keys(fixedValues(spec))
+  for (const [code, error] of Object.entries(spec.errors)) {
+    const path = ['errors', code]
+    if (own(BUILT_INS, code))
+      report.add('conflict', path, 'is a built-in code. Reword it under sentences, or rename it.')
+    for (const name of placeholdersOf(typeof error === 'string' ? error : error.sentence)) {
+      if (!FILE_PLACEHOLDERS.includes(name) || spec.files) continue
+      report.add('placeholder', path, `uses {${name}}, and the spec has no files. Add files, or remove it.`)
+    }
+  }
+
+  for (const [code, sentence] of Object.entries(spec.sentences)) {
+    const builtIn = own(BUILT_INS, code)
+    if (builtIn) checkPlaceholders(sentence, [...(builtIn.placeholders ?? []), ...fixed], ['sentences', code], report)
+    else {
+      const fix = suggest(code, Object.keys(BUILT_INS)) ?? "A code of the service's own goes under errors."
+      report.add('undeclared', ['sentences', code], `is not a built-in code. ${fix}`)
+    }
+  }
+
+  const checkList = (codes: readonly string[], path: Path, allowed: object): void => {
+    for (const [index, code] of codes.entries()) {
+      if (own(BUILT_INS, code) && !Object.hasOwn(allowed, code)) {
+        report.add('conflict', [...path, index], `names ${code}, which Lintel gives by itself. Remove it.`)
+      } else report.expectDeclared([...path, index], code, 'errors', allowed)
+    }
+  }
+  const forTools = { ...spec.errors, ...THROWABLE }
+  for (const [name, tool] of Object.entries(spec.tools)) checkList(tool.errors, ['tools', name, 'errors'], forTools)
+  checkList(spec.files?.errors ?? [], ['files', 'errors'], spec.errors)
+}
+
+function checkPlaceholders(sentence: string, allowed: readonly string[], path: Path, report: Report): void {
+  for (const name of placeholdersOf(sentence).filter((one) => !allowed.includes(one))) {
+    const choices = `It may use ${allowed.map((one) => `{${one}}`).join(', ')}.`
+    report.add('placeholder', path, `uses {${name}}, which has no value here. ${choices}`)
+  }
+}

@@ -1,0 +1,130 @@
+import { type Path, type Report, suggest } from '../diagnostics.js'
+import { own } from '../json.js'
+import { closeObjects } from '../schema/close.js'
+import { type Inspect, inlineSchema } from '../schema/inline.js'
+import { type CompiledSchema, compileSchema } from '../schema/validator.js'
+import { type Schema, typesOf, withBranches } from '../schema/walk.js'
+import type { Spec, ToolSpec } from '../spec.js'
+import { describeProblem } from './example.js'
+
+/** A tool's schemas as they are enforced: inlined and closed. One with a mistake is undefined. */
+export interface ToolSchemas {
+  input?: Schema
+  output?: Schema
+  inputValidator?: CompiledSchema
+}
+
+const PAID_FIELDS = {
+  maxCredits: {
+    type: 'integer',
+    minimum: 0,
+    description:
+      'The most credits that this call may spend. If it could cost more, it is refused and nothing is spent.',
+  },
+  idempotencyKey: {
+    type: 'string',
+    minLength: 1,
+    maxLength: 200,
+    description:
+      'A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once.',
+  },
+}
+
+export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchemas> {
+  const inline = (path: Path): Schema | undefined => {
+    let sound = true
+    const inspect: Inspect = (schema, at, partial) => {
+      sound = checkPatterns(schema, at, report) && sound
+      checkKeywords(schema, at, report)
+      if (!partial) checkRequired(schema, at, report)
+    }
+    const schema = inlineSchema(spec, path, report, inspect)
+    return sound ? schema : undefined
+  }
+  const root = (path: Path, reserved: readonly string[]): Schema | undefined => {
+    const schema = inline(path)
+    return schema && checkRoot(schema, path, reserved, report) ? { type: 'object', ...schema } : undefined
+  }
+
+  for (const name of Object.keys(spec.schemas)) inline(['schemas', name])
+  const entries = Object.entries(spec.tools).map(([name, tool]): [string, ToolSchemas] => {
+    const written = root(['tools', name, 'input'], tool.paid ? Object.keys(PAID_FIELDS) : [])
+    const input = written && enforcedInput(written, tool)
+    const output = tool.output === undefined ? undefined : root(['tools', name, 'output'], ['_untrusted'])
+    const inputValidator = input && compileSchema(input, 'input')
+    return [name, { input, output: output && closeObjects(output), inputValidator }]
+  })
+  return new Map(entries)
+}
+
+function enforcedInput(written: Schema, tool: ToolSpec): Schema {
+  const listsFields = tool.input === undefined || withBranches(written).some((form) => form.properties)
+  const schema = listsFields ? { ...written, properties: written.properties ?? {} } : written
+  if (!tool.paid) return closeObjects(schema)
+  const closed = closeObjects(schema)
+  const required = [...(closed.required ?? []), 'maxCredits']
+  return { ...closed, properties: { ...closed.properties, ...PAID_FIELDS }, required }
+}
+
+function checkRoot(schema: Schema, path: Path, reserved: readonly string[], report: Report): boolean {
+  const forms = withBranches(schema)
+  for (const name of reserved.filter((one) => forms.some((form) => own(form.properties, one) !== undefined))) {
+    report.add('conflict', [...path, 'properties', name], 'is a field that Lintel adds. Remove or rename it.')
+  }
+  if (forms.flatMap(typesOf).every((type) => type === 'object') && !schema.enum && !('const' in schema)) return true
+  const fix = 'Put the value in a field of an object.'
+  report.add('schema', [...path, 'type'], `must be object: clients reject the whole tool list otherwise. ${fix}`)
+  return false
+}
+
+function checkPatterns(schema: Schema, path: Path, report: Report): boolean {
+  const patterns = Object.keys(schema.patternProperties ?? {}).map((key) => [key, 'patternProperties', key])
+  if (schema.pattern !== undefined) patterns.push([schema.pattern, 'pattern'])
+  const results = patterns.map(([pattern = '', ...steps]) => {
+    try {
+      return Boolean(new RegExp(pattern, 'u'))
+    } catch (error) {
+      report.add('schema', [...path, ...steps], `does not compile. ${(error as Error).message}.`)
+      return false
+    }
+  })
+  return results.every(Boolean)
+}
+
+function checkKeywords(schema: Schema, path: Path, report: Report): void {
+  const mistake = (keyword: string, problem: string): void => report.add('schema', [...path, keyword], problem)
+  for (const keyword of Object.keys(schema).filter((one) => one.startsWith('x-') && one !== 'x-untrusted')) {
+    // A misspelt mark would leave other people's text unfenced, and nothing would show it.
+    if (suggest(keyword, ['x-untrusted']))
+      mistake(keyword, 'looks like a misspelling of x-untrusted. Correct or rename it.')
+  }
+  if ('x-mcp-header' in schema) mistake('x-mcp-header', 'makes calls from browsers fail. Remove it.')
+  const types = typesOf(schema)
+  if (schema['x-untrusted'] && types.length > 0 && !types.includes('string')) {
+    mistake('x-untrusted', 'marks strings only. Put it on each string inside.')
+  }
+  for (const what of ['imum', 'Length', 'Items', 'Properties']) {
+    if (Number(schema[`min${what}`]) > Number(schema[`max${what}`]))
+      mistake(`min${what}`, `is above max${what}, so nothing fits.`)
+  }
+  if ('default' in schema) checkDefault(schema, path, report)
+}
+
+/** A default that fails its own schema would refuse a call for a field that the caller never sent. */
+function checkDefault(schema: Schema, path: Path, report: Report): void {
+  try {
+    const { validate } = compileSchema(schema, 'output')
+    const [problem] = validate(schema.default) ? [] : (validate.errors ?? [])
+    if (problem) report.add('schema', [...path, 'default'], `does not fit its schema: ${describeProblem(problem)}.`)
+  } catch {
+    // It has a $ref or a bad pattern. The first is seen through the example, and the second is already reported.
+  }
+}
+
+function checkRequired(schema: Schema, path: Path, report: Report): void {
+  const open = schema.additionalProperties || schema.patternProperties || schema.$ref
+  if (!schema.properties || open || withBranches(schema).length > 1 || !typesOf(schema).includes('object')) return
+  for (const [index, name] of (schema.required ?? []).entries()) {
+    report.expectDeclared([...path, 'required', index], name, 'properties', schema.properties)
+  }
+}

@@ -1,0 +1,54 @@
+import { resolve as absolutePath, basename } from 'node:path'
+import type { Definition } from '../runtime/definition.js'
+import { checkErrors } from './check/errors.js'
+import { checkLimits } from './check/limits.js'
+import { checkQuantities } from './check/quantities.js'
+import { checkReferences } from './check/references.js'
+import { checkSchemas } from './check/schemas.js'
+import { checkShape } from './check/shape.js'
+import { Report, SpecError } from './diagnostics.js'
+import { emitContract } from './emit/contract.js'
+import { emitLimitsPage } from './emit/limits-page.js'
+import { emitOpenApi } from './emit/openapi.js'
+import { emitToolsPage } from './emit/tools-page.js'
+import { applyOverlay, loadSpec, locate } from './load.js'
+import type { Model } from './model.js'
+import { resolve } from './resolve.js'
+import { hashOf } from './spec-hash.js'
+
+export interface CompileOptions {
+  /** A file to merge over `limits` and `http`. */
+  overlay?: string
+}
+
+/** What the runtime needs to serve a spec. Throws `SpecError` with every mistake. */
+export function compileDefinition(specDir: string, options: CompileOptions = {}): Definition {
+  return definitionOf(compileModel(specDir, options))
+}
+
+export function compileModel(specDir: string, { overlay }: CompileOptions = {}): Model {
+  const loaded = loadSpec(specDir)
+  const specHash = hashOf(loaded.data)
+  if (overlay !== undefined) applyOverlay(loaded, overlay)
+
+  const report = new Report((path) => locate(loaded.sources, path), loaded.problems)
+  const spec = checkShape(loaded.data, report)
+  const schemas = checkSchemas(spec, report)
+  checkQuantities(spec, report)
+  checkLimits(spec, report)
+  checkErrors(spec, report)
+  checkReferences(spec, schemas, report)
+  if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
+
+  return resolve(spec, schemas, { folder: basename(absolutePath(specDir)), specHash })
+}
+
+export function definitionOf(model: Model): Definition {
+  const documents = {
+    contract: emitContract(model),
+    openapi: emitOpenApi(model),
+    limitsPage: emitLimitsPage(model),
+    toolsPage: emitToolsPage(model),
+  }
+  return { ...model.rules, documents }
+}

@@ -1,0 +1,103 @@
+/** Keys and indexes, from the top of the merged spec. */
+export type Path = readonly (string | number)[]
+
+export interface Position {
+  file: string
+  line: number
+  column: number
+}
+
+export type DiagnosticCode =
+  | 'unreadable'
+  | 'syntax'
+  | 'duplicate'
+  | 'unknown-key'
+  | 'missing-key'
+  | 'invalid-value'
+  | 'undeclared'
+  | 'conflict'
+  | 'placeholder'
+  | 'schema'
+  | 'pointer'
+  | 'example'
+
+export interface Diagnostic extends Position {
+  code: DiagnosticCode
+  /** What is wrong, and the fix. */
+  message: string
+}
+
+export const formatPosition = ({ file, line, column }: Position): string => `${file}:${line}:${column}`
+
+/** Every mistake of a spec, in the order of its files. */
+export class SpecError extends Error {
+  override readonly name = 'SpecError'
+  readonly diagnostics: readonly Diagnostic[]
+
+  constructor(found: readonly Diagnostic[]) {
+    const sorted = found.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column)
+    // A shared schema is visited once for each use, and its mistake is still one mistake.
+    const byLine = new Map(sorted.map((one) => [`${formatPosition(one)} ${one.message} [${one.code}]`, one]))
+    super([...byLine.keys()].join('\n'))
+    this.diagnostics = [...byLine.values()]
+  }
+}
+
+/** Collects mistakes, so that one run shows them all. */
+export class Report {
+  readonly diagnostics: Diagnostic[]
+  readonly #locate: (path: Path) => Position
+  readonly #discarded = new Set<string>()
+
+  constructor(locate: (path: Path) => Position, earlier: readonly Diagnostic[]) {
+    this.#locate = locate
+    this.diagnostics = [...earlier]
+  }
+
+  /** `problem` continues a sentence that begins with the path. */
+  add(code: DiagnosticCode, path: Path, problem: string): void {
+    if (this.isDiscarded(path)) return
+    const subject = path.length > 0 ? showPath(path) : 'The spec'
+    this.diagnostics.push({ ...this.#locate(path), code, message: `${subject} ${problem}` })
+  }
+
+  /** Marks a value whose mistake is already reported, so that what follows from it is not. */
+  discard(path: Path): void {
+    this.#discarded.add(path.join('\n'))
+  }
+
+  isDiscarded(path: Path): boolean {
+    return path.some((_, index) => this.#discarded.has(path.slice(0, index + 1).join('\n')))
+  }
+
+  /** Reports a name that its section does not have. */
+  expectDeclared(path: Path, name: string, section: string, declared: object): boolean {
+    if (Object.hasOwn(declared, name)) return true
+    const fix = suggest(name, Object.keys(declared)) ?? 'Declare it there, or remove it here.'
+    const problem = `names ${JSON.stringify(name)}, which is not under ${section}. ${fix}`
+    if (!this.isDiscarded([section])) this.add('undeclared', path, problem)
+    return false
+  }
+}
+
+function showPath(path: Path): string {
+  const step = (key: string | number): string =>
+    typeof key === 'string' && /^[\w$:/*-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`
+  return path.map(step).join('').replace(/^\./, '')
+}
+
+/** Offers the known name that shares most letter pairs with a misspelt one, if any comes close. */
+export function suggest(name: string, known: readonly string[]): string | undefined {
+  const pairsOf = (word: string): Set<string> => {
+    const padded = ` ${word.toLowerCase().replaceAll(/[-_]/g, '')} `
+    return new Set(Array.from({ length: padded.length - 1 }, (_, index) => padded.slice(index, index + 2)))
+  }
+  const wanted = pairsOf(name)
+  const scored = known.map((candidate) => {
+    const pairs = pairsOf(candidate)
+    const shared = [...pairs].filter((pair) => wanted.has(pair)).length
+    return { candidate, likeness: (2 * shared) / (pairs.size + wanted.size) }
+  })
+  const [best] = scored.sort((a, b) => b.likeness - a.likeness)
+  return best && best.likeness >= 0.5 ? `Did you mean ${best.candidate}?` : undefined
+}

@@ -1,0 +1,71 @@
+import type { LimitRule } from '../../runtime/definition.js'
+import { REVISIONS } from '../../runtime/revisions.js'
+import { mapValues, plainCopy } from '../json.js'
+import type { Model, ToolModel } from '../model.js'
+import type { LimitSpec } from '../spec.js'
+import { SECOND } from '../units.js'
+
+/** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
+export function emitContract({ spec, rules, tools, answers }: Model): object {
+  const { maxBodyBytes, maxBatch, maxDepth, accept, oauth } = rules.http
+  const balance = spec.credits?.balance
+  const builtIn = answers.filter(({ declared }) => !declared)
+  return plainCopy({
+    lintel: 1,
+    name: rules.name,
+    version: rules.version,
+    instructions: rules.instructions ?? undefined,
+    protocols: REVISIONS,
+    http: {
+      maxBodyBytes,
+      maxBatch,
+      maxDepth,
+      accept,
+      health: '/health',
+      postOnly: true,
+      rejectsForeignOrigin: true,
+      oauth,
+    },
+    missingScope: rules.missingScope,
+    plans: rules.plans.length > 0 ? rules.plans : undefined,
+    scopes: rules.scopes,
+    limits: Object.fromEntries(rules.limits.map((limit) => [limit.name, limitEntry(limit, spec.limits[limit.name])])),
+    resources: mapValues(spec.resources, ({ visibility, source, read, remove }) => ({
+      visibility,
+      source: source && { tool: source.tool, at: source.at },
+      read,
+      remove,
+    })),
+    credits: rules.credits
+      ? { balance: balance && { tool: balance.tool, at: balance.at }, idempotency: true }
+      : undefined,
+    tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool)])),
+    errors: mapValues(spec.errors, (_, code) => rules.sentences[code]),
+    sentences: Object.fromEntries(builtIn.map(({ code, sentence }) => [code, sentence])),
+  })
+}
+
+const seconds = (ms: number | null): string | undefined => (ms === null ? undefined : `${ms / SECOND}s`)
+
+function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
+  return {
+    counts: limit.counts,
+    per: limit.per,
+    max: limit.max,
+    window: seconds(limit.windowMs),
+    period: limit.period ?? undefined,
+    kind: written?.kind,
+    tools: written?.tools,
+    except: written?.except,
+    refusal: limit.refusal,
+    remember: seconds(limit.rememberMs),
+    algorithm: limit.period ? undefined : 'sliding',
+  }
+}
+
+function toolEntry(tool: ToolModel): object {
+  const { title, description, kind, destructive, openWorld, scopes, input, ids, errors, example = {} } = tool
+  const paid = tool.paid && { exampleCost: tool.paid.exampleCost }
+  const { output } = tool.published
+  return { title, description, kind, destructive, openWorld, scopes, input, output, ids, errors, example, paid }
+}

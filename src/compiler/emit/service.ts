@@ -1,0 +1,94 @@
+import { isDeepStrictEqual } from 'node:util'
+import { filterEntries } from '../json.js'
+import type { Model, ToolModel } from '../model.js'
+import type { Schema } from '../schema/walk.js'
+import { placeholdersOf } from '../sentences.js'
+import { docComment, propertyKey, stemsOf } from './print.js'
+import { declareTypes, withDefaultsFilled } from './types.js'
+
+type Tool = ToolModel & { stem: string }
+
+/** service.ts: the types that a service's handlers are held to, and `defineService`. */
+export async function emitService(model: Model): Promise<string> {
+  const tools = stemsOf(model.tools)
+  const schemas: Record<string, Schema> = Object.fromEntries(tools.flatMap(namedSchemas))
+  const resources = Object.keys(model.rules.resources).map((name) => JSON.stringify(name))
+  const prepared = tools.filter(({ kind }) => kind === 'acting').map(({ stem }) => `${stem}Prepared`)
+  const typeList = (suffix: string): string =>
+    prepared.length > 0 ? `<\n${prepared.map((name) => `  ${name}${suffix}`).join(',\n')}\n>` : ''
+
+  return `import type * as Lintel from 'lintel'
+import { definition } from './definition.js'
+import { validators } from './validators.js'
+
+${await declareTypes(schemas)}
+
+/** The kinds of thing that ids stand for. */
+export type Resource = ${resources.join(' | ') || 'never'}
+
+${tools.map((tool) => aliases(tool, schemas, model)).join('\n')}
+
+/** Each tool's input as a client sends it, and its output. */
+export type Tools = {
+${tools.map(({ name, stem }) => `  ${propertyKey(name)}: { input: ${stem}Arguments; output: ${stem}Output }`).join('\n')}
+}
+
+/** Each type parameter is what a tool's \`prepare\` returns. \`defineService\` infers them. */
+export interface Handlers${typeList(' = unknown')} extends Lintel.Hooks<Tools, ${refusals(model.rules.files?.errors ?? [], model) ?? 'Record<never, never>'}> {
+  tools: {
+${tools.map(handler).join('\n')}
+  }${owns(model)}
+}
+
+export function defineService${typeList(' = undefined')}(handlers: Handlers${typeList('')}): Lintel.Service<Tools> {
+  return { definition, validators, handlers, generatedUrl: import.meta.url }
+}`
+}
+
+/** `Input` is what the handler gets, with defaults filled in; `Arguments` is what a caller sends. */
+function namedSchemas({ stem, input, output }: Tool): [string, Schema][] {
+  const filled = withDefaultsFilled(input)
+  const named: [string, Schema][] = [[`${stem}Input`, filled]]
+  if (!isDeepStrictEqual(filled, input)) named.push([`${stem}Arguments`, input])
+  if (output) named.push([`${stem}Output`, output])
+  return named
+}
+
+function aliases({ stem, errors }: Tool, declared: Record<string, Schema>, model: Model): string {
+  const own = refusals(
+    errors.filter((code) => Object.hasOwn(model.spec.errors, code)),
+    model,
+  )
+  const types = {
+    [`${stem}Arguments`]: `${stem}Input`,
+    [`${stem}Output`]: 'Lintel.Content',
+    [`${stem}Refusals`]: `Lintel.CommonRefusals<Resource>${own ? ` & ${own}` : ''}`,
+  }
+  return Object.entries(filterEntries(types, (_, name) => !declared[name]))
+    .map(([name, type]) => `export type ${name} = ${type}`)
+    .join('\n')
+}
+
+function refusals(codes: readonly string[], { rules }: Model): string | undefined {
+  const members = codes.map((code) => {
+    const values = placeholdersOf(rules.sentences[code] ?? '').map((name) => `${name}: Lintel.SentenceValue`)
+    return `${code}: ${values.length > 0 ? `{ ${values.join('; ')} }` : 'undefined'}`
+  })
+  return members.length > 0 ? `{ ${members.join('; ')} }` : undefined
+}
+
+function handler({ name, stem, description, kind, paid }: Tool): string {
+  const types = `${stem}Input, ${stem}Output, ${stem}Refusals`
+  const plain = `Lintel.Handler<${types}>`
+  const acting = paid
+    ? `Lintel.PaidHandler<${types}, ${stem}Prepared>`
+    : `${plain} | Lintel.StagedHandler<${types}, ${stem}Prepared>`
+  return `${docComment(description, '    ')}\n    ${propertyKey(name)}: ${kind === 'reading' ? plain : acting}`
+}
+
+function owns({ rules }: Model): string {
+  const elsewhere = Object.keys(filterEntries(rules.resources, ({ table }) => table === null))
+  if (elsewhere.length === 0) return ''
+  const members = elsewhere.map((name) => `    ${propertyKey(name)}: Lintel.Owns\n`).join('')
+  return `\n  /** Whether the caller may use an id, for each resource without a table. */\n  owns: {\n${members}  }`
+}

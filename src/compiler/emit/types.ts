@@ -1,0 +1,63 @@
+import { compile } from 'json-schema-to-typescript'
+import { filterEntries, mapValues } from '../json.js'
+import { asSchema, mapSubschemas, type Schema, typesOf } from '../schema/walk.js'
+import { commentText } from './print.js'
+
+const ROOT = 'AllTypes'
+const SHAPING = new Set([
+  ...['type', 'enum', 'const', 'description', 'properties', 'required', 'additionalProperties'],
+  ...['items', 'prefixItems', 'allOf', 'anyOf', 'oneOf'],
+])
+
+/** One exported type for each named schema, all from a single run: the formatter is slow to start. */
+export async function declareTypes(schemas: Record<string, Schema>): Promise<string> {
+  const properties = mapValues(schemas, (schema, title) => ({ ...forTypes(schema), title }))
+  const code = await compile({ type: 'object', properties, additionalProperties: false } as never, ROOT, {
+    bannerComment: '',
+    style: { printWidth: 120, semi: false, singleQuote: true, bracketSpacing: true },
+  })
+  return code
+    .replace(new RegExp(`^export interface ${ROOT} \\{[^}]*\\}\\n`, 'm'), '')
+    .replaceAll(/^\}\n(?=\S)/gm, '}\n\n')
+    .trim()
+}
+
+/** The input as a handler sees it. AJV fills defaults in through `properties`, `items` and `allOf` only. */
+export function withDefaultsFilled(schema: Schema): Schema {
+  const filled = mapSubschemas(schema, (child, keyword) =>
+    ['anyOf', 'oneOf', 'not', 'if'].includes(keyword) ? child : withDefaultsFilled(child),
+  )
+  const defaulted = Object.keys(filterEntries(schema.properties ?? {}, (field) => 'default' in asSchema(field)))
+  return defaulted.length > 0
+    ? { ...filled, required: [...new Set([...(schema.required ?? []), ...defaulted])] }
+    : filled
+}
+
+/** Keeps the keywords that shape a type, in the draft-04 form that json-schema-to-typescript reads. */
+function forTypes(full: Schema): Schema {
+  const { prefixItems, allOf, anyOf, oneOf, ...schema } = mapSubschemas(
+    filterEntries(full, (_, keyword) => SHAPING.has(keyword)),
+    forTypes,
+  )
+  const { description, ...own }: Schema = schema
+  if (full.patternProperties) own.additionalProperties = true
+  if (full.unevaluatedProperties === false) own.additionalProperties ??= false
+  if (prefixItems) {
+    const rest = own.items ?? true
+    Object.assign(own, { items: prefixItems, minItems: full.minItems ?? 0, additionalItems: rest })
+    if (rest === false) own.maxItems = prefixItems.length
+  }
+
+  // A branch such as { required: [a] } has no type of its own, and would turn the whole into an open record.
+  const isTyped = (branch: unknown): boolean =>
+    ['type', 'enum', 'const', 'properties', 'anyOf', 'allOf'].some((key) => key in Object(branch))
+  const isPart = own.properties !== undefined
+  const asPart = (branch: unknown): Schema =>
+    isPart ? { additionalProperties: false, ...(branch as Schema) } : (branch as Schema)
+  const unions = [anyOf, oneOf].flatMap((forms) => (forms?.every(isTyped) ? [{ anyOf: forms.map(asPart) }] : []))
+  const parts = [...(allOf ?? []).filter(isTyped).map(asPart), ...unions]
+  if (parts.length > 0 && (isPart || typesOf(own).length === 0 || unions.length === 0))
+    parts.unshift(...[own].filter(isTyped))
+  const type = parts.length > 1 ? { allOf: parts } : (parts[0] ?? own)
+  return description ? { ...type, description: commentText(description) } : type
+}

@@ -1,0 +1,34 @@
+import type { Definition } from '../runtime/definition.js'
+import type { CompiledSchema } from './schema/validator.js'
+import type { Schema } from './schema/walk.js'
+import type { ErrorSpec, Spec, ToolSpec } from './spec.js'
+
+/** A checked spec with everything worked out. Emitters only print it. */
+export interface Model {
+  spec: Spec
+  rules: Omit<Definition, 'documents'>
+  tools: ToolModel[]
+  /** Only what this service can answer. */
+  answers: Answer[]
+}
+
+export interface ToolModel extends ToolSpec {
+  name: string
+  /** As enforced. */
+  input: Schema
+  output?: Schema
+  inputValidator: CompiledSchema
+  published: { input: Schema; output?: Schema }
+}
+
+export interface Answer extends ErrorSpec {
+  code: string
+  declared: boolean
+  /** The status with which it is an HTTP refusal, if it can be one. */
+  status?: number
+  /** The JSON-RPC error code, where that is not the status. */
+  rpc?: number
+  toolError: boolean
+  /** Whether `/mcp` gives it, and whether `/files/*` does. */
+  routes: readonly ('mcp' | 'files')[]
+}

@@ -1,0 +1,82 @@
+import type { Path } from '../diagnostics.js'
+import { isObject, mapValues, own } from '../json.js'
+
+export type Subschema = Schema | boolean
+
+export interface Schema {
+  [keyword: string]: unknown
+  $ref?: string
+  type?: string | string[]
+  description?: string
+  enum?: unknown[]
+  pattern?: string
+  properties?: Record<string, Subschema>
+  patternProperties?: Record<string, Subschema>
+  additionalProperties?: Subschema
+  dependentSchemas?: Record<string, Subschema>
+  required?: string[]
+  items?: Subschema
+  prefixItems?: Subschema[]
+  allOf?: Subschema[]
+  anyOf?: Subschema[]
+  oneOf?: Subschema[]
+}
+
+const NAMED = new Set(['properties', 'patternProperties', 'dependentSchemas'])
+const LISTED = new Set(['prefixItems', 'allOf', 'anyOf', 'oneOf'])
+const SINGLE = new Set([
+  ...['items', 'contains', 'unevaluatedItems', 'additionalProperties', 'propertyNames', 'unevaluatedProperties'],
+  ...['not', 'if', 'then', 'else'],
+])
+/** Keywords whose schemas describe the same value as their parent. */
+export const BRANCHES = new Set(['allOf', 'anyOf', 'oneOf', 'then', 'else', 'dependentSchemas'])
+/** Keywords whose schemas ask a question about a value, and do not describe it. */
+export const TESTS = new Set(['if', 'not', 'contains'])
+
+export const isSchema = (value: unknown): value is Schema => isObject(value)
+export const asSchema = (value: Subschema | undefined): Schema => (isSchema(value) ? value : {})
+export const typesOf = (schema: Schema): string[] => [schema.type ?? []].flat()
+
+/** A copy with each direct subschema changed. `true` and `false` stay as they are. */
+export function mapSubschemas(schema: Schema, change: (child: Schema, keyword: string, path: Path) => Schema): Schema {
+  return mapValues(schema, (value, keyword) => {
+    const one = (child: unknown, ...key: Path): unknown =>
+      isSchema(child) ? change(child, keyword, [keyword, ...key]) : child
+    if (SINGLE.has(keyword)) return one(value)
+    if (LISTED.has(keyword)) return (value as unknown[]).map((child, index) => one(child, index))
+    return NAMED.has(keyword) ? mapValues(value as Schema, one) : value
+  })
+}
+
+/** The schema and every branch that describes the same value. */
+export function withBranches(schema: Schema): Schema[] {
+  const { allOf = [], anyOf = [], oneOf = [], dependentSchemas = {} } = schema
+  const branches = [...allOf, ...anyOf, ...oneOf, schema.then, schema.else, ...Object.values(dependentSchemas)]
+  return [schema, ...branches.filter(isSchema).flatMap(withBranches)]
+}
+
+/** The schemas that describe what a pointer leads to. `*` or an index stands for an array's items. */
+export function schemasAt(schema: Schema, [step, ...rest]: readonly string[]): Schema[] {
+  if (step === undefined) return withBranches(schema)
+  return withBranches(schema).flatMap((form) => {
+    const item = /^(\*|\d+)$/.test(step) ? (form.prefixItems?.[Number(step)] ?? form.items) : undefined
+    const child = own(form.properties, step) ?? item
+    return isSchema(child) ? schemasAt(child, rest) : []
+  })
+}
+
+/** The paths of the `x-untrusted` strings, in which `*` stands for every item or property. */
+export function untrustedPaths(schema: Schema): string[][] {
+  return withBranches(schema).flatMap((form) => {
+    const anyChild = [form.items, form.unevaluatedItems, form.additionalProperties, form.unevaluatedProperties]
+    const children = [
+      ...Object.entries(form.properties ?? {}),
+      ...Object.entries(form.prefixItems ?? []),
+      ...[...anyChild, ...Object.values(form.patternProperties ?? {})].map((child) => ['*', child] as const),
+    ]
+    const below = children.flatMap(([step, child]) =>
+      isSchema(child) ? untrustedPaths(child).map((path) => [step, ...path]) : [],
+    )
+    return form['x-untrusted'] === true ? [[], ...below] : below
+  })
+}

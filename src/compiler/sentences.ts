@@ -1,0 +1,34 @@
+import { mapValues, own } from './json.js'
+import { BUILT_INS } from './language.js'
+import type { ErrorSpec, Spec } from './spec.js'
+import { bytes, sizeInWords } from './units.js'
+
+const PLACEHOLDER = /\{([A-Za-z][A-Za-z0-9_]*)\}/g
+export const FILE_PLACEHOLDERS = ['maxFileSize', 'fileQuota']
+
+export const placeholdersOf = (sentence: string): string[] => [
+  ...new Set(Array.from(sentence.matchAll(PLACEHOLDER), ([, name]) => name as string)),
+]
+
+/** The placeholders whose values the spec fixes. */
+export function fixedValues({ http, files }: Spec): Record<string, string | number> {
+  return {
+    maxBodyBytes: bytes(http.maxBodyBytes),
+    maxBodySize: sizeInWords(bytes(http.maxBodyBytes)),
+    maxBatch: http.maxBatch,
+    maxDepth: http.maxDepth,
+    ...(files && { maxFileSize: sizeInWords(bytes(files.maxBytes)), fileQuota: sizeInWords(bytes(files.quotaBytes)) }),
+  }
+}
+
+/** Every code, built-in and declared, in the spec's wording and with the numbers in force. */
+export function resolveSentences(spec: Spec): Record<string, ErrorSpec> {
+  const fixed = fixedValues(spec)
+  const fill = (text: string): string =>
+    text.trim().replace(PLACEHOLDER, (whole, name) => `${own(fixed, name) ?? whole}`)
+  const written: Record<string, ErrorSpec> = {
+    ...mapValues(BUILT_INS, ({ sentence, when }, code) => ({ sentence: own(spec.sentences, code) ?? sentence, when })),
+    ...mapValues(spec.errors, (error) => (typeof error === 'string' ? { sentence: error } : error)),
+  }
+  return mapValues(written, ({ sentence, when }) => ({ sentence: fill(sentence), when: when && fill(when) }))
+}

@@ -1,0 +1,128 @@
+import { readFileSync } from 'node:fs'
+import { relative, resolve } from 'node:path'
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml'
+import type { Diagnostic, DiagnosticCode, Path, Position } from './diagnostics.js'
+import { isObject, type JsonObject, plainCopy } from './json.js'
+
+/** One YAML document of a spec. */
+export interface Source {
+  data: JsonObject
+  /** The position of as much of the path as this document has, and how many steps that is. */
+  find(path: Path): Position & { depth: number }
+}
+
+// Room for an anchor in each of thousands of tools, and far too little for an alias bomb.
+const MAX_ALIASES = 10_000
+const MAX_NESTING = 100
+
+/** A path as the person at the terminal would type it. */
+export function displayPath(path: string): string {
+  const near = relative(process.cwd(), path)
+  return near.startsWith('..') ? resolve(path) : near || '.'
+}
+
+/** The file's documents. One with a mistake is left out, and the mistake is added to `problems`. */
+export function readSources(path: string, problems: Diagnostic[]): Source[] {
+  const file = displayPath(path)
+  const lineCounter = new LineCounter()
+  const positionAt = (offset: number): Position => {
+    const { line, col } = lineCounter.linePos(offset)
+    return { file, line: Math.max(line, 1), column: Math.max(col, 1) }
+  }
+  const complain = (code: DiagnosticCode, offset: number, message: string): [] => {
+    problems.push({ ...positionAt(offset), code, message })
+    return []
+  }
+
+  let text: string
+  try {
+    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path))
+  } catch (error) {
+    const cause = error instanceof TypeError ? 'it is not UTF-8. Save it as UTF-8' : (error as Error).message
+    return complain('unreadable', 0, `The file cannot be read: ${cause}.`)
+  }
+  if (text.includes('\0')) return complain('unreadable', 0, 'The file holds NUL bytes. Save it as UTF-8.')
+
+  const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, stringKeys: true }
+  return parseAllDocuments(text, options).flatMap((document): Source[] => {
+    const errors = [...document.errors, ...document.warnings]
+    for (const { pos, message } of errors) complain('syntax', pos[0], `This is not valid YAML: ${message}.`)
+    if (errors.length > 0) return []
+    const start = offsetOf(document.contents) ?? 0
+    try {
+      if (!checkNodes(document, complain)) return []
+      const data: unknown = plainCopy(document.toJS({ maxAliasCount: MAX_ALIASES }))
+      if (data === null) return []
+      if (!isObject(data)) return complain('syntax', start, 'A spec file must be a map, with keys such as tools.')
+      const find = (wanted: Path): Position & { depth: number } => {
+        const { offset, depth } = descend(document, wanted)
+        return { ...positionAt(offset ?? start), depth }
+      }
+      return [{ data, find }]
+    } catch (error) {
+      return complain('syntax', start, `This is not valid YAML: ${(error as Error).message}.`)
+    }
+  })
+}
+
+const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined)
+const keyText = (key: unknown): string => (isScalar(key) ? String(key.source ?? key.value) : '')
+
+/** Finds what YAML allows and a spec cannot hold. False if the document cannot be turned into data. */
+function checkNodes(
+  document: Document,
+  complain: (code: DiagnosticCode, at: number, message: string) => void,
+): boolean {
+  let usable = true
+  const reject = (node: unknown, message: string): symbol => {
+    complain('syntax', offsetOf(node) ?? 0, message)
+    usable = false
+    return visit.SKIP
+  }
+  const anchors = new Map<string, unknown>()
+  visit(document, {
+    Node(_, node, ancestors) {
+      if (ancestors.length > 2 * MAX_NESTING) return reject(node, `This is nested over ${MAX_NESTING} levels deep.`)
+      if (isAlias(node)) {
+        const target = anchors.get(node.source)
+        if (ancestors.some((one) => one === target)) return reject(node, `*${node.source} is inside its own anchor.`)
+        const fix = 'Anchors do not cross files; share a schema under schemas.'
+        return target ? undefined : reject(node, `*${node.source} has no anchor earlier in this file. ${fix}`)
+      }
+      if (node.anchor) anchors.set(node.anchor, node)
+      const seen = new Set<string>()
+      for (const { key } of isMap(node) ? node.items : []) {
+        const name = keyText(key)
+        if (name === '__proto__') reject(key, '__proto__ cannot be a key in JavaScript. Choose another name.')
+        if (seen.has(name)) complain('duplicate', offsetOf(key) ?? 0, `${name} is given twice here. Keep one.`)
+        if (name !== '<<') seen.add(name)
+      }
+      return undefined
+    },
+  })
+  return usable
+}
+
+function descend(document: Document, path: Path): { offset: number | undefined; depth: number } {
+  const follow = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node)
+  const child = (parent: unknown, step: string | number): { key: unknown; value: unknown } | undefined => {
+    const node = follow(parent)
+    if (isSeq(node)) return { key: node.items[Number(step)], value: node.items[Number(step)] }
+    if (!isMap(node)) return undefined
+    const merged = node.items
+      .filter(({ key }) => keyText(key) === '<<')
+      .flatMap(({ value }) => (isSeq(value) ? value.items : [value]))
+    const direct = node.items.findLast(({ key }) => keyText(key) === String(step))
+    return direct ?? merged.map((one) => child(one, step)).find(Boolean)
+  }
+
+  let reached = { key: undefined as unknown, value: document.contents as unknown }
+  let depth = 0
+  for (const step of path) {
+    const next = child(reached.value, step)
+    if (!next?.key) break
+    reached = next
+    depth++
+  }
+  return { offset: offsetOf(reached.key), depth }
+}

@@ -1,0 +1,27 @@
+import { createHash } from 'node:crypto'
+import { SpecError } from './diagnostics.js'
+import { type JsonObject, mapValues } from './json.js'
+import { BUILT_INS, defaultsOf, LANGUAGE, PHRASES } from './language.js'
+import { loadSpec } from './load.js'
+import type { Schema } from './schema/walk.js'
+
+/** Equals `definition.specHash` while the generated output is fresh. Throws `SpecError` if the files cannot be merged. */
+export function specHash(specDir: string): string {
+  const { data, problems } = loadSpec(specDir)
+  if (problems.length > 0) throw new SpecError(problems)
+  return hashOf(data)
+}
+
+/** Lintel's own defaults count too: an upgrade that changes one makes the output stale. */
+export function hashOf(merged: JsonObject): string {
+  const sections = Object.entries(merged).sort(([a], [b]) => (a < b ? -1 : 1))
+  const defaults = [
+    mapValues(LANGUAGE.properties ?? {}, (field) => (field as Schema).default),
+    Object.keys(LANGUAGE.$defs).flatMap((section) => Object.entries(defaultsOf<object>(section))),
+    mapValues(BUILT_INS, ({ sentence }) => sentence),
+    PHRASES,
+  ]
+  return createHash('sha256')
+    .update(JSON.stringify([sections, defaults]))
+    .digest('hex')
+}

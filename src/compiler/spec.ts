@@ -1,0 +1,101 @@
+import type { RefusalStyle } from '../runtime/definition.js'
+import type { JsonObject } from './json.js'
+import type { Subschema } from './schema/walk.js'
+
+/** A merged spec, in the shape of spec/lintel.schema.json and with its defaults filled in. */
+export interface Spec {
+  name: string
+  version: string
+  instructions?: string
+  http: HttpSpec
+  missingScope: RefusalStyle
+  toolTimeout: Duration
+  scopes: Record<string, { description: string; implies: string[] }>
+  plans: string[]
+  limits: Record<string, LimitSpec>
+  resources: Record<string, ResourceSpec>
+  credits?: CreditsSpec
+  files?: FilesSpec
+  schemas: Record<string, Subschema>
+  tools: Record<string, ToolSpec>
+  errors: Record<string, string | ErrorSpec>
+  sentences: Record<string, string>
+}
+
+export type Duration = string
+export type Size = number | string
+
+export interface HttpSpec {
+  maxBodyBytes: Size
+  maxBatch: number
+  maxDepth: number
+  accept: 'strict' | 'lenient'
+  oauth: boolean
+  maxInFlight: number
+  bodyTimeout: Duration
+  storeTimeout: Duration
+  outageRetry: Duration
+}
+
+export interface LimitSpec {
+  counts: 'messages' | 'calls' | 'key-exchanges'
+  per: 'key' | 'user' | 'account' | 'ip'
+  max: number | Record<string, number>
+  window?: Duration
+  period?: 'day' | 'month'
+  kind?: ToolSpec['kind']
+  tools?: string[]
+  except?: string[]
+  refusal?: RefusalStyle
+  remember?: Duration
+}
+
+/** A value in a tool's output. */
+export interface Place {
+  tool: string
+  at: string
+}
+
+export interface ResourceSpec {
+  table?: string
+  visibility: 'owner' | 'members'
+  source?: Place
+  read?: string
+  remove?: string
+}
+
+export interface CreditsSpec {
+  balance?: Place
+  replay: Duration
+  holdGrace: Duration
+}
+
+export interface FilesSpec {
+  maxBytes: Size
+  quotaBytes: Size
+  linkLifetime: Duration
+  uploadLifetime: Duration
+  errors: string[]
+}
+
+export interface ToolSpec {
+  title?: string
+  description: string
+  kind: 'reading' | 'acting'
+  destructive: boolean
+  openWorld: boolean
+  idempotent?: boolean
+  scopes: string[]
+  timeout?: Duration
+  paid?: { exampleCost: number }
+  input?: Subschema
+  output?: Subschema
+  ids: Record<string, string>
+  errors: string[]
+  example?: JsonObject
+}
+
+export interface ErrorSpec {
+  sentence: string
+  when?: string
+}
