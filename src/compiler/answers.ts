@@ -12,7 +12,7 @@ const UPLOAD_REFUSED = 422
 /** Built-in codes whose status is not the one they have as a tool error or a JSON-RPC error. */
 const STATUS_OUTSIDE_A_CALL: Record<string, number> = { internal: 500, method_not_found: 404 }
 const FILES_ONLY = ['file_too_large', 'storage_full', 'invalid_link']
-const ON_EVERY_ROUTE = ['unsupported_media_type', 'body_timeout', 'unavailable', 'internal']
+const ON_EVERY_ROUTE = ['unsupported_media_type', 'body_timeout', 'unavailable', 'overloaded', 'internal']
 
 /** The refusals that this service can give. Its page, contract and OpenAPI document list no others. */
 export function resolveAnswers(
@@ -75,6 +75,7 @@ function conditionalStyles(
     low_balance: paid,
     trial_ended: paid,
     idempotency_conflict: paid,
+    still_running: paid,
     upstream_limited: upstream('upstream_limited'),
     upstream_unavailable: upstream('upstream_unavailable'),
     file_too_large: given(spec.files, BOTH),

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Diagnostic, formatPosition, type Path, type Position, SpecError } from './diagnostics.js'
-import { isObject, type JsonObject, own } from './json.js'
+import { filterEntries, isObject, type JsonObject, own } from './json.js'
 import { LANGUAGE } from './language.js'
 import type { Schema } from './schema/walk.js'
 import { displayPath, readSources, type Source } from './source.js'
@@ -70,6 +70,8 @@ function assertParsed(problems: readonly Diagnostic[]): void {
   if (problems.some(({ code }) => code === 'syntax' || code === 'unreadable')) throw new SpecError(problems)
 }
 
+const isIgnored = (key: string): boolean => key.startsWith('x-') || key === '$schema'
+
 /** A document's top-level entries. A section whose entries are all commented out is empty, not null. */
 function sections({ data }: Source): [string, unknown][] {
   const isMapSection = (key: string): boolean => {
@@ -77,8 +79,9 @@ function sections({ data }: Source): [string, unknown][] {
     return field?.type === 'object' || (field?.$ref !== undefined && field.$ref === `#/$defs/${key}`)
   }
   return Object.entries(data)
-    .filter(([key]) => !key.startsWith('x-') && key !== '$schema')
-    .map(([key, value]) => [key, value ?? (isMapSection(key) ? {} : null)])
+    .filter(([key]) => !isIgnored(key))
+    .map(([key, value]) => [key, value ?? (isMapSection(key) ? {} : null)] as const)
+    .map(([key, value]) => [key, isObject(value) ? filterEntries(value, (_, name) => !isIgnored(name)) : value])
 }
 
 function merge({ data, sources, problems }: LoadedSpec, source: Source): void {

@@ -1,11 +1,24 @@
 import type { Model } from '../model.js'
-import { blocks, code, plain, table } from './markdown.js'
+import { blocks, plain } from './markdown.js'
+import { behaviourSection, creditsSection, filesSection, keysSection, untrustedSection } from './page-advice.js'
+import { limitsSection, requestsSection } from './page-limits.js'
+import { refusalSections } from './page-refusals.js'
 
-export function emitLimitsPage({ rules, answers }: Model): string {
-  const limits = rules.limits.map(({ name, max, wording }) => [
-    code(name),
-    `${JSON.stringify(max)} ${wording.counts} per ${wording.window}`,
-  ])
-  const errors = answers.map((answer) => [code(answer.code), `${answer.status ?? 200}`, plain(answer.sentence)])
-  return `${blocks(`# ${plain(rules.name)}: limits and errors`, table(['Limit', 'Value'], limits), table(['Code', 'Status', 'Sentence'], errors))}\n`
+/** limits-and-errors.md, for the author of an agent. It speaks only of what this service can answer. */
+export function emitLimitsPage(model: Model): string {
+  const credential = model.rules.http.oauth ? 'a key or an OAuth access token' : 'a key'
+  const page = blocks(
+    `# ${plain(model.rules.name)}: limits and errors`,
+    `Send MCP messages to \`POST /mcp\`, with ${credential} as \`Authorization: Bearer\`. The server keeps no session. ` +
+      'This page gives every limit, every way in which a request can be refused, and what to do about each.',
+    limitsSection(model),
+    requestsSection(model),
+    refusalSections(model),
+    keysSection(model),
+    creditsSection(model),
+    filesSection(model),
+    untrustedSection(model),
+    behaviourSection(model),
+  )
+  return `${page}\n`
 }

@@ -1,7 +1,63 @@
-import type { Model } from '../model.js'
-import { blocks, code, paragraphs, plain } from './markdown.js'
+import { exampleArguments } from '../check/example.js'
+import { isEmpty } from '../json.js'
+import type { Model, ToolModel } from '../model.js'
+import { counted, durationInWords } from '../units.js'
+import { blocks, bullets, code, codeBlock, listOf, paragraphs, plain, table } from './markdown.js'
+import { fieldsTable } from './page-fields.js'
+import { literal } from './print.js'
 
-export function emitToolsPage({ rules, tools }: Model): string {
-  const sections = tools.map((tool) => blocks(`## ${code(tool.name)}`, paragraphs(tool.description)))
-  return `${blocks(`# ${plain(rules.name)}: tools`, ...sections)}\n`
+/** tools.md: every tool with its arguments, its result and an example. */
+export function emitToolsPage(model: Model): string {
+  const { rules, tools } = model
+  const overview = tools.map((tool) => [
+    code(tool.name),
+    kindOf(tool),
+    plain(tool.title ?? firstSentence(tool.description)),
+  ])
+  const page = blocks(
+    `# ${plain(rules.name)}: tools`,
+    rules.instructions && paragraphs(rules.instructions),
+    table(['Tool', 'Kind', 'Purpose'], overview),
+    ...tools.map((tool) => toolSection(tool, model)),
+  )
+  return `${page}\n`
+}
+
+const firstSentence = (text: string): string => text.split(/(?<=[.!?])\s+(?=[A-Z])/, 1)[0] ?? text
+
+function kindOf({ kind, paid, destructive, openWorld }: ToolModel): string {
+  const traits = [
+    kind === 'reading' ? 'Reading' : 'Acting',
+    paid && 'paid',
+    destructive && 'destructive',
+    openWorld && 'reaches outside',
+  ]
+  return traits.filter(Boolean).join(', ')
+}
+
+function toolSection(tool: ToolModel, { rules }: Model): string {
+  const rule = rules.tools[tool.name]
+  const limits = rules.limits.filter((limit) => limit.tools.includes(tool.name)).map(({ name }) => code(name))
+  const example = exampleArguments(tool)
+  const input = fieldsTable(tool.published.input, { ids: tool.ids })
+  const output = tool.published.output && fieldsTable(tool.published.output, { untrusted: rule?.untrusted })
+  return blocks(
+    `## ${code(tool.name)}`,
+    paragraphs(tool.description),
+    bullets(
+      `**Kind:** ${kindOf(tool).toLowerCase()}`,
+      tool.scopes.length > 0 && `**Needs:** ${listOf(tool.scopes.map(code))}`,
+      limits.length > 0 && `**Counts toward:** ${listOf(limits)}`,
+      `**Time limit:** ${durationInWords(rule?.timeoutMs ?? 0)}`,
+      tool.errors.length > 0 && `**Its own errors:** ${listOf(tool.errors.map(code))}`,
+    ),
+    '### Arguments',
+    input ?? (tool.input.additionalProperties === false ? 'None.' : 'Any object.'),
+    !isEmpty(example) &&
+      (tool.paid ? `This example costs ${counted(tool.paid.exampleCost, 'credit')}:` : 'For example:'),
+    !isEmpty(example) && codeBlock('json', literal(example)),
+    '### Result',
+    output ??
+      (tool.output ? 'An object with no fixed fields.' : 'Text or other content blocks, without `structuredContent`.'),
+  )
 }

@@ -18,7 +18,7 @@ export async function declareTypes(schemas: Record<string, Schema>): Promise<str
   })
   return code
     .replace(new RegExp(`^export interface ${ROOT} \\{[^}]*\\}\\n`, 'm'), '')
-    .replaceAll(/^\}\n(?=\S)/gm, '}\n\n')
+    .replaceAll(/^(\}|export .*\{\})\n(?=\S)/gm, '$1\n\n')
     .trim()
 }
 

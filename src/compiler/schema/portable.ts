@@ -64,7 +64,7 @@ function mergePart(whole: Schema, part: Schema): Schema {
   const merged = { ...part, ...whole }
   if (whole.required && part.required) merged.required = [...new Set([...part.required, ...whole.required])]
   if (whole.properties && part.properties) {
-    merged.properties = mapValues({ ...part.properties, ...whole.properties }, (field, name) => {
+    merged.properties = mapValues({ ...part.properties, ...whole.properties }, (field, name): Subschema => {
       const other = own(part.properties, name)
       return isSchema(other) && isSchema(field) && other !== field ? { allOf: [field, other] } : field
     })
@@ -91,7 +91,7 @@ function arrayParts({ prefixItems = [], items = true, maxItems }: Schema, open: 
 function objectParts(schema: Schema, open: boolean): Schema {
   const branches = withBranches(schema).slice(1)
   const publish = (field: Subschema | undefined): Schema => portableSchema(asSchema(field), { open })
-  const inBranches = (name: string): Subschema[] => branches.flatMap((form) => own(form.properties, name) ?? [])
+  const inBranches = (name: string): Subschema[] => branches.map((form) => own(form.properties, name)).filter(isSchema)
   const names = [schema, ...branches].flatMap((form) => Object.keys(form.properties ?? {}))
   const fields = [...new Set(names)].flatMap((name) => {
     const field = own(schema.properties, name)

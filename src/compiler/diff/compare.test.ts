@@ -1,0 +1,114 @@
+import { describe, expect, test } from 'vitest'
+import { compileDefinition } from '../compile.js'
+import { fixture, PING, specFolder } from '../test-support/project.js'
+import { compareContracts } from './compare.js'
+
+const contractOf = (sections) => compileDefinition(specFolder(sections)).documents.contract
+
+/** Whether going from one to the other breaks agents, and whether going back does. */
+function breaks(before, after) {
+  const [older, newer] = [before, after].map(contractOf)
+  const both = [compareContracts(older, newer), compareContracts(newer, older)]
+  return both.map((changes) => changes.some(({ breaking }) => breaking))
+}
+
+const STRING = { type: 'string' }
+const SCOPES = { read: { description: 'Read' }, write: { description: 'Write', implies: ['read'] } }
+const tool = (more) => ({ scopes: SCOPES, tools: { ping: { ...PING, ...more } } })
+const fields = (properties, required) => ({ type: 'object', properties, required })
+
+test('a contract does not differ from itself', () => {
+  const contract = () => compileDefinition(fixture('awkward')).documents.contract
+  expect(compareContracts(contract(), contract())).toEqual([])
+})
+
+describe.each([
+  ['a shorter string', STRING, { ...STRING, maxLength: 5 }],
+  ['a higher minimum', { type: 'number', minimum: 1 }, { type: 'number', minimum: 2 }],
+  ['whole numbers', { type: 'number' }, { type: 'integer' }],
+  ['no null', { type: ['string', 'null'] }, STRING],
+  ['fewer values', { enum: ['a', 'b'] }, { enum: ['a'] }],
+  ['a list of values', STRING, { enum: ['a'] }],
+  ['a pattern', STRING, { ...STRING, pattern: '^a' }],
+  ['a type', {}, STRING],
+  ['narrower items', { type: 'array' }, { type: 'array', items: STRING }],
+  ['a required field', fields({ a: STRING }), fields({ a: STRING }, ['a'])],
+  [
+    'fewer forms',
+    { anyOf: [fields({ a: STRING }, ['a']), fields({ b: STRING }, ['b'])] },
+    fields({ b: STRING }, ['b']),
+  ],
+])('%s', (name, wide, narrow) => {
+  test('breaks as input, and its reverse does not', () => {
+    const [before, after] = [wide, narrow].map((field) => tool({ input: fields({ field }) }))
+    expect(breaks(before, after)).toEqual([true, false])
+  })
+  test('is harmless as output, and its reverse is not', () => {
+    const [before, after] = [wide, narrow].map((field) => tool({ output: fields({ field }) }))
+    expect(breaks(before, after), name).toEqual([false, true])
+  })
+})
+
+const limit = (more, name = 'one') => ({
+  plans: ['free', 'pro'],
+  limits: { [name]: { counts: 'calls', per: 'key', max: 60, ...(more.period ? {} : { window: '1m' }), ...more } },
+})
+
+test.each([
+  ['a tool removed', { tools: { ping: PING, other: PING } }, {}],
+  [
+    'an output field removed',
+    tool({ output: fields({ a: STRING, b: STRING }) }),
+    tool({ output: fields({ a: STRING }) }),
+  ],
+  ['the output removed', tool({ output: fields({ a: STRING }) }), tool({})],
+  ['an input field removed', tool({ input: fields({ a: STRING }) }), tool({})],
+  ['a scope added', tool({}), tool({ scopes: ['read'] })],
+  ['a stronger scope', tool({ scopes: ['read'] }), tool({ scopes: ['write'] })],
+  [
+    'an implied scope lost',
+    tool({ scopes: ['read'] }),
+    { ...tool({ scopes: ['read'] }), scopes: { ...SCOPES, write: { description: 'Write' } } },
+  ],
+  ['a tool that now acts', tool({}), tool({ kind: 'acting' })],
+  ['a smaller body', {}, { http: { maxBodyBytes: '1 KiB' } }],
+  ['a limit added', { plans: ['free', 'pro'] }, limit({})],
+  ['a limit lowered', limit({}), limit({ max: 59 })],
+  ['a limit lowered for one plan', limit({}), limit({ max: { free: 60, pro: 59 } })],
+  ['a longer window', limit({}), limit({ window: '2m' })],
+  ['a smaller burst', limit({}), limit({ max: 30, window: '30s' })],
+  ['a day become a month', limit({ period: 'day' }), limit({ period: 'month' })],
+  ['a limit now shared', limit({}), limit({ per: 'account' })],
+  ['an exemption lost', limit({ except: ['ping'] }), limit({})],
+  ['a tool error become 429', limit({}), limit({ refusal: 'http' })],
+])('%s breaks, and its reverse does not', (_, before, after) => {
+  expect(breaks(before, after)).toEqual([true, false])
+})
+
+test.each([
+  [
+    'a reworded description',
+    tool({ input: fields({ a: STRING }) }),
+    tool({ description: 'B.', input: fields({ a: { ...STRING, description: 'B.' } }) }),
+  ],
+  ['a reworded sentence', {}, { sentences: { internal: 'Sorry.' } }],
+  ['a renamed limit', limit({}), limit({ window: '60s' }, 'two')],
+  [
+    'another spelling of null',
+    tool({ input: fields({ a: { type: ['string', 'null'] } }) }),
+    tool({ input: fields({ a: { anyOf: [STRING, { type: 'null' }] } }) }),
+  ],
+])('%s breaks nothing either way', (_, before, after) => {
+  expect(breaks(before, after)).toEqual([false, false])
+})
+
+test('a tool become paid breaks, and says so', () => {
+  const changes = compareContracts(
+    contractOf(tool({ kind: 'acting' })),
+    contractOf(tool({ kind: 'acting', paid: { exampleCost: 1 } })),
+  )
+  expect(changes.filter(({ breaking }) => breaking)).toEqual([
+    { breaking: true, path: 'tools.ping.input.maxCredits', message: 'added, and required' },
+    { breaking: true, path: 'tools.ping', message: 'is now paid' },
+  ])
+})

@@ -1,0 +1,45 @@
+import type { Schema } from '../schema/walk.js'
+import type { LimitSpec, Size } from '../spec.js'
+
+/** What `diff` reads of a contract. One that was written by hand may leave anything out. */
+export interface Contract {
+  name: string
+  version?: string
+  instructions?: string
+  protocols?: string[]
+  http?: { maxBodyBytes?: Size; maxBatch?: number; maxDepth?: number; accept?: string; oauth?: boolean }
+  missingScope?: string
+  plans?: string[]
+  scopes?: Record<string, { description?: string; implies?: string[] }>
+  limits?: Record<string, ContractLimit>
+  resources?: Record<string, object>
+  credits?: { idempotency?: boolean }
+  tools?: Record<string, ContractTool>
+  errors?: Record<string, unknown>
+  sentences?: Record<string, unknown>
+}
+
+export type ContractLimit = Partial<LimitSpec> & Pick<LimitSpec, 'max'>
+
+export interface ContractTool {
+  title?: string
+  description?: string
+  kind?: string
+  destructive?: boolean
+  openWorld?: boolean
+  scopes?: string[]
+  input?: Schema
+  output?: Schema
+  ids?: object
+  errors?: string[]
+  example?: object
+  paid?: { exampleCost?: number }
+}
+
+export interface Change {
+  /** Whether an agent that worked before may now fail. */
+  breaking: boolean
+  /** Where in the contract, as in `tools.get_note.input.noteId`. */
+  path: string
+  message: string
+}

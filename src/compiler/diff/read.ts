@@ -1,0 +1,97 @@
+import { existsSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { Ajv2020 } from 'ajv/dist/2020.js'
+import { parse } from 'yaml'
+import { compileDefinition } from '../compile.js'
+import { type Diagnostic, SpecError } from '../diagnostics.js'
+import { filterEntries, isObject, type JsonObject, mapValues } from '../json.js'
+import { LANGUAGE } from '../language.js'
+import { readSources } from '../source.js'
+import type { Contract } from './contract.js'
+
+const CONTRACT_PATH = '/.well-known/lintel-contract.json'
+const FETCH_TIMEOUT_MS = 15_000
+
+const NAMES = { type: 'array', items: { type: 'string' } }
+const fields = (properties: object = {}, required: string[] = []): object => ({ type: 'object', properties, required })
+const entries = (entry: object): object => ({ type: 'object', additionalProperties: entry })
+const { duration, size } = LANGUAGE.$defs
+
+/** Only what the comparison depends on. A key that it does not know may be a newer Lintel's. */
+const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile<Contract>(
+  fields(
+    {
+      lintel: { const: 1 },
+      protocols: NAMES,
+      plans: NAMES,
+      http: fields({ maxBodyBytes: size }),
+      scopes: entries(fields({ implies: NAMES })),
+      limits: entries(
+        fields(
+          {
+            max: { type: ['integer', 'object'], additionalProperties: { type: 'integer' } },
+            window: duration,
+            remember: duration,
+            tools: NAMES,
+            except: NAMES,
+          },
+          ['max'],
+        ),
+      ),
+      resources: entries(fields()),
+      tools: entries(fields({ scopes: NAMES, errors: NAMES, input: fields(), output: fields() })),
+    },
+    ['lintel', 'name'],
+  ),
+)
+
+/** The contract of a spec folder, a contract file or a URL. With `service`, a folder may be a project's root. */
+export async function readContract(source: string, service?: string): Promise<Contract> {
+  const data = /^https?:\/\//i.test(source) ? await fetchContract(source) : readLocal(source, service)
+  if (isObject(data)) normalise(data)
+  if (isContract(data)) return data
+  const [problem] = isContract.errors ?? []
+  throw new Error(`${source} is not a Lintel contract: ${problem?.instancePath || 'it'} ${problem?.message}.`)
+}
+
+/** A contract written by hand may have `x-*` entries, bare names, and plans that it calls unlimited. */
+function normalise(contract: JsonObject): void {
+  for (const section of ['scopes', 'limits', 'resources', 'tools']) {
+    const written = contract[section]
+    if (!isObject(written)) continue
+    contract[section] = mapValues(
+      filterEntries(written, (_, name) => !name.startsWith('x-')),
+      (entry) => entry ?? {},
+    )
+  }
+  for (const limit of Object.values(contract.limits ?? {})) {
+    if (!isObject(limit) || !isObject(limit.max)) continue
+    limit.max = filterEntries(limit.max, (most) => most !== null && most !== 'unlimited')
+  }
+}
+
+function readLocal(path: string, service: string | undefined): unknown {
+  if (!existsSync(path)) throw new Error(`${path} does not exist. Give a spec folder, a contract file or a URL.`)
+  if (!statSync(path).isDirectory()) {
+    const problems: Diagnostic[] = []
+    const [source] = readSources(path, problems)
+    if (problems.length > 0) throw new SpecError(problems)
+    return source?.data
+  }
+  const inProject = service === undefined ? path : join(path, 'spec', service)
+  return compileDefinition(existsSync(inProject) ? inProject : path).documents.contract
+}
+
+/** A server's root or its MCP endpoint stands for the contract that it publishes. */
+async function fetchContract(source: string): Promise<unknown> {
+  try {
+    const url = new URL(source)
+    if (/(^|\/mcp)\/?$/.test(url.pathname)) url.pathname = url.pathname.replace(/(\/mcp)?\/?$/, CONTRACT_PATH)
+    const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) })
+    if (!response.ok) throw new Error(`${url.pathname} answered ${response.status}`)
+    return parse(await response.text())
+  } catch (error) {
+    const { message, cause } = error as Error
+    throw new Error(`No contract could be read from ${source}: ${cause instanceof Error ? cause.message : message}`)
+  }
+}

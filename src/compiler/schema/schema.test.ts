@@ -1,0 +1,113 @@
+import { AjvJsonSchemaValidator as ValidatorV2 } from '@modelcontextprotocol/client/validators/ajv'
+import { AjvJsonSchemaValidator as ValidatorV1 } from '@modelcontextprotocol/sdk/validation/ajv'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { compileDefinition } from '../compile.js'
+import { fixture, PING, specFolder } from '../test-support/project.js'
+import { closeObjects } from './close.js'
+import { portableSchema } from './portable.js'
+import { compileSchema } from './validator.js'
+
+const STRING = { type: 'string' }
+const accepts = (schema, value) => compileSchema(schema, 'output').validate(value)
+
+describe('closing', () => {
+  const base = { type: 'object', properties: { a: STRING } }
+  const more = { properties: { b: STRING } }
+  test.each([
+    ['a plain object', base, { a: 'x' }, { a: 'x', z: 1 }],
+    ['items', { items: base }, [{ a: 'x' }], [{ z: 1 }]],
+    ['parts that add up', { allOf: [base, more] }, { a: 'x', b: 'y' }, { a: 'x', z: 1 }],
+    ['alternatives', { anyOf: [base, more] }, { b: 'y' }, { a: 'x', b: 'y' }],
+    ['alternatives beside fields', { ...base, anyOf: [more] }, { a: 'x', b: 'y' }, { z: 1 }],
+    ['a condition', { ...base, if: { properties: { a: { const: 'x' } } }, else: more }, { a: 'y', b: 'y' }, { z: 1 }],
+    [
+      'a field that a branch refines',
+      { properties: { c: base }, allOf: [{ properties: { c: { properties: {} } } }] },
+      { c: { a: 'x' } },
+      { c: { z: 1 } },
+    ],
+    ['not what says otherwise', { ...base, additionalProperties: STRING }, { z: 'x' }, { z: 1 }],
+  ])('%s', (_, schema, good, bad) => {
+    expect([good, bad].map((value) => accepts(closeObjects(schema), value))).toEqual([true, false])
+  })
+})
+
+describe('what is published', () => {
+  test.each([
+    [{ type: ['string', 'null'], maxLength: 2 }, { anyOf: [{ type: 'string', maxLength: 2 }, { type: 'null' }] }],
+    [{ type: 'string', pattern: '^(?!x)' }, STRING],
+    [{ type: 'array' }, { type: 'array', items: {} }],
+    [{ type: 'object' }, { type: 'object', properties: {} }],
+    [{ properties: { a: true } }, { type: 'object', properties: { a: {} } }],
+    [
+      { type: 'array', prefixItems: [STRING, STRING], items: false },
+      { type: 'array', items: STRING, maxItems: 2 },
+    ],
+    [{ oneOf: [STRING, { const: 1 }] }, { anyOf: [STRING, { type: 'number', enum: [1] }] }],
+  ])('for %j', (field, published) => {
+    const { listing } = compileDefinition(
+      specFolder({ tools: { ping: { ...PING, input: { properties: { field } } } } }),
+    )
+    expect(listing[0].inputSchema.properties.field).toMatchObject(published)
+    expect(Object.keys(listing[0].inputSchema.properties.field)).toEqual(
+      expect.not.arrayContaining(['pattern', 'prefixItems', 'oneOf']),
+    )
+  })
+
+  test('has a plain root and no references, while the contract keeps the full input', () => {
+    const { listing, documents } = compileDefinition(fixture('awkward'))
+    const { inputSchema, outputSchema } = listing.find(({ name }) => name === 'shapes')
+    expect(JSON.stringify([inputSchema, outputSchema])).not.toMatch(/\$ref|\$defs|oneOf|allOf|prefixItems/)
+    expect(Object.keys(outputSchema.properties)).toEqual(['found', 'missing'])
+    expect(inputSchema.properties.extended.required).toEqual(['id'])
+    expect(documents.contract.tools.shapes.input.oneOf).toHaveLength(2)
+  })
+
+  test('lets both SDKs take a null, a new field and _untrusted, and still catch a wrong type', () => {
+    const { outputSchema } = compileDefinition(fixture('notes')).listing.find(({ name }) => name === 'get_note')
+    for (const Validator of [ValidatorV1, ValidatorV2]) {
+      const validate = new Validator().getValidator(outputSchema)
+      expect(validate({ text: 'a', editedAt: null, added: 1, _untrusted: ['/text'] }).valid).toBe(true)
+      expect(validate({ text: 'a', editedAt: 1 }).valid).toBe(false)
+    }
+  })
+
+  test('accepts whatever the full schema does', () => {
+    const leaf = fc.constantFrom(
+      true,
+      STRING,
+      { type: ['integer', 'null'] },
+      { enum: ['a', 1, null] },
+      { const: 'a' },
+      { required: ['a'] },
+    )
+    const { schema } = fc.letrec((tie) => {
+      const child = tie('schema')
+      const list = fc.array(child, { minLength: 1, maxLength: 2 })
+      const fields = fc.dictionary(fc.constantFrom('a', 'b'), child, { noNullPrototype: true })
+      const some = (shape) => fc.record(shape, { requiredKeys: [], noNullPrototype: true })
+      const object = some({
+        type: fc.constant('object'),
+        properties: fields,
+        additionalProperties: child,
+        anyOf: list,
+        allOf: list,
+      })
+      const array = some({ type: fc.constant('array'), items: fc.oneof(child, fc.constant(false)), prefixItems: list })
+      const choice = some({ oneOf: list, allOf: list, patternProperties: fields, else: child, if: leaf })
+      return { schema: fc.oneof({ maxDepth: 2 }, leaf, object, array, choice) }
+    })
+    const scalars = ['a', 'b', 1, null]
+    const containers = (items) =>
+      items.flatMap((one) => [[one], [one, 'a'], [1, one], { a: one }, { b: one }, { a: 'a', b: one }])
+    const values = [...scalars, {}, [], ...containers([...scalars, {}, ...containers(scalars)])]
+    const property = fc.property(schema, fc.boolean(), (written, open) => {
+      const full = closeObjects(written === true ? {} : written)
+      const enforced = compileSchema(full, 'output').validate
+      const published = new ValidatorV1().getValidator(portableSchema(full, { open }))
+      expect(values.filter((value) => enforced(value) && !published(value).valid)).toEqual([])
+    })
+    fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 300) })
+  })
+})
