@@ -13,6 +13,7 @@ export default defineConfig({
   test: {
     include: ['{src,conformance,bench,examples}/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
+    globalSetup: 'src/test-support/global-setup.ts',
     testTimeout: 60_000,
     hookTimeout: 120_000,
     coverage: {

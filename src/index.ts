@@ -1,3 +1,9 @@
+export type { AccountRef } from './operations/account-lookup.js'
+export type { AccountOptions, AccountRecord } from './operations/accounts.js'
+export type { AuditEntry } from './operations/audit.js'
+export { type Connection, type ConnectOptions, connect } from './operations/connect.js'
+export type { LedgerEntry } from './operations/credits.js'
+export type { KeyOptions, KeyRecord } from './operations/keys.js'
 export type { Definition, Validators } from './runtime/definition.js'
 export type {
   Account,
@@ -20,3 +26,5 @@ export type {
   Sql,
   StagedHandler,
 } from './runtime/service.js'
+export { type ServeOptions, type Server, serve } from './server/serve.js'
+export { LintelError } from './store/errors.js'

@@ -33,6 +33,7 @@ export const BUILT_IN_CODES = [
   'low_balance',
   'trial_ended',
   'idempotency_conflict',
+  'still_running',
   'upstream_limited',
   'upstream_unavailable',
   'file_too_large',

@@ -1,4 +1,7 @@
+import type { CreditStatus } from '../store/holds.js'
 import type { Definition, Validators } from './definition.js'
+
+export type { CreditStatus }
 
 type Awaitable<T> = T | Promise<T>
 
@@ -40,16 +43,6 @@ export interface Account {
   name: string
   externalId: string | null
   plan: string | null
-}
-
-export interface CreditStatus {
-  balance: number
-  /** Held by paid calls that are still running. */
-  held: number
-  /** The calling key's limit for a UTC day, and what it has spent or holds of it. */
-  dailyLimit: number | null
-  usedToday: number
-  trialEndsAt: Date | null
 }
 
 export interface FileContent {

@@ -1,0 +1,26 @@
+import type { Operations } from '../operations/operations.js'
+import type { CommonOptions } from './options.js'
+import { print } from './output.js'
+import { chooseService, loadService } from './project.js'
+
+/** Runs an operation on the chosen service's database, whether or not its server is running, and prints the result. */
+export async function operate<Result>(
+  options: CommonOptions,
+  operation: (operations: Operations) => Promise<Result>,
+  forPeople: (result: Result) => string,
+): Promise<void> {
+  const service = await loadService(chooseService(options.service))
+  const { connect } = await import('../operations/connect.js')
+  const connection = connect(service)
+  try {
+    print(await operation(connection), options, forPeople)
+  } finally {
+    await connection.close()
+  }
+  exitOnceWritten()
+}
+
+/** The service's own module may hold a pool or a timer open, which would keep a finished command alive. */
+export function exitOnceWritten(): void {
+  process.stdout.write('', () => process.exit())
+}

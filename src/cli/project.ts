@@ -1,0 +1,44 @@
+import { existsSync, readdirSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { createJiti } from 'jiti'
+import type { Service } from '../runtime/service.js'
+import { LintelError } from '../store/errors.js'
+
+export function foldersIn(parent: string): string[] {
+  const names = existsSync(parent) ? readdirSync(parent).sort() : []
+  return names.filter((name) => !name.startsWith('.') && statSync(join(parent, name)).isDirectory())
+}
+
+/** The service that `--service` names, or the project's only one. */
+export function chooseService(wanted: string | undefined): string {
+  // A deployment may leave the specs behind.
+  const names = foldersIn(existsSync('spec') ? 'spec' : 'generated')
+  const chosen = wanted ?? (names.length === 1 ? names[0] : undefined)
+  if (chosen !== undefined && names.includes(chosen)) return chosen
+  if (names.length === 0) {
+    throw new LintelError('setup', 'There is no spec here. Run this where spec/NAME is, or start with "lintel init".')
+  }
+  const problem = wanted === undefined ? 'Say which service' : `There is no service named ${wanted}. Choose one`
+  throw new LintelError('setup', `${problem} with --service: ${names.join(', ')}.`)
+}
+
+/** Imports a service's handlers, TypeScript as they are. */
+export async function loadService(name: string): Promise<Service> {
+  const entry = `src/services/${name}/index.ts`
+  if (!existsSync(`generated/${name}/service.ts`)) {
+    throw new LintelError('setup', `generated/${name} is missing. Run "lintel generate".`)
+  }
+  if (!existsSync(entry)) {
+    throw new LintelError(
+      'setup',
+      `${entry} is missing. It holds the handlers:\n\n` +
+        `  import { defineService } from '../../../generated/${name}/service.js'\n\n` +
+        '  export default defineService({ tools: { /* a function for each tool */ } })',
+    )
+  }
+  // The service gets this very Lintel, not a second copy of it.
+  const jiti = createJiti(import.meta.url, { virtualModules: { lintel: await import('../index.js') } })
+  const service = await jiti.import<Service>(resolve(entry), { default: true })
+  if (service?.definition) return service
+  throw new LintelError('setup', `${entry} must export what defineService returns, as its default export.`)
+}

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs'
+import { specHash } from '../compiler/spec-hash.js'
+import { describeError } from '../runtime/log.js'
+import type { Service } from '../runtime/service.js'
+import { readSettings } from '../runtime/settings.js'
+import { seedDemo } from '../server/demo.js'
+import { startListening } from '../server/serve.js'
+import { LintelError } from '../store/errors.js'
+import type { ServeCommandOptions } from './commands/serve.js'
+import { chooseService, loadService } from './project.js'
+import { type Started, welcome } from './welcome.js'
+
+/** The service as generated, with an overlay's numbers if there is one. */
+export async function loadForServing({ service: wanted, overlay }: ServeCommandOptions): Promise<Service> {
+  const name = chooseService(wanted)
+  const specFolder = `spec/${name}`
+  const service = await loadService(name)
+  if (existsSync(specFolder) && specHash(specFolder) !== service.definition.specHash) {
+    throw new LintelError(
+      'setup',
+      `generated/${name} is older than ${specFolder}. Run "lintel generate", then start again.`,
+    )
+  }
+  if (overlay === undefined) return service
+  const { compileDefinition } = await import('../compiler/compile.js')
+  return { ...service, definition: compileDefinition(specFolder, { overlay }) }
+}
+
+export async function runServer(options: ServeCommandOptions): Promise<void> {
+  const settings = readSettings()
+  const service = await loadForServing(options)
+  let demoKey: string | undefined
+  const { instance, url, close } = await startListening(service, settings, {
+    async beforeOpening(starting) {
+      demoKey = await seedDemo(starting)
+    },
+  })
+  const { log, publicUrl } = instance.runtime
+
+  const stop = (): void => {
+    // npm and a terminal may each send the signal, so a second one does not cut the drain short.
+    close().then(
+      () => process.exit(0),
+      (error: unknown) => {
+        log.error({ error: describeError(error) }, 'stopping failed')
+        process.exit(1)
+      },
+    )
+  }
+  process.on('SIGTERM', stop).on('SIGINT', stop)
+  // A promise that one handler left behind must not take every other call down with it.
+  process.on('unhandledRejection', (error) => log.error({ error: describeError(error) }, 'unhandled rejection'))
+
+  const started: Started = { service: service.definition.name, url, publicUrl, demoKey }
+  // One line, like the log that follows it.
+  console.log(options.json ? JSON.stringify(started) : welcome(started, service.definition, settings))
+}

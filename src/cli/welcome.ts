@@ -1,0 +1,62 @@
+import { relative } from 'node:path'
+import type { Definition } from '../runtime/definition.js'
+import type { Settings } from '../runtime/settings.js'
+import { clientConfiguration } from '../server/client-configuration.js'
+import { DEMO_ACCOUNT } from '../server/demo.js'
+
+export interface Started {
+  service: string
+  url: string
+  publicUrl: string
+  /** Only at the embedded database's first start. */
+  demoKey: string | undefined
+}
+
+const shellQuoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`
+const indented = (text: string): string => text.replace(/^/gm, '  ')
+
+/** A call that works as it stands: a reading tool that needs no ids, or else the list of tools. */
+function firstMessage({ tools, documents }: Definition): object {
+  const examples = (documents.contract as { tools: Record<string, { example?: object }> }).tools
+  const [name] = Object.entries(tools).find(([, tool]) => tool.kind === 'reading' && tool.ids.length === 0) ?? []
+  const request = { jsonrpc: '2.0', id: 1 }
+  if (name === undefined) return { ...request, method: 'tools/list' }
+  return { ...request, method: 'tools/call', params: { name, arguments: examples[name]?.example ?? {} } }
+}
+
+function firstSteps(url: string, key: string, definition: Definition): string[] {
+  const curl = [
+    `curl -s ${url}`,
+    `-H 'Authorization: Bearer ${key}'`,
+    "-H 'Content-Type: application/json'",
+    `-d ${shellQuoted(JSON.stringify(firstMessage(definition)))}`,
+  ]
+  return [
+    `The account "${DEMO_ACCOUNT}" is ready. Its key is shown only now:`,
+    indented(key),
+    'Call a tool:',
+    indented(curl.join(' ')),
+    'Or paste this into an MCP client:',
+    indented(clientConfiguration(definition.name, url, key)),
+  ]
+}
+
+export function welcome(
+  { service, url, publicUrl, demoKey }: Started,
+  definition: Definition,
+  settings: Settings,
+): string {
+  const database = settings.databaseUrl
+    ? 'Postgres'
+    : `the embedded database in ${relative('.', settings.dataDir) || '.'}`
+  const paragraphs = [`${service} ${definition.version} is serving ${url} on ${database}.`]
+  if (settings.publicUrl) paragraphs.push(`Its public URL is ${publicUrl}/mcp.`)
+  else if (['0.0.0.0', '::'].includes(settings.host)) {
+    paragraphs.push('Set LINTEL_PUBLIC_URL: until then, links point to this machine and other host names are refused.')
+  }
+  if (demoKey) paragraphs.push(...firstSteps(url, demoKey, definition))
+  else if (!settings.databaseUrl) {
+    paragraphs.push(`For a new key: lintel keys create --account ${DEMO_ACCOUNT} --service ${definition.folder}`)
+  }
+  return `${paragraphs.join('\n\n')}\n`
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto'
+import { PostgresError } from 'postgres'
+import type { Account, Sql } from '../runtime/service.js'
+import { handlersOf, planInForce } from '../runtime/tools.js'
+import { LintelError } from '../store/errors.js'
+import { Session } from '../store/session.js'
+import { type AccountRef, accountIdOf, findAccountId, type Store } from './account-lookup.js'
+import { adjustBalance } from './credits.js'
+import { checkedChoice, checkedCredits, checkedDate, checkedText, given, invalid, optional } from './input.js'
+
+export interface AccountRecord extends Account {
+  verified: boolean
+  balance: number
+  trialEndsAt: string | null
+  createdAt: string
+}
+
+export interface AccountOptions {
+  /** The balance. An update reaches it through a ledger entry. */
+  credits?: number
+  trialEndsAt?: Date | string | null
+  verified?: boolean
+  plan?: string | null
+  externalId?: string | null
+}
+
+export interface Accounts {
+  create(name: string, options?: AccountOptions): Promise<AccountRecord>
+  update(account: AccountRef, changes: AccountOptions & { name?: string }): Promise<AccountRecord>
+  /** Creates or updates by `externalId`, and is safe to repeat: `credits` count only when it creates. */
+  upsert(account: AccountOptions & { externalId: string; name?: string }): Promise<AccountRecord>
+  get(account: AccountRef): Promise<AccountRecord>
+  list(): Promise<AccountRecord[]>
+  /** Deletes it with its keys, ledger, files and owned rows. */
+  remove(account: AccountRef): Promise<void>
+}
+
+const HOOK_TIMEOUT_MS = 30_000
+
+function columnsOf({ service }: Store, options: AccountOptions & { name?: string }): Record<string, never> {
+  if (options.verified !== undefined && typeof options.verified !== 'boolean')
+    throw invalid('verified must be true or false.')
+  if (options.credits !== undefined) checkedCredits('credits', options.credits)
+  return given({
+    name: options.name === undefined ? undefined : checkedText('An account name', options.name),
+    external_id: optional(options.externalId, (id) => checkedText('externalId', id)),
+    plan: optional(options.plan, (plan) => checkedChoice('plan', plan, service.definition.plans)),
+    trial_ends_at: optional(options.trialEndsAt, (date) => checkedDate("The trial's end", date)),
+    verified: options.verified,
+  })
+}
+
+function explainConflict(error: unknown): never {
+  if (!(error instanceof PostgresError) || error.code !== '23505' || error.schema_name !== 'lintel') throw error
+  const what = error.constraint_name === 'accounts_name_key' ? 'name' : 'externalId'
+  throw new LintelError('conflict', `Another account has that ${what}. Choose another, or update that account.`)
+}
+
+async function read({ database, service }: Store, id: string | null): Promise<AccountRecord[]> {
+  const { sql, guard } = database
+  const rows = await guard(sql`
+    select * from lintel.accounts join lintel.balances on account_id = id
+    ${id === null ? sql`order by name` : sql`where id = ${id}`}`)
+  return rows.map((row) => ({
+    id: row.id,
+    name: row.name,
+    externalId: row.external_id,
+    plan: planInForce(row.plan, service.definition),
+    verified: row.verified,
+    balance: Number(row.balance),
+    trialEndsAt: row.trial_ends_at?.toISOString() ?? null,
+    createdAt: row.created_at.toISOString(),
+  }))
+}
+
+export function accountOperations(store: Store): Accounts {
+  const { database, service } = store
+  const get = async (account: AccountRef): Promise<AccountRecord> =>
+    (await read(store, await accountIdOf(database, account)))[0] as AccountRecord
+
+  async function inSession(id: string, work: (session: Session) => Promise<void>): Promise<AccountRecord> {
+    const session = new Session(database, { accountId: id, user: null }, HOOK_TIMEOUT_MS)
+    session.allowWrites()
+    try {
+      await work(session).catch(explainConflict)
+      await session.commit()
+    } finally {
+      session.close()
+    }
+    return get({ id })
+  }
+
+  async function create(name: string, options: AccountOptions = {}): Promise<AccountRecord> {
+    const id = randomUUID()
+    const columns = columnsOf(store, { ...options, name: name ?? '' })
+    const plan = planInForce(options.plan ?? null, service.definition)
+    const account: Account = { id, name, externalId: options.externalId ?? null, plan }
+    return inSession(id, async (session) => {
+      await session.asOwner((sql) => sql`insert into lintel.accounts ${sql({ ...columns, id })}`)
+      if (options.credits) await adjustBalance(session, id, 'grant', options.credits)
+      await handlersOf(service).onAccountCreated?.({ account, sql: session.sql as Sql })
+    })
+  }
+
+  async function update(account: AccountRef, changes: AccountOptions & { name?: string }): Promise<AccountRecord> {
+    const columns = columnsOf(store, changes)
+    const id = await accountIdOf(database, account)
+    return inSession(id, async (session) => {
+      if (Object.keys(columns).length > 0) {
+        await session.asOwner((sql) => sql`update lintel.accounts set ${sql(columns)} where id = ${id}`)
+      }
+      if (changes.credits !== undefined) await adjustBalance(session, id, 'adjustment', changes.credits)
+    })
+  }
+
+  return {
+    create,
+    update,
+    get,
+    list: () => read(store, null),
+    async upsert({ credits, ...changes }) {
+      const ref = { externalId: changes.externalId }
+      if (!(await findAccountId(database, ref))) {
+        try {
+          return await create(changes.name ?? changes.externalId, { ...changes, credits })
+        } catch (error) {
+          // Another process may have made it just now.
+          if (!(await findAccountId(database, ref))) throw error
+        }
+      }
+      return update(ref, changes)
+    },
+    async remove(account) {
+      const id = await accountIdOf(database, account)
+      await database.guard(database.sql`delete from lintel.accounts where id = ${id}`)
+    },
+  }
+}

@@ -1,0 +1,162 @@
+import { fileURLToPath } from 'node:url'
+import type { Row } from 'postgres'
+import { LintelError } from '../store/errors.js'
+import { Session } from '../store/session.js'
+import { type AccountRef, accountIdOf, type Store } from './account-lookup.js'
+import { checkedCredits, checkedText, invalid, optional } from './input.js'
+
+export interface LedgerEntry {
+  id: number
+  at: string
+  kind: 'grant' | 'spend' | 'adjustment' | 'call'
+  /** Negative when credits were spent. */
+  amount: number
+  /** After this entry. */
+  balance: number
+  keyId: string | null
+  tool: string | null
+  note: string | null
+}
+
+export interface EntryOptions {
+  /** With the same key, the entry is made once however often it is asked for. */
+  idempotencyKey?: string
+  note?: string
+}
+
+export interface Page {
+  /** How many, newest first; all of them if left out. */
+  limit?: number
+  /** Only those older than the one with this id. */
+  before?: number
+}
+
+export interface Reconciliation {
+  ok: boolean
+  accounts: number
+  entries: number
+  problems: { account: string; problem: string }[]
+}
+
+export interface Credits {
+  grant(account: AccountRef, credits: number, options?: EntryOptions): Promise<LedgerEntry>
+  /** Rejects with the code `low_balance` rather than touch what running calls hold. */
+  spend(account: AccountRef, credits: number, options?: EntryOptions): Promise<LedgerEntry>
+  history(account: AccountRef, page?: Page): Promise<LedgerEntry[]>
+  verify(): Promise<Reconciliation>
+}
+
+const TIMEOUT_MS = 30_000
+const RECONCILE = fileURLToPath(new URL('reconcile.sql', import.meta.url))
+
+function toEntry(row: Row): LedgerEntry {
+  return {
+    id: Number(row.id),
+    at: row.at.toISOString(),
+    kind: row.kind,
+    amount: Number(row.amount),
+    balance: Number(row.balance),
+    keyId: row.key_id,
+    tool: row.tool,
+    note: row.note,
+  }
+}
+
+async function lockBalance(session: Session, accountId: string): Promise<{ balance: number; held: number }> {
+  await session.asOwner((sql) => sql`select from lintel.balances where account_id = ${accountId} for no key update`)
+  const [status] = await session.asOwner((sql) => sql`select * from lintel.credit_status(${accountId}, null, null)`)
+  return { balance: Number(status?.balance), held: Number(status?.held) }
+}
+
+async function append(
+  session: Session,
+  entry: {
+    account_id: string
+    kind: LedgerEntry['kind']
+    amount: number
+    note?: string | null
+    idempotency_key?: string | null
+  },
+  { balance, held }: { balance: number; held: number },
+): Promise<LedgerEntry> {
+  if (entry.amount < 0 && balance + entry.amount < held) {
+    const holds = held > 0 ? `, of which running calls hold ${held}` : ''
+    throw new LintelError('low_balance', `Cannot take ${-entry.amount} credits: the balance is ${balance}${holds}.`)
+  }
+  if (!Number.isSafeInteger(balance + entry.amount)) throw invalid(`A balance cannot pass ${Number.MAX_SAFE_INTEGER}.`)
+  const [row] = await session.asOwner((sql) => sql`insert into lintel.ledger ${sql(entry)} returning *`)
+  return toEntry(row as Row)
+}
+
+/** Brings the balance to `target`, within the session's transaction. */
+export async function adjustBalance(
+  session: Session,
+  accountId: string,
+  kind: 'grant' | 'adjustment',
+  target: number,
+): Promise<void> {
+  const status = await lockBalance(session, accountId)
+  const amount = target - status.balance
+  if (amount !== 0) await append(session, { account_id: accountId, kind, amount }, status)
+}
+
+export function checkedPage({ limit, before }: Page): { limit: number | null; before: number } {
+  return {
+    limit: optional(limit, (value) => checkedCredits('limit', value, 1)) ?? null,
+    before: optional(before, (value) => checkedCredits('before', value)) ?? Number.MAX_SAFE_INTEGER,
+  }
+}
+
+export function creditOperations({ database }: Store): Credits {
+  const { sql, guard } = database
+
+  async function post(
+    kind: 'grant' | 'spend',
+    account: AccountRef,
+    credits: number,
+    options: EntryOptions,
+  ): Promise<LedgerEntry> {
+    const amount = checkedCredits('The number of credits', credits, 1) * (kind === 'grant' ? 1 : -1)
+    const key = optional(options.idempotencyKey, (text) => checkedText('idempotencyKey', text)) ?? null
+    const note = optional(options.note, (text) => checkedText('A note', text)) ?? null
+    const accountId = await accountIdOf(database, account)
+    const session = new Session(database, { accountId, user: null }, TIMEOUT_MS)
+    session.allowWrites()
+    try {
+      const status = await lockBalance(session, accountId)
+      const [earlier] = await session.asOwner(
+        (sql) => sql`select * from lintel.ledger where account_id = ${accountId} and idempotency_key = ${key}`,
+      )
+      const entry = earlier
+        ? toEntry(earlier)
+        : await append(session, { account_id: accountId, kind, amount, note, idempotency_key: key }, status)
+      if (entry.amount !== amount) {
+        throw new LintelError(
+          'conflict',
+          `That idempotency key was used for a ${entry.kind} of ${Math.abs(entry.amount)} credits.`,
+        )
+      }
+      await session.commit()
+      return entry
+    } finally {
+      session.close()
+    }
+  }
+
+  return {
+    grant: (account, credits, options = {}) => post('grant', account, credits, options),
+    spend: (account, credits, options = {}) => post('spend', account, credits, options),
+    async history(account, page = {}) {
+      const { limit, before } = checkedPage(page)
+      const accountId = await accountIdOf(database, account)
+      const rows = await guard(sql`
+        select * from lintel.ledger where account_id = ${accountId} and id < ${before} order by id desc limit ${limit}`)
+      return rows.map(toEntry)
+    },
+    async verify() {
+      const [found] = await guard(sql.file<Omit<Reconciliation, 'ok'>[]>(RECONCILE))
+      const { accounts, entries, problems } = found as Reconciliation
+      return { ok: problems.length === 0, accounts, entries, problems }
+    },
+  }
+}

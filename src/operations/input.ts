@@ -1,0 +1,48 @@
+import { LintelError } from '../store/errors.js'
+
+const LONGEST_TEXT = 255
+const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i
+
+export function invalid(message: string): LintelError {
+  return new LintelError('invalid', message)
+}
+
+/** Applies a check to a value that may be left out, or null to clear it. */
+export function optional<Value, Checked>(
+  value: Value | null | undefined,
+  check: (value: Value) => Checked,
+): Checked | null | undefined {
+  return value === undefined || value === null ? (value as null | undefined) : check(value)
+}
+
+export function checkedText(what: string, text: unknown): string {
+  const isPlain = typeof text === 'string' && text.isWellFormed() && !/\p{Cc}/u.test(text)
+  if (isPlain && text.trim() !== '' && text.length <= LONGEST_TEXT) return text
+  throw invalid(`${what} must be one line of text, 1 to ${LONGEST_TEXT} characters long.`)
+}
+
+export function checkedCredits(what: string, credits: unknown, least = 0): number {
+  if (Number.isSafeInteger(credits) && (credits as number) >= least) return credits as number
+  throw invalid(`${what} must be a whole number, ${least} or more, not ${JSON.stringify(credits)}.`)
+}
+
+/** A day begins at midnight UTC, and a time with no zone is UTC, so that no result depends on the machine. */
+export function checkedDate(what: string, date: Date | string): Date {
+  if (date instanceof Date && !Number.isNaN(date.getTime())) return date
+  const [, day, time = '00:00', zone = 'Z'] = ISO_DATE.exec(String(date)) ?? []
+  const parsed = new Date(`${day}T${time}${zone.toUpperCase()}`)
+  // Date would read 30 February as a day in March.
+  if (day && !Number.isNaN(parsed.getTime()) && new Date(day).toISOString().startsWith(day)) return parsed
+  throw invalid(`${what} must be an ISO day or timestamp, such as 2030-01-31 or 2030-01-31T12:00:00Z, not "${date}".`)
+}
+
+export function checkedChoice(what: string, choice: string, choices: readonly string[]): string {
+  if (choices.includes(choice)) return choice
+  const offer = choices.length > 0 ? `The spec has: ${choices.join(', ')}.` : 'The spec declares none.'
+  throw invalid(`There is no ${what} ${JSON.stringify(choice)}. ${offer}`)
+}
+
+/** Drops what was left out, which an update must not touch. */
+export function given(columns: Record<string, unknown>): Record<string, never> {
+  return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined)) as Record<string, never>
+}

@@ -1,0 +1,122 @@
+import type { Fragment, Helper, Row } from 'postgres'
+import { LintelError } from '../store/errors.js'
+import { hashToken, newToken } from '../store/tokens.js'
+import { isUuid } from '../store/uuid.js'
+import { type AccountRef, accountIdOf, type Store } from './account-lookup.js'
+import { checkedChoice, checkedCredits, checkedDate, checkedText, given, invalid, optional } from './input.js'
+
+export interface KeyRecord {
+  id: string
+  /** A grant is an OAuth app's access. */
+  kind: 'key' | 'grant'
+  account: string
+  accountId: string
+  user: string | null
+  name: string
+  /** The token's last characters. */
+  hint: string | null
+  scopes: string[]
+  dailyCredits: number | null
+  expiresAt: string | null
+  revokedAt: string | null
+  /** To the minute. */
+  lastUsedAt: string | null
+  createdAt: string
+}
+
+export interface KeyOptions {
+  name?: string
+  /** A new key has all of the spec's if left out. */
+  scopes?: readonly string[]
+  dailyCredits?: number | null
+  expiresAt?: Date | string | null
+}
+
+export interface Keys {
+  /** The token is stored only as its hash, so this is the one time that it can be read. */
+  create(account: AccountRef, options?: KeyOptions & { user?: string | null }): Promise<{ id: string; token: string }>
+  update(id: string, changes: KeyOptions): Promise<KeyRecord>
+  revoke(id: string): Promise<KeyRecord>
+  /** Newest first. A `user` of null selects the keys that name none. */
+  list(filter?: { account?: AccountRef; user?: string | null }): Promise<KeyRecord[]>
+}
+
+const HINT_LENGTH = 4
+
+function toRecord(row: Row): KeyRecord {
+  return {
+    id: row.id,
+    kind: row.kind,
+    account: row.account,
+    accountId: row.account_id,
+    user: row.user_id,
+    name: row.name,
+    hint: row.hint,
+    scopes: row.scopes,
+    dailyCredits: row.daily_credits === null ? null : Number(row.daily_credits),
+    expiresAt: row.expires_at?.toISOString() ?? null,
+    revokedAt: row.revoked_at?.toISOString() ?? null,
+    lastUsedAt: row.last_used_at?.toISOString() ?? null,
+    createdAt: row.created_at.toISOString(),
+  }
+}
+
+export function keyOperations({ database, service }: Store): Keys {
+  const { sql, guard } = database
+  const allScopes = Object.keys(service.definition.scopes)
+
+  function columnsOf({ name, scopes, dailyCredits, expiresAt }: KeyOptions): Record<string, never> {
+    if (scopes !== undefined && !Array.isArray(scopes)) throw invalid('scopes must be a list.')
+    return given({
+      name: name === undefined ? undefined : checkedText("A key's name", name),
+      scopes: scopes && [...new Set(scopes.map((scope) => checkedChoice('scope', scope, allScopes)))],
+      daily_credits: optional(dailyCredits, (credits) => checkedCredits('The daily credit limit', credits)),
+      expires_at: optional(expiresAt, (date) => checkedDate('The expiry', date)),
+    })
+  }
+
+  async function read(condition: Fragment): Promise<KeyRecord[]> {
+    const rows = await guard(sql`
+      select keys.*, accounts.name as account from lintel.keys join lintel.accounts on accounts.id = account_id
+      where ${condition} order by keys.created_at desc, keys.id`)
+    return rows.map(toRecord)
+  }
+
+  async function change(id: string, assignments: Fragment | Helper<object, []>): Promise<KeyRecord> {
+    const [changed] = isUuid(id)
+      ? await guard(sql`update lintel.keys set ${assignments} where id = ${id} returning id`)
+      : []
+    // The value is not repeated: it may be a token, pasted in place of its id.
+    if (!changed) throw new LintelError('not_found', 'There is no key with that id. "lintel keys list" shows the ids.')
+    return (await read(sql`keys.id = ${id}`))[0] as KeyRecord
+  }
+
+  return {
+    async create(account, options = {}) {
+      const token = newToken()
+      const columns = {
+        name: 'Key',
+        scopes: allScopes,
+        ...columnsOf(options),
+        user_id: optional(options.user, (user) => checkedText('A user', user)) ?? null,
+        hint: token.slice(-HINT_LENGTH),
+        account_id: await accountIdOf(database, account),
+      }
+      const [created] = await guard(sql`
+        with key as (insert into lintel.keys ${sql(columns)} returning id)
+        insert into lintel.tokens (hash, key_id) select decode(${hashToken(token)}, 'hex'), id from key returning key_id`)
+      return { id: created?.key_id, token }
+    },
+    async update(id, changes) {
+      const columns = columnsOf(changes)
+      if (Object.keys(columns).length === 0) throw invalid('Give at least one thing to change.')
+      return change(id, sql(columns))
+    },
+    revoke: (id) => change(id, sql`revoked_at = coalesce(revoked_at, now())`),
+    async list({ account, user } = {}) {
+      const ofAccount = account === undefined ? sql`true` : sql`account_id = ${await accountIdOf(database, account)}`
+      const ofUser = user === undefined ? sql`true` : sql`user_id is not distinct from ${user}`
+      return read(sql`${ofAccount} and ${ofUser}`)
+    },
+  }
+}

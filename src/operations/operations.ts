@@ -1,0 +1,60 @@
+import type { Store } from './account-lookup.js'
+import { type Accounts, accountOperations } from './accounts.js'
+import { type Audit, auditOperations } from './audit.js'
+import { type Credits, creditOperations } from './credits.js'
+import { type Keys, keyOperations } from './keys.js'
+import { type Migrations, migrationOperations } from './migrations.js'
+
+/** What an operator can do. Arguments and results are JSON, so they also cross to an embedded database's server. */
+export interface Operations {
+  accounts: Accounts
+  credits: Credits
+  keys: Keys
+  audit: Audit
+  migrations: Migrations
+}
+
+export function createOperations(store: Store): Operations {
+  return {
+    accounts: accountOperations(store),
+    credits: creditOperations(store),
+    keys: keyOperations(store),
+    audit: auditOperations(store),
+    migrations: migrationOperations(store),
+  }
+}
+
+export interface OperationCall {
+  group: string
+  name: string
+  args: unknown[]
+}
+
+export function perform(operations: Operations, { group, name, args }: OperationCall): Promise<unknown> {
+  const methods = operations[group as keyof Operations] as unknown as Record<
+    string,
+    (...args: unknown[]) => Promise<unknown>
+  >
+  const method = methods?.[name]
+  if (!method) throw new TypeError(`${group}.${name} is not an operation.`)
+  return method(...args)
+}
+
+/** Operations that hand each call to `dispatch`. */
+export function forwardOperations(dispatch: (call: OperationCall) => Promise<unknown>): Operations {
+  const forward = <Group extends keyof Operations>(group: Group): Operations[Group] =>
+    new Proxy({} as Operations[Group], {
+      // Without the exception, awaiting a group would look like a call of its `then`.
+      get: (_target, name) =>
+        typeof name === 'string' && name !== 'then'
+          ? (...args: unknown[]) => dispatch({ group, name, args })
+          : undefined,
+    })
+  return {
+    accounts: forward('accounts'),
+    credits: forward('credits'),
+    keys: forward('keys'),
+    audit: forward('audit'),
+    migrations: forward('migrations'),
+  }
+}

@@ -1,0 +1,44 @@
+import { createAdmitter } from '../../store/admit.js'
+import type { Database } from '../../store/database.js'
+import type { Identity } from '../../store/identify.js'
+import type { Definition } from '../definition.js'
+import type { Envelope } from '../protocol/messages.js'
+import { Refusal } from '../refusal.js'
+import type { Credential, Credentials } from './credentials.js'
+import { AdmissionPlan, type Decision } from './plan.js'
+
+export class Admission {
+  readonly countsAddresses: boolean
+  private readonly admitter: ReturnType<typeof createAdmitter>
+
+  constructor(
+    private readonly definition: Definition,
+    database: Database,
+    private readonly credentials: Credentials,
+  ) {
+    this.countsAddresses = definition.limits.some((limit) => limit.per === 'ip')
+    this.admitter = createAdmitter(database, credentials.exchangeLimit?.rememberMs ?? null)
+  }
+
+  /** Rechecks the credential and charges the request's budgets. A bare refusal means that the credential is no good. */
+  async admit(
+    credential: Credential,
+    presumed: Identity,
+    envelope: Envelope,
+  ): Promise<{ identity: Identity; decision: Decision } | Refusal> {
+    const { tokenHash, address } = credential
+    let identity: Identity | Refusal = presumed
+    while (!(identity instanceof Refusal)) {
+      const plan = new AdmissionPlan(this.definition, this.credentials.challenges, envelope, identity, address)
+      const verdict = await this.admitter.submit({
+        tokenHash,
+        address,
+        revision: identity.revision,
+        groups: plan.groups,
+      })
+      if (!verdict.stale) return { identity, decision: plan.decide(verdict.refused) }
+      identity = await this.credentials.lookUp(credential)
+    }
+    return identity
+  }
+}

@@ -1,0 +1,61 @@
+import type { Charge } from '../../store/admit.js'
+import type { Identity } from '../../store/identify.js'
+import type { LimitRule } from '../definition.js'
+import { Refusal, timeInSentence } from '../refusal.js'
+
+export interface LimitCharge extends Charge {
+  limit: LimitRule
+}
+
+const DAY_MS = 24 * 60 * 60 * 1000
+
+function subjectOf({ per }: LimitRule, { keyId, user, account }: Identity, address: string): string {
+  if (per === 'ip') return address
+  if (per === 'account') return account.id
+  // A key that names no user is a user of its own.
+  return per === 'user' && user !== null ? `${account.id} ${user}` : keyId
+}
+
+export function chargeFor(
+  limit: LimitRule,
+  identity: Identity,
+  address: string,
+  need: number,
+  take: number,
+): LimitCharge {
+  const { name, max, windowMs, period } = limit
+  return {
+    limit,
+    // The plan is no part of the id, so use survives a change of plan.
+    bucket: {
+      id: `${subjectOf(limit, identity, address)} ${name} ${period ?? windowMs}`,
+      owner: limit.per === 'ip' ? address : identity.account.id,
+      windowMs,
+      period,
+    },
+    max: typeof max === 'number' ? max : (max[identity.account.plan as string] as number),
+    need,
+    take,
+  }
+}
+
+export function limitRefusal(
+  limit: LimitRule,
+  max: number,
+  { waitMs, freeAt }: { waitMs: number; freeAt?: Date },
+): Refusal {
+  const values = { limit: limit.name, max, ...limit.wording }
+  const data = { limit: limit.name }
+  return limit.period && freeAt
+    ? new Refusal('quota_exceeded', { values: { ...values, resetsAt: timeInSentence(freeAt) }, waitMs, data })
+    : new Refusal('rate_limited', { values, waitMs, data })
+}
+
+/** No wait makes room for such a batch, but a 429 must name one. */
+export function oversizedBatchRefusal({ limit, max }: LimitCharge): Refusal {
+  return new Refusal('batch_over_limit', {
+    values: { limit: limit.name, max, ...limit.wording },
+    waitMs: limit.windowMs ?? DAY_MS,
+    data: { limit: limit.name },
+  })
+}

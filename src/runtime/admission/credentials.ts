@@ -1,0 +1,81 @@
+import { LRUCache } from 'lru-cache'
+import type { Database } from '../../store/database.js'
+import { createIdentifier, type Identity } from '../../store/identify.js'
+import { hashToken } from '../../store/tokens.js'
+import type { Definition, LimitRule } from '../definition.js'
+import type { Refusal } from '../refusal.js'
+import { planInForce } from '../tools.js'
+import { limitRefusal } from './budgets.js'
+import { Challenges } from './challenge.js'
+
+export interface Credential {
+  token: string
+  tokenHash: string
+  /** Empty when no limit of the service counts by address. */
+  address: string
+}
+
+const MOST_REMEMBERED = 20_000
+
+/**
+ * Remembers who tokens belong to, so that a busy key costs no look-up of its own. The memory never authorises:
+ * admission checks the token and the identity's revision again for every request.
+ */
+export class Credentials {
+  readonly challenges: Challenges
+  readonly exchangeLimit: LimitRule | undefined
+  /** Runs before a look-up. An outside issuer's token is verified and stored here, to be found like any other. */
+  beforeLookUp: ((token: string) => Promise<void> | undefined) | undefined
+  private readonly remembered: LRUCache<string, Identity>
+  private readonly identifier: ReturnType<typeof createIdentifier>
+
+  constructor(
+    private readonly definition: Definition,
+    database: Database,
+    publicUrl: string,
+  ) {
+    const limit = definition.limits.find(({ counts }) => counts === 'key-exchanges')
+    const budget = limit && {
+      max: limit.max as number,
+      windowMs: limit.windowMs as number,
+      rememberMs: limit.rememberMs as number,
+    }
+    this.exchangeLimit = limit
+    this.challenges = new Challenges(definition, publicUrl)
+    this.identifier = createIdentifier(database, budget ?? null)
+    // Forgotten here well before the database forgets, which alone decides what is a key exchange.
+    this.remembered = new LRUCache({ max: MOST_REMEMBERED, ttl: budget && Math.ceil(budget.rememberMs / 2) })
+  }
+
+  /** A header of another scheme is a credential too, and a dead one. */
+  static from(authorization: string, address: string): Credential {
+    const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? ''
+    return { token, tokenHash: hashToken(token), address }
+  }
+
+  recall(credential: Credential): Identity | undefined {
+    return this.remembered.get(this.memoryKey(credential))
+  }
+
+  async lookUp(credential: Credential): Promise<Identity | Refusal> {
+    this.remembered.delete(this.memoryKey(credential))
+    await this.beforeLookUp?.(credential.token)
+    const result = await this.identifier.submit(credential)
+    if (result.outcome === 'dead') return this.challenges.deadCredential
+    if (result.outcome === 'over-budget') {
+      const limit = this.exchangeLimit as LimitRule
+      return limitRefusal(limit, limit.max as number, result)
+    }
+    const { identity } = result
+    identity.account.plan = planInForce(identity.account.plan, this.definition)
+    // Handlers are given these, and the next request relies on them.
+    Object.freeze(identity.account)
+    Object.freeze(identity.scopes)
+    this.remembered.set(this.memoryKey(credential), identity)
+    return identity
+  }
+
+  private memoryKey({ tokenHash, address }: Credential): string {
+    return this.exchangeLimit ? tokenHash + address : tokenHash
+  }
+}

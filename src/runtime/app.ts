@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto'
+import { H3 } from 'h3'
+import { serveMcp } from './endpoint.js'
+import { refusalForFailure } from './failure.js'
+import { serveFile } from './files/routes.js'
+import { incomingOf } from './http/incoming.js'
+import { jsonReply, refusalReply, toResponse } from './http/reply.js'
+import { Refusal } from './refusal.js'
+import type { Runtime } from './runtime.js'
+
+const ANY_ORIGIN = { 'access-control-allow-origin': '*' }
+
+export function createApp(runtime: Runtime): H3 {
+  const { definition, database } = runtime
+  const healthy = { ok: true, service: definition.name }
+  const published = (document: object): Response => toResponse(jsonReply(document), ANY_ORIGIN)
+
+  const app = new H3({
+    silent: true,
+    onError(error): Response {
+      const refusal = error.unhandled
+        ? refusalForFailure(error.cause ?? error, runtime, randomUUID())
+        : new Refusal('route_not_found')
+      return toResponse(refusalReply(refusal, definition))
+    },
+  })
+
+  app.all('/mcp', (event) => serveMcp(runtime, incomingOf(event)))
+  app.get('/health', () => published(healthy))
+  app.get('/ready', async () => {
+    await database.guard(database.gate`select 1`)
+    return published(healthy)
+  })
+  app.get('/.well-known/lintel-contract.json', () => published(definition.documents.contract))
+  app.get('/.well-known/openapi.json', () => published(definition.documents.openapi))
+  if (definition.files) {
+    app.all('/files/:token', (event) => serveFile(runtime, event.context.params?.token ?? '', incomingOf(event)))
+  }
+  return app
+}

@@ -1,0 +1,99 @@
+import type { Definition, SchemaProblem } from '../definition.js'
+import { type JsonObject, pointerSteps } from '../json.js'
+import { fill, Refusal } from '../refusal.js'
+import type { Tool } from '../tools.js'
+import { repairArguments } from './repair.js'
+
+type Phrases = Definition['phrases']
+type Schema = { properties?: Record<string, Schema>; items?: Schema }
+
+const MOST_PROBLEMS_NAMED = 4
+const MOST_PROBLEMS_READ = 50
+const LONGEST_NAME = 40
+
+/** The caller chose some of these names, so odd ones are cut short and quoted. */
+function fieldName(steps: string[], phrases: Phrases): string {
+  const parts = steps.map((step) => {
+    if (/^\d{1,9}$/.test(step)) return `[${step}]`
+    const name = step.slice(0, LONGEST_NAME)
+    return /^[\w-]+$/.test(name) ? `.${name}` : `[${JSON.stringify(name.replace(/[<>\0]/g, '?').toWellFormed())}]`
+  })
+  return parts.join('').replace(/^\./, '') || (phrases.arguments as string)
+}
+
+function knownFields(schema: Schema, steps: string[]): string {
+  const found = steps.reduce<Schema | undefined>((at, step) => at?.properties?.[step] ?? at?.items, schema)
+  return Object.keys(found?.properties ?? {}).join(', ')
+}
+
+function describe({ keyword, instancePath, params }: SchemaProblem, tool: Tool, phrases: Phrases): string {
+  const steps = pointerSteps(instancePath)
+  const stray = params.additionalProperty ?? params.unevaluatedProperty
+  const child = params.missingProperty ?? stray
+  const field = fieldName(child === undefined ? steps : [...steps, String(child)], phrases)
+
+  if (stray !== undefined) {
+    const known = knownFields(tool.inputSchema, steps)
+    return fill(known ? phrases.additionalProperties : phrases.noProperties, { field, known })
+  }
+  const types = [params.type].flat().map((type) => phrases[`type.${type}`])
+  const allowed = (params.allowedValues as unknown[] | undefined) ?? [params.allowedValue]
+  return fill(phrases[keyword] ?? phrases.otherwise, {
+    ...params,
+    field,
+    other: params.property,
+    type: types.join(phrases.or),
+    values: allowed.map((value) => JSON.stringify(value)).join(', '),
+  })
+}
+
+/** The branches of an `anyOf` or `oneOf` are alternatives, and are worded as such. */
+function describeAll(problems: readonly SchemaProblem[], tool: Tool, phrases: Phrases): string[] {
+  const isBranchOf = (branch: SchemaProblem, choice: SchemaProblem): boolean =>
+    /^(any|one)Of$/.test(choice.keyword) &&
+    branch.schemaPath.startsWith(`${choice.schemaPath}/`) &&
+    `${branch.instancePath}/`.startsWith(`${choice.instancePath}/`)
+
+  const described = problems
+    .filter((problem) => problem.keyword !== 'if' && !problems.some((choice) => isBranchOf(problem, choice)))
+    .map((problem) => {
+      const branches = problems.filter((branch) => isBranchOf(branch, problem))
+      if (branches.length === 0 || problem.params.passingSchemas) return describe(problem, tool, phrases)
+      return describeAll(branches, tool, phrases).slice(0, MOST_PROBLEMS_NAMED).join(phrases.or)
+    })
+  return [...new Set(described)]
+}
+
+const isStorable = (text: string): boolean => !text.includes('\0') && text.isWellFormed()
+
+/** Finds what JSON can carry but Postgres or a number cannot hold. */
+function findUnstorable(value: unknown): { steps: string[]; phrase: string } | undefined {
+  if (typeof value === 'string') return isStorable(value) ? undefined : { steps: [], phrase: 'unstorable' }
+  if (typeof value === 'number') return Number.isFinite(value) ? undefined : { steps: [], phrase: 'unsafeNumber' }
+  if (typeof value !== 'object' || value === null) return undefined
+  for (const [key, member] of Object.entries(value)) {
+    const found = findUnstorable(key) ?? findUnstorable(member)
+    if (found) return { ...found, steps: [key, ...found.steps] }
+  }
+  return undefined
+}
+
+/** Repairs the input in place and fills in its defaults. */
+export function checkArguments(tool: Tool, input: JsonObject, { phrases, http }: Definition): Refusal | undefined {
+  const validate = tool.validateInput
+  let isValid = validate(input)
+  // A repaired array may hold strings that need repair in their turn.
+  while (!isValid && repairArguments(input, validate.errors ?? [], http.maxDepth)) isValid = validate(input)
+
+  const unstorable = findUnstorable(input)
+  if (isValid && !unstorable) return undefined
+
+  const all = unstorable
+    ? [fill(phrases[unstorable.phrase], { field: fieldName(unstorable.steps, phrases) })]
+    : describeAll((validate.errors ?? []).slice(0, MOST_PROBLEMS_READ), tool, phrases)
+  const named = all.slice(0, MOST_PROBLEMS_NAMED)
+  const unread = unstorable ? 0 : Math.max(0, (validate.errors?.length ?? 0) - MOST_PROBLEMS_READ)
+  const count = all.length - named.length + unread
+  if (count > 0) named.push(fill(phrases.more, { count }))
+  return new Refusal('invalid_arguments', { values: { problems: named.join('; '), tool: tool.name } })
+}

@@ -1,0 +1,44 @@
+import { finishCall } from '../../store/holds.js'
+import { refusalIn } from '../../store/isolation.js'
+import { refusalForFailure } from '../failure.js'
+import { Refusal, Refused } from '../refusal.js'
+import type { Runtime } from '../runtime.js'
+import { checkArguments } from './arguments.js'
+import { type Call, Cancelled, Execution, recordOf } from './execution.js'
+import { declaredRefusal } from './handler-refusals.js'
+import { assertOwnIds } from './ids.js'
+import { runPaid } from './paid.js'
+import type { ToolResult } from './result.js'
+
+async function runFree(runtime: Runtime, call: Call): Promise<ToolResult> {
+  const execution = new Execution(runtime, call)
+  try {
+    const result = await execution.within(async () => {
+      if (call.tool.ids.length > 0) await assertOwnIds(execution)
+      return execution.produce()
+    })
+    if (call.tool.rule.kind === 'acting') await execution.session.commit(finishCall(recordOf(call), null))
+    return result
+  } finally {
+    execution.end()
+  }
+}
+
+function refusalFor(error: unknown, runtime: Runtime, { tool, input, requestId }: Call): Refusal {
+  if (error instanceof Refused) return error.refusal
+  // Nobody is left to read the answer, and nothing went wrong.
+  if (error instanceof Cancelled) return new Refusal('cancelled')
+  const named = refusalIn(error)
+  const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
+  return declared ?? refusalForFailure(error, runtime, requestId, { tool: tool.name, args: input })
+}
+
+/** Takes an admitted call through its arguments, replay, ids and credits to its handler. Never throws. */
+export async function callTool(runtime: Runtime, call: Call): Promise<ToolResult | Refusal> {
+  try {
+    const invalid = checkArguments(call.tool, call.input, runtime.definition)
+    return invalid ?? (await (call.tool.rule.paid ? runPaid : runFree)(runtime, call))
+  } catch (error) {
+    return refusalFor(error, runtime, call)
+  }
+}

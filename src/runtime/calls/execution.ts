@@ -1,0 +1,132 @@
+import type { ServerResponse } from 'node:http'
+import { type CallRecord, readCreditStatus } from '../../store/holds.js'
+import type { Identity } from '../../store/identify.js'
+import { Session } from '../../store/session.js'
+import { filesFor } from '../files/context.js'
+import type { JsonObject } from '../json.js'
+import type { Runtime } from '../runtime.js'
+import type { ContentBlock, Context, Files, Sql } from '../service.js'
+import type { Tool } from '../tools.js'
+import { refuserFor } from './handler-refusals.js'
+import { type ToolResult, toolResult } from './result.js'
+
+export type ProgressReporter = (update: { progress: number; total?: number; message?: string }) => void
+
+export interface Call {
+  tool: Tool
+  input: JsonObject
+  identity: Identity
+  requestId: string
+  onProgress: ProgressReporter | undefined
+  /** The response whose closing cancels the call. */
+  cancelledBy: ServerResponse | undefined
+}
+
+export class Cancelled extends Error {}
+
+export function recordOf({ identity, requestId, tool }: Call): CallRecord {
+  return { accountId: identity.account.id, keyId: identity.keyId, user: identity.user, requestId, tool: tool.name }
+}
+
+/** One run of a tool's handler: its context, its use of the database, and its time. */
+export class Execution {
+  readonly session: Session
+  readonly context: Context<Record<string, never>>
+  private readonly deadline: number
+  private readonly timer: NodeJS.Timeout
+  private readonly attached: ContentBlock[] = []
+  private lastProgress = Number.NEGATIVE_INFINITY
+  private controller: AbortController | undefined
+  private abortedBy: Error | undefined
+  private interrupt: ((reason: Error) => void) | undefined
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly call: Call,
+  ) {
+    const { timeoutMs } = call.tool.rule
+    const { account, user } = call.identity
+    this.session = new Session(runtime.database, { accountId: account.id, user }, timeoutMs)
+    this.context = this.createContext()
+    this.deadline = performance.now() + timeoutMs
+    this.timer = setTimeout(this.timeOut, timeoutMs)
+    if (call.cancelledBy?.destroyed) this.cancel()
+    else call.cancelledBy?.once('close', this.cancel)
+  }
+
+  /** Runs the service's code, and stops waiting for it at the timeout or a cancellation. */
+  async within<T>(work: () => Promise<T>): Promise<T> {
+    if (this.abortedBy) throw this.abortedBy
+    const result = await new Promise<T>((resolve, reject) => {
+      this.interrupt = reject
+      work().then(resolve, reject)
+    })
+    // Code that blocks keeps the timer from firing.
+    if (performance.now() > this.deadline) this.timeOut()
+    if (this.abortedBy) throw this.abortedBy
+    return result
+  }
+
+  /** `prepare`, then `commit`, then the output check. Nothing is committed yet. */
+  async produce(extras?: object): Promise<ToolResult> {
+    const { tool, input } = this.call
+    const prepared = tool.stages.prepare && (await tool.stages.prepare(input, this.context))
+    if (this.abortedBy) throw this.abortedBy
+    if (tool.rule.kind === 'acting') this.session.allowWrites()
+    const output = await tool.stages.commit(input, Object.assign(this.context, extras), prepared)
+    return toolResult(tool, output, this.attached)
+  }
+
+  end(): void {
+    clearTimeout(this.timer)
+    this.call.cancelledBy?.off('close', this.cancel)
+    this.lastProgress = Number.POSITIVE_INFINITY
+    this.session.close()
+  }
+
+  private readonly timeOut = (): void =>
+    this.abort(new Error(`The handler overran its ${this.call.tool.rule.timeoutMs} ms.`))
+
+  private readonly cancel = (): void => this.abort(new Cancelled('The client hung up.'))
+
+  private abort(reason: Error): void {
+    this.abortedBy ??= reason
+    this.interrupt?.(this.abortedBy)
+    this.controller?.abort(this.abortedBy)
+  }
+
+  /** Made on demand: most handlers never look at it, and it is not cheap. */
+  private signal(): AbortSignal {
+    this.controller ??= new AbortController()
+    if (this.abortedBy) this.controller.abort(this.abortedBy)
+    return this.controller.signal
+  }
+
+  private createContext(): Execution['context'] {
+    const { runtime, call, session } = this
+    const { account, user, keyId, scopes } = call.identity
+    const signal = (): AbortSignal => this.signal()
+    return {
+      account,
+      user,
+      key: { id: keyId, scopes },
+      requestId: call.requestId,
+      sql: session.sql as Sql,
+      refuse: refuserFor(call.tool.rule.errors),
+      get signal(): AbortSignal {
+        return signal()
+      },
+      get files(): Files {
+        return filesFor(runtime, session, account.id)
+      },
+      credits: () => readCreditStatus(session, recordOf(call)),
+      attach: (...blocks) => void this.attached.push(...blocks),
+      progress: (progress, total, message) => {
+        // The protocol wants progress to rise, and to stop once the call is answered.
+        if (!Number.isFinite(progress) || progress <= this.lastProgress) return
+        this.lastProgress = progress
+        call.onProgress?.({ progress, total, message })
+      },
+    }
+  }
+}

@@ -1,0 +1,118 @@
+import { hash } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { isUnavailable } from '../../store/errors.js'
+import {
+  type EarlierCall,
+  findEarlierCall,
+  finishCall,
+  type HoldResult,
+  holdCredits,
+  type Idempotency,
+  releaseHold,
+} from '../../store/holds.js'
+import type { CreditRules } from '../definition.js'
+import { isObject, type JsonObject } from '../json.js'
+import { Refusal, Refused, timeInSentence } from '../refusal.js'
+import type { Runtime } from '../runtime.js'
+import { type Call, Execution, recordOf } from './execution.js'
+import { assertOwnIds } from './ids.js'
+import type { ToolResult } from './result.js'
+
+const POLL_MS = 100
+
+/** `maxCredits` is left out, so that a retry may raise it; the order of properties does not matter. */
+function idempotencyOf({ idempotencyKey, maxCredits: _cap, ...rest }: JsonObject): Idempotency | null {
+  if (typeof idempotencyKey !== 'string') return null
+  const canonical = JSON.stringify(rest, (_key, value: unknown) =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+  )
+  return { key: idempotencyKey, fingerprint: hash('sha256', canonical) }
+}
+
+function assertCredits(credits: unknown, most: number, source: string): asserts credits is number {
+  if (Number.isInteger(credits) && (credits as number) >= 0 && (credits as number) <= most) return
+  throw new Error(`${source} gave ${credits}, which is not a whole number of credits from 0 to ${most}.`)
+}
+
+function creditRefusal(hold: Exclude<HoldResult, EarlierCall | { outcome: 'held' }>, cost: number): Refusal {
+  if (hold.outcome === 'trial_ended')
+    return new Refusal(hold.outcome, { values: { endedAt: timeInSentence(hold.endedAt) } })
+  if (hold.outcome === 'low_balance') return new Refusal(hold.outcome, { values: { cost, available: hold.available } })
+  const { dailyLimit, used, resetsAt, now } = hold
+  return new Refusal(hold.outcome, {
+    values: { cost, dailyLimit, used, remaining: Math.max(0, dailyLimit - used), resetsAt: timeInSentence(resetsAt) },
+    // Tomorrow helps only a call that fits within a whole day's limit.
+    waitMs: cost <= dailyLimit ? Date.parse(resetsAt) - Date.parse(now) : undefined,
+  })
+}
+
+async function quote(execution: Execution): Promise<number> {
+  const { tool, input } = execution.call
+  await assertOwnIds(execution)
+  const cost = await tool.stages.cost?.(input, execution.context)
+  assertCredits(cost, Number.MAX_SAFE_INTEGER, 'cost')
+  const maxCredits = input.maxCredits as number
+  if (cost > maxCredits) throw new Refused(new Refusal('over_max_credits', { values: { cost, maxCredits } }))
+  return cost
+}
+
+/** The handler's writes, the charge and the replay record commit together. */
+async function workAndSettle(execution: Execution, cost: number, replays: boolean): Promise<ToolResult> {
+  let charge = cost
+  const lowerCharge = (credits: number): void => {
+    assertCredits(credits, cost, 'charge')
+    charge = credits
+  }
+  const result = await execution.within(() => execution.produce({ cost, charge: lowerCharge }))
+  const { replayMs } = execution.runtime.definition.credits as CreditRules
+  const reply = replays ? JSON.stringify(result) : null
+  await execution.session.commit(finishCall(recordOf(execution.call), { charge, reply, replayMs }))
+  return result
+}
+
+async function attempt(
+  runtime: Runtime,
+  call: Call,
+  idempotency: Idempotency | null,
+): Promise<ToolResult | EarlierCall> {
+  const { database, definition } = runtime
+  const execution = new Execution(runtime, call)
+  let mayHold = false
+  try {
+    const cost = await execution.within(() => quote(execution))
+    const lifetimeMs = call.tool.rule.timeoutMs + (definition.credits as CreditRules).holdGraceMs
+    mayHold = true
+    const hold = await holdCredits(database, recordOf(call), { cost, lifetimeMs, idempotency })
+    if (hold.outcome === 'held') return await workAndSettle(execution, cost, idempotency !== null)
+    mayHold = false
+    if (hold.outcome === 'replay' || hold.outcome === 'running' || hold.outcome === 'conflict') return hold
+    throw new Refused(creditRefusal(hold, cost))
+  } catch (error) {
+    // The rollback goes first: the embedded database has one connection.
+    execution.end()
+    if (mayHold) {
+      // A hold that cannot be released expires. The caller waits, so that its next call finds the credits free.
+      const released = releaseHold(database, recordOf(call)).catch(() => {})
+      if (!isUnavailable(error)) await released
+    }
+    throw error
+  } finally {
+    execution.end()
+  }
+}
+
+/** A twin of a call that is still running waits for it, then gets its result or, if it failed, runs itself. */
+export async function runPaid(runtime: Runtime, call: Call): Promise<ToolResult | Refusal> {
+  const idempotency = idempotencyOf(call.input)
+  const giveUpAt = performance.now() + call.tool.rule.timeoutMs
+  for (;;) {
+    const earlier = idempotency && (await findEarlierCall(runtime.database, recordOf(call), idempotency))
+    const outcome = earlier ?? (await attempt(runtime, call, idempotency))
+    if (!('outcome' in outcome)) return outcome
+    if (outcome.outcome === 'replay') return JSON.parse(outcome.result) as ToolResult
+    if (outcome.outcome === 'conflict') return new Refusal('idempotency_conflict')
+    if (performance.now() > giveUpAt)
+      return new Refusal('still_running', { waitMs: runtime.definition.credits?.holdGraceMs })
+    await sleep(POLL_MS)
+  }
+}

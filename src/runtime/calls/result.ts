@@ -1,0 +1,89 @@
+import type { Definition } from '../definition.js'
+import { isObject, type JsonObject, placesAt } from '../json.js'
+import type { Refusal } from '../refusal.js'
+import { LEGACY_REVISIONS, type Revision } from '../revisions.js'
+import type { ContentBlock } from '../service.js'
+import type { Tool } from '../tools.js'
+import { fence } from './untrusted.js'
+
+export interface ToolResult {
+  content: ContentBlock[]
+  structuredContent?: JsonObject
+  isError?: true
+  _meta?: object
+}
+
+const BLOCK_FIELDS = new Map<unknown, string[]>([
+  ['text', ['text']],
+  ['image', ['data', 'mimeType']],
+  ['audio', ['data', 'mimeType']],
+  ['resource_link', ['uri', 'name']],
+])
+
+function isBlock(block: unknown): block is ContentBlock {
+  if (!isObject(block)) return false
+  const { type, resource } = block
+  if (type !== 'resource') return BLOCK_FIELDS.get(type)?.every((field) => typeof block[field] === 'string') ?? false
+  return isObject(resource) && typeof resource.uri === 'string' && typeof (resource.text ?? resource.blob) === 'string'
+}
+
+function checkedBlocks(blocks: unknown): ContentBlock[] {
+  if (Array.isArray(blocks) && blocks.every(isBlock)) return blocks
+  throw new Error('The handler gave something that is neither a string nor a list of content blocks.')
+}
+
+/** Fences the untrusted strings of a copy, and returns it as text with their pointers. */
+function fenceOutput(json: string, tool: Tool): { text: string; pointers: string[] } {
+  const copy: unknown = JSON.parse(json)
+  const pointers = new Set<string>()
+  for (const { parent, key, pointer } of tool.untrusted.flatMap((steps) => placesAt(copy, steps))) {
+    const value = parent[key]
+    if (typeof value !== 'string' || pointers.has(pointer)) continue
+    parent[key] = fence(value)
+    pointers.add(pointer)
+  }
+  return { text: JSON.stringify(copy), pointers: [...pointers] }
+}
+
+/** Throws when the handler's output breaks the tool's schema. */
+export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]): ToolResult {
+  const extra = checkedBlocks(attached)
+  const { validateOutput } = tool
+  if (!validateOutput) {
+    return {
+      content: [...checkedBlocks(typeof output === 'string' ? [{ type: 'text', text: output }] : output), ...extra],
+    }
+  }
+
+  // What is checked is what the client will get: a Date as its string, and NaN as null.
+  const json = JSON.stringify(output ?? null)
+  const structuredContent = JSON.parse(json) as JsonObject
+  if (!validateOutput(structuredContent)) {
+    const { instancePath, keyword, params } = validateOutput.errors?.[0] ?? {}
+    throw new Error(`The output breaks its schema at "${instancePath}": ${keyword} ${JSON.stringify(params)}`)
+  }
+  if (tool.untrusted.length === 0) return { content: [{ type: 'text', text: json }, ...extra], structuredContent }
+
+  const { text, pointers } = fenceOutput(json, tool)
+  structuredContent._untrusted = pointers
+  return { content: [{ type: 'text', text }, ...extra], structuredContent }
+}
+
+/** No `structuredContent`: 1.x clients would check it against the output schema and throw. */
+export function toolError(refusal: Refusal, definition: Definition): ToolResult {
+  return {
+    content: [{ type: 'text', text: refusal.sentence(definition) }],
+    isError: true,
+    _meta: { 'lintel/error': { code: refusal.code, retryAfter: refusal.retryAfter } },
+  }
+}
+
+/** The oldest revision has no resource links, and its clients reject a result that holds one. */
+export function forRevision(result: ToolResult, revision: Revision | undefined): ToolResult {
+  if (revision !== LEGACY_REVISIONS[0] || !result.content.some((block) => block.type === 'resource_link')) return result
+  const content = result.content.map(
+    (block): ContentBlock =>
+      block.type === 'resource_link' ? { type: 'text', text: `${block.name}: ${block.uri}` } : block,
+  )
+  return { ...result, content }
+}

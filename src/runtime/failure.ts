@@ -1,0 +1,19 @@
+import { isUnavailable } from '../store/errors.js'
+import { describeError } from './log.js'
+import { outageRefusal, Refusal } from './refusal.js'
+import type { Runtime } from './runtime.js'
+
+/** The one place where an unexpected error becomes an answer. Its cause goes to the log and nowhere else. */
+export function refusalForFailure(
+  error: unknown,
+  { definition, log }: Runtime,
+  requestId: string,
+  call?: { tool: string; args: unknown },
+): Refusal {
+  if (isUnavailable(error)) {
+    log.warn({ requestId, reason: error.message }, 'unavailable')
+    return outageRefusal('unavailable', definition)
+  }
+  log.error({ requestId, tool: call?.tool, error: describeError(error, call?.args) }, 'failed')
+  return new Refusal('internal', { values: { requestId } })
+}

@@ -1,0 +1,57 @@
+import type { Reply } from './reply.js'
+
+/** Progress that a slow reader leaves unread is dropped past this many messages. */
+const MOST_UNREAD = 64
+
+const encoder = new TextEncoder()
+
+/** An SSE reply that begins with its first notification. Until then the request can still get any status. */
+export class EventStream {
+  /** Resolves once there is something to stream. */
+  readonly reply: Promise<Reply>
+  private begin!: (reply: Reply) => void
+  private controller: ReadableStreamDefaultController<Uint8Array> | undefined
+  private ended = false
+
+  constructor() {
+    this.reply = new Promise((resolve) => {
+      this.begin = resolve
+    })
+  }
+
+  get hasBegun(): boolean {
+    return this.controller !== undefined
+  }
+
+  notify(message: object): void {
+    if (!this.controller) this.open()
+    if ((this.controller?.desiredSize ?? 0) > 0) this.write(message)
+  }
+
+  end(answers: object[]): void {
+    for (const answer of answers) this.write(answer)
+    if (!this.ended) this.controller?.close()
+    this.ended = true
+  }
+
+  // Events have no ids, since a stateless server could not resume from one.
+  private write(message: object): void {
+    if (!this.ended) this.controller?.enqueue(encoder.encode(`event: message\ndata: ${JSON.stringify(message)}\n\n`))
+  }
+
+  private open(): void {
+    const body = new ReadableStream<Uint8Array>(
+      {
+        start: (controller) => {
+          this.controller = controller
+        },
+        cancel: () => {
+          this.ended = true
+        },
+      },
+      { highWaterMark: MOST_UNREAD },
+    )
+    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-store', 'x-accel-buffering': 'no' }
+    this.begin({ status: 200, headers, body })
+  }
+}

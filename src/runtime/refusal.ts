@@ -1,0 +1,57 @@
+import type { BuiltInCode } from './codes.js'
+import type { Definition } from './definition.js'
+import type { SentenceValue } from './service.js'
+
+export interface RefusalDetails {
+  /** For the sentence's placeholders. */
+  values?: Record<string, SentenceValue>
+  waitMs?: number
+  /** Added to an HTTP refusal's `error.data`. */
+  data?: Record<string, unknown>
+  headers?: Record<string, string>
+}
+
+/** A reason to say no, not yet worded or shaped. Not an Error: a flood of them should cost no stack traces. */
+export class Refusal {
+  /** In whole seconds. */
+  readonly retryAfter: number | undefined
+
+  constructor(
+    readonly code: BuiltInCode | (string & {}),
+    readonly details: RefusalDetails = {},
+  ) {
+    this.retryAfter = details.waitMs === undefined ? undefined : Math.max(1, Math.ceil(details.waitMs / 1000))
+  }
+
+  sentence({ sentences, phrases }: Definition): string {
+    const values = { ...this.details.values }
+    if (this.retryAfter !== undefined) {
+      values.retryAfter = this.retryAfter
+      values.wait = fill(this.retryAfter === 1 ? phrases.second : phrases.seconds, { count: this.retryAfter })
+    }
+    return fill(sentences[this.code], values)
+  }
+}
+
+/** Carries a refusal out of a handler. */
+export class Refused extends Error {
+  constructor(readonly refusal: Refusal) {
+    super(refusal.code)
+  }
+}
+
+/** One pass, so a value that looks like a placeholder stays text. */
+export function fill(template: string | undefined, values: Record<string, unknown>): string {
+  return (template ?? '').replace(/\{([A-Za-z]\w*)\}/g, (placeholder, name: string) =>
+    Object.hasOwn(values, name) ? String(values[name]) : placeholder,
+  )
+}
+
+export function outageRefusal(code: 'unavailable' | 'overloaded', { http }: Definition): Refusal {
+  return new Refusal(code, { waitMs: http.outageRetryMs })
+}
+
+/** To the second, as people and models read it best. */
+export function timeInSentence(time: Date | string): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z')
+}

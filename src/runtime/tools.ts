@@ -1,0 +1,77 @@
+import { LintelError } from '../store/errors.js'
+import type { Definition, LimitRule, ToolRule, Validator } from './definition.js'
+import { type JsonObject, pointerSteps } from './json.js'
+import type { Context, Hooks, Owns, PaidContext, Service } from './service.js'
+
+type AnyRefusals = Record<string, never>
+
+/** The one shape that plain, staged and paid handlers are brought to. */
+export interface Stages {
+  cost?(input: JsonObject, context: Context<AnyRefusals>): unknown
+  prepare?(input: JsonObject, context: Context<AnyRefusals>): unknown
+  commit(input: JsonObject, context: Context<AnyRefusals> | PaidContext<AnyRefusals>, prepared: unknown): unknown
+}
+
+export interface Handlers extends Hooks {
+  tools: Record<string, Stages | Stages['commit'] | undefined>
+  owns?: Record<string, Owns | undefined>
+}
+
+/** Everything about one tool, gathered once so that a call looks up nothing. */
+export interface Tool {
+  name: string
+  rule: ToolRule
+  stages: Stages
+  validateInput: Validator
+  validateOutput: Validator | null
+  /** As published. */
+  inputSchema: object
+  limits: LimitRule[]
+  /** Each scope that it needs, with all the scopes that satisfy that need. */
+  needs: { scope: string; satisfiedBy: string[] }[]
+  ids: { steps: string[]; resource: string }[]
+  untrusted: string[][]
+}
+
+export function handlersOf(service: Service): Handlers {
+  return service.handlers as Handlers
+}
+
+function stagesOf(name: string, rule: ToolRule, handlers: Handlers): Stages {
+  const handler = Object.hasOwn(handlers.tools, name) ? handlers.tools[name] : undefined
+  const stages = typeof handler === 'function' ? { commit: handler } : handler
+  if (typeof stages?.commit === 'function' && (!rule.paid || typeof stages.cost === 'function')) return stages
+  const shape = rule.paid ? `${name}: { cost, commit }` : `${name}(input, context)`
+  throw new LintelError('setup', `The tool ${name} has no handler. Add ${shape} to the service's tools.`)
+}
+
+function scopesSatisfying(needed: string, { scopes }: Definition): string[] {
+  return Object.keys(scopes).filter((scope) => scope === needed || scopes[scope]?.implies.includes(needed))
+}
+
+export function gatherTools(service: Service): Map<string, Tool> {
+  const { definition, validators } = service
+  const tools = new Map<string, Tool>()
+  for (const { name, inputSchema } of definition.listing) {
+    const rule = definition.tools[name] as ToolRule
+    const { input, output } = validators[name] as Service['validators'][string]
+    tools.set(name, {
+      name,
+      rule,
+      stages: stagesOf(name, rule, handlersOf(service)),
+      validateInput: input,
+      validateOutput: output,
+      inputSchema,
+      limits: definition.limits.filter((limit) => limit.tools.includes(name)),
+      needs: rule.scopes.map((scope) => ({ scope, satisfiedBy: scopesSatisfying(scope, definition) })),
+      ids: rule.ids.map(({ pointer, resource }) => ({ steps: pointerSteps(pointer), resource })),
+      untrusted: rule.untrusted.map(pointerSteps),
+    })
+  }
+  return tools
+}
+
+/** An account with no plan, or with one that the spec has dropped, has the first. */
+export function planInForce(plan: string | null, { plans }: Definition): string | null {
+  return plan !== null && plans.includes(plan) ? plan : (plans[0] ?? null)
+}

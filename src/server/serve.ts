@@ -1,0 +1,95 @@
+import { createServer, type Server as HttpServer, type RequestListener } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { toNodeHandler } from 'h3/node'
+import type { Operations } from '../operations/operations.js'
+import type { Logger } from '../runtime/log.js'
+import type { Runtime } from '../runtime/runtime.js'
+import type { Service } from '../runtime/service.js'
+import { localUrl, readSettings, type Settings } from '../runtime/settings.js'
+import { type Instance, startInstance } from './instance.js'
+import { listen } from './listen.js'
+
+export type ServeOptions = Partial<Settings>
+
+export interface Server extends Operations {
+  /** The MCP endpoint, at the address that this process listens on. */
+  url: string
+  /** Stops listening, lets the calls in flight finish, and closes the database. */
+  close(): Promise<void>
+}
+
+export interface Listening {
+  instance: Instance
+  url: string
+  close(): Promise<void>
+}
+
+/** Longer than the 60 s of common load balancers, which otherwise reuse a connection just as it closes. */
+const KEEP_ALIVE_MS = 65_000
+const DRAIN_POLL_MS = 20
+
+async function drain(server: HttpServer, runtime: Runtime): Promise<void> {
+  const { tools, http } = runtime.definition
+  const longestCallMs = Math.max(0, ...Object.values(tools).map((tool) => tool.timeoutMs))
+  const giveUpAt = Date.now() + longestCallMs + http.bodyTimeoutMs
+  let isListening = true
+  server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'))
+  server.close(() => {
+    isListening = false
+  })
+  // A call goes on after its client has hung up, so the count matters as well as the connections.
+  while ((isListening || runtime.inFlight > 0) && Date.now() < giveUpAt) {
+    await sleep(DRAIN_POLL_MS)
+    server.closeIdleConnections()
+  }
+  server.closeAllConnections()
+}
+
+/** `beforeOpening` runs once the instance works, while requests still wait. */
+export async function startListening(
+  service: Service,
+  settings: Settings,
+  { log, beforeOpening }: { log?: Logger; beforeOpening?: (instance: Instance) => Promise<void> } = {},
+): Promise<Listening> {
+  const { bodyTimeoutMs } = service.definition.http
+  const server = createServer({
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    headersTimeout: bodyTimeoutMs,
+    connectionsCheckingInterval: 1000,
+  })
+  const early: Parameters<RequestListener>[] = []
+  const holdBack: RequestListener = (...exchange) => early.push(exchange)
+  server.on('request', holdBack)
+  // The port comes first: it fails fastest, and the public URL may depend on it.
+  const origin = localUrl(settings.host, await listen(server, settings.port, settings.host, 'PORT'))
+
+  let started: Instance | undefined
+  try {
+    started = await startInstance(service, settings, settings.publicUrl ?? origin, log)
+    await beforeOpening?.(started)
+  } catch (error) {
+    server.close().closeAllConnections()
+    await started?.close()
+    throw error
+  }
+
+  const instance = started
+  const handle = toNodeHandler(instance.app) as RequestListener
+  server.off('request', holdBack).on('request', handle)
+  for (const exchange of early.splice(0)) handle(...exchange)
+  let closing: Promise<void> | undefined
+  return {
+    instance,
+    url: `${origin}/mcp`,
+    close() {
+      closing ??= drain(server, instance.runtime).then(instance.close)
+      return closing
+    },
+  }
+}
+
+/** Applies pending migrations and serves a service. Settings that are not given come from the environment. */
+export async function serve(service: Service, options: ServeOptions = {}): Promise<Server> {
+  const { instance, url, close } = await startListening(service, readSettings(options))
+  return { ...instance.operations, url, close }
+}

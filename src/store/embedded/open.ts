@@ -1,0 +1,48 @@
+import postgres, { type Options } from 'postgres'
+import { type Database, DRIVER_OPTIONS } from '../database.js'
+import { ensureDataFolder, tryLockDirectory } from './directory.js'
+import { socketTo } from './socket.js'
+
+/** Opens the embedded database in a directory, or returns undefined while another process has it. */
+export async function tryOpenEmbedded(directory: string, onLocked: () => Promise<void>): Promise<Database | undefined> {
+  const unlock = tryLockDirectory(directory)
+  if (!unlock) return undefined
+  try {
+    await onLocked()
+    const dataDir = await ensureDataFolder(directory)
+    const { PGlite } = await import('@electric-sql/pglite')
+    const pglite = await PGlite.create({
+      dataDir,
+      startParams: [...PGlite.defaultStartParams, '-c', 'shared_buffers=16MB'],
+    })
+    // PGlite is a single session: one connection, never replaced, and nothing read from PG* variables.
+    const sql = postgres({
+      ...DRIVER_OPTIONS,
+      user: 'postgres',
+      database: 'postgres',
+      ssl: false,
+      max: 1,
+      max_lifetime: null,
+      idle_timeout: 0,
+      socket: () => socketTo(pglite),
+    } as Options<Record<string, never>>)
+    return {
+      sql,
+      gate: sql,
+      embedded: true,
+      timeoutMs: null,
+      guard: (query) => Promise.resolve(query),
+      async close() {
+        try {
+          await sql.end({ timeout: 1 })
+          await pglite.close()
+        } finally {
+          unlock()
+        }
+      },
+    }
+  } catch (error) {
+    unlock()
+    throw error
+  }
+}

@@ -1,0 +1,44 @@
+import type { Statement } from './session.js'
+
+export interface FileAddress {
+  accountId: string
+  id: string
+}
+
+export interface StoredFile {
+  contentType: string
+  bytes: Uint8Array
+}
+
+export function saveFile(
+  { accountId, id }: FileAddress,
+  file: { contentType: string; bytes: Uint8Array | null; expiresAt: Date | null },
+  quotaBytes: number,
+): Statement<{ saved: boolean }> {
+  return (sql) => sql`
+    select lintel.save_file(${accountId}, ${id}, ${file.contentType}, ${file.bytes}, ${file.expiresAt}, ${quotaBytes}) as saved`
+}
+
+export function readFile({ accountId, id }: FileAddress): Statement<StoredFile> {
+  return (sql) => sql`
+    select content_type as "contentType", bytes from lintel.files
+    where id = ${id} and account_id = ${accountId} and bytes is not null`
+}
+
+export function removeFiles(accountId: string, ids: string[]): Statement {
+  return (sql) => sql`delete from lintel.files where account_id = ${accountId} and id = any(${ids}::uuid[])`
+}
+
+export function findAwaitedUpload({ accountId, id }: FileAddress): Statement<{ contentType: string }> {
+  return (sql) => sql`
+    select content_type as "contentType" from lintel.files
+    where id = ${id} and account_id = ${accountId} and bytes is null`
+}
+
+export function receiveUpload(
+  { accountId, id }: FileAddress,
+  bytes: Uint8Array,
+  quotaBytes: number,
+): Statement<{ outcome: 'received' | 'storage_full' | 'invalid_link' }> {
+  return (sql) => sql`select lintel.receive_upload(${accountId}, ${id}, ${bytes}, ${quotaBytes}) as outcome`
+}

@@ -1,0 +1,89 @@
+import type { Database } from './database.js'
+import type { Session, Statement } from './session.js'
+
+export interface CallRecord {
+  accountId: string
+  keyId: string
+  user: string | null
+  requestId: string
+  tool: string
+}
+
+export interface Idempotency {
+  key: string
+  /** Of the arguments that must match for a replay. */
+  fingerprint: string
+}
+
+export type EarlierCall = { outcome: 'replay'; result: string } | { outcome: 'running' } | { outcome: 'conflict' }
+
+export type HoldResult =
+  | EarlierCall
+  | { outcome: 'held' }
+  | { outcome: 'trial_ended'; endedAt: string }
+  | { outcome: 'daily_limit'; dailyLimit: number; used: number; resetsAt: string; now: string }
+  | { outcome: 'low_balance'; available: number }
+
+export interface Settlement {
+  charge: number
+  /** The result as JSON, if the call has an idempotency key. */
+  reply: string | null
+  replayMs: number
+}
+
+export interface CreditStatus {
+  balance: number
+  /** Held by paid calls that are still running. */
+  held: number
+  /** The calling key's limit for a UTC day, and what it has spent or holds of it. */
+  dailyLimit: number | null
+  usedToday: number
+  trialEndsAt: Date | null
+}
+
+export async function findEarlierCall(
+  { sql, guard }: Database,
+  call: CallRecord,
+  { key, fingerprint }: Idempotency,
+): Promise<EarlierCall | null> {
+  const [row] = await guard(sql`select lintel.earlier_call(${call.accountId}, ${call.tool}, ${key}, ${fingerprint})`)
+  return row?.earlier_call
+}
+
+export async function holdCredits(
+  { sql, guard }: Database,
+  call: CallRecord,
+  hold: { cost: number; lifetimeMs: number; idempotency: Idempotency | null },
+): Promise<HoldResult> {
+  const [row] = await guard(sql`
+    select lintel.hold(
+      ${call.accountId}, ${call.keyId}, ${call.requestId}, ${hold.cost}, ${hold.lifetimeMs}, ${call.tool},
+      ${hold.idempotency?.key ?? null}, ${hold.idempotency?.fingerprint ?? null}
+    )`)
+  return row?.hold
+}
+
+export async function releaseHold({ sql, guard }: Database, call: CallRecord): Promise<void> {
+  await guard(sql`delete from lintel.holds where account_id = ${call.accountId} and request_id = ${call.requestId}`)
+}
+
+/** Writes the audit row of an acting call and, for a paid one, turns its hold into a charge. */
+export function finishCall(call: CallRecord, settlement: Settlement | null): Statement {
+  return (sql) => sql`
+    select lintel.finish_call(
+      ${call.accountId}, ${call.keyId}, ${call.user}, ${call.requestId}, ${call.tool},
+      ${settlement?.charge ?? null}, ${settlement?.reply ?? null}, ${settlement?.replayMs ?? null}
+    )`
+}
+
+export async function readCreditStatus(session: Session, call: CallRecord): Promise<CreditStatus> {
+  // float8 arrives as a number, where bigint would be a string; balances stay within its exact range.
+  const [status] = await session.asOwner<CreditStatus>(
+    (sql) => sql`
+      select
+        balance::float8, held::float8, daily_limit::float8 as "dailyLimit", used_today::float8 as "usedToday",
+        trial_ends_at as "trialEndsAt"
+      from lintel.credit_status(${call.accountId}, ${call.keyId}, lintel.today())`,
+  )
+  return status as CreditStatus
+}

@@ -1,0 +1,44 @@
+import type { Database } from './database.js'
+import { SharedTrip } from './shared-trip.js'
+
+export interface Identity {
+  /** Changes when anything else here does. */
+  revision: number
+  keyId: string
+  user: string | null
+  scopes: string[]
+  account: { id: string; name: string; externalId: string | null; plan: string | null }
+}
+
+export interface ExchangeBudget {
+  max: number
+  windowMs: number
+  rememberMs: number
+}
+
+export interface Lookup {
+  tokenHash: string
+  address: string
+}
+
+export type LookupResult =
+  { outcome: 'live'; identity: Identity } | { outcome: 'dead' } | { outcome: 'over-budget'; waitMs: number }
+
+export const toMicroseconds = (ms: number | null | undefined): number | null => (ms == null ? null : ms * 1000)
+
+export function createIdentifier(database: Database, budget: ExchangeBudget | null): SharedTrip<Lookup, LookupResult> {
+  return new SharedTrip(async (lookups) => {
+    const rows = await database.guard(database.gate<{ ordinal: number; wait: string | null; identity: Identity }[]>`
+      select * from lintel.identify(
+        ${lookups.map((lookup) => Buffer.from(lookup.tokenHash, 'hex'))}::bytea[],
+        ${budget ? lookups.map((lookup) => lookup.address) : []}::text[],
+        ${budget?.max ?? null}, ${toMicroseconds(budget?.windowMs)}, ${toMicroseconds(budget?.rememberMs)}
+      )`)
+    const results: LookupResult[] = lookups.map(() => ({ outcome: 'dead' }))
+    for (const { ordinal, wait, identity } of rows) {
+      results[ordinal - 1] =
+        wait === null ? { outcome: 'live', identity } : { outcome: 'over-budget', waitMs: Number(wait) / 1000 }
+    }
+    return results
+  }, database.timeoutMs)
+}

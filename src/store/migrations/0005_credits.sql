@@ -1,0 +1,207 @@
+-- Whoever changes an account's credits or holds locks its row here first.
+create table lintel.balances (
+  account_id uuid primary key references lintel.accounts on delete cascade,
+  balance bigint not null default 0 check (balance between 0 and 9007199254740991)
+) with (fillfactor = 50);
+
+create function lintel.open_balance() returns trigger
+language plpgsql as $$
+begin
+  insert into lintel.balances (account_id) values (new.id);
+  return null;
+end $$;
+
+create trigger open_balance after insert on lintel.accounts
+for each row execute function lintel.open_balance();
+
+create table lintel.ledger (
+  id bigint generated always as identity primary key,
+  account_id uuid not null references lintel.balances on delete cascade,
+  at timestamptz not null default clock_timestamp(),
+  kind text not null check (kind in ('grant', 'spend', 'adjustment', 'call')),
+  amount bigint not null check (amount <> 0),
+  balance bigint not null, -- after this entry
+  key_id uuid,
+  tool text,
+  request_id text,
+  note text,
+  idempotency_key text -- of a grant or spend by the operator, which is never applied twice
+);
+create index on lintel.ledger (account_id, id);
+create unique index on lintel.ledger (account_id, idempotency_key) where idempotency_key is not null;
+
+-- An entry is the only thing that moves a balance, so the two cannot disagree.
+create function lintel.apply_entry() returns trigger
+language plpgsql as $$
+begin
+  update lintel.balances set balance = balance + new.amount
+  where account_id = new.account_id
+  returning balance into new.balance;
+  return new;
+end $$;
+
+create trigger apply_entry before insert on lintel.ledger
+for each row execute function lintel.apply_entry();
+
+create function lintel.keep_ledger() returns trigger
+language plpgsql as $$
+begin
+  if tg_op = 'DELETE' and not exists (select from lintel.accounts where id = old.account_id) then
+    return old;
+  end if;
+  raise 'The ledger is append-only: correct an entry with another one.';
+end $$;
+
+create trigger keep_entries before update or delete on lintel.ledger
+for each row execute function lintel.keep_ledger();
+
+create trigger keep_table before truncate on lintel.ledger
+for each statement execute function lintel.keep_ledger();
+
+-- Credits set aside for a paid call that is running. One past its expiry counts for nothing, swept or not.
+create table lintel.holds (
+  account_id uuid not null references lintel.balances on delete cascade,
+  request_id text not null,
+  key_id uuid not null,
+  amount bigint not null check (amount >= 0),
+  day date not null,
+  expires_at timestamptz not null,
+  tool text not null,
+  idempotency_key text,
+  fingerprint text,
+  primary key (account_id, request_id)
+);
+
+-- What each key has spent, under the UTC day of the hold.
+create table lintel.daily_spending (
+  key_id uuid not null references lintel.keys on delete cascade,
+  day date not null,
+  spent bigint not null,
+  primary key (key_id, day)
+) with (fillfactor = 50);
+
+create table lintel.replays (
+  account_id uuid not null references lintel.balances on delete cascade,
+  tool text not null,
+  idempotency_key text not null,
+  fingerprint text not null,
+  result text not null, -- JSON, kept as text so that it comes back byte for byte
+  expires_at timestamptz not null,
+  primary key (account_id, tool, idempotency_key)
+);
+create index on lintel.replays (expires_at);
+
+create function lintel.today() returns date
+language sql volatile
+return (clock_timestamp() at time zone 'UTC')::date;
+
+create function lintel.credit_status(account uuid, key uuid, today date)
+returns table (balance bigint, held bigint, daily_limit bigint, used_today bigint, trial_ends_at timestamptz)
+language sql stable as $$
+  select
+    (select balance from lintel.balances where account_id = account),
+    open.held,
+    (select daily_credits from lintel.keys where id = key),
+    open.held_today + coalesce((select spent from lintel.daily_spending where key_id = key and day = today), 0),
+    (select trial_ends_at from lintel.accounts where id = account)
+  from (
+    select
+      coalesce(sum(amount), 0)::bigint as held,
+      coalesce(sum(amount) filter (where key_id = key and day = today), 0)::bigint as held_today
+    from lintel.holds
+    where account_id = account and expires_at > clock_timestamp()
+  ) open
+$$;
+
+-- What became of an earlier call with this idempotency key: `replay`, `running`, `conflict`, or null if there was none.
+create function lintel.earlier_call(account uuid, tool_name text, idempotency text, arguments text) returns json
+language plpgsql as $$
+begin
+  return (
+    select json_build_object('outcome', case when fingerprint = arguments then outcome else 'conflict' end, 'result', result)
+    from (
+      select 'replay' as outcome, fingerprint, result from lintel.replays
+      where account_id = account and tool = tool_name and idempotency_key = idempotency and expires_at > clock_timestamp()
+      union all
+      select 'running', fingerprint, null from lintel.holds
+      where account_id = account and tool = tool_name and idempotency_key = idempotency and expires_at > clock_timestamp()
+    ) earlier
+    limit 1
+  );
+end $$;
+
+create function lintel.hold(
+  account uuid, key uuid, request text, cost bigint, lifetime_ms bigint, tool_name text, idempotency text, arguments text
+) returns json
+language plpgsql
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+  today date;
+  earlier json;
+  status record;
+begin
+  -- A hold lost in a crash only fails its call, and the charge that follows it flushes both.
+  set local synchronous_commit = off;
+  perform from lintel.balances where account_id = account for no key update;
+
+  if idempotency is not null then
+    earlier := lintel.earlier_call(account, tool_name, idempotency, arguments);
+    if earlier is not null then
+      return earlier;
+    end if;
+  end if;
+
+  today := lintel.today();
+  select * into status from lintel.credit_status(account, key, today);
+  if status.trial_ends_at <= clock_timestamp() then
+    return json_build_object('outcome', 'trial_ended', 'endedAt', status.trial_ends_at);
+  elsif status.used_today + cost > status.daily_limit then
+    return json_build_object(
+      'outcome', 'daily_limit', 'dailyLimit', status.daily_limit, 'used', status.used_today,
+      'resetsAt', (today + 1)::timestamp at time zone 'UTC', 'now', clock_timestamp()
+    );
+  elsif cost > status.balance - status.held then
+    return json_build_object('outcome', 'low_balance', 'available', status.balance - status.held);
+  end if;
+
+  insert into lintel.holds
+  values (account, request, key, cost, today, clock_timestamp() + lifetime_ms * interval '1 ms', tool_name, idempotency, arguments);
+  return json_build_object('outcome', 'held');
+end $$;
+
+-- The last statement of every acting call. `charge` is null for a free one.
+create function lintel.finish_call(
+  account uuid, key uuid, user_name text, request text, tool_name text, charge bigint, reply text, replay_ms bigint
+) returns void
+language plpgsql
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+  held lintel.holds;
+begin
+  if charge is not null then
+    perform from lintel.balances where account_id = account for no key update;
+    delete from lintel.holds
+    where account_id = account and request_id = request and expires_at > clock_timestamp() and amount >= charge
+    returning * into held;
+    if not found then
+      raise 'The call''s hold has expired, so its credits may be spent already.';
+    end if;
+
+    if charge > 0 then
+      insert into lintel.ledger (account_id, kind, amount, key_id, tool, request_id)
+      values (account, 'call', -charge, key, tool_name, request);
+      insert into lintel.daily_spending as stored values (key, held.day, charge)
+      on conflict (key_id, day) do update set spent = stored.spent + excluded.spent;
+    end if;
+
+    if held.idempotency_key is not null then
+      insert into lintel.replays
+      values (account, tool_name, held.idempotency_key, held.fingerprint, reply, clock_timestamp() + replay_ms * interval '1 ms')
+      on conflict (account_id, tool, idempotency_key) do update
+      set fingerprint = excluded.fingerprint, result = excluded.result, expires_at = excluded.expires_at;
+    end if;
+  end if;
+
+  insert into lintel.audit (account_id, key_id, user_id, action, detail)
+  values (account, key, user_name, 'call', jsonb_build_object('tool', tool_name, 'requestId', request, 'credits', charge));
+end $$;

@@ -1,0 +1,6 @@
+import { fileURLToPath } from 'node:url'
+import { generate } from '../compiler/generate.js'
+
+export default async function setUp() {
+  await generate(fileURLToPath(new URL('project', import.meta.url)), 'notes')
+}

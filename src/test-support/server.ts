@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { pino } from 'pino'
+import { compileDefinition } from '../compiler/compile.js'
+import { readSettings } from '../runtime/settings.js'
+import { startListening } from '../server/serve.js'
+import { createTestDatabase } from './database.js'
+import { wireTo } from './wire.js'
+
+function withOverlay(service, overlay, dataDir) {
+  if (!overlay) return service
+  const file = join(dataDir, `overlay-${randomUUID()}.yaml`)
+  writeFileSync(file, JSON.stringify(overlay))
+  const specFolder = fileURLToPath(new URL(`../../spec/${service.definition.folder}`, service.generatedUrl))
+  return { ...service, definition: compileDefinition(specFolder, { overlay: file }) }
+}
+
+/**
+ * Serves a service on a free port, on a database of its own: embedded, or on TEST_DATABASE_URL's Postgres. Passing
+ * another server's `database` makes a second instance, which needs Postgres.
+ */
+export async function startServer(service, { overlay, settings, database: shared } = {}) {
+  const database = shared ?? (await createTestDatabase(service.definition.folder))
+  const logged = []
+  const log = pino({ base: null }, { write: (line) => logged.push(line) })
+  const served = withOverlay(service, overlay, database.settings.dataDir)
+  const allSettings = readSettings({ port: 0, host: '127.0.0.1', ...database.settings, ...settings })
+  const { instance, url, close } = await startListening(served, allSettings, { log }).catch(async (error) => {
+    if (!shared) await database.remove()
+    throw error
+  })
+  const { operations, runtime } = instance
+  const wire = (token) => wireTo(url, token, served.definition)
+
+  async function key(account, options) {
+    const { id, token } = await operations.keys.create(account, options)
+    return { ...wire(token), account, keyId: id, token }
+  }
+
+  return {
+    ...operations,
+    url,
+    origin: new URL(url).origin,
+    database,
+    runtime,
+    /** As the database's owner. */
+    sql: runtime.database.sql,
+    logged,
+    wire,
+    key,
+    /** A new account with one key. */
+    async caller({ name = `account-${randomUUID().slice(0, 8)}`, ...options } = {}) {
+      const { id } = await operations.accounts.create(name, options)
+      return { ...(await key(name, options)), accountId: id }
+    },
+    async close() {
+      await close()
+      if (!shared) await database.remove()
+    },
+  }
+}
