@@ -1,0 +1,41 @@
+// Compiles the `lintel` package into dist/. Types are checked by `npm run typecheck`, not at every install.
+import { execFileSync } from 'node:child_process'
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { dirname, join, resolve, sep } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+const root = resolve(fileURLToPath(new URL('..', import.meta.url)))
+const source = join(root, 'src')
+const dist = join(root, 'dist')
+const tsc = join(root, 'node_modules/typescript/bin/tsc')
+
+/** npm also runs `prepare` after installing a checkout's own dependencies, when nobody needs dist/. */
+function isInstallingCheckout({ npm_lifecycle_event, npm_command, npm_config_global, INIT_CWD = '' }) {
+  const isInside = `${resolve(INIT_CWD)}${sep}`.startsWith(`${root}${sep}`)
+  return npm_lifecycle_event === 'prepare' && ['install', 'ci'].includes(npm_command) && !npm_config_global && isInside
+}
+
+/** What the compiled code reads at run time. The template's TypeScript is copied as it is. */
+function isAsset(path) {
+  const folders = path.split(sep)
+  if (folders[0] === 'services' || folders.includes('test-support')) return false
+  return path.startsWith(join('cli', 'template') + sep) || !/\.(ts|snap)$/.test(path)
+}
+
+function copyAssets() {
+  for (const entry of readdirSync(source, { recursive: true, withFileTypes: true })) {
+    const path = join(entry.parentPath, entry.name).slice(source.length + 1)
+    if (!entry.isFile() || !isAsset(path)) continue
+    mkdirSync(dirname(join(dist, path)), { recursive: true })
+    cpSync(join(source, path), join(dist, path))
+  }
+}
+
+if (!isInstallingCheckout(process.env)) {
+  if (!existsSync(tsc)) await import('./install.mjs')
+  rmSync(dist, { recursive: true, force: true })
+  // stdout belongs to npm, whose `pack --json` is parsed.
+  execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { cwd: root, stdio: ['ignore', 2, 2] })
+  copyAssets()
+  chmodSync(join(dist, 'cli/main.js'), 0o755)
+}
