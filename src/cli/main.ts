@@ -7,6 +7,7 @@ import { registerAccounts } from './commands/accounts.js'
 import { registerAudit } from './commands/audit.js'
 import { registerCredits } from './commands/credits.js'
 import { registerDiff } from './commands/diff.js'
+import { registerFixtures } from './commands/fixtures.js'
 import { registerGenerate } from './commands/generate.js'
 import { registerKeys } from './commands/keys.js'
 import { registerMigrate } from './commands/migrate.js'
@@ -23,6 +24,7 @@ registerAccounts(program)
 registerCredits(program)
 registerKeys(program)
 registerAudit(program)
+registerFixtures(program)
 
 try {
   await program.parseAsync()

@@ -1,4 +1,5 @@
-import type { Operations } from '../operations/operations.js'
+import type { AllOperations } from '../operations/operations.js'
+import type { Service } from '../runtime/service.js'
 import type { CommonOptions } from './options.js'
 import { print } from './output.js'
 import { chooseService, loadService } from './project.js'
@@ -6,14 +7,14 @@ import { chooseService, loadService } from './project.js'
 /** Runs an operation on the chosen service's database, whether or not its server is running, and prints the result. */
 export async function operate<Result>(
   options: CommonOptions,
-  operation: (operations: Operations) => Promise<Result>,
+  operation: (operations: AllOperations, service: Service) => Promise<Result>,
   forPeople: (result: Result) => string,
 ): Promise<void> {
   const service = await loadService(chooseService(options.service))
-  const { connect } = await import('../operations/connect.js')
-  const connection = connect(service)
+  const { connectAll } = await import('../operations/connect.js')
+  const connection = connectAll(service)
   try {
-    print(await operation(connection), options, forPeople)
+    print(await operation(connection, service), options, forPeople)
   } finally {
     await connection.close()
   }
@@ -21,6 +22,6 @@ export async function operate<Result>(
 }
 
 /** The service's own module may hold a pool or a timer open, which would keep a finished command alive. */
-export function exitOnceWritten(): void {
+function exitOnceWritten(): void {
   process.stdout.write('', () => process.exit())
 }

@@ -3,6 +3,7 @@ import type { Definition } from '../runtime/definition.js'
 import type { Settings } from '../runtime/settings.js'
 import { clientConfiguration } from '../server/client-configuration.js'
 import { DEMO_ACCOUNT } from '../server/demo.js'
+import { shellQuoted } from './shell.js'
 
 export interface Started {
   service: string
@@ -12,7 +13,6 @@ export interface Started {
   demoKey: string | undefined
 }
 
-const shellQuoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`
 const indented = (text: string): string => text.replace(/^/gm, '  ')
 
 /** A call that works as it stands: a reading tool that needs no ids, or else the list of tools. */

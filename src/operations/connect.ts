@@ -4,7 +4,14 @@ import { readSettings, type Settings } from '../runtime/settings.js'
 import type { Store } from './account-lookup.js'
 import { sendOverChannel } from './channel.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from './open.js'
-import { createOperations, forwardOperations, type OperationCall, type Operations, perform } from './operations.js'
+import {
+  type AllOperations,
+  createOperations,
+  forwardOperations,
+  type OperationCall,
+  type Operations,
+  perform,
+} from './operations.js'
 
 export interface Connection extends Operations {
   close(): Promise<void>
@@ -74,8 +81,13 @@ class LazyStore {
   }
 }
 
-/** The accounts, credits and keys of a service, for the operator's own app. It connects at the first call. */
-export function connect(service: Service, options: ConnectOptions = {}): Connection {
+export function connectAll(service: Service, options: ConnectOptions = {}): Connection & AllOperations {
   const store = new LazyStore(service, readSettings(options))
   return { ...forwardOperations((call) => store.dispatch(call)), close: () => store.close() }
+}
+
+/** The accounts, credits and keys of a service, for the operator's own app. It connects at the first call. */
+export function connect(service: Service, options?: ConnectOptions): Connection {
+  const { fixtures: _internal, ...connection } = connectAll(service, options)
+  return connection
 }

@@ -2,6 +2,7 @@ import type { Store } from './account-lookup.js'
 import { type Accounts, accountOperations } from './accounts.js'
 import { type Audit, auditOperations } from './audit.js'
 import { type Credits, creditOperations } from './credits.js'
+import { type Fixtures, fixtureOperations } from './fixtures.js'
 import { type Keys, keyOperations } from './keys.js'
 import { type Migrations, migrationOperations } from './migrations.js'
 
@@ -14,13 +15,19 @@ export interface Operations {
   migrations: Migrations
 }
 
-export function createOperations(store: Store): Operations {
+/** With those that only Lintel's own commands use. */
+export interface AllOperations extends Operations {
+  fixtures: Fixtures
+}
+
+export function createOperations(store: Store): AllOperations {
   return {
     accounts: accountOperations(store),
     credits: creditOperations(store),
     keys: keyOperations(store),
     audit: auditOperations(store),
     migrations: migrationOperations(store),
+    fixtures: fixtureOperations(store),
   }
 }
 
@@ -41,9 +48,9 @@ export function perform(operations: Operations, { group, name, args }: Operation
 }
 
 /** Operations that hand each call to `dispatch`. */
-export function forwardOperations(dispatch: (call: OperationCall) => Promise<unknown>): Operations {
-  const forward = <Group extends keyof Operations>(group: Group): Operations[Group] =>
-    new Proxy({} as Operations[Group], {
+export function forwardOperations(dispatch: (call: OperationCall) => Promise<unknown>): AllOperations {
+  const forward = <Group extends keyof AllOperations>(group: Group): AllOperations[Group] =>
+    new Proxy({} as AllOperations[Group], {
       // Without the exception, awaiting a group would look like a call of its `then`.
       get: (_target, name) =>
         typeof name === 'string' && name !== 'then'
@@ -56,5 +63,6 @@ export function forwardOperations(dispatch: (call: OperationCall) => Promise<unk
     keys: forward('keys'),
     audit: forward('audit'),
     migrations: forward('migrations'),
+    fixtures: forward('fixtures'),
   }
 }

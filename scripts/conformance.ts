@@ -1,0 +1,82 @@
+// Starts a service on a throwaway database, makes fixtures, and runs the kit against it with --strict.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { Command } from 'commander'
+import { kit, lintel, type Place, type Serving, serve } from './lib/cli.js'
+import { startCluster } from './lib/postgres.js'
+
+interface Options {
+  service: string
+  project: string
+  overlay?: string
+  window?: string
+  postgres?: boolean
+  load?: boolean
+}
+
+const program = new Command('npm run conformance --')
+  .requiredOption('--service <name>', 'the folder under spec/')
+  .option('--project <dir>', 'where spec/ is', '.')
+  .option('--overlay <file>', "merged over the spec's limits and http")
+  .option('--window <duration>', 'shorten every window to this, such as 2s')
+  .option('--postgres', 'two instances on a real Postgres, with an outage hook')
+  .option('--load', "run the kit's load test too")
+  .argument('[kit options...]', 'passed to the kit')
+  .allowUnknownOption()
+  .parse()
+const options = program.opts<Options>()
+
+const scratch = mkdtempSync(join(tmpdir(), 'lintel-conformance-'))
+
+function writeScratch(name: string, value: object): string {
+  writeFileSync(join(scratch, name), JSON.stringify(value))
+  return join(scratch, name)
+}
+
+function overlayArguments({ project, service, overlay, window }: Options): string[] {
+  if (overlay) return ['--overlay', resolve(overlay)]
+  if (!window) return []
+  const contract = JSON.parse(readFileSync(join(project, 'generated', service, 'contract.json'), 'utf8'))
+  const windowed = Object.keys(contract.limits ?? {}).filter((name) => contract.limits[name].window)
+  return [
+    '--overlay',
+    writeScratch('overlay.yaml', { limits: Object.fromEntries(windowed.map((name) => [name, { window }])) }),
+  ]
+}
+
+// The children get an interrupt too, and this process stays to clean up.
+process.on('SIGINT', () => {})
+const cluster = options.postgres ? await startCluster() : undefined
+const place: Place = {
+  cwd: resolve(options.project),
+  env: { DATABASE_URL: cluster?.url ?? '', LINTEL_DATA_DIR: scratch },
+}
+const service = ['--service', options.service]
+const servers: Serving[] = []
+try {
+  const serveArguments = [...service, ...overlayArguments(options)]
+  servers.push(await serve(serveArguments, place))
+  if (cluster) {
+    const env = { ...place.env, LINTEL_PUBLIC_URL: servers[0]?.url }
+    servers.push(await serve(serveArguments, { ...place, env }))
+  }
+
+  const fixtures = await lintel(
+    ['fixtures', ...service, '--json', ...servers.flatMap(({ url }) => ['--url', url])],
+    place,
+  )
+  if (fixtures.status !== 0) throw new Error(fixtures.stderr)
+  const target = JSON.parse(fixtures.stdout)
+  if (cluster) target.hooks.outage = { start: cluster.commands.stop, stop: cluster.commands.start }
+  const targetFile = writeScratch('target.yaml', target)
+
+  const required = cluster && program.args.length === 0 ? ['--require', 'door.,auth.'] : []
+  process.exitCode = await kit(['run', targetFile, '--strict', ...required, ...program.args])
+  if (options.load && process.exitCode === 0)
+    process.exitCode = await kit(['load', targetFile, '--strict', '--duration', '6s'])
+} finally {
+  await Promise.all(servers.map((server) => server.stop()))
+  cluster?.remove()
+  rmSync(scratch, { recursive: true, force: true })
+}

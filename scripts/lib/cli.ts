@@ -1,0 +1,71 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createInterface } from 'node:readline'
+import { text } from 'node:stream/consumers'
+import { fileURLToPath } from 'node:url'
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+
+export interface Place {
+  cwd?: string
+  env?: NodeJS.ProcessEnv
+}
+
+export interface Finished {
+  status: number | null
+  stdout: string
+  stderr: string
+}
+
+export interface Serving {
+  url: string
+  /** Only at an embedded database's first start. */
+  demoKey: string | undefined
+  /** Sends the signal, and resolves to the exit code. */
+  stop(signal?: NodeJS.Signals): Promise<number | null>
+}
+
+const fromSource = (entry: string): string[] => [
+  '--import',
+  `file://${ROOT}node_modules/tsx/dist/loader.mjs`,
+  ROOT + entry,
+]
+const LINTEL = fromSource('src/cli/main.ts')
+const KIT = fromSource('conformance/src/main.ts')
+
+export async function lintel(args: string[], { cwd = ROOT, env }: Place = {}): Promise<Finished> {
+  const child = spawn(process.execPath, [...LINTEL, ...args], { cwd, env: { ...process.env, ...env } })
+  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')])
+  return { status, stdout, stderr }
+}
+
+/** Runs the kit with its output shown, and resolves to its exit code. */
+export async function kit(args: string[], { cwd = ROOT, env }: Place = {}): Promise<number> {
+  const child = spawn(process.execPath, [...KIT, ...args], { cwd, env: { ...process.env, ...env }, stdio: 'inherit' })
+  const [status] = await once(child, 'exit')
+  return status ?? 1
+}
+
+/** Starts `lintel serve` on a free port. What it logs goes to stderr. */
+export async function serve(args: string[], { cwd = ROOT, env }: Place = {}): Promise<Serving> {
+  const child = spawn(process.execPath, [...LINTEL, 'serve', '--json', ...args], {
+    cwd,
+    env: { ...process.env, PORT: '0', HOST: '127.0.0.1', LINTEL_LOG_LEVEL: 'error', ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  const exited = once(child, 'exit').then(([status]) => status as number | null)
+  const started = await new Promise<Omit<Serving, 'stop'>>((resolve, reject) => {
+    createInterface({ input: child.stdout }).on('line', (line) => {
+      if (line.startsWith('{"service"')) resolve(JSON.parse(line))
+      else console.error(line)
+    })
+    exited.then((status) => reject(new Error(`lintel serve ended with status ${status}.`)))
+  })
+  return {
+    ...started,
+    stop(signal = 'SIGTERM') {
+      child.kill(signal)
+      return exited
+    },
+  }
+}

@@ -1,0 +1,25 @@
+import type { Store } from './account-lookup.js'
+import { accountIdOf } from './account-lookup.js'
+import { invalid } from './input.js'
+
+/** Marks the accounts that `lintel fixtures` made, which are the only ones that it resets or removes. */
+export const FIXTURE_PREFIX = 'lintel-fixtures/'
+
+export interface Fixtures {
+  /** Undoes what a kit run cannot: forgets the account's use of quotas, and brings back the key that a hook revoked. */
+  restore(externalId: string, keyName: string): Promise<void>
+}
+
+export function fixtureOperations({ database }: Store): Fixtures {
+  const { sql, guard } = database
+  return {
+    async restore(externalId, keyName) {
+      if (!externalId.startsWith(FIXTURE_PREFIX)) throw invalid('Only a fixture account can be restored.')
+      const id = await accountIdOf(database, { externalId })
+      await guard(sql`update lintel.keys set revoked_at = null where account_id = ${id} and name = ${keyName}`)
+      await guard(sql`
+        delete from lintel.quotas
+        where split_part(id, ' ', 1) in (select id::text from lintel.keys where account_id = ${id} union select ${id}::text)`)
+    },
+  }
+}
