@@ -31,6 +31,10 @@ test('a folder without a spec, and a file that is not UTF-8, name the cause', ()
   }
 })
 
+test('broken YAML is reported where it breaks', () => {
+  expect(mistakesOf(folderWith({ 'a.yaml': 'lintel: 1\nname: a: b\n' }))).toMatch(/^a\.yaml:2:7 This is not valid YAML/)
+})
+
 test('specs that grow without bound are refused', () => {
   const levels = Array.from({ length: 30 }, (_, level) => level + 1)
   const aliases = ['x-0: &a0 [1]', ...levels.map((n) => `x-${n}: &a${n} [*a${n - 1}, *a${n - 1}]`)].join('\n')
@@ -57,5 +61,5 @@ test('any value in any place gives a definition or diagnostics, never a crash', 
     path.slice(0, -1).reduce((parent, key) => parent[key], changed)[path.at(-1)] = value
     expect(mistakesOf(folderWith({ 'spec.yaml': changed }))).not.toMatch(/\bundefined\b|\[object /)
   })
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 150) })
+  fc.assert(property, { seed: 1, numRuns: 150 })
 })

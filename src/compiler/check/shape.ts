@@ -23,7 +23,7 @@ const HINTS: Record<string, string> = {
 const language = structuredClone(LANGUAGE)
 delete asSchema(language.$defs.limit?.properties?.remember).default
 const options = { allErrors: true, verbose: true, useDefaults: true, strict: false, meta: false, validateSchema: false }
-const validate = new Ajv2020({ ...options, inlineRefs: false, code: { optimize: false } }).compile(language)
+const validate = new Ajv2020({ ...options, code: { optimize: false } }).compile(language)
 
 /**
  * Holds the data to the spec language and fills in defaults. A value with a mistake is reported and taken out, so the
@@ -46,7 +46,7 @@ export function checkShape(data: JsonObject, report: Report): Spec {
 
 /** Reports one error, and returns the path of the value that it makes unusable. */
 function explain(error: ErrorObject, report: Report): Path[] {
-  const path = parsePointer(error.instancePath).map((step) => (/^\d+$/.test(step) ? Number(step) : step))
+  const path = parsePointer(error.instancePath).map((step) => (/^(0|[1-9]\d{0,5})$/.test(step) ? Number(step) : step))
   const fields = mapValues(asSchema(error.parentSchema).properties ?? {}, asSchema)
   if (error.propertyName !== undefined) {
     report.add('invalid-value', [...path, error.propertyName], `is not a valid name: it ${requirement(error)}.`)
@@ -108,6 +108,11 @@ function advice({ keyword, params, data, parentSchema, instancePath }: ErrorObje
 /** Removes the field that holds the mistake. An entry stays, emptied, so that its name is still declared. */
 function takeOut(data: JsonObject, path: Path, report: Report): void {
   const section = String(path[0])
+  const inToolSchema = section === 'tools' && (path[2] === 'input' || path[2] === 'output') && path.length > 3
+  if (inToolSchema || (section === 'schemas' && path.length > 2)) {
+    takeOutKeyword(data, path, report)
+    return
+  }
   const hasEntries = ['scopes', 'limits', 'resources', 'tools'].includes(section)
   const field = path.slice(0, section === 'plans' ? 1 : hasEntries ? 3 : 2)
   const [parent] = valuesAt(data, field.slice(0, -1))
@@ -118,3 +123,17 @@ function takeOut(data: JsonObject, path: Path, report: Report): void {
   else if (field.length === 2 && section === 'errors') parent[key] = key
   else delete parent[key]
 }
+
+/** The rest of a schema can still be checked without one keyword, or with one field that takes anything. */
+function takeOutKeyword(data: JsonObject, path: Path, report: Report): void {
+  const keyword = path.slice(0, path.findLastIndex((step) => typeof step === 'string') + 1)
+  const [parent] = valuesAt(data, keyword.slice(0, -1))
+  report.discard(keyword)
+  if (!isObject(parent)) return
+  const key = String(keyword.at(-1))
+  if (isField(keyword)) parent[key] = {}
+  else delete parent[key]
+}
+
+/** Whether a path ends in a name under `properties`, which may itself be the name of a field. */
+const isField = (path: Path): boolean => path.at(-2) === 'properties' && !isField(path.slice(0, -1))

@@ -33,20 +33,24 @@ describe.each([
   ['a type', {}, STRING],
   ['narrower items', { type: 'array' }, { type: 'array', items: STRING }],
   ['a required field', fields({ a: STRING }), fields({ a: STRING }, ['a'])],
-  [
-    'fewer forms',
-    { anyOf: [fields({ a: STRING }, ['a']), fields({ b: STRING }, ['b'])] },
-    fields({ b: STRING }, ['b']),
-  ],
-])('%s', (name, wide, narrow) => {
+])('%s', (_, wide, narrow) => {
   test('breaks as input, and its reverse does not', () => {
     const [before, after] = [wide, narrow].map((field) => tool({ input: fields({ field }) }))
     expect(breaks(before, after)).toEqual([true, false])
   })
   test('is harmless as output, and its reverse is not', () => {
     const [before, after] = [wide, narrow].map((field) => tool({ output: fields({ field }) }))
-    expect(breaks(before, after), name).toEqual([false, true])
+    expect(breaks(before, after)).toEqual([false, true])
   })
+})
+
+test('a form that is lost breaks an input, and a new form breaks an output', () => {
+  const [a, b] = [fields({ a: STRING }, ['a']), fields({ b: STRING }, ['b'])]
+  const [one, two] = [fields({ field: b }), fields({ field: { anyOf: [a, b] } })]
+  expect(breaks(tool({ input: two }), tool({ input: one }))).toEqual([true, false])
+  expect(compareContracts(contractOf(tool({ output: one })), contractOf(tool({ output: two })))).toEqual([
+    { breaking: true, path: 'tools.ping.output.field', message: 'has a new form' },
+  ])
 })
 
 const limit = (more, name = 'one') => ({

@@ -11,6 +11,12 @@ export interface Difference {
   message: string
 }
 
+interface Pair {
+  older: Schema
+  newer: Schema
+  differences: Difference[]
+}
+
 type Note = (effect: Effect, message: string) => Difference
 
 const NOTES = ['title', 'description', 'examples', 'deprecated', 'default', '$comment']
@@ -78,29 +84,34 @@ function compareAlternatives(before: Schema[], after: Schema[], path: string): D
       .filter((newer) => covers(older, newer) || covers(newer, older))
       .map((newer) => ({ older, newer, differences: compareForms(older, newer, path) })),
   )
-  const closest = (candidates: typeof pairs, effects: Effect[]): Difference[] | undefined => {
-    const harm = ({ differences }: (typeof pairs)[number]): number =>
-      differences.filter(({ effect }) => effect === effects[0]).length
-    const [best] = candidates.sort((a, b) => harm(a) - harm(b) || a.differences.length - b.differences.length)
-    return best?.differences.filter(({ effect }) => effects.includes(effect))
-  }
+  const kept = before.map((form) =>
+    closest(
+      pairs.filter(({ older }) => older === form),
+      'narrowed',
+    ),
+  )
   const named = (form: Schema): string => form.enum?.map(show).join(', ') ?? `${form.type ?? 'any value'}`
-  return [
-    ...before.flatMap(
-      (form) =>
-        closest(
-          pairs.filter(({ older }) => older === form),
-          ['narrowed', 'removed', 'harmless'],
-        ) ?? note('narrowed', `can no longer be ${named(form)}`),
-    ),
-    ...after.flatMap(
-      (form) =>
-        closest(
-          pairs.filter(({ newer }) => newer === form),
-          ['widened'],
-        ) ?? note('widened', `can now be ${named(form)}`),
-    ),
-  ]
+  const lost = before.flatMap(
+    (form, index) =>
+      kept[index]?.differences.filter(({ effect }) => effect !== 'widened') ??
+      note('narrowed', `can no longer be ${named(form)}`),
+  )
+  const gained = after.flatMap((form) => {
+    const origin = closest(
+      pairs.filter(({ newer }) => newer === form),
+      'widened',
+    )
+    if (!origin) return note('widened', `can now be ${named(form)}`)
+    const isNew = !kept.includes(origin) && origin.differences.some(({ effect }) => effect === 'removed')
+    return isNew ? note('widened', 'has a new form') : origin.differences.filter(({ effect }) => effect === 'widened')
+  })
+  return [...lost, ...gained]
+}
+
+function closest(pairs: Pair[], harmful: Effect): Pair | undefined {
+  const harm = ({ differences }: Pair): number =>
+    differences.filter(({ effect }) => effect === harmful || effect === 'removed').length
+  return pairs.sort((a, b) => harm(a) - harm(b) || a.differences.length - b.differences.length)[0]
 }
 
 function compareForms(before: Schema, after: Schema, path: string): Difference[] {

@@ -3,6 +3,9 @@ import { literal } from './print.js'
 
 const IMPORT = "import type { Definition } from 'lintel'"
 
+/** TypeScript gives an entry named `constructor` no contextual type, and would widen its literals. */
+const assertion = (key: string): string => (key === 'tools' || key === 'resources' ? ' as const' : '')
+
 /** The definition as typed modules. They import no JSON, which Node 20 loads only with a warning. */
 export function emitData(definition: Definition): Record<string, string> {
   const { limits, sentences, phrases, listing, documents, ...rest } = definition
@@ -19,7 +22,7 @@ export function emitData(definition: Definition): Record<string, string> {
     `toolsPage: ${page(documents.toolsPage)}`,
   ])
   const whole = object([
-    ...Object.entries(rest).map(([key, value]) => `${key}: ${literal(value, '  ', key.length + 2)}`),
+    ...Object.entries(rest).map(([key, value]) => `${key}: ${literal(value, '  ', key.length + 2)}${assertion(key)}`),
     ...['limits', 'sentences', 'phrases', 'listing', 'documents'],
   ])
   return {

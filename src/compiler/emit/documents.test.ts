@@ -9,8 +9,6 @@ const limit = (more) => ({ limits: { one: { counts: 'calls', per: 'key', max: 5,
 const statuses = (operation) => Object.keys(operation.responses).join(' ')
 
 describe('a service documents only what it can answer', () => {
-  const bare = JSON.stringify(documentsOf({}))
-
   test.each([
     ['rate_limited', limit({ window: '1m' })],
     ['quota_exceeded', limit({ period: 'day' })],
@@ -21,7 +19,7 @@ describe('a service documents only what it can answer', () => {
     ['upstream_unavailable', { resources: { thing: {} } }],
     ['storage_full', { files: {} }],
   ])('%s', (code, sections) => {
-    expect(bare).not.toContain(code)
+    expect(JSON.stringify(documentsOf({}))).not.toContain(code)
     const { limitsPage, contract, openapi } = documentsOf(sections)
     for (const text of [limitsPage, JSON.stringify(contract), JSON.stringify(openapi)]) expect(text).toContain(code)
   })

@@ -40,7 +40,8 @@ ${tools.map(handler).join('\n')}
   }${owns(model)}
 }
 
-export function defineService${typeList(' = undefined')}(handlers: Handlers${typeList('')}): Lintel.Service<Tools> {
+// The defaults are \`any\` because a call with a mistake falls back to them, and any other type would hide that mistake.
+export function defineService${typeList(' = any')}(handlers: Handlers${typeList('')}): Lintel.Service<Tools> {
   return { definition, validators, handlers, generatedUrl: import.meta.url }
 }`
 }

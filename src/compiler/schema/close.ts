@@ -1,19 +1,40 @@
-import { BRANCHES, mapSubschemas, type Schema, TESTS, withBranches } from './walk.js'
+import { own } from '../json.js'
+import { asSchema, BRANCHES, mapSubschemas, type Schema, type Subschema, TESTS, withBranches } from './walk.js'
 
 /** Closes every object that lists `properties` and says nothing of other ones. */
-export function closeObjects(schema: Schema): Schema {
+export function closeObjects(written: Schema): Schema {
+  const schema = withImpliedType(written)
   const alternativesOnly = !schema.properties && !schema.allOf && !schema.if && !schema.dependentSchemas
   if (alternativesOnly)
     return mapSubschemas(schema, (child, keyword) => (TESTS.has(keyword) ? child : closeObjects(child)))
 
   // Branches share one object, so it is closed once, around the fields of them all.
   const forms = withBranches(schema)
-  const names = forms.flatMap((form) => Object.keys(form.properties ?? {}))
   const closed = closeFields(schema, new Set())
   const decided = forms.some((form) => 'additionalProperties' in form || 'unevaluatedProperties' in form)
   if (decided || !forms.some((form) => form.properties)) return closed
-  const added = names.filter((name) => !Object.hasOwn(closed.properties ?? {}, name)).map((name) => [name, {}])
-  return { ...closed, properties: { ...closed.properties, ...Object.fromEntries(added) }, additionalProperties: false }
+  return { ...closed, properties: { ...closed.properties, ...fieldsOfBranches(closed) }, additionalProperties: false }
+}
+
+/** A field that only alternatives describe must fit one of those descriptions, whichever alternative applies. */
+function fieldsOfBranches(schema: Schema): Record<string, Schema> {
+  const always = (form: Schema): Schema[] => [form, ...(form.allOf ?? []).map(asSchema).flatMap(always)]
+  const described = (forms: Schema[], name: string): Subschema[] =>
+    forms.map((form) => own(form.properties, name)).filter((one) => one !== undefined)
+  const forms = withBranches(schema)
+  const names = forms
+    .flatMap((form) => Object.keys(form.properties ?? {}))
+    .filter((name) => own(schema.properties, name) === undefined)
+  return Object.fromEntries(
+    names.map((name) => [name, described(always(schema), name).length > 0 ? {} : { anyOf: described(forms, name) }]),
+  )
+}
+
+/** To JSON Schema, `properties` alone also admits any string or number. Nobody who writes it means that. */
+function withImpliedType(schema: Schema): Schema {
+  if (withBranches(schema).some((form) => form.type || form.enum || 'const' in form)) return schema
+  if (schema.properties) return { type: 'object', ...schema }
+  return schema.items || schema.prefixItems ? { type: 'array', ...schema } : schema
 }
 
 /** A branch that speaks of a field which its parent has described only adds to that description. */

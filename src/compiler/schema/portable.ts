@@ -24,7 +24,7 @@ export function portableSchema(full: Schema, { open }: { open: boolean }): Schem
   const alternatives = (schema.anyOf ?? schema.oneOf)?.filter((form) => form !== false).map(asSchema)
   if (alternatives && !schema.properties && alternatives.every((form) => statesType(mergeAllOf(form)))) {
     const { anyOf: _anyOf, oneOf: _oneOf, ...common } = filterEntries(schema, (_, key) => !NOTES.includes(key))
-    return { ...either(alternatives.map((form) => portableSchema({ ...common, ...form }, { open }))), ...notes }
+    return { ...either(alternatives.map((form) => portableSchema(mergePart(form, common), { open }))), ...notes }
   }
 
   const types = typesOf(schema)
@@ -62,6 +62,9 @@ function mergeAllOf({ allOf = [], ...schema }: Schema): Schema {
 
 function mergePart(whole: Schema, part: Schema): Schema {
   const merged = { ...part, ...whole }
+  // `items` begins where `prefixItems` ends, so the two must come from the same schema.
+  if (whole.items !== undefined || whole.prefixItems)
+    Object.assign(merged, { items: whole.items, prefixItems: whole.prefixItems })
   if (whole.required && part.required) merged.required = [...new Set([...part.required, ...whole.required])]
   if (whole.properties && part.properties) {
     merged.properties = mapValues({ ...part.properties, ...whole.properties }, (field, name): Subschema => {
@@ -97,9 +100,9 @@ function objectParts(schema: Schema, open: boolean): Schema {
     const field = own(schema.properties, name)
     if (field === false) return []
     const described = publish(field)
-    // An output's field may hold anything while another branch applies, and a client would then reject the result.
+    // A field that only some alternatives describe may hold anything under the others.
     const everywhere = (schema.anyOf ?? schema.oneOf)?.every((form) => own(asSchema(form).properties, name))
-    const borrow = isEmpty(described) && (!open || everywhere)
+    const borrow = isEmpty(described) && everywhere
     return [[name, borrow ? either(inBranches(name).map(publish)) : described] as const]
   })
 

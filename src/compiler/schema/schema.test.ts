@@ -20,6 +20,7 @@ describe('closing', () => {
     ['parts that add up', { allOf: [base, more] }, { a: 'x', b: 'y' }, { a: 'x', z: 1 }],
     ['alternatives', { anyOf: [base, more] }, { b: 'y' }, { a: 'x', b: 'y' }],
     ['alternatives beside fields', { ...base, anyOf: [more] }, { a: 'x', b: 'y' }, { z: 1 }],
+    ['a field of an alternative that does not apply', { ...base, anyOf: [more, base] }, { b: 'y' }, { b: 1 }],
     ['a condition', { ...base, if: { properties: { a: { const: 'x' } } }, else: more }, { a: 'y', b: 'y' }, { z: 1 }],
     [
       'a field that a branch refines',
@@ -39,7 +40,7 @@ describe('what is published', () => {
     [{ type: 'string', pattern: '^(?!x)' }, STRING],
     [{ type: 'array' }, { type: 'array', items: {} }],
     [{ type: 'object' }, { type: 'object', properties: {} }],
-    [{ properties: { a: true } }, { type: 'object', properties: { a: {} } }],
+    [{ properties: { a: true } }, { type: 'object', properties: { a: {} }, additionalProperties: false }],
     [
       { type: 'array', prefixItems: [STRING, STRING], items: false },
       { type: 'array', items: STRING, maxItems: 2 },
@@ -49,10 +50,7 @@ describe('what is published', () => {
     const { listing } = compileDefinition(
       specFolder({ tools: { ping: { ...PING, input: { properties: { field } } } } }),
     )
-    expect(listing[0].inputSchema.properties.field).toMatchObject(published)
-    expect(Object.keys(listing[0].inputSchema.properties.field)).toEqual(
-      expect.not.arrayContaining(['pattern', 'prefixItems', 'oneOf']),
-    )
+    expect(listing[0].inputSchema.properties.field).toEqual(published)
   })
 
   test('has a plain root and no references, while the contract keeps the full input', () => {
@@ -108,6 +106,6 @@ describe('what is published', () => {
       const published = new ValidatorV1().getValidator(portableSchema(full, { open }))
       expect(values.filter((value) => enforced(value) && !published(value).valid)).toEqual([])
     })
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 300) })
+    fc.assert(property, { seed: 1, numRuns: 300 })
   })
 })

@@ -27,5 +27,7 @@ export function compileSchema(schema: Schema, role: 'input' | 'output'): Compile
     formats: fullFormats,
     code: { source: true, esm: true, lines: true, formats: _`require("ajv-formats/dist/formats").fullFormats` },
   })
+  // Tracking evaluated fields slows every call, and throws for some patternProperties beside a oneOf.
+  ajv.opts.unevaluated = /"unevaluated(Properties|Items)":/.test(JSON.stringify(schema))
   return { ajv, validate: ajv.compile(schema) }
 }

@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { compileDefinition } from './compile.js'
+import { code, listOf, plain, table } from './emit/markdown.js'
+import { BUILT_INS, LANGUAGE } from './language.js'
+import { folderWith, REPOSITORY } from './test-support/project.js'
+
+const PAGE = join(REPOSITORY, 'docs/spec.md')
+const TYPES = { string: 'text', object: 'map', array: 'list', integer: 'integer', boolean: 'boolean' }
+
+function typeInWords(field) {
+  const schema = { ...LANGUAGE.$defs[field.$ref?.split('/').at(-1)], ...field }
+  if (schema.enum) return listOf(schema.enum.map(String).map(code), 'or')
+  return (
+    schema.title ??
+    listOf(
+      [schema.type].flat().map((type) => TYPES[type]),
+      'or',
+    )
+  )
+}
+
+function keysTable({ properties, required = [] }) {
+  const defaultOf = (key, { default: value }) => {
+    if (required.includes(key)) return 'required'
+    return value === undefined || typeof value === 'object' ? '' : code(String(value))
+  }
+  const rows = Object.entries(properties).map(([key, field]) => [
+    code(key),
+    typeInWords(field),
+    defaultOf(key, field),
+    field.description,
+  ])
+  return table(['Key', 'Value', 'Default', 'Meaning'], rows)
+}
+
+function sentencesTable() {
+  const rows = Object.entries(BUILT_INS).map(([name, { status, placeholders = [], sentence }]) => [
+    code(name),
+    `${status}`,
+    placeholders.map(code).join(', '),
+    plain(sentence),
+  ])
+  return table(['Code', 'Status', 'Placeholders', 'Sentence'], rows)
+}
+
+test('the tables of docs/spec.md are current (vitest -u writes them)', async () => {
+  const page = readFileSync(PAGE, 'utf8').replace(
+    /(<!-- (?:keys: (\w+)|sentences) -->)[\s\S]*?(<!-- end -->)/g,
+    (_, start, section, end) =>
+      [start, section ? keysTable(LANGUAGE.$defs[section] ?? LANGUAGE) : sentencesTable(), end].join('\n\n'),
+  )
+  await expect(page).toMatchFileSnapshot(PAGE)
+})
+
+test('the spec that opens docs/spec.md compiles', () => {
+  const [, example] = /```yaml\n([\s\S]*?)```/.exec(readFileSync(PAGE, 'utf8'))
+  expect(compileDefinition(folderWith({ 'spec.yaml': example })).listing).toMatchObject([{ name: 'get_note' }])
+})
