@@ -1,0 +1,136 @@
+import { defineCheck, defineChecks } from '../run/check.js'
+import type { Run } from '../run/run.js'
+import { advise, declared, demand, demandStatus, Failure, Skip } from '../run/verdict.js'
+import { NoReply, type Reply } from '../wire/http.js'
+import { idleRequest, inRevision, isRefusal, succeeded, withMeta } from '../wire/messages.js'
+
+const MALFORMED: Record<string, string> = {
+  'broken-json': '{"jsonrpc":"2.0","id":1,"method":',
+  'not-json-rpc': '{"hello":"world"}',
+  'null-body': 'null',
+}
+const FILLER = 'dev.lintel/filler'
+
+/** A valid request of exactly this many bytes. Its filler takes two bytes a character, as bytes are what count. */
+function sendSized(run: Run, bytes: number, chunked: boolean): Promise<Reply> {
+  const { revision } = run.client
+  const body = inRevision(idleRequest(revision), revision)
+  const filled = (filler: string): string => JSON.stringify(withMeta(body, { [FILLER]: filler }))
+  const missing = bytes - Buffer.byteLength(filled(''))
+  if (missing < 0) throw new Skip('The cap is smaller than any request of the kit.', 'contract')
+  return run.send({ body, chunked, text: filled('é'.repeat(Math.floor(missing / 2)) + 'x'.repeat(missing % 2)) })
+}
+
+function sendNested(run: Run, depth: number): Promise<Reply> {
+  // The message, its params and their _meta are the first three levels.
+  const filler = JSON.parse(`${'['.repeat(depth - 3)}0${']'.repeat(depth - 3)}`)
+  return run.send({ body: withMeta(idleRequest(run.client.revision), { [FILLER]: filler }) })
+}
+
+export const doorChecks = [
+  defineChecks(
+    { id: 'door.malformed', rule: 'A body that is not a JSON-RPC message gets 400.' },
+    () => Object.keys(MALFORMED),
+    async (run, flaw) => {
+      const reply = await run.send({ text: MALFORMED[flaw] })
+      demand(isRefusal(reply), '400', reply)
+      advise(reply.status !== 200, '400, as clients do not look for an error without an id under 200', reply)
+    },
+  ),
+
+  defineCheck(
+    {
+      id: 'door.origin',
+      rule: 'A foreign Origin gets 403, even with a valid key.',
+      needs: 'http.rejectsForeignOrigin',
+    },
+    async (run) => {
+      declared(run.contract.http.rejectsForeignOrigin, 'http.rejectsForeignOrigin')
+      const { protocol, hostname } = new URL(run.target.url)
+      const lookalike = `${protocol}//${hostname.replace(/[[\]:]/g, '')}.foreign.invalid`
+      for (const origin of ['https://foreign.invalid', lookalike, 'null']) {
+        demandStatus(await run.send({ headers: { origin } }), 403, `for Origin: ${origin}`)
+      }
+    },
+  ),
+
+  defineChecks(
+    { id: 'door.post-only', rule: 'GET and DELETE get 405.', needs: 'http.postOnly' },
+    () => ['GET', 'DELETE'],
+    async (run, method) => {
+      declared(run.contract.http.postOnly, 'http.postOnly')
+      const { key } = run.target
+      // A DELETE that works must not end the session that other checks use.
+      const session = (await run.client.session({ key })).id ? await run.client.open({ key }) : {}
+      demandStatus(await run.send({ method, session }), 405, `for ${method}`)
+    },
+  ),
+
+  defineCheck(
+    {
+      id: 'door.accept',
+      rule: 'An Accept header without both JSON and event streams gets 406; a lenient server takes JSON alone.',
+      needs: 'http.accept',
+    },
+    async (run) => {
+      const strict = declared(run.contract.http.accept, 'http.accept') === 'strict'
+      const statuses: [string, number][] = [
+        ['text/event-stream, application/json;q=0.9', 200],
+        ['application/json', strict ? 406 : 200],
+      ]
+      if (strict) statuses.push(['text/event-stream', 406], ['text/html', 406])
+      for (const [accept, status] of statuses) {
+        demandStatus(await run.send({ headers: { accept } }), status, `for Accept: ${accept}`)
+      }
+    },
+  ),
+
+  defineCheck({ id: 'door.charset', rule: 'A JSON content type that names its charset is served.' }, async (run) => {
+    const reply = await run.send({ headers: { 'content-type': 'application/json; charset=utf-8' } })
+    demand(succeeded(reply), 'a result', reply)
+  }),
+
+  defineChecks(
+    {
+      id: 'door.body-size',
+      rule: 'A body of exactly the cap is served, and one byte more gets 413, whether sized or chunked.',
+      needs: 'http.maxBodyBytes',
+    },
+    () => ['sized', 'chunked'],
+    async (run, framing) => {
+      const cap = declared(run.contract.http.maxBodyBytes, 'http.maxBodyBytes')
+      const send = (bytes: number): Promise<Reply> => sendSized(run, bytes, framing === 'chunked')
+      const atCap = await send(cap)
+      demand(succeeded(atCap), `a result for a body of ${cap} bytes`, atCap)
+      // A server that answers early and hangs up can outrun its own answer now and then.
+      for (let attempt = 1; attempt <= 4; attempt++) {
+        try {
+          return demandStatus(await send(cap + 1), 413, `for a body of ${cap + 1} bytes`)
+        } catch (error) {
+          if (!(error instanceof NoReply) || error.code === 'TIMEOUT') throw error
+        }
+      }
+      throw new Failure('a 413 that the client can read', undefined, 'a closed connection, four times')
+    },
+  ),
+
+  defineCheck(
+    { id: 'door.depth', rule: 'JSON nested to the limit is served, and deeper gets 400.', needs: 'http.maxDepth' },
+    async (run) => {
+      const depth = declared(run.contract.http.maxDepth, 'http.maxDepth')
+      if (depth < 4 || depth > 2000) throw new Skip('The kit can nest from 4 to 2000 levels.', 'contract')
+      const atLimit = await sendNested(run, depth)
+      demand(succeeded(atLimit), `a result for ${depth} levels`, atLimit)
+      demandStatus(await sendNested(run, depth + 1), 400, `for ${depth + 1} levels`)
+    },
+  ),
+
+  defineCheck(
+    { id: 'door.health', rule: 'The health path answers 200 without a key.', needs: 'http.health' },
+    async (run) => {
+      const path = declared(run.contract.http.health, 'http.health')
+      for (const url of run.target.urls)
+        demandStatus(await run.client.get(new URL(path, url).href), 200, `from ${path}`)
+    },
+  ),
+]

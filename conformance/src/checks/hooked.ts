@@ -1,0 +1,75 @@
+import { inSeconds, millisecondsOf } from '../config/units.js'
+import { defineCheck } from '../run/check.js'
+import type { Run } from '../run/run.js'
+import { demand, demandStatus, Skip } from '../run/verdict.js'
+import type { Reply } from '../wire/http.js'
+import { isToolError, request, succeeded } from '../wire/messages.js'
+
+const A_MINUTE = 60_000
+
+/** Asks until `done`, or until a request that was sent after the deadline has been answered. */
+async function poll(
+  run: Run,
+  wait: { limit: number; reason: string },
+  ask: () => Promise<Reply>,
+  done: (reply: Reply) => boolean,
+): Promise<Reply> {
+  const deadline = performance.now() + wait.limit
+  for (let pause = 200; ; pause = Math.min(pause * 2, 10_000)) {
+    const reply = await ask()
+    if (done(reply) || reply.sentAt >= deadline) return reply
+    await run.progress.wait(Math.min(pause, deadline - performance.now() + 5), wait.reason)
+  }
+}
+
+export const revocationCheck = defineCheck(
+  { id: 'auth.revocation', rule: 'A key in use gets 401 within a minute of being revoked.', needs: 'hooks.revoke' },
+  async (run) => {
+    const { revoke } = run.target.hooks
+    if (!revoke) throw new Skip('Needs hooks.revoke in the target.', 'hook')
+    const key = { ...run.target.key, token: revoke.token, label: 'to-revoke' }
+    for (const url of run.target.urls) {
+      const before = await run.send({ key, url })
+      if (!succeeded(before)) throw new Skip('Needs a live key in hooks.revoke.token.', 'hook', before)
+    }
+    await run.setting.hooks.run('revoke', revoke.command)
+    const revokedAt = performance.now()
+    const within = revoke.within ? millisecondsOf(revoke.within) : A_MINUTE
+    for (const url of run.target.urls) {
+      const wait = { limit: revokedAt + within - performance.now(), reason: 'the revoked key to be refused' }
+      const ask = (): Promise<Reply> => run.send({ key, url })
+      const reply = await poll(run, wait, ask, ({ status }) => status !== 200)
+      demandStatus(reply, 401, `within ${inSeconds(within)} of revocation`)
+    }
+    return `Refused after ${inSeconds(performance.now() - revokedAt)}.`
+  },
+)
+
+export const outageCheck = defineCheck(
+  {
+    id: 'door.outage',
+    rule: 'While the store is down, a valid key gets 503 and never 401. Afterwards it works again.',
+    needs: 'hooks.outage',
+  },
+  async (run) => {
+    const { outage } = run.target.hooks
+    const { hooks } = run.setting
+    if (!outage) throw new Skip('Needs hooks.outage in the target.', 'hook')
+    const list = (): Promise<Reply> => run.send({ body: request('tools/list') })
+    hooks.owe('outage.stop', outage.stop)
+    try {
+      await hooks.run('outage.start', outage.start)
+      // A server may go on from its cache for as long as a revocation may take.
+      const wait = { limit: A_MINUTE, reason: 'the outage to show' }
+      const reply = await poll(run, wait, list, (reply) => !succeeded(reply) && !isToolError(reply))
+      demandStatus(reply, 503, 'for a valid key during the outage')
+    } finally {
+      await hooks.settle('outage.stop')
+      const wait = { limit: A_MINUTE, reason: 'the server to recover' }
+      for (const url of run.target.urls) {
+        const after = await poll(run, wait, () => run.send({ url }), succeeded)
+        demand(succeeded(after), 'a result within a minute of the end of the outage', after)
+      }
+    }
+  },
+)

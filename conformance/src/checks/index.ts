@@ -1,0 +1,52 @@
+import type { Check } from '../run/check.js'
+import { authChecks } from './auth.js'
+import { batchChecks } from './batch.js'
+import { overspendCheck, raceChecks } from './credit-races.js'
+import { creditChecks } from './credits.js'
+import { doorChecks } from './door.js'
+import { outageCheck, revocationCheck } from './hooked.js'
+import { isolationChecks } from './isolation.js'
+import { batchCountingCheck } from './limits/batch-counting.js'
+import { limitChecks } from './limits/checks.js'
+import { markerChecks } from './markers.js'
+import { oauthCheck } from './oauth.js'
+import { propertyChecks } from './properties.js'
+import { connectCheck, protocolChecks } from './protocol.js'
+import { scopeChecks } from './scopes.js'
+import { sdkClientCheck } from './sdk-client.js'
+import { plainRefusalsCheck, toolChecks } from './tools.js'
+
+/** In the order of running: what needs scarce calls or credits most goes first, and what drains a budget last. */
+export const runChecks: Check[] = [
+  connectCheck,
+  ...doorChecks,
+  ...protocolChecks,
+  ...authChecks,
+  oauthCheck,
+  ...batchChecks,
+  ...toolChecks,
+  ...isolationChecks,
+  ...markerChecks,
+  ...scopeChecks,
+  ...creditChecks,
+  ...raceChecks,
+  sdkClientCheck,
+  ...propertyChecks,
+  overspendCheck,
+  revocationCheck,
+  outageCheck,
+  ...limitChecks,
+  batchCountingCheck,
+  plainRefusalsCheck,
+]
+
+const AREAS = ['door', 'protocol', 'auth', 'scopes', 'limits', 'batch', 'tools', 'credits', 'isolation', 'load']
+
+export function areaOf(id: string): string {
+  return id.split('.')[0] ?? id
+}
+
+/** The order of reading. */
+export function byArea<T extends { id: string }>(items: T[]): T[] {
+  return items.toSorted((a, b) => AREAS.indexOf(areaOf(a.id)) - AREAS.indexOf(areaOf(b.id)))
+}

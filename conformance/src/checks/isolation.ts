@@ -1,0 +1,122 @@
+import type { Id } from '../config/target.js'
+import { absentIdLike, newMarker, withMarker } from '../generate/lookalikes.js'
+import type { Tool } from '../run/catalog.js'
+import { defineCheck, defineChecks } from '../run/check.js'
+import type { Run } from '../run/run.js'
+import { declared, demand, Failure, Skip } from '../run/verdict.js'
+import type { Reply } from '../wire/http.js'
+import { isRefusal, succeeded } from '../wire/messages.js'
+import { compareAnswers } from './likeness.js'
+import { repeatableCall } from './paid-tools.js'
+import { demandUnchanged, STRAY_MARKER } from './snapshot.js'
+
+interface DeclaredId {
+  name: string
+  tool: Tool
+  pointer: string
+  resource: string
+}
+
+export function privateResources(run: Run): string[] {
+  const { resources } = run.contract
+  const names = Object.keys(resources).filter((name) => resources[name]?.visibility !== 'members')
+  declared(names.length > 0, 'a private resource')
+  return names
+}
+
+function declaredIds(run: Run): DeclaredId[] {
+  const resources = privateResources(run)
+  return run.tools.flatMap((tool) =>
+    Object.entries(tool.ids)
+      .filter(([, resource]) => resources.includes(resource))
+      .map(([pointer, resource]) => ({ name: tool.name + pointer, tool, pointer, resource })),
+  )
+}
+
+/** The stranger sends the owner's id. Every other id in the call is its own, so that only this one can be refused. */
+async function intrude(run: Run, { tool, pointer, resource }: DeclaredId): Promise<void> {
+  const { owner, stranger } = run
+  const foreign = await owner.resources.idFor(tool, resource)
+  const absent = run.target.ids[resource]?.absent ?? absentIdLike(foreign)
+  const ask = async (id: Id): Promise<Reply> => {
+    const input = await stranger.resources.inputFor(tool, { given: { [pointer]: id }, lean: true })
+    return stranger.call(tool, tool.kind === 'acting' ? withMarker(tool, input, STRAY_MARKER) : input)
+  }
+  const compare = async (): Promise<Reply> => {
+    const [askForeign, askAbsent] = [foreign, absent].map((id) => () => ask(id)) as [typeof compare, typeof compare]
+    const { reply, difference } = await compareAnswers(askForeign, askAbsent, [foreign, absent])
+    demand(!reply.text.includes(owner.resources.marker), "none of the owner's text", reply)
+    demand(!difference, `the same answer as for a ${resource} that never existed`, reply, difference)
+    demand(succeeded(reply) || isRefusal(reply), 'a refusal', reply)
+    return reply
+  }
+  const guarded = (): Promise<Reply> =>
+    tool.kind === 'acting' ? demandUnchanged(run, resource, foreign, compare) : compare()
+  if (tool.cost === undefined || !run.contract.credits?.balance) return void (await guarded())
+
+  await stranger.resources.inputFor(tool, { given: { [pointer]: foreign }, lean: true })
+  await stranger.assertCanPay(tool.cost)
+  const { value, charged: ownerPaid } = await owner.metered(() => stranger.metered(guarded))
+  // A server that ignores both ids alike has done the stranger's own work, and may charge it for that.
+  const spent = ownerPaid + (succeeded(value.value) ? 0 : value.charged)
+  demand(spent === 0, 'nothing to be spent', value.value, `${spent} credits were taken`)
+}
+
+async function checkForeignId(run: Run, id: DeclaredId): Promise<void> {
+  const { tool, resource } = id
+  const { owner } = run
+  run.permissions.assertMayCall(tool)
+  run.keyFor('other')
+  const ownerCall = async (): Promise<Reply> => owner.call(tool, await owner.resources.inputFor(tool))
+  let reply: Reply | undefined
+  // The owner goes last, as its call may destroy the resource. A used one may be refused, so a new one follows.
+  for (let round = 1; round <= 2; round++) {
+    await owner.resources.inputFor(tool)
+    await intrude(run, id)
+    reply = await ownerCall()
+    if (succeeded(reply)) return
+    if (!owner.resources.renew(tool)) break
+    if (round === 2 && succeeded(await ownerCall())) {
+      throw new Failure(`the owner's call to work after a stranger's, as it does on an untouched ${resource}`, reply)
+    }
+  }
+  throw new Skip("The owner's own call was refused, so the stranger's proves nothing.", 'circumstance', reply)
+}
+
+export const isolationChecks = [
+  defineChecks(
+    {
+      id: 'isolation.foreign-id',
+      rule: "Another account's id gets the same answer as one that never existed, spends nothing and changes nothing.",
+      needs: 'ids of private resources; keys.other',
+    },
+    declaredIds,
+    checkForeignId,
+  ),
+
+  defineCheck(
+    {
+      id: 'isolation.idempotency-key',
+      rule: "One account's idempotencyKey does not replay for another.",
+      needs: 'credits.idempotency; keys.other; allow.spend',
+    },
+    async (run) => {
+      declared(run.contract.credits?.idempotency, 'credits.idempotency')
+      const { owner, stranger } = run
+      const { tool } = await repeatableCall(run, stranger)
+      const idempotencyKey = newMarker()
+      const [ownInput, otherInput] = [
+        { ...(await owner.resources.inputFor(tool, { lean: true })), idempotencyKey },
+        { ...(await stranger.resources.inputFor(tool, { lean: true })), idempotencyKey },
+      ]
+      await stranger.assertCanPay(tool.cost)
+      const first = await owner.metered(() => owner.call(tool, ownInput))
+      if (first.charged <= 0) throw new Skip("The owner's call was not charged.", 'circumstance', first.value)
+      const { value: reply, charged } = await stranger.metered(() => stranger.call(tool, otherInput))
+      if (!succeeded(reply) && !succeeded(await stranger.call(tool, { ...otherInput, idempotencyKey: newMarker() }))) {
+        throw new Skip("The other account's call is refused under any key.", 'circumstance', reply)
+      }
+      demand(charged > 0, 'a call of its own, with its own charge', reply)
+    },
+  ),
+]

@@ -1,0 +1,64 @@
+import { defineCheck } from '../../run/check.js'
+import { declared, demand, Skip } from '../../run/verdict.js'
+import { idleNotification, type Message, request, succeeded } from '../../wire/messages.js'
+import { mostAdmitted } from './bounds.js'
+import { liveKeys } from './subjects.js'
+
+/** Mostly notifications, which are what servers forget. The request at the end shows whether all got through. */
+function batchOf(size: number, turn: number, refusedOverHttp: boolean): Message[] {
+  if (turn === 1) return Array.from({ length: size }, () => request('ping'))
+  const silent = turn % 2 === 0 && refusedOverHttp
+  return [...Array.from({ length: size - 1 }, idleNotification), silent ? idleNotification() : request('ping')]
+}
+
+export const batchCountingCheck = defineCheck(
+  {
+    id: 'batch.counting',
+    rule: 'Each message of a batch counts once toward a message limit, notifications too.',
+    needs: 'a limit that counts messages; batches',
+  },
+  async (run) => {
+    const { client } = run
+    const { pacer } = client
+    const limits = run.contract.limits.filter(({ counts, isQuota }) => counts === 'messages' && !isQuota)
+    declared(limits.length > 0, 'a limit that counts messages')
+    const revision = await run.batchRevision()
+    // The last key is the one that other checks need least, so its idle window costs the least time.
+    const key = liveKeys(run).at(-1) ?? run.target.key
+    const one = { key, messages: 1, tools: [] }
+    const budgets = pacer.chargesOf(one).map(([budget]) => budget)
+    const [tightest] = budgets.filter(({ limit }) => limits.includes(limit)).sort((a, b) => a.max - b.max)
+    const { limit, max } = declared(tightest, `a message limit for the plan ${key.plan}`)
+    const size = Math.min(run.contract.http.maxBatch ?? 5, Math.ceil(max / 3))
+    const scarce = budgets.some(
+      (budget) => budget.limit.isQuota && pacer.allowanceOf(budget, 'burst') - budget.used < 3 * max,
+    )
+    if (size < 2 || scarce || max > 20_000) throw new Skip('The limits leave no room for such a burst.', 'contract')
+    await client.session({ key, revision })
+
+    for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {
+      await pacer.idle([one])
+      const startedAt = performance.now()
+      // The first is smaller, so that a later one lies across the limit.
+      for (let turn = 0, admitted = 0; performance.now() - startedAt < limit.windowMs; turn++) {
+        const body = batchOf(
+          turn === 0 ? Math.max(1, (max % size) - 1 || size - 1) : size,
+          turn,
+          limit.refusal === 'http',
+        )
+        const reply = await client.send({ key, revision, body, purpose: 'burst' })
+        const served = reply.status < 300 && body.every(({ id }) => id === undefined || succeeded(reply, id))
+        if (!served) {
+          demand(reply.status < 500, 'a result or a refusal', reply)
+          const received = `a batch of ${body.length} was refused after ${admitted}`
+          demand(admitted + body.length > max, `${max} messages to pass in batches`, reply, received)
+          return `Refused after ${admitted} messages, under ${limit.name}.`
+        }
+        admitted += body.length
+        const ceiling = mostAdmitted(limit, max, reply.receivedAt - startedAt)
+        demand(admitted <= ceiling, `at most ${ceiling} messages to pass`, reply, `${admitted} in ${turn + 1} batches`)
+      }
+    }
+    throw new Skip('The burst was too slow to tell.', 'circumstance')
+  },
+)

@@ -1,0 +1,124 @@
+import type { Run } from '../../run/run.js'
+import { demand, Skip } from '../../run/verdict.js'
+import type { Budget } from '../../wire/budget.js'
+import type { Reply } from '../../wire/http.js'
+import { answerIn, isRefusal } from '../../wire/messages.js'
+import { mostAdmitted } from './bounds.js'
+import type { Probe } from './probes.js'
+
+const WAVE = 24
+const LARGEST_BURST = 20_000
+/** What is left of other budgets for the requests that follow a burst. */
+const RESERVE = 6
+
+/** Drains one budget, and counts what was admitted. */
+export class Burst {
+  admitted = 0
+  /** The latest refusal of the first probe at the first URL. */
+  refusal?: Reply
+  /** The refusal that came first, of any probe. */
+  firstRefusal?: Reply
+  lastAdmitted?: Reply
+  readonly startedAt = performance.now()
+  /** Of a quota, what this run used before: for certain, and at most. */
+  readonly before: { surely: number; possibly: number }
+  #endedAt = this.startedAt
+
+  constructor(
+    private readonly run: Run,
+    readonly budget: Budget,
+    readonly probes: [Probe, ...Probe[]],
+  ) {
+    this.before = budget.limit.isQuota
+      ? { surely: budget.surelyUsed, possibly: budget.used }
+      : { surely: 0, possibly: 0 }
+  }
+
+  get elapsed(): number {
+    return this.#endedAt - this.startedAt
+  }
+
+  get inOneWindow(): boolean {
+    return this.elapsed < this.budget.limit.windowMs
+  }
+
+  get ceiling(): number {
+    return mostAdmitted(this.budget.limit, this.budget.max, this.elapsed) - this.before.surely
+  }
+
+  async drain(): Promise<void> {
+    const { max } = this.budget
+    if (max > LARGEST_BURST) throw new Skip(`The kit sends at most ${LARGEST_BURST} requests at a limit.`, 'contract')
+    // One by one at first, as a key that the address has forgotten must not arrive many times at once.
+    for (const probe of this.probes.slice(0, max - this.before.possibly)) await this.#wave([probe], [undefined])
+    const approach = max - this.before.possibly - Math.min(WAVE / 3, Math.ceil(max / 2))
+    while (!this.firstRefusal && this.admitted < approach) {
+      if (!(await this.#send(Math.min(WAVE, approach - this.admitted), [undefined]))) return
+    }
+    // Across the boundary all at once, and over every instance, where a count that is not atomic lets too many in.
+    const across = Math.min(WAVE, this.ceiling - this.admitted + Math.min(max, 8))
+    if (!this.firstRefusal) await this.#send(across, this.run.target.urls)
+    while (!this.refusal && this.admitted <= this.ceiling && this.inOneWindow) {
+      const count = this.firstRefusal ? 1 : Math.min(WAVE, this.ceiling - this.admitted + 1)
+      if (!(await this.#send(count, [undefined], this.firstRefusal && [this.probes[0]]))) return
+    }
+  }
+
+  /** Sends the first probe until it is refused, which shows that the budget is still empty. */
+  async confirm(tries: number): Promise<boolean> {
+    for (let count = 0; count < tries && this.roomFor(this.probes[0]) > 0; count++) {
+      const reply = await this.probes[0].send()
+      if (this.probes[0].admitted(reply)) continue
+      this.refusal = reply
+      return true
+    }
+    return false
+  }
+
+  /** How often a probe can be sent before some other limit could refuse it. */
+  roomFor(probe: Probe): number {
+    const room = this.run.client.pacer.room(probe.demand, 'burst', this.budget.limit)
+    const cost = probe.tool?.cost
+    return cost ? Math.min(room, Math.floor(this.run.permissions.creditsLeft / cost)) : room
+  }
+
+  /** False when other limits leave no room for even one. */
+  async #send(count: number, urls: (string | undefined)[], probes: Probe[] = this.probes): Promise<boolean> {
+    const rooms = new Map(probes.map((probe) => [probe, this.roomFor(probe)]))
+    const roomOf = (probe: Probe): number => rooms.get(probe) ?? 0
+    const { pacer } = this.run.client
+    const budgetsOf = (probe: Probe): Budget[] =>
+      pacer.chargesOf(probe.demand).flatMap(([budget]) => (budget === this.budget ? [] : [budget]))
+    const wave: Probe[] = []
+    while (wave.length < count) {
+      const next = probes.reduce((best, probe) => (roomOf(probe) > roomOf(best) ? probe : best))
+      if (roomOf(next) <= (wave.length > 0 ? RESERVE : 0)) break
+      wave.push(next)
+      rooms.set(next, roomOf(next) - 1)
+      for (const probe of probes.filter((probe) => probe !== next)) {
+        const shared = budgetsOf(probe).filter((budget) => budgetsOf(next).includes(budget))
+        const left = shared.map((budget) => pacer.allowanceOf(budget, 'burst') - budget.used - wave.length)
+        rooms.set(probe, Math.min(roomOf(probe), ...left))
+      }
+    }
+    await this.#wave(wave, urls)
+    return wave.length > 0
+  }
+
+  async #wave(probes: Probe[], urls: (string | undefined)[]): Promise<void> {
+    const replies = await Promise.all(probes.map((probe, index) => probe.send({ url: urls[index % urls.length] })))
+    for (const [index, reply] of replies.entries()) {
+      this.#endedAt = Math.max(this.#endedAt, reply.receivedAt)
+      if (probes[index]?.admitted(reply)) {
+        this.admitted++
+        this.lastAdmitted = reply
+        continue
+      }
+      // Some servers report a limit as an internal JSON-RPC error. Whether they may is a matter of style.
+      const refused = isRefusal(reply) || (reply.status === 200 && answerIn(reply)?.error)
+      demand(refused, 'a result or a refusal during a burst', reply)
+      this.firstRefusal ??= reply
+      if (probes[index] === this.probes[0] && reply.request.url === this.run.target.url) this.refusal = reply
+    }
+  }
+}

@@ -1,0 +1,151 @@
+import { inSeconds } from '../../config/units.js'
+import { perRun } from '../../run/check.js'
+import type { Run } from '../../run/run.js'
+import { Failure, orSkip, Skip } from '../../run/verdict.js'
+import type { Budget } from '../../wire/budget.js'
+import type { Reply } from '../../wire/http.js'
+import { retryAfterOf } from '../../wire/messages.js'
+import { mostAdmitted, refillWithin, untilReset } from './bounds.js'
+import { Burst } from './burst.js'
+import { APART, type Aspect, type Companions, companionsOf, SHARED, withKey } from './companions.js'
+import { type Probe, probeFor } from './probes.js'
+import { keyOf, type Subject, sharersOf } from './subjects.js'
+
+/** What one drain of one budget showed. Every check of the limits area reads it, as each drain takes a window. */
+export interface Findings {
+  burst: Burst
+  /** Undefined where the aspect holds. */
+  aspects: Partial<Record<Aspect, Failure | Skip>>
+  /** The answer after waiting as told. */
+  recovery?: { reply: Reply; admitted: boolean; waited: number }
+}
+
+/** A new window began, or the machine was slow. Another attempt may do better. */
+class BadTiming extends Skip {
+  constructor() {
+    super('The window passed before the kit could tell. Use a longer window or a quieter machine.', 'circumstance')
+  }
+}
+
+const experiments = perRun(() => new Map<string, Promise<Findings>>())
+
+export function findingsOf(run: Run, subject: Subject): Promise<Findings> {
+  const known = experiments(run)
+  if (!known.has(subject.name)) known.set(subject.name, experiment(run, subject))
+  return known.get(subject.name) as Promise<Findings>
+}
+
+async function experiment(run: Run, subject: Subject): Promise<Findings> {
+  const { limit } = subject
+  const { pacer } = run.client
+  const key = keyOf(run, subject)
+  if (limit.isQuota) await run.cleanUp({ keepInUse: true })
+  if (limit.period && untilReset(limit.period) < 120_000) await run.progress.wait(125_000, 'the quota to reset')
+  pacer.draining = limit
+  try {
+    const main = await probeFor(run, limit, key)
+    const budget = pacer.budgetOf(limit, main.key)
+    const probes: [Probe, ...Probe[]] = [main]
+    if (limit.counts !== 'key-exchanges' && isHindered(run, budget, main)) {
+      for (const sharer of sharersOf(run, limit, key)) probes.push(await withKey(run, main, sharer))
+    }
+    const companions = await companionsOf(run, limit, key, main)
+    if (main.tool?.cost) await run.callerFor(key).assertCanPay(main.tool.cost * (budget.max + 2))
+
+    const attempts = limit.isQuota ? 1 : limit.windowMs > 10_000 ? 2 : 4
+    for (let attempt = 1; ; attempt++) {
+      const findings = await observe(run, budget, probes, companions)
+      const { burst, aspects } = findings
+      const tooSlow = !burst.inOneWindow && (!burst.refusal || burst.admitted > budget.max)
+      const unlucky = tooSlow || Object.values(aspects).some((verdict) => verdict instanceof BadTiming)
+      if (unlucky && attempt < attempts) continue
+      return { ...findings, recovery: await recover(run, burst) }
+    }
+  } finally {
+    pacer.draining = undefined
+  }
+}
+
+/** Whether a narrower limit would stop one key before this one does, so that several must share the work. */
+function isHindered(run: Run, { limit, max }: Budget, probe: Probe): boolean {
+  const others = run.client.pacer.chargesOf(probe.demand).filter(([other]) => other.limit !== limit)
+  const narrower = others.filter(([other]) => other.limit.per === 'key' || other.limit.per === 'user')
+  return narrower.some(([other]) => other.max <= mostAdmitted(limit, max, limit.windowMs - 1))
+}
+
+async function observe(run: Run, budget: Budget, probes: Burst['probes'], companions: Companions): Promise<Findings> {
+  const { pacer } = run.client
+  const probesOf = (aspect: Aspect): Probe[] => (companions[aspect] instanceof Skip ? [] : companions[aspect])
+  const sideBudgets = [...SHARED, ...APART].flatMap(probesOf).flatMap(({ demand }) => pacer.chargesOf(demand))
+  const windowed = sideBudgets.filter(([{ limit }]) => !limit.isQuota)
+  await pacer.waitFor(windowed.map(([side]) => [side, Math.max(0, side.max - 10)]))
+  await pacer.idle(probes.map(({ demand }) => demand))
+  // An exempt call that is counted after all then shows as a limit that is too tight.
+  const [exempt] = probesOf('exempt')
+  if (exempt && pacer.room(exempt.demand, 'burst') > 1) await exempt.send()
+
+  const burst = new Burst(run, budget, probes)
+  await burst.drain()
+  const aspects: Findings['aspects'] = {}
+  for (const aspect of [...SHARED, ...APART]) {
+    const judge = APART.some((apart) => apart === aspect) ? judgeApart : judgeShared
+    const companion = companions[aspect]
+    aspects[aspect] = companion instanceof Skip ? companion : undefined
+    for (const probe of burst.refusal ? probesOf(aspect) : []) {
+      const verdict = await orSkip(() => judge(run, burst, probe))
+      if (verdict && !(aspects[aspect] instanceof Failure)) aspects[aspect] = verdict
+    }
+  }
+  return { burst, aspects }
+}
+
+const NO_ROOM = 'Another limit leaves no room to try it.'
+
+/** The probe draws on the empty budget, so it must be refused, give or take a refill or a new window. */
+async function judgeShared(_run: Run, burst: Burst, probe: Probe): Promise<Failure | Skip | undefined> {
+  const { limit, max } = burst.budget
+  const since = (burst.refusal as Reply).sentAt
+  for (let admitted = 1; ; admitted++) {
+    if (burst.roomFor(probe) < 1) return new Skip(NO_ROOM, 'circumstance')
+    const reply = await probe.send()
+    if (!probe.admitted(reply)) return undefined
+    if (reply.receivedAt - burst.startedAt >= limit.windowMs) return new BadTiming()
+    if (admitted <= refillWithin(limit, max, reply.receivedAt - since)) continue
+    // If a new fixed window began, it has room for the first probe too, unless this one has just filled it.
+    const couldBeNewWindow = admitted >= max && limit.algorithm !== 'sliding' && !limit.isQuota
+    if (couldBeNewWindow || !(await burst.confirm(1))) return new BadTiming()
+    return new Failure(`a refusal for ${probe.label} too, while ${limit.name} is used up`, reply)
+  }
+}
+
+/** The probe draws on another budget, so it must be served while this one is empty. */
+async function judgeApart(run: Run, burst: Burst, probe: Probe): Promise<Failure | Skip | undefined> {
+  const { limit, max } = burst.budget
+  const since = (burst.refusal as Reply).sentAt
+  // More than a refill could explain, where the other budgets have the room.
+  for (let admitted = 0; admitted <= Math.min(3, refillWithin(limit, max, performance.now() - since)); admitted++) {
+    if (run.client.pacer.room(probe.demand, 'burst') < 1)
+      return admitted ? undefined : new Skip(NO_ROOM, 'circumstance')
+    const reply = await probe.send()
+    if (!probe.admitted(reply)) return new Failure(`a result for ${probe.label}, while ${limit.name} is used up`, reply)
+  }
+  return (await burst.confirm(2 + refillWithin(limit, max, performance.now() - since))) ? undefined : new BadTiming()
+}
+
+async function recover(run: Run, burst: Burst): Promise<Findings['recovery']> {
+  const { limit, span } = burst.budget
+  const [main] = burst.probes
+  if (!burst.refusal || limit.isQuota) return undefined
+  // A server may count refusals too, so only the wait in the very last one has to be enough.
+  await burst.confirm(3)
+  const told = retryAfterOf(burst.refusal)
+  const obeyed = told !== undefined && told * 1000 <= 2 * limit.windowMs + 1000
+  const waited = obeyed ? told * 1000 : span
+  const reason = `${limit.name} to recover, after ${obeyed ? 'its Retry-After' : 'a window'} of ${inSeconds(waited)}`
+  await run.progress.wait(burst.refusal.receivedAt + waited + 25 - performance.now(), reason)
+  const others = run.client.pacer.chargesOf(main.demand).filter(([other]) => other !== burst.budget)
+  await run.client.pacer.waitFor(others.filter(([o]) => !o.limit.isQuota).map(([other]) => [other, other.max - 1]))
+  if (burst.roomFor(main) < 1) return undefined
+  const reply = await main.send()
+  return { reply, admitted: main.admitted(reply), waited }
+}

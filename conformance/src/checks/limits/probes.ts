@@ -1,0 +1,97 @@
+import { type Limit, selects } from '../../config/contract.js'
+import type { Key } from '../../config/target.js'
+import { unknownKeyLike } from '../../generate/lookalikes.js'
+import type { Tool } from '../../run/catalog.js'
+import { isOptional } from '../../run/resources.js'
+import type { Run } from '../../run/run.js'
+import { orSkip, Skip } from '../../run/verdict.js'
+import type { Send } from '../../wire/client.js'
+import type { Reply } from '../../wire/http.js'
+import { idleRequest, succeeded } from '../../wire/messages.js'
+import type { Demand } from '../../wire/pacer.js'
+import { firstMessage } from '../auth.js'
+
+/** A request that is ready to be sent again and again, unpaced. Whatever it needs has been made. */
+export interface Probe {
+  label: string
+  key: Key
+  demand: Demand
+  tool?: Tool
+  send(extra?: Send): Promise<Reply>
+  admitted(reply: Reply): boolean
+}
+
+const isServed = (reply: Reply): boolean => succeeded(reply)
+
+export async function messageProbe(run: Run, key: Key): Promise<Probe> {
+  for (const url of run.target.urls) await run.client.session({ key, url })
+  return {
+    label: `the key ${key.label}`,
+    key,
+    demand: { key, messages: 1, tools: [] },
+    send: (extra) => run.client.send({ key, body: idleRequest(run.client.revision), purpose: 'burst', ...extra }),
+    admitted: isServed,
+  }
+}
+
+/** A new unknown key each time. It is admitted when the server looks at it, and answers 401. */
+export function exchangeProbe(run: Run): Probe {
+  const nextKey = (): Key => unknownKeyLike(run.target.key, run.setting.secrets)
+  const key = nextKey()
+  return {
+    label: 'an unknown key',
+    key,
+    demand: { key, messages: 1, tools: [] },
+    send: (extra) => run.client.send({ key: nextKey(), body: firstMessage(run), purpose: 'burst', ...extra }),
+    admitted: ({ status }) => status === 401,
+  }
+}
+
+/** Tried `rehearsals` times first, so that a later refusal is not a rule of the service. */
+export async function callProbe(run: Run, key: Key, tool: Tool, rehearsals: number): Promise<Probe> {
+  const caller = run.callerFor(key)
+  const probe = await messageProbe(run, key)
+  const demand = { key, messages: 1, tools: [tool.name] }
+  const input = await caller.resources.inputFor(tool, { lean: true })
+  for (let count = 0; count < rehearsals; count++) {
+    const reply = await caller.call(tool, input, { key, purpose: 'rehearsal' })
+    if (!succeeded(reply)) throw new Skip(`${tool.name} refused its example.`, 'circumstance', reply)
+  }
+  const send = (extra?: Send): Promise<Reply> => caller.call(tool, input, { key, purpose: 'burst', ...extra })
+  return { ...probe, label: `${tool.name} with the key ${key.label}`, demand, tool, send }
+}
+
+/** Reading tools before acting ones, free before paid, and those that leave nothing behind before those that do. */
+export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[] {
+  const makers = Object.values(run.contract.resources).map(({ source }) => source?.tool)
+  const burden = (tool: Tool): number => {
+    const needsIds = Object.keys(tool.ids).some((pointer) => !isOptional(tool, tool.example ?? {}, pointer))
+    const acts = tool.kind === 'acting'
+    const traits = [needsIds, acts && makers.includes(tool.name), tool.guessed, acts, tool.declared?.paid]
+    return traits.reduce((sum: number, trait, rank) => sum + (trait ? 2 ** rank : 0), 0)
+  }
+  const limitsOn = (tool: Tool): number => run.contract.limits.filter((limit) => selects(limit, tool)).length
+  return run.tools
+    .filter((tool) => tool.listed && !tool.destructive && fits(tool))
+    .sort((a, b) => burden(a) - burden(b) || limitsOn(a) - limitsOn(b))
+}
+
+/** The probe that a limit counts, through the tool that other limits hinder least. */
+export async function probeFor(run: Run, limit: Limit, key: Key): Promise<Probe> {
+  if (limit.counts === 'key-exchanges') return exchangeProbe(run)
+  if (limit.counts === 'messages' && limit.refusal !== 'tool-error') return messageProbe(run, key)
+  const { pacer } = run.client
+  const reach = ({ name }: Tool): number => {
+    const others = pacer.chargesOf({ key, messages: 1, tools: [name] }).filter(([budget]) => budget.limit !== limit)
+    const allowances = others.map(([budget]) => pacer.allowanceOf(budget, 'burst'))
+    return Math.min(pacer.budgetOf(limit, key).max + 1, ...allowances)
+  }
+  const tools = repeatableTools(run, (tool) => limit.counts === 'messages' || selects(limit, tool))
+  let obstacle: Skip | undefined
+  for (const tool of tools.toSorted((a, b) => reach(b) - reach(a))) {
+    const probe = await orSkip(() => callProbe(run, key, tool, tool.kind === 'acting' ? 2 : 1))
+    if (!(probe instanceof Skip)) return probe
+    obstacle ??= probe
+  }
+  throw obstacle ?? new Skip(`${limit.name} selects no tool that can be called repeatedly.`, 'contract')
+}

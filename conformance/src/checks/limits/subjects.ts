@@ -1,0 +1,78 @@
+import { type Limit, maxFor } from '../../config/contract.js'
+import type { Key } from '../../config/target.js'
+import { isObject } from '../../json.js'
+import type { Run } from '../../run/run.js'
+import { declared, Skip } from '../../run/verdict.js'
+
+/** One limit, as it applies to one plan. */
+export interface Subject {
+  name: string
+  limit: Limit
+  plan?: string
+  /** Undefined when no key has the plan. */
+  key?: Key
+}
+
+export function liveKeys(run: Run): Key[] {
+  return [...run.target.keys.primary, ...run.target.keys.other]
+}
+
+/** Windows first, then quotas, which stay used up, and the address budget last, as it shuts out new keys. */
+export function subjectsOf(run: Run): Subject[] {
+  const { limits } = run.contract
+  declared(limits.length > 0, 'limits')
+  const turn = (limit: Limit): number => (limit.counts === 'key-exchanges' ? 2 : Number(limit.isQuota))
+  return limits
+    .toSorted((a, b) => turn(a) - turn(b))
+    .flatMap((limit): Subject[] => {
+      if (!isObject(limit.max)) return [{ name: limit.name, limit, key: bestKey(limit, run.target.keys.primary) }]
+      const plans = Object.keys(limit.max).filter((plan) => maxFor(limit, plan) > 0 && maxFor(limit, plan) < Infinity)
+      return plans.map((plan) => {
+        const keys = liveKeys(run).filter((key) => key.plan === plan)
+        return { name: `${limit.name}/${plan}`, limit, plan, key: bestKey(limit, keys) }
+      })
+    })
+}
+
+/** For a limit per user, a key whose user has a second one shows the most. */
+function bestKey(limit: Limit, keys: Key[]): Key | undefined {
+  if (limit.per !== 'user') return keys[0]
+  const named = keys.filter(({ user }) => user)
+  return named.find((key) => named.some((twin) => twin !== key && twin.user === key.user)) ?? named[0] ?? keys[0]
+}
+
+export function keyOf(run: Run, { limit, plan, key }: Subject): Key {
+  if (limit.isQuota && !run.target.allow.exhaust?.includes(limit.name)) {
+    throw new Skip(`Needs allow.exhaust to name ${limit.name}, which outlasts the run.`, 'allow')
+  }
+  if (key) return key
+  if (!run.target.key.plan) throw new Skip('Needs plan in the target, as this limit depends on it.', 'key')
+  // One plan is checked in full; a deployment need not have test accounts on all of them.
+  throw new Skip(`Needs a primary or other key with plan: ${plan}.`, 'circumstance')
+}
+
+/** Other keys that surely draw on the same budget, the least alike first. */
+export function sharersOf(run: Run, limit: Limit, key: Key): Key[] {
+  const others = liveKeys(run).filter((other) => other !== key)
+  const siblings = others.filter(({ account }) => account === key.account)
+  if (limit.per === 'ip') return others.filter(({ plan }) => maxFor(limit, plan) === maxFor(limit, key.plan)).reverse()
+  if (limit.per === 'user') return siblings.filter(({ user }) => user && user === key.user)
+  if (limit.per === 'key') return []
+  return siblings.toSorted((a, b) => Number(a.user === key.user) - Number(b.user === key.user))
+}
+
+/** The nearest key that surely does not, and one of another account. */
+export function outsidersOf(run: Run, limit: Limit, key: Key): { nearest?: Key; needed: string; stranger?: Key } {
+  const siblings = liveKeys(run).filter((other) => other !== key && other.account === key.account)
+  const stranger = liveKeys(run).find(({ account }) => account !== key.account)
+  if (limit.per === 'key') {
+    return {
+      nearest: siblings.find(({ user }) => user === key.user) ?? siblings[0],
+      needed: 'a second key of the account',
+      stranger,
+    }
+  }
+  if (limit.per === 'account') return { nearest: stranger, needed: 'keys.other' }
+  const colleague = siblings.find(({ user }) => user && key.user && user !== key.user)
+  return { nearest: colleague, needed: 'keys of two named users of one account', stranger }
+}

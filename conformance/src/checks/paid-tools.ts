@@ -1,0 +1,36 @@
+import { type JsonObject, placesOf } from '../json.js'
+import type { Tool } from '../run/catalog.js'
+import { isOptional } from '../run/resources.js'
+import type { Run } from '../run/run.js'
+import { declared, orSkip, Skip } from '../run/verdict.js'
+
+export type PaidTool = Tool & { cost: number }
+
+/** Dearest first. */
+export function paidTools(run: Run): PaidTool[] {
+  declared(run.contract.credits?.balance, 'credits.balance')
+  const tools = run.tools.filter((tool): tool is PaidTool => Boolean(tool.cost))
+  declared(tools.length > 0, 'a paid tool with an exampleCost')
+  return tools.sort((a, b) => b.cost - a.cost)
+}
+
+/** A paid tool that the key's own account can call again and again. It needs as little as possible made first. */
+export async function repeatableCall(run: Run, caller = run.owner): Promise<{ tool: PaidTool; input: JsonObject }> {
+  let obstacle = new Skip('Every paid tool is destructive.', 'contract')
+  const tools = paidTools(run).filter(({ destructive }) => !destructive)
+  for (const tool of tools.toSorted((a, b) => requiredIds(a) - requiredIds(b))) {
+    const input = await orSkip(() => caller.resources.inputFor(tool))
+    if (!(input instanceof Skip)) return { tool, input }
+    obstacle = input
+  }
+  throw obstacle
+}
+
+/** Whether the input holds every id of the example. Without one, the quote may be lower than exampleCost. */
+export function isWholeExample(tool: Tool, input: JsonObject): boolean {
+  return Object.keys(tool.ids).every((pointer) => placesOf(input, pointer).length > 0)
+}
+
+function requiredIds(tool: Tool): number {
+  return Object.keys(tool.ids).filter((pointer) => !isOptional(tool, tool.example ?? {}, pointer)).length
+}

@@ -1,0 +1,138 @@
+import { withImplied } from '../config/contract.js'
+import type { Key } from '../config/target.js'
+import { withMarker } from '../generate/lookalikes.js'
+import type { CallOptions } from '../run/caller.js'
+import type { Tool } from '../run/catalog.js'
+import { defineCheck, defineChecks } from '../run/check.js'
+import type { Run } from '../run/run.js'
+import { advise, declared, demand, orSkip, Skip } from '../run/verdict.js'
+import type { Reply } from '../wire/http.js'
+import { isRefusal, isToolError, request, succeeded, wordsOf } from '../wire/messages.js'
+import { demandUnchanged, STRAY_MARKER } from './snapshot.js'
+
+const SCOPE_WORDS = /scope|permi|allow|read.only|forbid|authori[sz]|privilege/i
+const CALL_ID = 'scoped-call'
+
+function lacksScope(run: Run, held: string[], tool: Tool): boolean {
+  const scopes = withImplied(run.contract, held)
+  return (tool.declared?.scopes ?? []).some((scope) => !scopes.has(scope))
+}
+
+function keysLacking(run: Run, tool: Tool): Key[] {
+  return run.target.keys.scoped.filter(({ scopes = [] }) => lacksScope(run, scopes, tool))
+}
+
+/** The tools that some key could be refused. Where every scope implies a tool's own, none could. */
+function guardedTools(run: Run): Tool[] {
+  const scopes = [...Object.keys(run.contract.scopes), ...run.tools.flatMap((tool) => tool.declared?.scopes ?? [])]
+  declared(scopes.length > 0, 'scopes')
+  const refusable = (tool: Tool): boolean => scopes.some((scope) => lacksScope(run, [scope], tool))
+  return run.tools.filter((tool) => refusable(tool) || keysLacking(run, tool).length > 0)
+}
+
+/** Calls the tool with each key that lacks its scope. It demands a refusal that did nothing, and gives the replies. */
+async function callWithoutScope(run: Run, tool: Tool, options: CallOptions = {}): Promise<Reply[]> {
+  const keys = keysLacking(run, tool)
+  if (keys.length === 0) throw new Skip(`Needs a key in keys.scoped without ${tool.declared?.scopes}.`, 'key')
+  const { owner } = run
+  const input = await owner.resources.inputFor(tool, { lean: true })
+  const callAll = async (): Promise<Reply[]> => {
+    const replies: Reply[] = []
+    for (const key of keys) {
+      const reply = await owner.call(tool, withMarker(tool, input, STRAY_MARKER), { ...options, key, id: CALL_ID })
+      demand(isRefusal(reply, CALL_ID), `a refusal for ${key.label}, which lacks the scope`, reply)
+      replies.push(reply)
+    }
+    return replies
+  }
+  const [resource] = tool.kind === 'acting' && !options.after ? Object.values(tool.ids) : []
+  const isPrivate = resource && run.contract.resources[resource]?.visibility !== 'members'
+  const id = isPrivate ? await orSkip(() => owner.resources.idFor(tool, resource)) : undefined
+  return resource && id !== undefined && !(id instanceof Skip) ? demandUnchanged(run, resource, id, callAll) : callAll()
+}
+
+/** A key of another account may be told "not found" first, which proves nothing about its scopes. */
+function assertAboutScope(run: Run, tool: Tool, reply: Reply): void {
+  const hasPrivateIds = Object.values(tool.ids).some((name) => run.contract.resources[name]?.visibility !== 'members')
+  const words = wordsOf(reply, CALL_ID)
+  if (!hasPrivateIds || !isToolError(reply, CALL_ID) || SCOPE_WORDS.test(words)) return
+  if (run.contract.missingScope !== 'http' && !/not (be )?found|no such|unknown|exist/i.test(words)) return
+  throw new Skip('The refusal may be about the id. Use a scoped key of the primary account.', 'circumstance', reply)
+}
+
+export const scopeChecks = [
+  defineChecks(
+    {
+      id: 'scopes.refused',
+      rule: "A key without a tool's scope is refused in the declared style, and changes nothing.",
+      needs: 'keys.scoped',
+    },
+    guardedTools,
+    async (run, tool) => {
+      const style = run.contract.missingScope
+      for (const reply of await callWithoutScope(run, tool)) {
+        assertAboutScope(run, tool, reply)
+        demand(style !== 'http' || reply.status === 403, '403, as the contract declares', reply)
+        demand(style !== 'tool-error' || isToolError(reply), 'a tool error, as the contract declares', reply)
+      }
+    },
+  ),
+
+  defineChecks(
+    { id: 'scopes.in-batch', rule: 'A batch does not get a call past its scope.', needs: 'keys.scoped; batches' },
+    guardedTools,
+    async (run, tool) => {
+      const revision = await run.batchRevision()
+      const after = run.contract.http.maxBatch === 1 ? [] : [request('ping')]
+      for (const reply of await callWithoutScope(run, tool, { revision, after })) assertAboutScope(run, tool, reply)
+    },
+  ),
+
+  defineCheck(
+    {
+      id: 'scopes.challenge',
+      rule: 'A 403 says insufficient_scope in WWW-Authenticate, so that an OAuth client can ask for more. A warning.',
+      needs: 'keys.scoped; http.oauth; missingScope: http',
+    },
+    async (run) => {
+      declared(run.contract.http.oauth, 'http.oauth')
+      declared(run.contract.missingScope === 'http', 'missingScope: http')
+      const tools = guardedTools(run)
+      const tool = tools.find((tool) => keysLacking(run, tool)[0] && !run.permissions.objectionTo(tool)) ?? tools[0]
+      for (const reply of await callWithoutScope(run, declared(tool, 'a scope that a key can lack'))) {
+        assertAboutScope(run, tool as Tool, reply)
+        const challenge = reply.headers['www-authenticate'] ?? ''
+        advise(challenge.includes('insufficient_scope'), 'WWW-Authenticate with insufficient_scope', reply)
+      }
+    },
+  ),
+
+  defineChecks(
+    {
+      id: 'scopes.granted',
+      rule: 'A key can call the tools of its scopes, and of those that they imply.',
+      needs: 'keys.scoped',
+    },
+    (run) => {
+      declared(guardedTools(run).length > 0, 'a scope that a key can lack')
+      run.keyFor('scoped')
+      return run.target.keys.scoped.map((key) => ({ name: key.label, key }))
+    },
+    async (run, { key }) => {
+      const { owner, permissions } = run
+      const granted = run.tools.filter((tool) => tool.declared?.scopes && !lacksScope(run, key.scopes ?? [], tool))
+      const tools = granted.filter((tool) => tool.kind === 'reading' && !tool.guessed && !permissions.objectionTo(tool))
+      let called = 0
+      for (const tool of tools) {
+        const input = await orSkip(() => owner.resources.inputFor(tool, { lean: true }))
+        if (input instanceof Skip) continue
+        const reply = await owner.call(tool, input, { key })
+        called++
+        const aboutId = Object.keys(tool.ids).length > 0 && reply.status !== 403 && !/scope/i.test(wordsOf(reply))
+        if (succeeded(reply) || aboutId) continue
+        demand(!succeeded(await owner.call(tool, input)), `${tool.name} to serve ${key.label}`, reply)
+      }
+      if (called === 0) throw new Skip('Its scopes cover no reading tool that the kit can call.', 'contract')
+    },
+  ),
+]

@@ -1,0 +1,46 @@
+import type { Id } from '../config/target.js'
+import type { Tool } from '../run/catalog.js'
+import type { Run } from '../run/run.js'
+import { demand, orSkip, Skip } from '../run/verdict.js'
+import type { Reply } from '../wire/http.js'
+import { outputOf, succeeded } from '../wire/messages.js'
+import { differenceOf, likenessOf } from './likeness.js'
+
+const CLOCK_TICK = 1100
+
+/** The tool that shows a resource: its `read`, else one that takes just its id, else the list that it came from. */
+function viewerOf(run: Run, resource: string): Tool | undefined {
+  const { read, source } = run.contract.resources[resource] ?? {}
+  const readers = run.tools.filter((tool) => tool.kind === 'reading' && !tool.declared?.paid)
+  return (
+    readers.find(({ name }) => name === read) ??
+    readers.find(({ ids }) => String(Object.values(ids)) === resource) ??
+    readers.find(({ name }) => name === source?.tool)
+  )
+}
+
+/** Does the work, and demands that the owner sees the resource as before. Without a way to see it, only works. */
+export async function demandUnchanged<T>(run: Run, resource: string, id: Id, work: () => Promise<T>): Promise<T> {
+  const tool = viewerOf(run, resource)
+  if (!tool) return work()
+  const pointers = Object.keys(tool.ids).filter((pointer) => tool.ids[pointer] === resource)
+  const given = Object.fromEntries(pointers.map((pointer) => [pointer, id]))
+  const look = async (): Promise<Reply> => run.owner.call(tool, await run.owner.resources.inputFor(tool, { given }))
+  const see = (reply: Reply): ReturnType<typeof likenessOf> => likenessOf(outputOf(reply))
+
+  const before = await orSkip(look)
+  if (before instanceof Skip || !succeeded(before)) return work()
+  const value = await work()
+  const after = await look()
+  demand(succeeded(after), `the owner's ${resource} to be there still`, after)
+  if (!differenceOf(see(before), see(after))) return value
+
+  await run.progress.wait(CLOCK_TICK, 'a second look')
+  const again = await look()
+  const difference = differenceOf(see(before), see(after), see(again))
+  demand(!difference, `the owner's ${resource} to be unchanged`, after, `before the call, ${difference} after it`)
+  return value
+}
+
+/** Goes into the text of a call that ought to be refused, so that a write which got through shows. */
+export const STRAY_MARKER = 'kit-stray-write'

@@ -1,0 +1,116 @@
+import { describe, test, vi } from 'vitest'
+import { runKit } from '../test-support/harness.js'
+import { limit, notesContract } from '../test-support/notes-contract.js'
+import { runOnNotes } from '../test-support/notes-run.js'
+import { sdkContract, startSdkServer } from '../test-support/sdk-server.js'
+
+vi.setConfig({ maxConcurrency: 12, testTimeout: 180_000 })
+
+const sliding = (fields) => limit({ algorithm: 'sliding', window: '2s', ...fields })
+const plans = ['free', 'pro']
+
+describe.concurrent('a server that keeps its contract', () => {
+  test('passes every check, and is left as it was found', async ({ expect }) => {
+    const limits = {
+      'key-messages': sliding({ max: 60 }),
+      'account-messages': sliding({ per: 'account', max: 120 }),
+      connections: sliding({ counts: 'key-exchanges', per: 'ip', max: 10, remember: '15m' }),
+    }
+    const { troubles, exitCode, idsOf, server } = await runOnNotes({ contract: { limits }, args: ['--strict'] })
+    expect(troubles).toEqual([])
+    expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual([])
+    expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')
+    expect(exitCode).toBe(0)
+    expect(server.service.notes.size).toBe(0)
+  })
+
+  test('passes twice in a row on the official SDK, with fixed windows and its own wording', async ({ expect }) => {
+    const { target, tasks, close } = await startSdkServer()
+    const run = (...args) => runKit({ target, files: { 'todo.yaml': sdkContract }, args: ['--strict', ...args] })
+    const [first, second] = [await run(), await run('--only', 'tools.,isolation.,scopes.')]
+    await close()
+    expect([...first.troubles, ...second.troubles]).toEqual([])
+    expect([first.exitCode, second.exitCode]).toEqual([0, 0])
+    expect(first.idsOf('passed')).toEqual(
+      expect.arrayContaining(['isolation.foreign-id:drop_task/id', 'limits.not-too-loose:edits', 'batch.counting']),
+    )
+    expect(tasks.size).toBe(0)
+  })
+
+  test.for([
+    ['a token bucket', { algorithm: 'bucket' }, 'bucket'],
+    ['a token bucket that is not declared', {}, 'bucket'],
+    ['a fixed window', { algorithm: 'fixed' }, 'fixed'],
+    ['a limit per user', { per: 'user', algorithm: 'sliding' }, 'sliding'],
+    ['a limit by plan', { max: { free: 12, pro: 20 }, algorithm: 'sliding' }, 'sliding'],
+    ['acting calls as tool errors', { counts: 'calls', kind: 'acting', refusal: 'tool-error' }, 'sliding'],
+  ])('passes with %s', async ([, fields, algorithm], { expect }) => {
+    const budget = limit({ max: 20, window: '2s', ...fields })
+    const { troubles, idsOf } = await runOnNotes({
+      contract: { plans, limits: { budget } },
+      enforced: { budget: { ...budget, algorithm } },
+      args: ['--only', 'limits.,batch.'],
+    })
+    expect(troubles).toEqual([])
+    expect(idsOf('passed').filter((id) => id.startsWith('limits.not-too-loose'))).toHaveLength(fields.max ? 2 : 1)
+  })
+
+  test('passes under load', async ({ expect }) => {
+    const contract = { limits: { budget: sliding({ max: 10 }) } }
+    const { idsOf } = await runOnNotes({ contract, command: 'load', args: ['--duration', '1s', '--connections', '2'] })
+    expect(idsOf('passed')).toEqual(
+      expect.arrayContaining(['load.within-limits:budget', 'load.retry-after', 'load.no-errors']),
+    )
+  })
+})
+
+describe.concurrent('published limits pages', () => {
+  const quota = { counts: 'calls', per: 'account', except: ['get_credits'], refusal: 'tool-error' }
+  const limits = {
+    monthly: { ...quota, max: { free: 6 }, period: 'month' },
+    daily: { ...quota, max: { free: 'unlimited', pro: 600 }, period: 'day' },
+  }
+
+  test('6 calls a month on one plan and 600 a day on another, with one tool exempt', async ({ expect }) => {
+    const target = { allow: { writes: true, spend: 50, exhaust: ['monthly', 'daily'] } }
+    const { troubles, idsOf } = await runOnNotes({ contract: { plans, limits }, target })
+    expect(troubles).toEqual([])
+    for (const check of ['not-too-tight', 'not-too-loose', 'refusal-style', 'exempt', 'coverage']) {
+      expect(idsOf('passed')).toEqual(
+        expect.arrayContaining([`limits.${check}:monthly/free`, `limits.${check}:daily/pro`]),
+      )
+    }
+  })
+
+  test('a quota that allow.exhaust does not name is mostly left alone', async ({ expect }) => {
+    const { troubles, report, server } = await runOnNotes({ contract: { plans, limits } })
+    const counted = server.state.requests.filter(({ params }) => params?.name in notesContract().tools)
+    expect(troubles).toEqual([])
+    expect(counted.filter(({ params }) => params.name !== 'get_credits').length).toBeLessThan(20)
+    expect(report.checks.find(({ id }) => id === 'limits.not-too-loose:monthly/free').note).toMatch(/allow.exhaust/)
+    expect(report.checks.find(({ id }) => id === 'tools.examples:get_note').note).toMatch(/monthly \(6 per month\)/)
+  })
+
+  test('a class of heavy tools at 5 a window, answered with 429', async ({ expect }) => {
+    const heavy = sliding({ counts: 'calls', tools: ['list_notes', 'translate'], max: 5 })
+    const { troubles, idsOf } = await runOnNotes({
+      contract: { limits: { heavy } },
+      args: ['--only', 'limits.,tools.ex'],
+    })
+    expect(troubles).toEqual([])
+    const checks = ['not-too-tight', 'not-too-loose', 'retry-after', 'recovery', 'exempt']
+    expect(idsOf('passed')).toEqual(expect.arrayContaining(checks.map((check) => `limits.${check}:heavy`)))
+  })
+
+  test('240 messages a window with batches of 50', async ({ expect }) => {
+    const contract = {
+      http: { ...notesContract().http, maxBatch: 50 },
+      limits: { messages: sliding({ max: 240, window: '4s' }) },
+    }
+    const { troubles, idsOf } = await runOnNotes({ contract, args: ['--only', 'limits.not-,batch.'] })
+    expect(troubles).toEqual([])
+    expect(idsOf('passed')).toEqual(
+      expect.arrayContaining(['batch.size', 'batch.counting', 'limits.not-too-tight:messages']),
+    )
+  })
+})

@@ -1,0 +1,107 @@
+import { Command, CommanderError, InvalidArgumentError } from 'commander'
+import { runChecks } from './checks/index.js'
+import { loadChecks } from './checks/load.js'
+import { init } from './commands/init.js'
+import type { Io } from './commands/io.js'
+import { type ProveOptions, prove } from './commands/prove.js'
+import { millisecondsOf } from './config/units.js'
+import { kitInfo } from './package-info.js'
+import { allChecks, checksPage } from './reports/check-list.js'
+import { printable } from './reports/evidence.js'
+import { Secrets } from './secrets.js'
+
+const COULD_NOT_RUN = 2
+
+function prefixes(text: string, earlier: string[] = []): string[] {
+  const given = text
+    .split(',')
+    .map((prefix) => prefix.trim())
+    .filter(Boolean)
+  if (given.length === 0) throw new InvalidArgumentError('Name at least one prefix, such as limits.')
+  return [...earlier, ...given]
+}
+
+function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text)
+    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`)
+  }
+}
+
+/** A bare number is in `unit`. */
+function duration(unit: string): (text: string) => number {
+  return (text) => {
+    const milliseconds = millisecondsOf(/\d$/.test(text) ? text + unit : text)
+    if (milliseconds > 0 && milliseconds <= millisecondsOf('1h')) return milliseconds
+    throw new InvalidArgumentError('It must be a duration of up to an hour, such as 250ms or 10s.')
+  }
+}
+
+function withReportOptions(command: Command): Command {
+  return command
+    .argument('<target>', 'the target file')
+    .option('--json <file>', 'write a JSON report')
+    .option('--junit <file>', 'write a JUnit report')
+    .option('--html <file>', 'write an HTML report')
+    .option('--strict', 'exit 3 on a skip that a key or allow would cure')
+    .option('--require <prefixes>', 'exit 3 on any skip under these prefixes', prefixes)
+    .option('--known-failures <file>', 'checks that are expected to fail')
+}
+
+function list({ json, markdown }: { json?: boolean; markdown?: boolean }): string {
+  if (markdown) return checksPage()
+  if (json) return JSON.stringify(allChecks(), null, 2)
+  return allChecks()
+    .map(({ id, rule }) => `${id.padEnd(28)}${rule}`)
+    .join('\n')
+}
+
+/** Runs one command line, and gives its exit code. */
+export async function cli(argv: string[], rawIo: Io): Promise<number> {
+  const secrets = new Secrets()
+  const io = { ...rawIo, err: (text: string) => rawIo.err(secrets.mask(text)) }
+  let exitCode = 0
+  const program = new Command(kitInfo.name)
+    .description('Proves that a remote MCP server keeps its contract.')
+    .version(kitInfo.version)
+    .configureOutput({ writeOut: (text) => io.out(text.trimEnd()), writeErr: (text) => io.err(text.trimEnd()) })
+    .exitOverride()
+
+  withReportOptions(program.command('run').description('run the checks against a target'))
+    .option('--only <prefixes>', 'only the checks whose id starts so', prefixes)
+    .option('--seed <number>', 'repeat the generated inputs of an earlier run', wholeNumber(-(2 ** 53), 2 ** 53))
+    .action(async (file: string, options: ProveOptions) => {
+      exitCode = await prove(file, runChecks, options, io, secrets)
+    })
+  withReportOptions(program.command('load').description('send more than the limits allow, and judge the answers'))
+    .option('--duration <time>', 'how long (default: 10s)', duration('s'))
+    .option('--connections <number>', 'how many at once', wholeNumber(1, 1000), 16)
+    .option('--max-p99 <time>', 'fail when the 99th percentile is slower', duration('ms'))
+    .action(
+      async (file: string, options: ProveOptions & { duration?: number; connections: number; maxP99?: number }) => {
+        const { duration: durationMs = 10_000, connections, maxP99: maxP99Ms } = options
+        exitCode = await prove(file, loadChecks({ durationMs, connections, maxP99Ms }), options, io, secrets)
+      },
+    )
+  program
+    .command('init')
+    .description('draft a contract and a target from a server, with the key in MCP_KEY')
+    .argument('<url>', 'the MCP endpoint')
+    .option('--dir <folder>', 'where to write them', '.')
+    .action((url: string, { dir }: { dir: string }) => init(url, dir, io, secrets))
+  program
+    .command('list')
+    .description('print every check')
+    .option('--json', 'as JSON')
+    .option('--markdown', 'as a page')
+    .action((options: Parameters<typeof list>[0]) => io.out(list(options)))
+
+  try {
+    await program.parseAsync(argv, { from: 'user' })
+    return exitCode
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : COULD_NOT_RUN
+    io.err(io.signal.aborted ? 'Stopped.' : printable(secrets.mask((error as Error).message)))
+    return COULD_NOT_RUN
+  }
+}

@@ -1,0 +1,171 @@
+import { isObject, type JsonObject, type Path, placesOf, valueAt, withValue } from '../json.js'
+import { readPackaged } from '../package-info.js'
+import { compileFormat, type Mistake, type Source } from './document.js'
+import { bytesOf, millisecondsOf } from './units.js'
+
+export type Refusal = 'http' | 'tool-error'
+export type Kind = 'reading' | 'acting'
+
+export interface Place {
+  tool: string
+  at: string
+}
+
+interface DeclaredLimit {
+  counts: 'messages' | 'calls' | 'key-exchanges'
+  per: 'key' | 'user' | 'account' | 'ip'
+  max: number | Record<string, number | 'unlimited' | null>
+  window?: string
+  period?: 'day' | 'month'
+  kind?: Kind
+  tools?: string[]
+  except?: string[]
+  refusal?: Refusal
+  remember?: string
+  algorithm?: 'sliding' | 'fixed' | 'bucket'
+}
+
+export interface Limit extends DeclaredLimit {
+  name: string
+  windowMs: number
+  /** It outlasts a run, so the kit never waits for it. */
+  isQuota: boolean
+}
+
+export interface Resource {
+  visibility?: 'owner' | 'members'
+  source?: Place
+  read?: string
+  remove?: string
+}
+
+export interface DeclaredTool {
+  kind?: Kind
+  destructive?: boolean
+  openWorld?: boolean
+  scopes?: string[]
+  input?: JsonObject
+  output?: JsonObject
+  ids?: Record<string, string>
+  errors?: string[]
+  example?: JsonObject
+  paid?: { exampleCost?: number }
+}
+
+export interface Contract {
+  name: string
+  protocols?: string[]
+  http: {
+    maxBodyBytes?: number
+    maxBatch?: number
+    maxDepth?: number
+    accept?: 'strict' | 'lenient'
+    health?: string
+    postOnly?: boolean
+    rejectsForeignOrigin?: boolean
+    oauth?: boolean
+  }
+  missingScope?: Refusal
+  plans?: string[]
+  scopes: Record<string, { implies?: string[] }>
+  limits: Limit[]
+  resources: Record<string, Resource>
+  credits?: { balance?: Place; idempotency?: boolean }
+  tools: Record<string, DeclaredTool>
+  sentences: Record<string, string>
+  /** What a fetched contract says that this kit does not understand. */
+  warnings: string[]
+}
+
+const format = compileFormat(readPackaged('schema/contract.schema.json'))
+const LONGEST_WAIT = millisecondsOf('5m')
+const PERIODS = { day: '1d', month: '31d' }
+
+export function parseContract(source: Source, { fetched = false } = {}): Contract {
+  const mistakes = source.mistakesBy(format)
+  const novelties = mistakes.filter(({ unknown }) => fetched && unknown)
+  source.assertNone(mistakes.filter((mistake) => !novelties.includes(mistake)))
+
+  // A new key may change what a whole limit means. Elsewhere it is a rule of its own.
+  const rules = novelties.map(({ path }) => (path[0] === 'limits' ? path.slice(0, 2) : path))
+  const value = rules.reduce((rest, path) => withValue(rest, path, undefined), source.value as JsonObject)
+  const http = (value.http ?? {}) as Contract['http']
+  const contract: Contract = {
+    ...(value as unknown as Contract),
+    http: { ...http, maxBodyBytes: http.maxBodyBytes && bytesOf(http.maxBodyBytes) },
+    scopes: entriesOf(value.scopes),
+    limits: Object.entries(entriesOf<DeclaredLimit>(value.limits)).map(([name, limit]) => {
+      const windowMs = millisecondsOf(limit.period ? PERIODS[limit.period] : (limit.window ?? ''))
+      return { ...limit, name, windowMs, isQuota: windowMs > LONGEST_WAIT }
+    }),
+    resources: entriesOf(value.resources),
+    tools: entriesOf(value.tools),
+    sentences: entriesOf(value.sentences),
+    warnings: novelties.map(({ path }) => `This kit does not know the contract's ${path.join('.')}: rule skipped.`),
+  }
+  source.assertNone([...limitMistakes(contract), ...referenceMistakes(contract)])
+  return contract
+}
+
+export function entriesOf<T>(section: unknown): Record<string, T> {
+  const entries = Object.entries(section ?? {}).filter(([name]) => !name.startsWith('x-'))
+  return Object.fromEntries(entries.map(([name, entry]) => [name, entry ?? {}]))
+}
+
+function* limitMistakes({ limits, plans, http }: Contract): Generator<Mistake> {
+  if (Number.isNaN(http.maxBodyBytes)) {
+    yield { path: ['http', 'maxBodyBytes'], message: 'is ambiguous. Write KiB for 1024 bytes, or kB for 1000.' }
+  }
+  for (const limit of limits) {
+    const path = ['limits', limit.name]
+    if (!limit.window === !limit.period) yield { path, message: 'needs either a window or a period.' }
+    else if (!(limit.windowMs > 0)) yield { path: [...path, 'window'], message: 'must be a duration, such as 60s.' }
+    if (limit.counts !== 'calls' && (limit.kind || limit.tools || limit.except)) {
+      yield { path, message: 'selects tools, so it must have counts: calls.' }
+    }
+    if (limit.counts === 'key-exchanges' && limit.per !== 'ip') {
+      yield { path: [...path, 'per'], message: 'must be ip: a dead key has no account.' }
+    }
+    for (const plan of isObject(limit.max) ? Object.keys(limit.max) : []) {
+      if (plans && !plans.includes(plan)) yield { path: [...path, 'max', plan], message: 'is not one of plans.' }
+    }
+  }
+}
+
+function* referenceMistakes(contract: Contract): Generator<Mistake> {
+  function* refer(path: Path, name: string, section: 'scopes' | 'resources'): Generator<Mistake> {
+    if (valueAt(contract[section], [name])) return
+    yield { path, message: `names ${name}, which is not under ${section}.` }
+  }
+  const hasScopes = Object.keys(contract.scopes).length > 0
+  for (const [name, { implies = [] }] of Object.entries(contract.scopes)) {
+    for (const scope of implies) yield* refer(['scopes', name, 'implies'], scope, 'scopes')
+  }
+  for (const [name, { scopes = [], ids = {}, example }] of Object.entries(contract.tools)) {
+    for (const scope of hasScopes ? scopes : []) yield* refer(['tools', name, 'scopes'], scope, 'scopes')
+    for (const [pointer, resource] of Object.entries(ids)) {
+      yield* refer(['tools', name, 'ids', pointer], resource, 'resources')
+      if (example && placesOf(example, pointer).length === 0) {
+        yield { path: ['tools', name, 'example'], message: `has nothing at ${pointer}, which ids names.` }
+      }
+    }
+  }
+}
+
+/** Infinity where the plan is not limited. While the plan is unknown, the smallest that any plan has. */
+export function maxFor({ max }: Limit, plan: string | undefined): number {
+  if (typeof max === 'number') return max
+  const values = plan === undefined ? Object.values(max).filter(Boolean) : [max[plan]]
+  return Math.min(...values.filter((value) => typeof value === 'number'))
+}
+
+export function selects(limit: Limit, tool: { name: string; kind: Kind }): boolean {
+  if (limit.counts !== 'calls' || limit.except?.includes(tool.name)) return false
+  return (limit.tools?.includes(tool.name) ?? true) && (limit.kind ?? tool.kind) === tool.kind
+}
+
+export function withImplied(contract: Contract, scopes: string[]): Set<string> {
+  const held = new Set(scopes)
+  for (const scope of held) for (const implied of contract.scopes[scope]?.implies ?? []) held.add(implied)
+  return held
+}

@@ -1,0 +1,110 @@
+import { readFileSync } from 'node:fs'
+import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js'
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml'
+import { listOf, type Path, pathOf } from '../json.js'
+
+/** The kit cannot run at all: exit code 2. */
+export class SetupError extends Error {}
+
+export interface Mistake {
+  path: Path
+  message: string
+  /** A key or a choice that a newer format may have. */
+  unknown?: boolean
+}
+
+const ajv = new Ajv2020({ allErrors: true, verbose: true, strict: false, validateSchema: false })
+const TYPE_NAMES: Record<string, string> = {
+  string: 'text',
+  integer: 'a whole number',
+  number: 'a number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a mapping of keys to values',
+  null: 'empty',
+}
+
+export function compileFormat(schema: object): ValidateFunction {
+  return ajv.compile(schema)
+}
+
+/** A YAML or JSON text that can say on which line a value stands. */
+export class Source {
+  readonly value: unknown
+  readonly #lines = new LineCounter()
+  readonly #document: Document
+
+  static read(file: string): Source {
+    let text: string
+    try {
+      text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file))
+    } catch (error) {
+      const cause = error instanceof TypeError ? 'it is not UTF-8. Save it as UTF-8' : (error as Error).message
+      throw new SetupError(`Cannot read ${file}: ${cause}.`)
+    }
+    return new Source(file, text)
+  }
+
+  constructor(
+    readonly name: string,
+    text: string,
+  ) {
+    // Pretty errors would quote the line, which may hold a key.
+    this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true })
+    const [error] = this.#document.errors
+    if (error) {
+      const hint = /[[{,]\s*(\w+: )?\$\{/.test(text) ? ' (Inside [ ] or { }, put quotes around a variable.)' : ''
+      throw new SetupError(`${this.#position(error.pos[0])}: ${error.message}${hint}`)
+    }
+    try {
+      this.value = this.#document.toJS()
+    } catch (cause) {
+      throw new SetupError(`${name}: ${(cause as Error).message}`)
+    }
+  }
+
+  mistakesBy(format: ValidateFunction): Mistake[] {
+    format(this.value)
+    return (format.errors ?? []).filter(({ keyword }) => !['if', 'propertyNames'].includes(keyword)).map(explain)
+  }
+
+  describe({ path, message }: Mistake): string {
+    return `${this.#position(this.#offsetOf(path))}: ${path.join('.') || 'the file'} ${message}`
+  }
+
+  assertNone(mistakes: Mistake[]): void {
+    const inOrder = mistakes.toSorted((a, b) => this.#offsetOf(a.path) - this.#offsetOf(b.path))
+    if (inOrder.length > 0) throw new SetupError(inOrder.map((mistake) => this.describe(mistake)).join('\n'))
+  }
+
+  #position(offset: number): string {
+    const { line, col } = this.#lines.linePos(offset)
+    return `${this.name}:${Math.max(line, 1)}:${Math.max(col, 1)}`
+  }
+
+  #offsetOf(path: Path): number {
+    if (path.length === 0) return 0
+    const parent = this.#document.getIn(path.slice(0, -1), true)
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
+      : this.#document.getIn(path, true)
+    return isNode(node) && node.range ? node.range[0] : this.#offsetOf(path.slice(0, -1))
+  }
+}
+
+function explain({ keyword, instancePath, params, parentSchema, propertyName, message }: ErrorObject): Mistake {
+  const path = [...pathOf(instancePath), ...listOf(propertyName)]
+  if (keyword === 'additionalProperties') {
+    const known = Object.keys(parentSchema?.properties ?? {}).filter((name) => name !== '$schema')
+    const advice = `is not a known key. The keys here are ${known.join(', ')}.`
+    return { path: [...path, params.additionalProperty], message: advice, unknown: true }
+  }
+  if (keyword === 'enum') return { path, message: `must be one of ${params.allowedValues.join(', ')}.`, unknown: true }
+  if (keyword === 'required') return { path, message: `needs the key ${params.missingProperty}.` }
+  if (keyword === 'const') return { path, message: `must be ${params.allowedValue}.` }
+  if (keyword === 'type' || keyword === 'pattern') {
+    const types = listOf<string>(parentSchema?.type).map((type) => TYPE_NAMES[type])
+    return { path, message: `must be ${(path.length > 0 && parentSchema?.title) || types.join(', or ')}.` }
+  }
+  return { path, message: `${message}.` }
+}

@@ -1,0 +1,51 @@
+import { randomBytes, randomInt } from 'node:crypto'
+import type { Id, Key } from '../config/target.js'
+import { type JsonObject, placesOf, withValue } from '../json.js'
+import type { Tool } from '../run/catalog.js'
+import type { Secrets } from '../secrets.js'
+import { isFreeText, slotsOf } from './schema.js'
+
+const ALPHABETS = ['0123456789', 'abcdef', 'ABCDEF', 'ghjkmnpqrstvwxyz', 'GHJKMNPQRSTVWXYZ']
+const PROSE_NAMES = /^(title|name|text|body|notes?|description|content|message|summary|subject|label|comment)$/i
+
+/** Changes the last characters, each within its own class, so that hex stays hex and a prefix stays. */
+function scrambled(text: string): string {
+  const length = Math.min(10, Math.ceil(text.length / 2))
+  const tail = [...text.slice(-length)].map((character) => {
+    const others = ALPHABETS.find((alphabet) => alphabet.includes(character))?.replace(character, '')
+    return others ? others.charAt(randomInt(others.length)) : character
+  })
+  const changed = text.slice(0, -length) + tail.join('')
+  return changed === text ? `${text}x` : changed
+}
+
+/** An id in the shape of a real one, that never existed. Counters go far past any that a test would reach. */
+export function absentIdLike(id: Id): Id {
+  const farAhead = (count: number): number => count + 700_000_000 + randomInt(1_000_000)
+  if (typeof id === 'number') return farAhead(id)
+  const [, prefix, digits] = /^(\D*)(\d{1,9})$/.exec(id) ?? []
+  if (digits === undefined) return scrambled(id)
+  return prefix + (/^0\d/.test(digits) ? '9'.repeat(digits.length) : String(farAhead(Number(digits))))
+}
+
+/** It shares most of a real key, so it is masked like one. */
+export function unknownKeyLike({ token }: Key, secrets: Secrets): Key {
+  const unknown = token.length < 16 ? token + randomBytes(6).toString('hex') : scrambled(token)
+  secrets.add(unknown, 'key-unknown')
+  return { token: unknown, label: 'unknown' }
+}
+
+export function newMarker(): string {
+  return `kit${randomBytes(5).toString('hex')}`
+}
+
+/** Appends a marker to the prose in an input. It returns the same object when there is none. */
+export function withMarker(tool: Tool, input: JsonObject, marker: string): JsonObject {
+  const idPlaces = Object.keys(tool.ids).flatMap((pointer) => placesOf(input, pointer).map(String))
+  return slotsOf(input, tool.input).reduce((marked, { path, schema, value }) => {
+    if (typeof value !== 'string' || !isFreeText(schema) || idPlaces.includes(String(path))) return marked
+    const isProse = value.includes(' ') || PROSE_NAMES.test(String(path.at(-1)))
+    const text = `${value} ${marker}`
+    return isProse && text.length <= (schema.maxLength ?? text.length) ? withValue(marked, path, text) : marked
+  }, input)
+}

@@ -1,0 +1,38 @@
+import { Ajv, type ValidateFunction } from 'ajv'
+import { Ajv2020 } from 'ajv/dist/2020.js'
+import formats from 'ajv-formats'
+import type { JsonObject } from '../json.js'
+
+/** Says what is wrong with a value, if anything. With `keywords`, only those count. */
+export type Validator = (value: unknown, keywords?: string[]) => string | undefined
+
+const options = { strict: false, allErrors: true, logger: false, addUsedSchema: false, unicodeRegExp: false } as const
+const unicode = { ...options, unicodeRegExp: true }
+// Schemas that name no dialect are written in either, and patterns with or without the Unicode flag in mind.
+const dialects = [new Ajv2020(unicode), new Ajv(unicode), new Ajv2020(options), new Ajv(options)]
+for (const ajv of dialects) formats.default(ajv)
+
+const compiled = new Map<string, ValidateFunction | Error>()
+
+export function compile({ $schema: _dialect, $async: _async, ...schema }: JsonObject): ValidateFunction | Error {
+  const text = JSON.stringify(schema)
+  for (const ajv of dialects) {
+    if (typeof compiled.get(text) === 'function') break
+    try {
+      compiled.set(text, ajv.compile(schema))
+    } catch (error) {
+      if (!compiled.has(text)) compiled.set(text, error as Error)
+    }
+  }
+  return compiled.get(text) as ValidateFunction | Error
+}
+
+/** A schema that does not compile accepts everything here. `tools.schemas` reports it. */
+export function validatorFor(schema: JsonObject): Validator {
+  return (value, keywords) => {
+    const validate = compile(schema)
+    if (validate instanceof Error || validate(value)) return undefined
+    const error = validate.errors?.find(({ keyword }) => keywords?.includes(keyword) ?? true)
+    return error && `${error.instancePath || 'the root'} ${error.message}`
+  }
+}

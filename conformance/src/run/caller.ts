@@ -1,0 +1,86 @@
+import type { Key } from '../config/target.js'
+import { isObject, type JsonObject, pathOf, valueAt } from '../json.js'
+import type { Send } from '../wire/client.js'
+import type { Reply } from '../wire/http.js'
+import { isRefusal, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
+import type { Tool } from './catalog.js'
+import { Resources } from './resources.js'
+import type { Run } from './run.js'
+import { declared, demand, Skip } from './verdict.js'
+
+export interface CallOptions extends Omit<Send, 'body'> {
+  id?: string | number
+  /** Sends the call as the last message of a batch. */
+  after?: Message[]
+}
+
+/** Calls tools as one user of one account, within what the target allows. */
+export class Caller {
+  readonly resources: Resources
+
+  constructor(
+    private readonly run: Run,
+    readonly keys: Key[],
+  ) {
+    this.resources = new Resources(run, this)
+  }
+
+  async call(tool: Tool, input: unknown, { id, after, ...send }: CallOptions = {}): Promise<Reply> {
+    const { permissions, client } = this.run
+    permissions.assertMayCall(tool)
+    const message = toolCall(tool.name, input, id)
+    const key = send.key ?? this.#roomiestKey(tool)
+    const cap = isObject(input) && typeof input.maxCredits === 'number' ? input.maxCredits : 0
+    const atStake = tool.cost === undefined ? 0 : Math.max(tool.cost, cap)
+    permissions.spend(atStake)
+    const reply = await client.send({ ...send, key, body: after ? [...after, message] : message }).catch((error) => {
+      if (error instanceof Skip) permissions.adjust(-atStake)
+      throw error
+    })
+    if (isRefusal(reply, message.id)) permissions.adjust(-atStake)
+    if (succeeded(reply, message.id)) this.resources.note(tool, input, outputOf(reply, message.id))
+    if (reply.status === 401 && !send.purpose) throw new Skip(`The server refused the key ${key.label}.`, 'key', reply)
+    return reply
+  }
+
+  /** Calls the example. A business rule may refuse a resource that was used before, so it gets a second try. */
+  async callExample(tool: Tool, extra: JsonObject = {}): Promise<Reply> {
+    const attempt = async (): Promise<Reply> => this.call(tool, { ...(await this.resources.inputFor(tool)), ...extra })
+    const reply = await attempt()
+    return isRefusal(reply) && this.resources.renew(tool) ? attempt() : reply
+  }
+
+  async balance(): Promise<number> {
+    const { tool, at } = declared(this.run.contract.credits?.balance, 'credits.balance')
+    const reply = await this.callExample(this.run.tool(tool))
+    if (isRefusal(reply)) throw new Skip(`The balance of ${this.keys[0]?.label} cannot be read.`, 'circumstance', reply)
+    const balance = Number(valueAt(outputOf(reply), pathOf(at)) ?? Number.NaN)
+    demand(Number.isFinite(balance), `a number at ${at} from ${tool}`, reply)
+    return balance
+  }
+
+  /** Does the work between two readings of the balance. */
+  async metered<T>(work: () => Promise<T>): Promise<{ value: T; charged: number }> {
+    const before = await this.balance()
+    const value = await work()
+    return { value, charged: Number((before - (await this.balance())).toFixed(6)) }
+  }
+
+  /** Skips where a refusal could be for lack of credit alone. */
+  async assertCanPay(credits: number): Promise<void> {
+    if (!this.run.contract.credits?.balance || credits === 0) return
+    const balance = await this.balance()
+    if (balance < credits)
+      throw new Skip(`Needs ${credits} credits on ${this.keys[0]?.label}; it has ${balance}.`, 'key')
+  }
+
+  #roomiestKey(tool: Tool): Key {
+    const { pacer } = this.run.client
+    // Budgets that the keys share are the same for all, so only a key's own decide.
+    const load = (key: Key): number => {
+      const own = pacer.chargesOf({ key, messages: 1, tools: [tool.name] }).filter(([{ limit }]) => limit.per === 'key')
+      return Math.max(0, ...own.map(([{ used, max }]) => used / max))
+    }
+    return this.keys.reduce((best, key) => (load(key) < load(best) ? key : best))
+  }
+}

@@ -1,0 +1,41 @@
+import type { Run } from './run.js'
+
+/** Passes by returning, with a note if it likes. Anything else it says by throwing a verdict. */
+export type Trial = () => Promise<unknown>
+
+export interface Check {
+  id: string
+  rule: string
+  /** What the contract and the target must offer, for the list of checks. */
+  needs?: string
+  /** One trial, or one for each tool, limit or revision, by name. */
+  trials(run: Run): Trial | [string, Trial][] | Promise<[string, Trial][]>
+}
+
+type Description = Omit<Check, 'trials'>
+
+export function defineCheck(description: Description, trial: (run: Run) => ReturnType<Trial>): Check {
+  return { ...description, trials: (run) => () => trial(run) }
+}
+
+/** A check with a result of its own for each subject. */
+export function defineChecks<Subject extends string | { name: string }>(
+  description: Description,
+  subjects: (run: Run) => Subject[] | Promise<Subject[]>,
+  trial: (run: Run, subject: Subject) => ReturnType<Trial>,
+): Check {
+  const nameOf = (subject: Subject): string => (typeof subject === 'string' ? subject : subject.name)
+  return {
+    ...description,
+    trials: async (run) => (await subjects(run)).map((subject) => [nameOf(subject), () => trial(run, subject)]),
+  }
+}
+
+/** Computes once for each run. */
+export function perRun<T>(compute: (run: Run) => T): (run: Run) => T {
+  const values = new WeakMap<Run, T>()
+  return (run) => {
+    if (!values.has(run)) values.set(run, compute(run))
+    return values.get(run) as T
+  }
+}

@@ -1,0 +1,23 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { inSeconds } from '../config/units.js'
+
+/** Tells the user what the run is doing, and is the one place where it sleeps. */
+export class Progress {
+  #announcedUntil = 0
+
+  constructor(
+    readonly say: (line: string) => void,
+    readonly signal: AbortSignal,
+  ) {}
+
+  async wait(milliseconds: number, reason: string): Promise<void> {
+    if (milliseconds <= 0) return
+    const until = performance.now() + milliseconds
+    // Parallel requests wait for the same thing, which is worth one line.
+    if (milliseconds >= 1000 && until > this.#announcedUntil + 1000) {
+      this.#announcedUntil = until
+      this.say(`  waiting ${inSeconds(milliseconds)} for ${reason}`)
+    }
+    await sleep(milliseconds, undefined, { signal: this.signal })
+  }
+}

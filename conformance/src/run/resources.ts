@@ -1,0 +1,152 @@
+import type { Id } from '../config/target.js'
+import { newMarker, withMarker } from '../generate/lookalikes.js'
+import { type JsonObject, pathOf, placesOf, valueAt, withEvery } from '../json.js'
+import { NoReply } from '../wire/http.js'
+import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
+import type { Caller } from './caller.js'
+import type { Tool } from './catalog.js'
+import type { Run } from './run.js'
+import { orSkip, Skip } from './verdict.js'
+
+interface InputOptions {
+  /** Ids to use as they are, by pointer. */
+  given?: Record<string, Id>
+  /** Leaves out the ids that the schema does not require. */
+  lean?: boolean
+  shelf?: string
+  /** The resources being made, to notice one that needs itself. */
+  making?: string[]
+}
+
+const READING_SHELF = ''
+
+/**
+ * Finds or makes one caller's real ids. Reading tools share a shelf of them. Each acting tool has its own,
+ * so that what one tool locks or deletes is not what the next one needs.
+ */
+export class Resources {
+  /** Planted in the text of every private resource that this caller makes. */
+  readonly marker = newMarker()
+  readonly #shelves = new Map<string, Map<string, Id>>()
+  #made: { resource: string; id: Id }[] = []
+
+  constructor(
+    private readonly run: Run,
+    private readonly caller: Caller,
+  ) {}
+
+  /** The tool's example, with real ids and, if it is paid, its cap. */
+  async inputFor(tool: Tool, options: InputOptions = {}): Promise<JsonObject> {
+    this.run.permissions.assertMayCall(tool)
+    if (!tool.example) throw new Skip(`The contract gives no example for ${tool.name}.`, 'contract')
+    const { given = {}, lean, shelf = shelfOf(tool), making = [] } = options
+    let input = tool.cost === undefined ? tool.example : { ...tool.example, maxCredits: tool.cost }
+    for (const [pointer, resource] of Object.entries(tool.ids)) {
+      const optional = isOptional(tool, input, pointer)
+      const find = (): Promise<Id> => this.#idFor(tool, resource, shelf, making)
+      const id = given[pointer] ?? (optional && lean ? undefined : await orSkip(find))
+      if (id instanceof Skip && !optional) throw id
+      input = withEvery(input, pointer, id instanceof Skip ? undefined : id)
+    }
+    return input
+  }
+
+  idFor(tool: Tool, resource: string): Promise<Id> {
+    return this.#idFor(tool, resource, shelfOf(tool), [])
+  }
+
+  readingId(resource: string): Promise<Id> {
+    return this.#shelved(resource, READING_SHELF, [])
+  }
+
+  /** Gives an acting tool new resources from now on. False if that would change nothing. */
+  renew(tool: Tool): boolean {
+    const ids = [...(this.#shelves.get(tool.name)?.values() ?? [])]
+    return ids.some((id) => this.#wasMade(id)) && this.#shelves.delete(tool.name)
+  }
+
+  /** Keeps track of what a successful call made or removed. */
+  note(tool: Tool, input: unknown, output: unknown): void {
+    if (tool.kind === 'reading') return
+    if (tool.destructive) this.#shelves.delete(tool.name)
+    for (const [resource, { source, remove }] of Object.entries(this.run.contract.resources)) {
+      const pointers = Object.keys(tool.ids).filter((pointer) => tool.ids[pointer] === resource)
+      const passed = pointers.flatMap((pointer) => placesOf(input, pointer)).map((path) => valueAt(input, path))
+      const id = source?.tool === tool.name ? idAt(output, source.at) : undefined
+      const isNew = !passed.includes(id) && !this.#made.some((made) => made.resource === resource && made.id === id)
+      if (id !== undefined && isNew) this.#made.push({ resource, id })
+      if (remove !== tool.name) continue
+      this.#made = this.#made.filter((made) => made.resource !== resource || !passed.includes(made.id))
+    }
+  }
+
+  /** Removes what it can, newest first, and returns how many things are left. */
+  async removeAll(keepInUse: boolean): Promise<number> {
+    const inUse = [...this.#shelves.values()].flatMap((shelf) => [...shelf.values()])
+    for (const { resource, id } of this.#made.toReversed()) {
+      const tool = this.run.tools.find(({ name }) => name === this.run.contract.resources[resource]?.remove)
+      const pointer = tool && Object.keys(tool.ids).find((pointer) => tool.ids[pointer] === resource)
+      if (!tool || !pointer || (keepInUse && inUse.includes(id))) continue
+      try {
+        const input = await this.inputFor(tool, { given: { [pointer]: id }, lean: true })
+        await this.caller.call(tool, input, { purpose: 'cleanup' })
+      } catch (error) {
+        if (error instanceof NoReply) break
+      }
+    }
+    return this.#made.length
+  }
+
+  #wasMade(id: Id): boolean {
+    return this.#made.some((made) => made.id === id)
+  }
+
+  async #idFor(tool: Tool, resource: string, shelf: string, making: string[]): Promise<Id> {
+    const id = await this.#shelved(resource, shelf, making)
+    if (!tool.destructive || this.#wasMade(id)) return id
+    throw new Skip(`${tool.name} is destructive, and the kit cannot make a ${resource} of its own.`, 'contract')
+  }
+
+  async #shelved(resource: string, name: string, making: string[]): Promise<Id> {
+    const shelf = this.#shelves.get(name) ?? new Map<string, Id>()
+    this.#shelves.set(name, shelf)
+    if (making.includes(resource)) throw new Skip(`Making a ${resource} needs a ${resource}.`, 'contract')
+    if (!shelf.has(resource)) shelf.set(resource, await this.#obtain(resource, name, [...making, resource]))
+    return shelf.get(resource) as Id
+  }
+
+  async #obtain(resource: string, shelf: string, making: string[]): Promise<Id> {
+    const { target, contract } = this.run
+    const { source, visibility } = contract.resources[resource] ?? {}
+    const account = this.caller.keys[0]?.account
+    const side = account === target.key.account || visibility === 'members' ? 'own' : 'other'
+    const given = side === 'own' || account === target.keys.other[0]?.account ? target.ids[resource]?.[side] : undefined
+    const destroys = this.run.tools.some((tool) => tool.name === shelf && tool.destructive)
+    if (given !== undefined && !(destroys && source)) return given
+    if (!source) throw new Skip(`Needs ids.${resource}.${side} in the target, as it has no source.`, 'circumstance')
+
+    const tool = this.run.tool(source.tool)
+    const plain = await this.inputFor(tool, { lean: true, shelf, making })
+    const marked = tool.kind === 'acting' && visibility !== 'members' ? withMarker(tool, plain, this.marker) : plain
+    let reply = await this.caller.call(tool, marked)
+    if (isRefusal(reply) && marked !== plain) reply = await this.caller.call(tool, plain)
+    const id = succeeded(reply) ? idAt(outputOf(reply), source.at) : undefined
+    if (id === undefined) throw new Skip(`${tool.name} gave no ${resource} at ${source.at}.`, 'circumstance', reply)
+    return id
+  }
+}
+
+function shelfOf(tool: Tool): string {
+  return tool.kind === 'reading' ? READING_SHELF : tool.name
+}
+
+function idAt(output: unknown, pointer: string): Id | undefined {
+  const id = valueAt(output, pathOf(pointer))
+  return typeof id === 'string' || typeof id === 'number' ? id : undefined
+}
+
+/** Placeholders need not be valid ids, so only a missing property counts as a mistake here. */
+export function isOptional(tool: Tool, input: JsonObject, pointer: string): boolean {
+  const without = withEvery(input, pointer, undefined)
+  return !pointer.endsWith('*') && !tool.inputMistake(without, ['required', 'dependentRequired', 'minProperties'])
+}

@@ -1,0 +1,141 @@
+import { limit } from './notes-contract.js'
+
+const broken = (check, ...faults) => faults.map((fault) => ({ check, name: fault, fault }))
+const warned = (check, fault) => ({ check, name: fault, fault, status: 'warning' })
+
+/** The contract declares one limit. The server has a fault, or enforces that limit with other fields. */
+function limited(check, name, declared, { fault, target, ...fields } = {}) {
+  const written = { max: 6, window: '2s', algorithm: 'sliding', ...declared }
+  if (written.period) written.window = undefined
+  const enforced = { budget: limit({ ...written, ...fields }) }
+  const contract = { plans: ['free', 'pro'], limits: { budget: limit(written) } }
+  return { check, name, fault, contract, enforced, target }
+}
+
+const calls = { counts: 'calls', refusal: 'tool-error' }
+const exchanges = { counts: 'key-exchanges', per: 'ip', max: 10 }
+const quota = { ...calls, per: 'account', period: 'month', max: 9 }
+const exhaust = { allow: { writes: true, exhaust: ['budget'] } }
+const freshKeys = { ...exhaust, hooks: { setup: 'echo {}' } }
+const loaded = (entry, ...args) => ({
+  ...entry,
+  command: 'load',
+  args: ['--duration', '1s', '--connections', '2', ...args],
+})
+
+/** One way to be wrong each, and the check that must say so. */
+export const FAULTS = [
+  ...broken('door.malformed', 'crashes-on-bad-json'),
+  ...broken('door.origin', 'origin-by-prefix'),
+  ...broken('door.post-only', 'get-is-404'),
+  ...broken('door.accept', 'accepts-json-alone'),
+  ...broken('door.charset', 'exact-content-type'),
+  ...broken('door.body-size', 'cap-one-short', 'caps-declared-size-only', 'caps-characters'),
+  ...broken('door.depth', 'any-depth'),
+  ...broken('door.health', 'no-health'),
+  ...broken('door.outage', 'outage-is-401'),
+
+  ...broken('protocol.connect', 'redirects'),
+  ...broken('protocol.handshake', 'ignores-asked-version'),
+  warned('protocol.identity', 'other-name'),
+  ...broken('protocol.responses', 'drops-id-zero'),
+  ...broken('protocol.notifications', 'answers-notifications'),
+  ...broken('protocol.unknown-method', 'serves-unknown-method'),
+  ...broken('protocol.unknown-version', 'takes-any-version'),
+  ...broken('protocol.mirrored-headers', 'ignores-mirrored-headers'),
+  ...broken('protocol.sdk-client', 'odd-capabilities'),
+
+  ...broken('auth.no-key', 'open-without-key'),
+  ...broken('auth.unknown-key', 'compares-key-prefix'),
+  ...broken('auth.challenge', 'no-challenge'),
+  ...broken('auth.dead-keys', 'tells-revoked-apart'),
+  ...broken('auth.live-keys', 'instance-lacks-a-key'),
+  warned('auth.scheme-case', 'exact-scheme'),
+  ...broken('auth.oauth-metadata', 'no-pkce'),
+  ...broken('auth.revocation', 'caches-keys-forever'),
+
+  ...broken('scopes.refused', 'ignores-scope', 'wrong-scope-style'),
+  ...broken('scopes.in-batch', 'ignores-scope-in-batch'),
+  warned('scopes.challenge', 'bare-403'),
+  ...broken('scopes.granted', 'refuses-held-scope'),
+
+  limited('limits.not-too-tight', 'one too few', {}, { max: 5 }),
+  limited('limits.not-too-tight', "another plan's number", { max: { free: 6, pro: 9 } }, { max: 6 }),
+  limited('limits.not-too-tight', 'a fresh quota one short', quota, { max: 8, target: freshKeys }),
+  {
+    ...limited('limits.not-too-tight', 'a quota that may be used', quota, { max: 8, target: exhaust }),
+    status: 'warning',
+  },
+  limited('limits.not-too-loose', 'one too many', {}, { max: 7 }),
+  limited('limits.not-too-loose', 'one too many calls', { ...calls, kind: 'acting' }, { max: 7 }),
+  limited('limits.not-too-loose', 'a count that is not atomic', {}, { fault: 'racy-limits' }),
+  limited('limits.not-too-loose', 'past twice a fixed window', { algorithm: undefined }, { max: 13 }),
+  limited('limits.not-too-loose', 'a larger bucket', { algorithm: 'bucket' }, { max: 16 }),
+  limited('limits.not-too-loose', "the larger plan's number", { max: { free: 6, pro: 9 } }, { max: 9 }),
+  limited('limits.not-too-loose', 'a quota one too large', quota, { max: 10, target: exhaust }),
+  limited('limits.not-too-loose', 'one exchange too many', exchanges, { max: 11 }),
+  limited('limits.refusal-style', 'a 429 for a tool error', calls, { refusal: 'http' }),
+  limited('limits.refusal-style', 'a tool error for a 429', { counts: 'calls' }, { refusal: 'tool-error' }),
+  limited('limits.retry-after', 'none', {}, { fault: 'no-retry-after' }),
+  limited('limits.retry-after', 'in milliseconds', {}, { fault: 'retry-after-in-ms' }),
+  limited('limits.recovery', 'too short a Retry-After', {}, { fault: 'short-retry-after' }),
+  limited('limits.recovery', 'a longer window', calls, { window: '4s' }),
+  limited('limits.independent', 'keys share a budget', { max: 20 }, { per: 'account' }),
+  limited('limits.independent', 'users share a budget', { per: 'user', max: 20 }, { per: 'account' }),
+  limited('limits.independent', 'accounts share a budget', { per: 'account', max: 20 }, { per: 'ip' }),
+  limited('limits.independent', 'keys in use are shut out', exchanges, { fault: 'locks-out-address' }),
+  limited('limits.shared-by-keys', 'an account counted by user', { per: 'account' }, { per: 'user' }),
+  limited('limits.shared-by-keys', 'a user counted by key', { per: 'user' }, { per: 'key' }),
+  limited('limits.shared-by-urls', 'each instance counts alone', { max: 30 }, { fault: 'limits-per-instance' }),
+  limited('limits.forwarded-for', 'the header is trusted', exchanges, { fault: 'trusts-forwarded-for' }),
+  limited('limits.coverage', 'a selected tool is free', { ...calls, kind: 'reading' }, { except: ['list_notes'] }),
+  limited('limits.coverage', 'a batch gets past', calls, { fault: 'batches-pass-call-limits' }),
+  limited('limits.exempt', 'an exempt tool is counted', { ...calls, except: ['get_credits'] }, { except: [] }),
+  limited('limits.exempt', 'the other kind is counted', { ...calls, kind: 'acting' }, { kind: undefined }),
+
+  ...broken('batch.answers', 'loses-an-answer'),
+  ...broken('batch.size', 'batch-one-longer'),
+  limited('batch.counting', 'a batch counts once', { max: 12 }, { fault: 'counts-a-batch-once' }),
+  limited(
+    'batch.counting',
+    'notifications are free',
+    { max: 12, algorithm: undefined },
+    { fault: 'counts-no-notifications' },
+  ),
+
+  ...broken('tools.listed', 'hides-a-tool'),
+  ...broken('tools.schemas', 'broken-schema'),
+  ...broken('tools.unknown-tool', 'serves-unknown-tool'),
+  ...broken('tools.examples', 'output-off-schema'),
+  ...broken('tools.valid-input', 'crashes-on-nul', 'crashes-at-minimum'),
+  ...broken('tools.invalid-input', 'ignores-max-length'),
+  ...broken('tools.plain-refusals', 'leaks-stack'),
+
+  ...broken('credits.charge', 'charges-the-cap', 'charges-nothing'),
+  ...broken('credits.max-credits', 'ignores-max-credits'),
+  ...broken('credits.daily-limit', 'ignores-daily-limit'),
+  ...broken('credits.low-balance', 'ignores-balance'),
+  ...broken('credits.trial-ended', 'ignores-trial'),
+  ...broken('credits.invalid-call', 'charges-invalid-calls'),
+  ...broken('credits.free-tools', 'charges-for-reading'),
+  ...broken('credits.parallel', 'loses-charges'),
+  ...broken('credits.replay', 'never-replays'),
+  ...broken('credits.overspend', 'overspends'),
+
+  ...broken(
+    'isolation.foreign-id',
+    'reads-foreign',
+    'deletes-foreign',
+    'tells-foreign-apart',
+    'writes-before-checking',
+  ),
+  ...broken('isolation.foreign-id', 'uses-foreign-nested-id', 'charges-before-checking-ids'),
+  ...broken('isolation.idempotency-key', 'replays-across-accounts'),
+  ...broken('isolation.markers', 'lists-all-notes', 'lists-all-notices'),
+  ...broken('isolation.concurrent', 'mixes-up-equal-ids'),
+
+  loaded(limited('load.within-limits', 'far too many', {}, { max: 60 })),
+  loaded(limited('load.retry-after', 'none under load', {}, { fault: 'no-retry-after' })),
+  loaded(broken('load.no-errors', 'fails-under-load')[0]),
+  loaded(broken('load.latency', 'slow')[0], '--max-p99', '30ms'),
+]

@@ -1,0 +1,103 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Refusal } from './notes-tools.js'
+
+export const MODERN = '2026-07-28'
+
+/** Ends the whole HTTP request. */
+export class HttpError extends Error {
+  constructor(status, message, { headers = {}, code = -32000 } = {}) {
+    super(message)
+    Object.assign(this, { status, headers, code })
+  }
+}
+
+const toolError = (text) => ({ isError: true, content: [{ type: 'text', text }] })
+
+/** Answers one JSON-RPC request of the notes server. */
+export function createProtocol({ contract, has, service, limitCall }) {
+  const inFlight = new Map()
+
+  function listTools() {
+    const tools = Object.entries(contract.tools).map(([name, { input, output, kind }]) => ({
+      name,
+      description: has('hostile-text') ? 'One\ntools: <b>two</b> # three' : `The tool ${name}.`,
+      inputSchema: has('broken-schema') ? { ...input, required: 'text' } : input,
+      outputSchema: output,
+      annotations: { readOnlyHint: kind === 'reading' },
+    }))
+    return { tools: has('hides-a-tool') ? tools.slice(1) : tools }
+  }
+
+  async function callTool({ id, params: { name, arguments: input = {} } }, key, inBatch) {
+    if (!contract.tools[name]) {
+      if (has('serves-unknown-tool')) return { content: [] }
+      throw Object.assign(new Error('No such tool.'), { code: -32602 })
+    }
+    const { scopes } = contract.tools[name]
+    const lacking = has('refuses-held-scope') ? key.scopes : key.scopes && !key.scopes.includes(scopes[0])
+    if (lacking && !(has('ignores-scope') && name === 'edit_note') && !(has('ignores-scope-in-batch') && inBatch)) {
+      if ((contract.missingScope === 'tool-error') !== has('wrong-scope-style'))
+        return toolError('This key only reads.')
+      const headers = has('bare-403') ? {} : { 'www-authenticate': 'Bearer error="insufficient_scope"' }
+      throw new HttpError(403, 'The key lacks a scope.', { headers })
+    }
+    if (!(has('batches-pass-call-limits') && inBatch) && (await limitCall(key, name))) return toolError('Easy there.')
+    try {
+      let output = await service.call(name, input, key)
+      if (has('mixes-up-equal-ids')) {
+        inFlight.set(id, inFlight.get(id) ?? output)
+        await sleep(100)
+        output = inFlight.get(id)
+      }
+      return { content: [{ type: 'text', text: JSON.stringify(output) }], structuredContent: output }
+    } catch (error) {
+      if (error instanceof Refusal) return toolError(error.message)
+      if (has('crashes-on-nul')) return toolError(contract.sentences.internal.replace('{request}', id))
+      throw error
+    }
+  }
+
+  function checkModern({ method, params }, headers) {
+    if (params._meta['io.modelcontextprotocol/protocolVersion'] !== MODERN) {
+      throw new HttpError(400, 'Unsupported version.', { code: -32022 })
+    }
+    const mirrored =
+      headers['mcp-method'] === method && (method !== 'tools/call' || headers['mcp-name'] === params.name)
+    if (!mirrored && !has('ignores-mirrored-headers')) throw new HttpError(400, 'Header mismatch.', { code: -32020 })
+  }
+
+  async function resultOf(message, key, headers, inBatch) {
+    const { method, params } = message
+    const modern = Boolean(params?._meta?.['io.modelcontextprotocol/protocolVersion'])
+    const serverInfo = { name: has('other-name') ? 'something-else' : contract.name, version: '1.0.0' }
+    const version = headers['mcp-protocol-version']
+    if (modern) checkModern(message, headers)
+    else if (version && !contract.protocols.includes(version) && !has('takes-any-version')) {
+      throw new HttpError(400, 'Unsupported version.')
+    }
+    const extras = modern ? { resultType: 'complete' } : {}
+    const cache = modern ? { ...extras, ttlMs: 0, cacheScope: 'private' } : {}
+    const capabilities = { tools: has('odd-capabilities') ? { listChanged: 'sometimes' } : {} }
+    if (method === 'server/discover' && modern) return { ...cache, supportedVersions: [MODERN], capabilities }
+    if (method === 'initialize') {
+      const known = contract.protocols.includes(params.protocolVersion) && !has('ignores-asked-version')
+      return { protocolVersion: known ? params.protocolVersion : '2025-11-25', capabilities, serverInfo }
+    }
+    if (method === 'ping') return {}
+    if (method === 'tools/list') return { ...cache, ...listTools() }
+    if (method === 'tools/call') return { ...extras, ...(await callTool(message, key, inBatch)) }
+    if (has('serves-unknown-method')) return {}
+    if (modern) throw new HttpError(404, 'No such method.', { code: -32601 })
+    throw Object.assign(new Error('No such method.'), { code: -32601 })
+  }
+
+  return async function answer(message, key, headers, inBatch) {
+    const id = has('drops-id-zero') ? message.id || null : message.id
+    try {
+      return { jsonrpc: '2.0', id, result: await resultOf(message, key, headers, inBatch) }
+    } catch (error) {
+      if (error instanceof HttpError || !error.code) throw error
+      return { jsonrpc: '2.0', id, error: { code: error.code, message: error.message } }
+    }
+  }
+}

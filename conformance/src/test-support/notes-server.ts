@@ -1,0 +1,131 @@
+import { buffer } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { listen } from './harness.js'
+import { createLimiter } from './limiter.js'
+import { KEYS, REVOKED } from './notes-contract.js'
+import { createProtocol, HttpError } from './notes-protocol.js'
+import { createNotes } from './notes-tools.js'
+
+const depthOf = (value) =>
+  value && typeof value === 'object' ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0
+
+/** Two instances of a server that keeps `contract`, but for its `fault`, and for `enforced` in place of its limits. */
+export async function startNotesServer(contract, { fault, enforced = contract.limits } = {}) {
+  const has = (name) => name === fault
+  const state = { down: false, revoked: new Set(), accepted: new Set(), requests: [] }
+  const admit = createLimiter(enforced, contract.tools, has)
+  const service = createNotes(contract, has)
+  const answer = createProtocol({ contract, has, service, limitCall: (key, tool) => limit(key, { tool }) })
+
+  /** Throws a 429, or gives true for a tool error. */
+  async function limit(who, use) {
+    const refused = await admit(who, use)
+    if (refused?.limit.refusal !== 'http') return Boolean(refused)
+    const told = { 'no-retry-after': undefined, 'short-retry-after': 0, 'retry-after-in-ms': refused.seconds * 1000 }
+    const seconds = fault in told ? told[fault] : refused.seconds
+    throw new HttpError(429, 'Not so fast.', { headers: seconds === undefined ? {} : { 'retry-after': seconds } })
+  }
+
+  function publicPage(path, origin) {
+    if (path === '/admin/revoke' && !has('caches-keys-forever')) state.revoked.add(Object.keys(KEYS).at(-1))
+    if (path === '/admin/down' || path === '/admin/up') state.down = path === '/admin/down'
+    if (path.startsWith('/admin/') || (path === '/health' && !has('no-health'))) return { ok: true }
+    if (path === '/.well-known/lintel-contract.json') return contract
+    if (path === '/resource') return { resource: `${origin}/mcp`, authorization_servers: [origin] }
+    if (path !== '/.well-known/oauth-authorization-server') throw new HttpError(404, 'Nothing here.')
+    const endpoints = { authorization_endpoint: `${origin}/authorize`, token_endpoint: `${origin}/token` }
+    return { issuer: origin, ...endpoints, code_challenge_methods_supported: has('no-pkce') ? ['plain'] : ['S256'] }
+  }
+
+  function checkDoor({ method, headers }, origin) {
+    const friendly = has('origin-by-prefix')
+      ? headers.origin?.startsWith('http://127.0.0.1')
+      : headers.origin === origin
+    if (headers.origin && !friendly) throw new HttpError(403, 'Foreign origin.')
+    if (method !== 'POST') throw new HttpError(has('get-is-404') ? 404 : 405, 'POST only.')
+    const wanted = has('accepts-json-alone') ? ['application/json'] : ['application/json', 'text/event-stream']
+    if (!wanted.every((type) => headers.accept.includes(type))) throw new HttpError(406, 'Accept both.')
+    if (has('exact-content-type') && headers['content-type'] !== 'application/json')
+      throw new HttpError(415, 'JSON only.')
+  }
+
+  async function authenticate({ headers, socket }, origin) {
+    const token = (has('exact-scheme') ? /^Bearer (.+)/ : /^bearer (.+)/i).exec(headers.authorization ?? '')?.[1]
+    const ip = (has('trusts-forwarded-for') && headers['x-forwarded-for']) || 'local'
+    const matches = (known) => (has('compares-key-prefix') ? token?.startsWith(known.slice(0, 12)) : token === known)
+    const known = token || !has('open-without-key') ? Object.keys(KEYS).find(matches) : Object.keys(KEYS)[0]
+    const forgotten = has('instance-lacks-a-key') && KEYS[token]?.account === 'globex' && origin !== servers[0].origin
+    const live = known && !state.revoked.has(known) && !state.down && !forgotten
+    if (state.down && !has('outage-is-401')) throw new HttpError(503, 'Back soon.')
+    if (token && (!state.accepted.has(token) || !live || has('locks-out-address'))) {
+      await limit({ ip, instance: socket.localPort }, { exchange: true })
+    }
+    if (!live) {
+      const challenge = has('no-challenge')
+        ? {}
+        : { 'www-authenticate': `Bearer resource_metadata="${origin}/resource"` }
+      const why = has('tells-revoked-apart') && token === REVOKED ? 'revoked' : 'not valid'
+      throw new HttpError(401, `That key is ${why} (request ${Math.random()}).`, { headers: challenge })
+    }
+    state.accepted.add(token)
+    return { ...KEYS[known], token, ip, instance: socket.localPort }
+  }
+
+  async function readMessages(request) {
+    const bytes = await buffer(request)
+    const size = {
+      'caps-declared-size-only': request.headers['content-length'] ?? 0,
+      'caps-characters': String(bytes).length,
+    }
+    const cap = contract.http.maxBodyBytes - (has('cap-one-short') ? 1 : 0)
+    if ((size[fault] ?? bytes.length) > cap) throw new HttpError(413, 'Too large.')
+    let body
+    try {
+      body = JSON.parse(String(bytes))
+    } catch {
+      throw new HttpError(has('crashes-on-bad-json') ? 500 : 400, 'Not JSON.')
+    }
+    const messages = [body].flat()
+    if (depthOf(body) > contract.http.maxDepth && !has('any-depth')) throw new HttpError(400, 'Too deep.')
+    if (!messages.every((message) => message?.jsonrpc === '2.0')) throw new HttpError(400, 'Not JSON-RPC.')
+    if (messages.length > contract.http.maxBatch + (has('batch-one-longer') ? 1 : 0))
+      throw new HttpError(400, 'Too many.')
+    return { messages, inBatch: Array.isArray(body) }
+  }
+
+  async function respond(request, origin) {
+    if (request.url !== '/mcp') return publicPage(request.url, origin)
+    checkDoor(request, origin)
+    const key = await authenticate(request, origin)
+    const { messages, inBatch } = await readMessages(request)
+    state.requests.push(...messages)
+    const asked = messages.filter(({ id }) => id !== undefined)
+    const counted = { 'counts-a-batch-once': 1, 'counts-no-notifications': asked.length }
+    await limit(key, { messages: counted[fault] ?? messages.length })
+    if (has('fails-under-load') && state.requests.length % 25 === 0) throw new Error('overloaded')
+    if (has('slow')) await sleep(60)
+    if (asked.length === 0) return has('answers-notifications') ? {} : undefined
+    const answers = []
+    for (const message of asked) answers.push(await answer(message, key, request.headers, inBatch))
+    return inBatch ? answers.slice(has('loses-an-answer') ? 1 : 0) : answers[0]
+  }
+
+  async function handle(request, response) {
+    const send = (status, body, headers) =>
+      response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
+    if (has('redirects')) return send(307, undefined, { location: '/elsewhere' })
+    try {
+      const body = await respond(request, `http://${request.headers.host}`)
+      send(body ? 200 : 202, body)
+    } catch ({ status = 500, code = -32603, message, headers }) {
+      const echo = has('hostile-text')
+        ? ` <script>document.title='run'</script>\u001b[2J ${request.headers.authorization}`
+        : ''
+      send(has('hostile-text') ? 418 : status, { jsonrpc: '2.0', error: { code, message: message + echo } }, headers)
+    }
+  }
+
+  const servers = [await listen(handle), await listen(handle)]
+  const close = () => Promise.all(servers.map((server) => server.close()))
+  return { urls: servers.map(({ origin }) => `${origin}/mcp`), state, service, close }
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Ajv } from 'ajv'
+
+export class Refusal extends Error {}
+
+const ajv = new Ajv({ strict: false })
+const PRICE = 2
+
+/** The tools of the notes server. `has(fault)` turns on one way of being wrong. */
+export function createNotes(contract, has) {
+  const notes = new Map()
+  const balances = { acme: 1000, globex: 1000, broke: 0, trial: 50, low: 5 }
+  const replays = new Map()
+  const notices = new Map(Object.keys(balances).map((account) => [account, randomUUID()]))
+
+  function find(noteId, { account }, leak = 'no-such-fault') {
+    const note = notes.get(noteId)
+    if (note && (note.account === account || has(leak))) return note
+    if (note && has('tells-foreign-apart')) throw new Refusal(`Note ${noteId} is not yours.`)
+    throw new Refusal(`No note ${noteId} was found (request ${randomUUID()}).`)
+  }
+
+  async function pay(key, maxCredits) {
+    const balance = balances[key.account]
+    if (maxCredits < PRICE && !has('ignores-max-credits')) throw new Refusal(`This could cost ${PRICE}.`)
+    if (key.daily < PRICE && !has('ignores-daily-limit')) throw new Refusal('The daily limit is reached.')
+    if (key.account === 'trial' && !has('ignores-trial')) throw new Refusal('The trial has ended.')
+    if (balance < PRICE && !has('ignores-balance')) throw new Refusal('The balance is too low.')
+    if (has('overspends') || has('loses-charges')) await sleep(150)
+    const price = has('charges-the-cap') ? maxCredits : has('charges-nothing') ? 0 : PRICE
+    balances[key.account] = (has('loses-charges') ? balance : balances[key.account]) - price
+    return { translationId: randomUUID() }
+  }
+
+  const handlers = {
+    get_credits: (_, key) => ({ balance: has('output-off-schema') ? 'plenty' : balances[key.account] }),
+    list_notices: (_, key) => ({
+      notices: [...notices]
+        .filter(([to]) => to === key.account || has('lists-all-notices'))
+        .map(([, noticeId]) => ({ noticeId })),
+    }),
+    list_notes({ limit = 500 }, key) {
+      if (has('charges-for-reading')) balances[key.account]--
+      if (has('crashes-at-minimum') && limit === 1) throw new Error('boom')
+      const visible = [...notes.values()].filter(({ account }) => account === key.account || has('lists-all-notes'))
+      return { notes: visible.map(({ text }) => text).slice(0, limit) }
+    },
+    get_note({ noteId }, key) {
+      const note = find(noteId, key, 'reads-foreign')
+      note.views++
+      const link = `https://files.example.invalid/${noteId}?expires=${Date.now()}&signature=${randomUUID()}`
+      return { text: note.text, pinned: note.pinned, views: note.views, link, readAt: new Date().toISOString() }
+    },
+    create_note({ text }, { account }) {
+      if (has('crashes-on-nul') && text.includes('\0')) throw new Error('invalid byte')
+      const noteId = randomUUID()
+      notes.set(noteId, { account, text, pinned: false, views: 0 })
+      return { noteId }
+    },
+    edit_note({ noteId, text }, key) {
+      if (has('writes-before-checking') && notes.has(noteId)) notes.get(noteId).text = text
+      find(noteId, key).text = text
+      return {}
+    },
+    pin_note({ noteId }, key) {
+      const note = find(noteId, key)
+      if (note.pinned) throw new Refusal('That note is pinned already.')
+      note.pinned = true
+      return {}
+    },
+    delete_note({ noteId }, key) {
+      find(noteId, key, 'deletes-foreign')
+      notes.delete(noteId)
+      return {}
+    },
+    dismiss_notice({ noticeId }, key) {
+      if (notices.get(key.account) !== noticeId) throw new Refusal('No such notice.')
+      return {}
+    },
+    translate({ maxCredits, idempotencyKey, ...input }, key) {
+      if (has('charges-before-checking-ids') && input.glossary?.length) balances[key.account]--
+      for (const { noteId } of input.glossary ?? []) if (noteId) find(noteId, key, 'uses-foreign-nested-id')
+      if (!idempotencyKey || has('never-replays')) return pay(key, maxCredits)
+      const name = `${has('replays-across-accounts') ? '' : key.account}/${idempotencyKey}`
+      if (!replays.has(name)) replays.set(name, { input: JSON.stringify(input), result: pay(key, maxCredits) })
+      if (replays.get(name).input !== JSON.stringify(input)) throw new Refusal('That key was used for other arguments.')
+      return replays.get(name).result
+    },
+  }
+
+  async function call(name, input, key) {
+    const validate = ajv.compile(contract.tools[name].input)
+    const excused = () => has('ignores-max-length') && validate.errors[0].keyword === 'maxLength'
+    if (!validate(input) && !excused()) {
+      if (has('charges-invalid-calls')) balances[key.account]--
+      const trace = has('leaks-stack') ? '\n    at validate (/srv/app/tools.js:41:9)' : ''
+      throw new Refusal(`The input ${ajv.errorsText(validate.errors)}.${trace}`)
+    }
+    return handlers[name](input, key)
+  }
+  return { call, notes, balances }
+}
