@@ -53,6 +53,7 @@ describe('the same spec, saved another way', () => {
   test.each([
     ['with a BOM and CRLF', { 'a.yaml': `\ufeff${server}${tools}`.replaceAll('\n', '\r\n') }],
     ['in other files, with comments', { 'z.YML': `# note\n${server}`, 'a.yml': `${tools}\n# end`, 'empty.yaml': '' }],
+    ['with CR alone', { 'a.yaml': (server + tools).replaceAll('\n', '\r') }],
     ['as two documents', { 'a.yaml': `---\n${server}---\n${tools}---\n` }],
     ['beside other files', { 'a.yaml': server + tools, 'README.md': 'a: b', '.#a.yaml': ':', 'old/a.yaml': server }],
     ['with x- keys', { 'a.yaml': `x-a: 1\n${server}`, 'b.yaml': `x-a: 2\n${tools}  x-draft: {}\nlimits:\n` }],

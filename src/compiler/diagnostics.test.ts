@@ -35,6 +35,13 @@ test('broken YAML is reported where it breaks', () => {
   expect(mistakesOf(folderWith({ 'a.yaml': 'lintel: 1\nname: a: b\n' }))).toMatch(/^a\.yaml:2:7 This is not valid YAML/)
 })
 
+test.each([
+  ['tools:\n  a:\n\tkind: reading\n', 'Line 3 has a tab'],
+  ['lintel:\u00a01\nname: a\n', 'Line 1 has a no-break space'],
+])('a character that looks like a space is named: %j', (text, cause) => {
+  expect(mistakesOf(folderWith({ 'a.yaml': text }))).toContain(cause)
+})
+
 test('specs that grow without bound are refused', () => {
   const levels = Array.from({ length: 30 }, (_, level) => level + 1)
   const aliases = ['x-0: &a0 [1]', ...levels.map((n) => `x-${n}: &a${n} [*a${n - 1}, *a${n - 1}]`)].join('\n')

@@ -45,13 +45,16 @@ function sentencesTable() {
   return table(['Code', 'Status', 'Placeholders', 'Sentence'], rows)
 }
 
-test('the tables of docs/spec.md are current (vitest -u writes them)', async () => {
-  const page = readFileSync(PAGE, 'utf8').replace(
+test('the tables of docs/spec.md are current (vitest -u writes them, and Biome pads them)', async () => {
+  const current = readFileSync(PAGE, 'utf8')
+  const page = current.replace(
     /(<!-- (?:keys: (\w+)|sentences) -->)[\s\S]*?(<!-- end -->)/g,
     (_, start, section, end) =>
       [start, section ? keysTable(LANGUAGE.$defs[section] ?? LANGUAGE) : sentencesTable(), end].join('\n\n'),
   )
-  await expect(page).toMatchFileSnapshot(PAGE)
+  // The formatter pads the tables, which is no difference.
+  const unpadded = (text) => text.replaceAll(/ *\| */g, '|').replaceAll(/-{3,}/g, '---')
+  await expect(unpadded(page) === unpadded(current) ? current : page).toMatchFileSnapshot(PAGE)
 })
 
 test('the spec that opens docs/spec.md compiles', () => {

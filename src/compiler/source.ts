@@ -36,7 +36,7 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
 
   let text: string
   try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path))
+    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replaceAll(/\r\n?/g, '\n')
   } catch (error) {
     const cause = error instanceof TypeError ? 'it is not UTF-8. Save it as UTF-8' : (error as Error).message
     return complain('unreadable', 0, `The file cannot be read: ${cause}.`)
@@ -46,7 +46,9 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
   const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, stringKeys: true }
   return parseAllDocuments(text, options).flatMap((document): Source[] => {
     const errors = [...document.errors, ...document.warnings]
-    for (const { pos, message } of errors) complain('syntax', pos[0], `This is not valid YAML: ${message}.`)
+    for (const { pos, message } of errors) {
+      complain('syntax', pos[0], `This is not valid YAML: ${message}.${invisibleCause(text)}`)
+    }
     if (errors.length > 0) return []
     const start = offsetOf(document.contents) ?? 0
     try {
@@ -63,6 +65,14 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
       return complain('syntax', start, `This is not valid YAML: ${(error as Error).message}.`)
     }
   })
+}
+
+/** The parser's own message misleads when the cause looks like a space, often on another line. */
+function invisibleCause(text: string): string {
+  const found = /^ *\t|(?:^|:|-) *\u00a0/m.exec(text)
+  if (!found) return ''
+  const line = text.slice(0, found.index).split('\n').length
+  return ` Line ${line} has ${found[0].endsWith('\t') ? 'a tab' : 'a no-break space'} where YAML takes only spaces.`
 }
 
 const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined)
