@@ -30,7 +30,7 @@ const fromSource = (entry: string): string[] => [
   `file://${ROOT}node_modules/tsx/dist/loader.mjs`,
   ROOT + entry,
 ]
-const LINTEL = fromSource('src/cli/main.ts')
+export const LINTEL = fromSource('src/cli/main.ts')
 const KIT = fromSource('conformance/src/main.ts')
 
 export async function lintel(args: string[], { cwd = ROOT, env }: Place = {}): Promise<Finished> {

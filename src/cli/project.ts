@@ -37,7 +37,11 @@ export async function loadService(name: string): Promise<Service> {
     )
   }
   // The service gets this very Lintel, not a second copy of it.
-  const jiti = createJiti(import.meta.url, { virtualModules: { lintel: await import('../index.js') } })
+  const jiti = createJiti(import.meta.url, {
+    virtualModules: { lintel: await import('../index.js') },
+    // Each call reads the files again, which `serve --watch` depends on.
+    moduleCache: false,
+  })
   const service = await jiti.import<Service>(resolve(entry), { default: true })
   if (service?.definition) return service
   throw new LintelError('setup', `${entry} must export what defineService returns, as its default export.`)

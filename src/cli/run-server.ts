@@ -4,7 +4,7 @@ import { describeError } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
 import { seedDemo } from '../server/demo.js'
-import { startListening } from '../server/serve.js'
+import { type Listening, startListening } from '../server/serve.js'
 import { LintelError } from '../store/errors.js'
 import type { ServeCommandOptions } from './commands/serve.js'
 import { chooseService, loadService } from './project.js'
@@ -26,15 +26,15 @@ export async function loadForServing({ service: wanted, overlay }: ServeCommandO
   return { ...service, definition: compileDefinition(specFolder, { overlay }) }
 }
 
-export async function runServer(options: ServeCommandOptions): Promise<void> {
+export async function runServer(service: Service, options: ServeCommandOptions): Promise<Listening> {
   const settings = readSettings()
-  const service = await loadForServing(options)
   let demoKey: string | undefined
-  const { instance, url, close } = await startListening(service, settings, {
+  const listening = await startListening(service, settings, {
     async beforeOpening(starting) {
       demoKey = await seedDemo(starting)
     },
   })
+  const { instance, url, close } = listening
   const { log, publicUrl } = instance.runtime
 
   const stop = (): void => {
@@ -54,4 +54,5 @@ export async function runServer(options: ServeCommandOptions): Promise<void> {
   const started: Started = { service: service.definition.name, url, publicUrl, demoKey }
   // One line, like the log that follows it.
   console.log(options.json ? JSON.stringify(started) : welcome(started, service.definition, settings))
+  return listening
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { H3 } from 'h3'
 import type { Store } from '../operations/account-lookup.js'
 import { hasChannel, openChannel } from '../operations/channel.js'
+import { migrateService } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
 import { createOperations, type Operations } from '../operations/operations.js'
 import { createApp } from '../runtime/app.js'
@@ -17,8 +18,13 @@ export interface Instance {
   runtime: Runtime
   app: H3
   operations: Operations
+  /** Becomes another version of the service, on the database that is open. If that fails, this version stays. */
+  replace(service: Service): Promise<void>
   close(): Promise<void>
 }
+
+type Parts = Pick<Instance, 'runtime' | 'app' | 'operations'>
+type Deployment = Parameters<typeof createRuntime>[1]
 
 /** Waits for a command that has the embedded database, but not for another server. */
 async function openStore(service: Service, settings: Settings): Promise<Store> {
@@ -32,29 +38,49 @@ async function openStore(service: Service, settings: Settings): Promise<Store> {
   }
 }
 
+/** Whatever can go wrong with a service does so here, and there is nothing to close afterwards. */
+async function assemble(service: Service, deployment: Deployment): Promise<Parts> {
+  const runtime = await createRuntime(service, deployment)
+  const operations = createOperations({ service, database: deployment.database, unreported: [] })
+  return { runtime, operations, app: createApp(runtime) }
+}
+
 export async function startInstance(
   service: Service,
   settings: Settings,
   publicUrl: string,
   log: Logger = createLog(settings.logLevel),
 ): Promise<Instance> {
-  const store = await openStore(service, settings)
-  const { database } = store
-  const closers = [(): Promise<void> => database.close()]
-  const close = async (): Promise<void> => {
-    for (const closer of closers.splice(0).reverse()) await closer()
-  }
+  const { database } = await openStore(service, settings)
+  const deployment = { settings, publicUrl, database, log }
+  const closers: (() => Promise<void>)[] = []
 
-  try {
-    const runtime = await createRuntime(service, { settings, publicUrl, database, log })
-    const operations = createOperations({ ...store, unreported: [] })
-    const app = createApp(runtime)
-    // Commands that print links run without the server's environment.
-    await writeSetting(database, 'public-url', publicUrl)
+  async function attach({ runtime, operations }: Parts): Promise<void> {
     if (settings.metricsPort !== null) closers.push(await (await import('./metrics.js')).serveMetrics(runtime))
     if (database.embedded) closers.push(await openChannel(embeddedDirectory(service, settings), operations))
     closers.push(startHousekeeping(runtime))
-    return { runtime, app, operations, close }
+  }
+  async function detach(): Promise<void> {
+    for (const closer of closers.splice(0).reverse()) await closer()
+  }
+  let closing: Promise<void> | undefined
+  const close = (): Promise<void> => (closing ??= detach().then(() => database.close()))
+
+  try {
+    const instance: Instance = {
+      ...(await assemble(service, deployment)),
+      close,
+      async replace(next) {
+        await migrateService(next, database)
+        const parts = await assemble(next, deployment)
+        await detach()
+        await attach(Object.assign(instance, parts))
+      },
+    }
+    // Commands that print links run without the server's environment.
+    await writeSetting(database, 'public-url', publicUrl)
+    await attach(instance)
+    return instance
   } catch (error) {
     await close()
     throw error

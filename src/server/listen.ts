@@ -10,7 +10,7 @@ export async function listen(server: Server, port: number, host: string, setting
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException
     const reason = code === 'EADDRINUSE' ? `it is in use. Stop what uses it, or set ${setting}` : code
-    throw new LintelError('setup', `Cannot listen on ${host} port ${port}: ${reason}.`)
+    throw new LintelError('setup', `Cannot listen on ${host} port ${port}: ${reason}.`, { cause: error })
   }
   return (server.address() as AddressInfo).port
 }

@@ -21,6 +21,8 @@ export interface Server extends Operations {
 export interface Listening {
   instance: Instance
   url: string
+  /** Requests wait while `load` runs, and then go to the service that it gives, or to the old one if anything fails. */
+  reload(load: () => Promise<Service>): Promise<void>
   close(): Promise<void>
 }
 
@@ -74,13 +76,25 @@ export async function startListening(
   }
 
   const instance = started
-  const handle = toNodeHandler(instance.app) as RequestListener
-  server.off('request', holdBack).on('request', handle)
-  for (const exchange of early.splice(0)) handle(...exchange)
+  function open(): RequestListener {
+    const listener = toNodeHandler(instance.app) as RequestListener
+    server.off('request', holdBack).on('request', listener)
+    for (const exchange of early.splice(0)) listener(...exchange)
+    return listener
+  }
+  let handle = open()
   let closing: Promise<void> | undefined
   return {
     instance,
     url: `${origin}/mcp`,
+    async reload(load) {
+      server.off('request', handle).on('request', holdBack)
+      try {
+        await instance.replace(await load())
+      } finally {
+        handle = open()
+      }
+    },
     close() {
       closing ??= drain(server, instance.runtime).then(instance.close)
       return closing

@@ -19,6 +19,11 @@ type Applied = Pick<Migration, 'source' | 'name' | 'checksum'>
 const OWN_MIGRATIONS = fileURLToPath(new URL('migrations', import.meta.url))
 const BOOKKEEPING = fileURLToPath(new URL('bookkeeping.sql', import.meta.url))
 
+/** A file that an editor has only just made. Recorded as applied, it could never be given its statements. */
+function isBlank(text: string): boolean {
+  return text.split('\n').every((line) => /^\s*(--|$)/.test(line))
+}
+
 function readMigrations(source: Migration['source'], folder: string): Migration[] {
   if (!existsSync(folder)) return []
   return readdirSync(folder)
@@ -30,6 +35,7 @@ function readMigrations(source: Migration['source'], folder: string): Migration[
       const text = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n')
       return { source, name, path, text, checksum: hash('sha256', text) }
     })
+    .filter(({ text }) => !isBlank(text))
 }
 
 function pendingOf(migrations: Migration[], applied: readonly Applied[]): Migration[] {
