@@ -71,6 +71,8 @@ export async function startInstance(
       ...(await assemble(service, deployment)),
       close,
       async replace(next) {
+        // A prepared `select *` fails at its first use after a migration has changed the table.
+        database.sql.options.prepare = false
         await migrateService(next, database)
         const parts = await assemble(next, deployment)
         await detach()
