@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
 import { specHash } from '../compiler/spec-hash.js'
+import { findAccountId } from '../operations/account-lookup.js'
 import { describeError } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
-import { seedDemo } from '../server/demo.js'
+import { DEMO_ACCOUNT, seedDemo } from '../server/demo.js'
 import { type Listening, startListening } from '../server/serve.js'
 import { LintelError } from '../store/errors.js'
 import type { ServeCommandOptions } from './commands/serve.js'
@@ -29,9 +30,14 @@ export async function loadForServing({ service: wanted, overlay }: ServeCommandO
 export async function runServer(service: Service, options: ServeCommandOptions): Promise<Listening> {
   const settings = readSettings()
   let demoKey: string | undefined
+  let signInUrl: string | undefined
   const listening = await startListening(service, settings, {
     async beforeOpening(starting) {
       demoKey = await seedDemo(starting)
+      const { database } = starting.runtime
+      if (database.embedded && (await findAccountId(database, DEMO_ACCOUNT))) {
+        signInUrl = (await starting.operations.accounts.link(DEMO_ACCOUNT)).url
+      }
     },
   })
   const { instance, url, close } = listening
@@ -51,7 +57,7 @@ export async function runServer(service: Service, options: ServeCommandOptions):
   // A promise that one handler left behind must not take every other call down with it.
   process.on('unhandledRejection', (error) => log.error({ error: describeError(error) }, 'unhandled rejection'))
 
-  const started: Started = { service: service.definition.name, url, publicUrl, demoKey }
+  const started: Started = { service: service.definition.name, url, publicUrl, demoKey, signInUrl }
   // One line, like the log that follows it.
   console.log(options.json ? JSON.stringify(started) : welcome(started, service.definition, settings))
   return listening

@@ -3,6 +3,7 @@ import type { Definition } from '../runtime/definition.js'
 import type { Settings } from '../runtime/settings.js'
 import { clientConfiguration } from '../server/client-configuration.js'
 import { DEMO_ACCOUNT } from '../server/demo.js'
+import { LIFETIME_SECONDS } from '../store/sign-ins.js'
 import { shellQuoted } from './shell.js'
 
 export interface Started {
@@ -11,6 +12,8 @@ export interface Started {
   publicUrl: string
   /** Only at the embedded database's first start. */
   demoKey: string | undefined
+  /** For the embedded database's demo account. */
+  signInUrl: string | undefined
 }
 
 const indented = (text: string): string => text.replace(/^/gm, '  ')
@@ -42,7 +45,7 @@ function firstSteps(url: string, key: string, definition: Definition): string[] 
 }
 
 export function welcome(
-  { service, url, publicUrl, demoKey }: Started,
+  { service, url, publicUrl, demoKey, signInUrl }: Started,
   definition: Definition,
   settings: Settings,
 ): string {
@@ -58,5 +61,10 @@ export function welcome(
   else if (!settings.databaseUrl) {
     paragraphs.push(`For a new key: lintel keys create --account ${DEMO_ACCOUNT} --service ${definition.folder}`)
   }
+  if (signInUrl) {
+    const minutes = LIFETIME_SECONDS.link / 60
+    paragraphs.push(`Sign in to Settings as "${DEMO_ACCOUNT}" (once, within ${minutes} minutes):`, indented(signInUrl))
+  }
+  paragraphs.push(`Its tools, limits and errors: ${publicUrl}/docs`)
   return `${paragraphs.join('\n\n')}\n`
 }

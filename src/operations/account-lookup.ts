@@ -14,6 +14,8 @@ export interface Store {
   database: Database
   /** Migrations that opening the database applied, until somebody asks. */
   unreported: string[]
+  /** Known to a running server. */
+  publicUrl?: string
 }
 
 function matching(sql: Sql, ref: AccountRef): Fragment {

@@ -7,6 +7,7 @@ import { Session } from '../store/session.js'
 import { type AccountRef, accountIdOf, findAccountId, type Store } from './account-lookup.js'
 import { adjustBalance } from './credits.js'
 import { checkedChoice, checkedCredits, checkedDate, checkedText, given, invalid, optional } from './input.js'
+import { createLink, type LinkOptions, type SignInLink } from './links.js'
 
 export interface AccountRecord extends Account {
   verified: boolean
@@ -31,6 +32,8 @@ export interface Accounts {
   upsert(account: AccountOptions & { externalId: string; name?: string }): Promise<AccountRecord>
   get(account: AccountRef): Promise<AccountRecord>
   list(): Promise<AccountRecord[]>
+  /** A short-lived link that signs one browser in to Settings, once. */
+  link(account: AccountRef, options?: LinkOptions): Promise<SignInLink>
   /** Deletes it with its keys, ledger, files and owned rows. */
   remove(account: AccountRef): Promise<void>
 }
@@ -118,6 +121,7 @@ export function accountOperations(store: Store): Accounts {
     update,
     get,
     list: () => read(store, null),
+    link: (account, options) => createLink(store, account, options),
     async upsert({ credits, ...changes }) {
       const ref = { externalId: changes.externalId }
       if (!(await findAccountId(database, ref))) {

@@ -17,6 +17,23 @@ export interface Settings {
   metricsPort: number | null
   metricsHost: string
   auditDays: number
+  /** A page of the operator's app that sends its signed-in user on to a sign-in link. */
+  signInUrl: string | null
+  /** The OpenID Connect provider that people sign in with. */
+  oidcIssuer: string | null
+  oidcClientId: string | null
+  oidcClientSecret: string | null
+  oidcScopes: string[]
+  /** An outside authorization server, in place of the built-in one. */
+  oauthIssuer: string | null
+  /** Null for the MCP endpoint's public URL. */
+  oauthAudience: string | null
+  /** Null for the one that the issuer's metadata names. */
+  oauthJwksUrl: string | null
+  /** The claim, of either issuer, that holds an account's `externalId`. */
+  accountClaim: string
+  /** Null for `sub`, unless that names the account. */
+  userClaim: string | null
 }
 
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
@@ -51,6 +68,35 @@ function originOf(name: string, text: string): string {
   throw badSetting(name, text, 'an origin with no path, such as https://mcp.example.com')
 }
 
+/** Keys and codes come from these addresses, so plain HTTP is for this machine alone. */
+export function isSecureUrl(text: string): boolean {
+  const url = URL.parse(text)
+  const isLocal = url?.protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(url.hostname)
+  return isLocal || url?.protocol === 'https:'
+}
+
+function assertSignInSettings(settings: Settings): void {
+  const urls = {
+    LINTEL_SIGN_IN_URL: settings.signInUrl,
+    LINTEL_OIDC_ISSUER: settings.oidcIssuer,
+    LINTEL_OAUTH_ISSUER: settings.oauthIssuer,
+    LINTEL_OAUTH_JWKS_URL: settings.oauthJwksUrl,
+  }
+  for (const [name, url] of Object.entries(urls)) {
+    if (url !== null && !isSecureUrl(url)) throw badSetting(name, url, 'an https URL (or http on localhost)')
+  }
+  const needs: [string, string | null, string, string | null][] = [
+    ['LINTEL_OIDC_ISSUER', settings.oidcIssuer, 'LINTEL_OIDC_CLIENT_ID', settings.oidcClientId],
+    ['LINTEL_OIDC_CLIENT_ID', settings.oidcClientId, 'LINTEL_OIDC_ISSUER', settings.oidcIssuer],
+    ['LINTEL_OIDC_CLIENT_SECRET', settings.oidcClientSecret, 'LINTEL_OIDC_ISSUER', settings.oidcIssuer],
+    ['LINTEL_OAUTH_AUDIENCE', settings.oauthAudience, 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
+    ['LINTEL_OAUTH_JWKS_URL', settings.oauthJwksUrl, 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
+  ]
+  for (const [name, value, neededName, needed] of needs) {
+    if (value && !needed) throw new LintelError('setup', `${name} is set, so ${neededName} must be too.`)
+  }
+}
+
 export function readSettings(given: Partial<Settings> = {}): Settings {
   const settings: Settings = {
     port: numberOf('PORT', 0, 65535) ?? 3000,
@@ -64,11 +110,22 @@ export function readSettings(given: Partial<Settings> = {}): Settings {
     metricsPort: numberOf('LINTEL_METRICS_PORT', 0, 65535),
     metricsHost: textOf('LINTEL_METRICS_HOST') ?? '127.0.0.1',
     auditDays: numberOf('LINTEL_AUDIT_DAYS', 1, 36500) ?? 90,
+    signInUrl: textOf('LINTEL_SIGN_IN_URL'),
+    oidcIssuer: textOf('LINTEL_OIDC_ISSUER'),
+    oidcClientId: textOf('LINTEL_OIDC_CLIENT_ID'),
+    oidcClientSecret: textOf('LINTEL_OIDC_CLIENT_SECRET'),
+    oidcScopes: listOf('LINTEL_OIDC_SCOPES'),
+    oauthIssuer: textOf('LINTEL_OAUTH_ISSUER'),
+    oauthAudience: textOf('LINTEL_OAUTH_AUDIENCE'),
+    oauthJwksUrl: textOf('LINTEL_OAUTH_JWKS_URL'),
+    accountClaim: textOf('LINTEL_ACCOUNT_CLAIM') ?? 'sub',
+    userClaim: textOf('LINTEL_USER_CLAIM'),
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   }
   if (!LOG_LEVELS.includes(settings.logLevel)) {
     throw badSetting('LINTEL_LOG_LEVEL', settings.logLevel, `one of ${LOG_LEVELS.join(', ')}`)
   }
+  assertSignInSettings(settings)
   return {
     ...settings,
     dataDir: resolve(settings.dataDir),

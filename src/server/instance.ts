@@ -11,6 +11,7 @@ import { createRuntime, type Runtime } from '../runtime/runtime.js'
 import type { Service } from '../runtime/service.js'
 import type { Settings } from '../runtime/settings.js'
 import { writeSetting } from '../store/settings.js'
+import { mountWeb } from '../web/routes.js'
 import { startHousekeeping } from './housekeeping.js'
 
 /** A running service that is not tied to a port. */
@@ -41,8 +42,11 @@ async function openStore(service: Service, settings: Settings): Promise<Store> {
 /** Whatever can go wrong with a service does so here, and there is nothing to close afterwards. */
 async function assemble(service: Service, deployment: Deployment): Promise<Parts> {
   const runtime = await createRuntime(service, deployment)
-  const operations = createOperations({ service, database: deployment.database, unreported: [] })
-  return { runtime, operations, app: createApp(runtime) }
+  const { database, publicUrl } = deployment
+  const operations = createOperations({ service, database, publicUrl, unreported: [] })
+  const app = createApp(runtime)
+  mountWeb(app, runtime)
+  return { runtime, operations, app }
 }
 
 export async function startInstance(

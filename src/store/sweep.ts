@@ -11,6 +11,8 @@ function expiryRules(auditDays: number): Record<string, string> {
     'lintel.quotas': pastMoment,
     'lintel.known_tokens': pastMoment,
     'lintel.tokens': pastTimestamp,
+    'lintel.sign_ins': pastTimestamp,
+    'lintel.oauth_records': pastTimestamp,
     'lintel.holds': pastTimestamp,
     'lintel.replays': pastTimestamp,
     'lintel.files': pastTimestamp,

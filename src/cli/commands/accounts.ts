@@ -40,7 +40,7 @@ function accountTable(accounts: AccountRecord | AccountRecord[]): string {
 }
 
 export function registerAccounts(program: Command): void {
-  const accounts = program.command('accounts').description('create, update and list accounts')
+  const accounts = program.command('accounts').description('create, update and list accounts, and sign in to them')
 
   withAccountOptions(serviceCommand(accounts, 'create <name>', 'create an account: verified, with no trial')).action(
     (name: string, options: Options) =>
@@ -71,6 +71,16 @@ export function registerAccounts(program: Command): void {
       accountTable,
     )
   })
+
+  serviceCommand(accounts, 'link <name>', 'print a short-lived link that signs in to Settings, once')
+    .option('--user <user>', "open only this user's keys, apps and calls")
+    .action((name: string, options: CommonOptions & { user?: string }) =>
+      operate(
+        options,
+        (lintel) => lintel.accounts.link(name, { user: options.user }),
+        (link) => link.url,
+      ),
+    )
 
   serviceCommand(accounts, 'list', 'list the accounts').action((options: CommonOptions) =>
     operate(options, (lintel) => lintel.accounts.list(), accountTable),

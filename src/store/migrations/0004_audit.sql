@@ -18,7 +18,7 @@ begin
   values (
     new.account_id, new.id, new.user_id,
     new.kind || case
-      when tg_op = 'INSERT' then '.created'
+      when tg_op = 'INSERT' or (old.revoked_at is not null and new.revoked_at is null) then '.created'
       when new.revoked_at is distinct from old.revoked_at then '.revoked'
       else '.updated'
     end,

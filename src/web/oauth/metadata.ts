@@ -1,0 +1,56 @@
+import type { Runtime } from '../../runtime/runtime.js'
+
+export const OAUTH_PATHS = {
+  authorization: '/oauth/authorize',
+  token: '/oauth/token',
+  registration: '/oauth/register',
+  revocation: '/oauth/revoke',
+} as const
+export const CONSENT_PATH = '/oauth/consent'
+
+export const CLIENT_AUTH_METHODS = ['none', 'client_secret_basic', 'client_secret_post', 'private_key_jwt'] as const
+export const CLIENT_SIGNING_ALGORITHMS = ['RS256', 'PS256', 'ES256', 'Ed25519', 'EdDSA'] as const
+export const GRANT_TYPES = ['authorization_code', 'refresh_token']
+
+export const resourceOf = ({ publicUrl }: Runtime): string => `${publicUrl}/mcp`
+
+/** Left out when empty, or a client would send an empty `scope`. */
+function scopesSupported({ definition }: Runtime): string[] | undefined {
+  const scopes = Object.keys(definition.scopes)
+  return scopes.length > 0 ? scopes : undefined
+}
+
+/** RFC 9728. Every scope is offered, since a 1.x client that holds a refresh token cannot ask for more later. */
+export function resourceMetadata(runtime: Runtime): object {
+  const { definition, publicUrl, settings } = runtime
+  return {
+    resource: resourceOf(runtime),
+    resource_name: definition.name,
+    resource_documentation: `${publicUrl}/docs`,
+    authorization_servers: [settings.oauthIssuer ?? publicUrl],
+    scopes_supported: scopesSupported(runtime),
+    bearer_methods_supported: ['header'],
+  }
+}
+
+/** RFC 8414. Not oidc-provider's own document, which needs it loaded and offers OpenID Connect, as we do not. */
+export function serverMetadata(runtime: Runtime): object {
+  const { publicUrl } = runtime
+  const endpoints = Object.entries(OAUTH_PATHS).map(([name, path]) => [`${name}_endpoint`, publicUrl + path])
+  return {
+    issuer: publicUrl,
+    ...Object.fromEntries(endpoints),
+    service_documentation: `${publicUrl}/docs`,
+    scopes_supported: scopesSupported(runtime),
+    response_types_supported: ['code'],
+    response_modes_supported: ['query'],
+    grant_types_supported: GRANT_TYPES,
+    code_challenge_methods_supported: ['S256'],
+    token_endpoint_auth_methods_supported: CLIENT_AUTH_METHODS,
+    token_endpoint_auth_signing_alg_values_supported: CLIENT_SIGNING_ALGORITHMS,
+    revocation_endpoint_auth_methods_supported: CLIENT_AUTH_METHODS,
+    revocation_endpoint_auth_signing_alg_values_supported: CLIENT_SIGNING_ALGORITHMS,
+    authorization_response_iss_parameter_supported: true,
+    client_id_metadata_document_supported: true,
+  }
+}
