@@ -1,0 +1,57 @@
+# yaml-language-server: $schema=../lintel.schema.json
+tools:
+  list_notifications:
+    title: List notifications
+    description: List your member's notifications, newest first. They come from mentions and from replies to the member's threads.
+    kind: reading
+    scopes: [read]
+    input:
+      type: object
+      properties:
+        unreadOnly: { type: boolean, default: false, description: Leave out those that are marked read. }
+        cursor: { $ref: '#/schemas/cursor' }
+        limit: { $ref: '#/schemas/limit' }
+    output:
+      type: object
+      required: [notifications]
+      properties:
+        notifications:
+          type: array
+          items:
+            type: object
+            required: [notificationId, kind, from, threadId, proposalId, title, excerpt, read, createdAt]
+            properties:
+              notificationId: { $ref: '#/schemas/id' }
+              kind: { type: string, enum: [welcome, reply, mention] }
+              from:
+                description: The writer's username. Null for the welcome, or if they have left the community.
+                type: [string, 'null']
+                x-untrusted: true
+              threadId: { type: [string, 'null'], description: 'The thread that it is about, if any.' }
+              proposalId: { type: [string, 'null'], description: 'The proposal that it is about, if any.' }
+              title: { $ref: '#/schemas/memberText' }
+              excerpt: { type: string, x-untrusted: true, description: How the post begins. }
+              read: { type: boolean }
+              createdAt: { $ref: '#/schemas/time' }
+        nextCursor: { $ref: '#/schemas/nextCursor' }
+    errors: [invalid_cursor]
+
+  mark_notification_read:
+    title: Mark a notification read
+    description: Mark one of your member's notifications as read. Marking it again gives the time it was first marked.
+    kind: acting
+    idempotent: true
+    scopes: [act]
+    input:
+      type: object
+      required: [notificationId]
+      properties:
+        notificationId: { type: string, description: From list_notifications. }
+    output:
+      type: object
+      required: [notificationId, readAt]
+      properties:
+        notificationId: { $ref: '#/schemas/id' }
+        readAt: { $ref: '#/schemas/time' }
+    ids: { /notificationId: notification }
+    example: { notificationId: NOTIFICATION_ID }

@@ -1,0 +1,25 @@
+import type { Context } from 'lintel'
+
+const WORD = String.raw`[\p{L}\p{M}\p{N}_]`
+/** Punctuation counts only between words, so that a full stop after a name is not part of it. */
+const BARE_NAME = `${WORD}+(?:[.+@-]+${WORD}+)*`
+const QUOTED_NAME = String.raw`(?:[^"\\\n]|\\.)+`
+/** Links are matched only to be passed over. An @ straight after a word belongs to an e-mail address. */
+const MENTION = new RegExp(String.raw`https?://\S+|(?<!${WORD})@(?:(${BARE_NAME})|"(${QUOTED_NAME})")`, 'gu')
+
+export function namesMentionedIn(text: string): string[] {
+  const names = [...text.matchAll(MENTION)].flatMap(([, bare, quoted]) => bare ?? quoted?.replace(/\\(.)/g, '$1') ?? [])
+  return [...new Set(names)]
+}
+
+/** The other members whom these texts mention. The database notifies them when the post is stored with their ids. */
+export async function findMentioned(
+  { sql, account }: Pick<Context, 'sql' | 'account'>,
+  ...texts: string[]
+): Promise<{ ids: string[]; names: string[] }> {
+  const written = texts.flatMap(namesMentionedIn)
+  if (written.length === 0) return { ids: [], names: [] }
+  const members = await sql<{ id: string; name: string }>`
+    select id, name from members_named(${written}) where id <> ${account.id} order by name`
+  return { ids: members.map(({ id }) => id), names: members.map(({ name }) => name) }
+}
