@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest'
+import { namesMentionedIn } from './mentions.js'
+
+test.each([
+  ['@ada', ['ada']],
+  ["Ask @ada, @bo. Or (@cy)? @di's idea, @ed... **@flo** @gus-", ['ada', 'bo', 'cy', 'di', 'ed', 'flo', 'gus']],
+  ['@ada.lovelace, @demo-gardener and @a_b_', ['ada.lovelace', 'demo-gardener', 'a_b_']],
+  ['@ada/@bo\n@ada', ['ada', 'bo']],
+  ['@zoë @李明 @हिन्दी', ['zoë', '李明', 'हिन्दी']],
+  ['@"Ada Lovelace", @"say \\"hi\\""', ['Ada Lovelace', 'say "hi"']],
+  ['@ada+work@example.com.', ['ada+work@example.com']],
+  ['Write to ada@example.com or josé@example.com', []],
+  ['See https://example.com/@ada and tell @bo', ['bo']],
+  ['@ @@ @"" @"never closed', []],
+])('%j mentions %j', (text, names) => {
+  expect(namesMentionedIn(text)).toEqual(names)
+})
