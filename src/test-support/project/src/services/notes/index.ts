@@ -18,7 +18,7 @@ const steps = {
   truncate: ({ sql }) => sql`truncate notes`,
   peek: ({ sql }) => sql`select * from lintel.keys`,
   members: ({ sql }) => sql`select * from lintel.members()`,
-  cast: ({ sql }, text) => sql`select ${text}::uuid`,
+  castText: ({ sql }) => sql`select text::uuid from notes order by position desc limit 1`,
   swallow: ({ sql }) => sql`select 1 / 0`.catch(() => {}),
   forget: ({ sql }) => void sql`select 1 / 0`,
   pgSleep: ({ sql }, seconds) => sql`select pg_sleep(${seconds})`,

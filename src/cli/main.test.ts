@@ -1,0 +1,114 @@
+import { execSync } from 'node:child_process'
+import { cpSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { parse } from 'yaml'
+import { lintel, ROOT, serve } from '../../scripts/lib/cli.js'
+import { createTestDatabase, POSTGRES } from '../test-support/database.js'
+import { HEADERS, send, toolCall } from '../test-support/wire.js'
+
+const place = {}
+let database = null
+let server = null
+
+beforeAll(async () => {
+  database = await createTestDatabase('notes')
+  Object.assign(place, { cwd: join(database.settings.dataDir, 'my project'), env: database.env })
+  cpSync(join(ROOT, 'src/test-support/project'), place.cwd, { recursive: true })
+  mkdirSync(join(place.cwd, 'node_modules'), { recursive: true })
+  symlinkSync(ROOT, join(place.cwd, 'node_modules/lintel'))
+  server = await serve([], place)
+})
+afterAll(async () => {
+  await server?.stop()
+  await database.remove()
+})
+
+async function json(command) {
+  const { status, stdout, stderr } = await lintel([...command.split(' '), '--json'], place)
+  expect(status, stderr).toBe(0)
+  return JSON.parse(stdout)
+}
+const call = (token, name, args) =>
+  send(server.url, {
+    headers: { ...HEADERS, authorization: `Bearer ${token}` },
+    body: JSON.stringify(toolCall(name, args)),
+  })
+const creditsOf = async (token) => (await call(token, 'get_credits')).json.result.structuredContent
+
+test('only the embedded database gets a demo account, and only its owner can reach its server', async () => {
+  if (POSTGRES) return expect(server.demoKey).toBeUndefined()
+  expect(await creditsOf(server.demoKey)).toMatchObject({ balance: 1000 })
+  const channel = join(database.settings.dataDir, 'notes/channel.json')
+  expect(statSync(channel).mode & 0o777).toBe(0o600)
+  expect(
+    (await send(`http://127.0.0.1:${JSON.parse(readFileSync(channel, 'utf8')).port}`, { body: '{}' })).status,
+  ).toBe(401)
+})
+
+test('accounts, credits and keys work while the server runs, and after it is killed', async () => {
+  await json('accounts create ann --credits 5 --trial-ends 2099-01-01')
+  const key = await json('keys create --account ann --scopes notes:read --daily-credits 4')
+  expect(Object.keys(key)).toEqual(['id', 'token'])
+  await json('credits grant ann 7 --idempotency-key a')
+  expect(await creditsOf(key.token)).toMatchObject({ balance: 12 })
+
+  await server.stop('SIGKILL')
+  const [spent, updated] = await Promise.all([
+    json('credits spend ann 2'),
+    json(`keys update ${key.id} --daily-credits none`),
+  ])
+  expect([spent.balance, updated.dailyCredits]).toEqual([10, null])
+  server = await serve([], place)
+  expect(server.demoKey).toBeUndefined()
+  expect(await creditsOf(key.token)).toMatchObject({ balance: 10 })
+  await json(`keys revoke ${key.id}`)
+  expect((await call(key.token, 'get_credits')).status).toBe(401)
+})
+
+test('a mistake is one sentence and exit code 1', async () => {
+  const mistakes = await Promise.all([
+    lintel(['credits', 'spend', 'ann', '999'], place),
+    lintel(['keys', 'list', '--service', 'x'], place),
+  ])
+  expect(mistakes).toEqual([
+    { status: 1, stdout: '', stderr: 'Cannot take 999 credits: the balance is 10.\n' },
+    { status: 1, stdout: '', stderr: 'There is no service named x. Choose one with --service: notes.\n' },
+  ])
+})
+
+test("fixtures print a target whose hooks work from anywhere, and one run's removal spares another", async () => {
+  const { keys, hooks } = parse((await lintel(['fixtures', '--url', server.url, '--run', 'a'], place)).stdout)
+  const kept = await json(`fixtures --url ${server.url} --run ab`)
+  const statusOf = async (token) => (await call(token, 'echo')).status
+  expect(
+    await Promise.all(
+      [keys.primary[0].token, keys.scoped[0].token, keys.revoked, keys.expired, keys.unverified].map(statusOf),
+    ),
+  ).toEqual([200, 403, 401, 401, 401])
+
+  await call(keys.lowCredits.token, 'buy_note', { price: 9, maxCredits: 9 })
+  execSync(hooks.revoke.command, { cwd: '/', env: { ...process.env, DATABASE_URL: place.env.DATABASE_URL } })
+  expect([await statusOf(hooks.revoke.token), (await creditsOf(keys.lowCredits.token)).balance]).toEqual([401, 0])
+  execSync(hooks.teardown, { cwd: '/', env: { ...process.env, DATABASE_URL: place.env.DATABASE_URL } })
+  expect([await statusOf(hooks.revoke.token), (await creditsOf(keys.lowCredits.token)).balance]).toEqual([200, 9])
+
+  await json('fixtures --remove --run a')
+  expect([await statusOf(keys.primary[0].token), await statusOf(kept.keys.primary[0].token)]).toEqual([401, 200])
+})
+
+test('editing a limit and a sentence in YAML changes the server, the contract and the page', async () => {
+  const spec = join(place.cwd, 'spec/notes/notes.yaml')
+  const edited = readFileSync(spec, 'utf8').replace('max: 100000', 'max: 11')
+  writeFileSync(spec, `${edited}sentences:\n  rate_limited: Easy now, {max} is plenty.\n`)
+  expect(await server.stop()).toBe(0)
+  await json('generate')
+  server = await serve([], place)
+
+  const { token } = await json('keys create --account ann')
+  const replies = await Promise.all(Array.from({ length: 12 }, () => call(token, 'echo')))
+  expect(replies.flatMap((reply) => reply.json.error?.message ?? [])).toEqual(['Easy now, 11 is plenty.'])
+  const contract = await (await fetch(new URL('/.well-known/lintel-contract.json', server.url))).json()
+  expect(contract.limits['key-messages'].max).toBe(11)
+  expect(readFileSync(join(place.cwd, 'generated/notes/limits-and-errors.md'), 'utf8')).toMatch(/\b11\b[\s\S]*Easy now/)
+})

@@ -1,0 +1,31 @@
+import { afterEach, expect, test, vi } from 'vitest'
+import { readSettings } from './settings.js'
+
+afterEach(() => vi.unstubAllEnvs())
+
+test('settings are read as people type them', () => {
+  vi.stubEnv('PORT', ' 8080 ')
+  vi.stubEnv('DATABASE_URL', '')
+  vi.stubEnv('LINTEL_PUBLIC_URL', 'HTTPS://MCP.example.com:443/mcp/')
+  vi.stubEnv('LINTEL_ALLOWED_ORIGINS', 'https://a.example/, http://b.example:81,')
+  expect(readSettings({ host: '::1', port: undefined })).toMatchObject({
+    port: 8080,
+    host: '::1',
+    databaseUrl: null,
+    publicUrl: 'https://mcp.example.com',
+    allowedOrigins: ['https://a.example', 'http://b.example:81'],
+  })
+})
+
+test.each([
+  ['PORT', '80a'],
+  ['PORT', '70000'],
+  ['LINTEL_PUBLIC_URL', 'mcp.example.com'],
+  ['LINTEL_PUBLIC_URL', 'https://example.com/tools'],
+  ['LINTEL_ALLOWED_ORIGINS', '*'],
+  ['LINTEL_LOG_LEVEL', 'loud'],
+  ['LINTEL_AUDIT_DAYS', '0'],
+])('%s=%s is refused by name', (name, value) => {
+  vi.stubEnv(name, value)
+  expect(() => readSettings()).toThrow(`${name} has "${value}"`)
+})
