@@ -61,6 +61,8 @@ export interface Files {
   store(file: FileContent): Promise<string>
   /** Undefined for a file that is unknown, another account's, or not uploaded yet. */
   read(id: string): Promise<FileContent | undefined>
+  /** The size in bytes of each of these files that `read` would find, by id, without fetching any. */
+  sizes(ids: readonly string[]): Promise<Map<string, number>>
   link(id: string, options?: { filename?: string }): FileLink
   /** Keeps a file only as long as its link lasts. Allowed in reading tools too. */
   publish(file: FileContent & { filename?: string }): Promise<FileLink>

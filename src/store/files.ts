@@ -25,6 +25,11 @@ export function readFile({ accountId, id }: FileAddress): Statement<StoredFile> 
     where id = ${id} and account_id = ${accountId} and bytes is not null`
 }
 
+export function readSizes(accountId: string, ids: string[]): Statement<{ id: string; size: number }> {
+  return (sql) => sql`
+    select id, size from lintel.files where account_id = ${accountId} and id = any(${ids}::uuid[]) and bytes is not null`
+}
+
 export function removeFiles(accountId: string, ids: string[]): Statement {
   return (sql) => sql`delete from lintel.files where account_id = ${accountId} and id = any(${ids}::uuid[])`
 }

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto'
-import { readFile, removeFiles, saveFile } from '../../store/files.js'
+import { readFile, readSizes, removeFiles, saveFile } from '../../store/files.js'
 import type { Session } from '../../store/session.js'
 import { isUuid } from '../../store/uuid.js'
 import type { FileRules } from '../definition.js'
@@ -43,6 +43,10 @@ export function filesFor({ definition, links }: Runtime, session: Session, accou
     },
     async read(id) {
       return isUuid(id) ? (await session.asOwner(readFile({ accountId, id })))[0] : undefined
+    },
+    async sizes(ids) {
+      const files = await session.asOwner(readSizes(accountId, ids.filter(isUuid)))
+      return new Map(files.map(({ id, size }) => [id, size]))
     },
     async publish(file) {
       const id = contentId(accountId, file)
