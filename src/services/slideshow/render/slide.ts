@@ -1,0 +1,74 @@
+import type { Node } from '@takumi-rs/core'
+import { loadFontsFor } from './fonts.js'
+import { CONTENT, type Composition, PICTURE_FRAME, SLIDE, textColumn, wholeSlide } from './layout.js'
+import { loadRenderer } from './libraries.js'
+import { fitPicture } from './pictures.js'
+import { step } from './queue.js'
+import { directionOf, oneLine, paragraphsOf } from './text.js'
+import { type BrandColors, themeOf } from './theme.js'
+
+export interface Deck {
+  title: string
+  colors: BrandColors
+  slideCount: number
+}
+
+export interface SlidePlan {
+  deck: Deck
+  position: number
+  title: string
+  text?: string
+  /** A file that `findFlaw` has passed. */
+  picture?: Uint8Array
+}
+
+const SHRINK = 0.92
+/** Below this, line breaks are given up before the text gets any smaller. */
+const SMALLEST_SCALE_WITH_BREAKS = 0.35
+const MAX_SUBTITLE_LENGTH = 160
+
+async function compose({ deck, position, title, text = '', picture }: SlidePlan): Promise<Composition> {
+  const paragraphs = paragraphsOf(text)
+  const isSubtitle = position === 1 && text.length <= MAX_SUBTITLE_LENGTH && !paragraphs.some(({ marker }) => marker)
+  return {
+    theme: themeOf(deck.colors),
+    direction: directionOf(title + text) ?? 'ltr',
+    title: oneLine(title),
+    paragraphs,
+    picture: picture && (await fitPicture(picture, PICTURE_FRAME)),
+    isCover: paragraphs.length === 0 || isSubtitle,
+    footer: { title: oneLine(deck.title), page: `${position} / ${deck.slideCount}` },
+  }
+}
+
+function runTogether(slide: Composition): Composition {
+  const text = slide.paragraphs.map(({ marker, text }) => (marker ? `${marker} ${text}` : text)).join(' ')
+  return { ...slide, paragraphs: [{ text, followsBlankLine: false }] }
+}
+
+/** The largest text that fits. Nothing is ever cut off. */
+async function fitText(slide: Composition, heightOf: (column: Node) => Promise<number>): Promise<Node> {
+  let scale = 1
+  for (;;) {
+    const column = textColumn(slide, scale)
+    const excess = (await heightOf(column)) / CONTENT.height
+    if (excess <= 1) return column
+    // Height falls with the square of the size at most, so the root skips no size that would fit.
+    scale *= Math.min(SHRINK, 1 / Math.sqrt(excess))
+    if (scale < SMALLEST_SCALE_WITH_BREAKS && slide.paragraphs.length > 1) return fitText(runTogether(slide), heightOf)
+  }
+}
+
+export function renderSlide(plan: SlidePlan, signal: AbortSignal): Promise<Uint8Array> {
+  return step(async () => {
+    const renderer = await loadRenderer()
+    const slide = await compose(plan)
+    const allText = [slide.title, slide.footer.title, ...slide.paragraphs.map(({ text }) => text)].join(' ')
+    const fontFamilies = await loadFontsFor(allText, renderer)
+    const column = await fitText(slide, async (node) => {
+      signal.throwIfAborted()
+      return (await renderer.measure(node, { fontFamilies })).height
+    })
+    return renderer.render(wholeSlide(slide, column), { ...SLIDE, format: 'png', fontFamilies })
+  }, signal)
+}
