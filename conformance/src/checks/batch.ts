@@ -1,5 +1,6 @@
+import { batchRevision, NoBatches } from '../run/batching.js'
 import { defineCheck } from '../run/check.js'
-import { declared, demand, demandStatus, Skip } from '../run/verdict.js'
+import { declared, demand, demandStatus, Skip, Warning } from '../run/verdict.js'
 import { answerIn, idleNotification, isResponse, type Message, request, succeeded } from '../wire/messages.js'
 
 function pings(count: number): Message[] {
@@ -14,7 +15,9 @@ export const batchChecks = [
       needs: 'batches',
     },
     async (run) => {
-      const revision = await run.batchRevision()
+      const revision = await batchRevision(run).catch((error) => {
+        throw error instanceof NoBatches ? new Warning('batches, which 2025-03-26 requires', error.reply) : error
+      })
       const mixed = [request('ping'), idleNotification(), request('no/such-method'), request('ping', {}, 'last')]
       const body = mixed.slice(0, run.contract.http.maxBatch)
       const reply = await run.send({ revision, body })
@@ -39,7 +42,7 @@ export const batchChecks = [
     async (run) => {
       const most = declared(run.contract.http.maxBatch, 'http.maxBatch')
       if (most > 1000) throw new Skip('The kit sends at most 1000 messages at once.', 'contract')
-      const revision = await run.batchRevision()
+      const revision = await batchRevision(run)
       const body = pings(most)
       const full = await run.send({ revision, body })
       const served = body.every(({ id }) => succeeded(full, id))

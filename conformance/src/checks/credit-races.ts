@@ -11,6 +11,8 @@ import { type PaidTool, repeatableCall } from './paid-tools.js'
 
 const needs = 'credits.balance; allow.spend'
 const MOST_RACERS = 40
+/** How many more calls race than the balance pays for. */
+const SURPLUS = 3
 
 interface Race {
   replies: Reply[]
@@ -109,8 +111,8 @@ export const overspendCheck = defineCheck(
       if (call instanceof Skip) continue
       const { tool, input } = call
       const balance = await caller.balance()
-      const count = Math.floor(balance / tool.cost) + 3
-      if (count === 3 || count > MOST_RACERS || count * tool.cost > run.permissions.creditsLeft) continue
+      const count = Math.floor(balance / tool.cost) + SURPLUS
+      if (balance < tool.cost || count > MOST_RACERS || count * tool.cost > run.permissions.creditsLeft) continue
       const { replies, served, charged } = await race(run, caller, tool, input, count)
       const price = served > 0 ? charged / served : 0
       const outcome = `${served} calls were served for ${charged} credits`

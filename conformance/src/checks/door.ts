@@ -9,6 +9,7 @@ const MALFORMED: Record<string, string> = {
   'not-json-rpc': '{"hello":"world"}',
   'null-body': 'null',
 }
+const LARGEST_BODY = 64 * 1024 * 1024
 const FILLER = 'dev.lintel/filler'
 
 /** A valid request of exactly this many bytes. Its filler takes two bytes a character, as bytes are what count. */
@@ -99,6 +100,7 @@ export const doorChecks = [
     () => ['sized', 'chunked'],
     async (run, framing) => {
       const cap = declared(run.contract.http.maxBodyBytes, 'http.maxBodyBytes')
+      if (cap > LARGEST_BODY) throw new Skip('The kit sends at most 64 MiB at once.', 'contract')
       const send = (bytes: number): Promise<Reply> => sendSized(run, bytes, framing === 'chunked')
       const atCap = await send(cap)
       demand(succeeded(atCap), `a result for a body of ${cap} bytes`, atCap)

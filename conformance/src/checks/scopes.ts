@@ -1,6 +1,7 @@
 import { withImplied } from '../config/contract.js'
 import type { Key } from '../config/target.js'
 import { withMarker } from '../generate/lookalikes.js'
+import { batchRevision } from '../run/batching.js'
 import type { CallOptions } from '../run/caller.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'
@@ -82,7 +83,7 @@ export const scopeChecks = [
     { id: 'scopes.in-batch', rule: 'A batch does not get a call past its scope.', needs: 'keys.scoped; batches' },
     guardedTools,
     async (run, tool) => {
-      const revision = await run.batchRevision()
+      const revision = await batchRevision(run)
       const after = run.contract.http.maxBatch === 1 ? [] : [request('ping')]
       for (const reply of await callWithoutScope(run, tool, { revision, after })) assertAboutScope(run, tool, reply)
     },

@@ -2,6 +2,7 @@ import { compile, validatorFor } from '../generate/validator.js'
 import { isObject, parseJson, valueAt } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'
+import { assertNotForQuota } from '../run/quotas.js'
 import type { Run } from '../run/run.js'
 import { advise, demand, Failure, Skip, Warning } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
@@ -96,13 +97,11 @@ export const toolChecks = [
       const reply = await run.owner.callExample(tool)
       demandSoundAnswer(run, tool, reply)
       if (rpc.succeeded(reply)) return
+      await assertNotForQuota(run, reply)
       if (tool.guessed || !tool.declared?.example) {
         throw new Skip(`Needs an example for ${tool.name} in the contract.`, 'contract', reply)
       }
       await run.owner.assertCanPay(tool.cost ?? 0)
-      const charges = run.client.pacer.chargesOf({ key: run.target.key, messages: 1, tools: [tool.name] })
-      const quota = charges.find(([{ limit }]) => limit.isQuota && limit.refusal !== 'http')
-      if (quota) throw new Skip(`Refused, and ${quota[0].limit.name} may be used up.`, 'circumstance', reply)
       const mayRefuse = rpc.isToolError(reply) && (tool.kind === 'acting' || Boolean(tool.declared.errors?.length))
       demand(mayRefuse, 'a result for the example', reply)
       advise(false, 'a result for the example, unless a rule of the service forbids it', reply)

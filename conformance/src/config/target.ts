@@ -78,7 +78,8 @@ export async function loadTarget(
     // Masked first, as the hook may fail and print one of them.
     targetOf(substitute(written, env, []) as TargetFile, secrets)
     printed = new Source('the output of hooks.setup', await hooks.run('setup', written.hooks.setup))
-    hooks.owe('teardown', (printed.value as TargetFile | null)?.hooks?.teardown)
+    // Both teardowns run: this one first, as the file's own may remove what it works on.
+    hooks.owe('teardown (from setup)', (printed.value as TargetFile | null)?.hooks?.teardown)
     if (printed.value !== null) printed.assertNone(printed.mistakesBy(format))
     written = merge(written, printed.value ?? {}) as TargetFile
   }

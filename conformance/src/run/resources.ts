@@ -5,6 +5,7 @@ import { NoReply } from '../wire/http.js'
 import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
 import type { Caller } from './caller.js'
 import type { Tool } from './catalog.js'
+import { assertNotForQuota } from './quotas.js'
 import type { Run } from './run.js'
 import { orSkip, Skip } from './verdict.js'
 
@@ -130,6 +131,7 @@ export class Resources {
     const marked = tool.kind === 'acting' && visibility !== 'members' ? withMarker(tool, plain, this.marker) : plain
     let reply = await this.caller.call(tool, marked)
     if (isRefusal(reply) && marked !== plain) reply = await this.caller.call(tool, plain)
+    await assertNotForQuota(this.run, reply)
     const id = succeeded(reply) ? idAt(outputOf(reply), source.at) : undefined
     if (id === undefined) throw new Skip(`${tool.name} gave no ${resource} at ${source.at}.`, 'circumstance', reply)
     return id

@@ -5,12 +5,12 @@ import type { Key, Role, Target } from '../config/target.js'
 import type { Secrets } from '../secrets.js'
 import { Client, type Send } from '../wire/client.js'
 import { NoReply, type Reply } from '../wire/http.js'
-import { BATCHING, idleRequest, initialize, LEGACY, MODERN, resultIn, succeeded, wordsOf } from '../wire/messages.js'
+import { idleRequest, initialize, LEGACY, MODERN, resultIn, succeeded, wordsOf } from '../wire/messages.js'
 import { Caller } from './caller.js'
 import { buildCatalog, type ListedTool, listTools, type Tool } from './catalog.js'
 import { Permissions } from './permissions.js'
 import type { Progress } from './progress.js'
-import { declared, demand, Skip } from './verdict.js'
+import { demand, Skip } from './verdict.js'
 
 export interface Setting {
   target: Target
@@ -69,14 +69,6 @@ export class Run {
   revisions(): Promise<string[]> {
     this.#revisions ??= this.#findRevisions()
     return this.#revisions
-  }
-
-  /** Batches belong to one revision. A server without it that still declares them gets its oldest. */
-  async batchRevision(): Promise<string> {
-    const [oldest] = await this.revisions()
-    if (oldest !== BATCHING) declared(this.contract.http.maxBatch, 'http.maxBatch')
-    if (!oldest || oldest === MODERN) throw new Skip('The server offers no revision with batches.', 'contract')
-    return oldest
   }
 
   /** Sends the cheapest request with the first primary key, unless told otherwise. */

@@ -3,6 +3,7 @@ import { curlOf, describeReply, excerpt, printable } from '../reports/evidence.j
 import type { Result } from '../reports/report.js'
 import { NoReply } from '../wire/http.js'
 import type { Check, Trial } from './check.js'
+import { assertNotForQuota } from './quotas.js'
 import type { Run } from './run.js'
 import { Failure, Skip, Warning } from './verdict.js'
 
@@ -28,7 +29,10 @@ export async function runAll(
     let outcome: Omit<Result, 'id' | 'rule' | 'durationMs'>
     try {
       if (obstacle) throw obstacle
-      const note = await trial()
+      const note = await trial().catch(async (error) => {
+        if (error instanceof Failure && !id.startsWith('limits.')) await assertNotForQuota(run, error.reply)
+        throw error
+      })
       outcome = { status: 'passed', note: typeof note === 'string' ? excerpt(note, run.setting.secrets) : undefined }
       silences = 0
     } catch (error) {

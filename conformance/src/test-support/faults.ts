@@ -79,7 +79,7 @@ export const FAULTS = [
   limited('limits.retry-after', 'none', {}, { fault: 'no-retry-after' }),
   limited('limits.retry-after', 'in milliseconds', {}, { fault: 'retry-after-in-ms' }),
   limited('limits.recovery', 'too short a Retry-After', {}, { fault: 'short-retry-after' }),
-  limited('limits.recovery', 'a longer window', calls, { window: '4s' }),
+  limited('limits.recovery', 'a longer window', calls, { window: '20s' }),
   limited('limits.independent', 'keys share a budget', { max: 20 }, { per: 'account' }),
   limited('limits.independent', 'users share a budget', { per: 'user', max: 20 }, { per: 'account' }),
   limited('limits.independent', 'accounts share a budget', { per: 'account', max: 20 }, { per: 'ip' }),

@@ -20,7 +20,7 @@ export function createProtocol({ contract, has, service, limitCall }) {
   function listTools() {
     const tools = Object.entries(contract.tools).map(([name, { input, output, kind }]) => ({
       name,
-      description: has('hostile-text') ? 'One\ntools: <b>two</b> # three' : `The tool ${name}.`,
+      description: has('hostile-description') ? 'One\ntools: <b>two</b> # three' : `The tool ${name}.`,
       inputSchema: has('broken-schema') ? { ...input, required: 'text' } : input,
       outputSchema: output,
       annotations: { readOnlyHint: kind === 'reading' },

@@ -79,7 +79,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     }
     const cap = contract.http.maxBodyBytes - (has('cap-one-short') ? 1 : 0)
     if ((size[fault] ?? bytes.length) > cap) throw new HttpError(413, 'Too large.')
-    let body
+    let body = null
     try {
       body = JSON.parse(String(bytes))
     } catch {

@@ -10,6 +10,8 @@ export interface Use {
 
 /** The kit's own record of what one key, user, account or address has used of one limit. */
 export class Budget {
+  /** A quota that was found empty, whoever used it. */
+  usedUp = false
   #uses: Use[] = []
 
   constructor(

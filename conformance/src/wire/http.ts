@@ -52,7 +52,7 @@ export class Transport {
     const headers = { ...request.headers }
     if (body !== undefined && !chunked) headers['content-length'] = String(Buffer.byteLength(body))
     // A server may hang up after a large body, so that one gets a connection of its own.
-    const agent = chunked || (body?.length ?? 0) > 65_536 ? false : this.#agents[secure ? 'https' : 'http']
+    const agent = chunked || (body?.length ?? 0) > 4096 ? false : this.#agents[secure ? 'https' : 'http']
 
     return new Promise((resolve, reject) => {
       const sentAt = performance.now()
@@ -64,9 +64,15 @@ export class Transport {
       }
       const late = { name: 'Timeout', code: 'TIMEOUT', message: `no complete answer within ${inSeconds(timeoutMs)}` }
       const timer = setTimeout(giveUp, timeoutMs, late)
-      outgoing.on('error', giveUp).on('response', (incoming) => {
+      const onError = (error: NodeJS.ErrnoException): void => {
+        // The server closed a kept connection just as it was used again. A tool call is never sent twice.
+        const stale = outgoing.reusedSocket && error.code === 'ECONNRESET' && !body?.includes('"tools/call"')
+        if (stale && performance.now() - sentAt < timeoutMs / 2) resolve(this.send(request, timeoutMs))
+        giveUp(error)
+      }
+      outgoing.on('error', onError).on('response', (incoming) => {
         // A server that refuses early may reset the rest of the upload. Its answer still counts.
-        outgoing.off('error', giveUp).on('error', () => undefined)
+        outgoing.off('error', onError).on('error', () => undefined)
         readBody(incoming, request).then((text) => {
           clearTimeout(timer)
           const { statusCode: status = 0, headers } = incoming

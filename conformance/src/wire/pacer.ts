@@ -47,7 +47,8 @@ export class Pacer {
       .filter(([budget, amount]) => amount > 0 && Number.isFinite(budget.max))
   }
 
-  allowanceOf({ limit, max }: Budget, purpose: Purpose): number {
+  allowanceOf({ limit, max, usedUp }: Budget, purpose: Purpose): number {
+    if (usedUp) return 0
     if (limit.isQuota) {
       const mayDrain = purpose !== 'check' && limit === this.draining
       return mayDrain ? max : Math.floor(max * QUOTA_SHARE[purpose])
@@ -78,6 +79,7 @@ export class Pacer {
       const levels = this.chargesOf(demand).map(([budget, amount]): [Budget, number] => {
         const { limit, max, used } = budget
         const level = this.allowanceOf(budget, purpose) - amount
+        if (budget.usedUp) throw new Skip(`Needs keys whose ${limit.name} is not used up.`, 'circumstance')
         if (level < 0 || (limit.isQuota && used > level)) {
           const reason = `Needs more of ${limit.name} (${max} per ${limit.period ?? limit.window}) than the kit takes.`
           throw new Skip(`${reason} Use keys with a larger allowance.`, 'circumstance')

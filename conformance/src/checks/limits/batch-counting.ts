@@ -1,3 +1,4 @@
+import { batchRevision } from '../../run/batching.js'
 import { defineCheck } from '../../run/check.js'
 import { declared, demand, Skip } from '../../run/verdict.js'
 import { idleNotification, type Message, request, succeeded } from '../../wire/messages.js'
@@ -22,7 +23,7 @@ export const batchCountingCheck = defineCheck(
     const { pacer } = client
     const limits = run.contract.limits.filter(({ counts, isQuota }) => counts === 'messages' && !isQuota)
     declared(limits.length > 0, 'a limit that counts messages')
-    const revision = await run.batchRevision()
+    const revision = await batchRevision(run)
     // The last key is the one that other checks need least, so its idle window costs the least time.
     const key = liveKeys(run).at(-1) ?? run.target.key
     const one = { key, messages: 1, tools: [] }

@@ -57,9 +57,11 @@ export class Burst {
     }
     // Across the boundary all at once, and over every instance, where a count that is not atomic lets too many in.
     const across = Math.min(WAVE, this.ceiling - this.admitted + Math.min(max, 8))
-    if (!this.firstRefusal) await this.#send(across, this.run.target.urls)
-    while (!this.refusal && this.admitted <= this.ceiling && this.inOneWindow) {
-      const count = this.firstRefusal ? 1 : Math.min(WAVE, this.ceiling - this.admitted + 1)
+    // A small budget stays on one instance: were it not shared, the wave would empty the others too, and hide that.
+    if (!this.firstRefusal) await this.#send(across, max >= WAVE ? this.run.target.urls : [undefined])
+    // A little past the ceiling too, as the other checks need a refusal to look at.
+    while (!this.refusal && this.admitted <= this.ceiling + Math.min(max, WAVE) && this.inOneWindow) {
+      const count = this.firstRefusal ? 1 : Math.min(WAVE, Math.max(1, this.ceiling - this.admitted + 1))
       if (!(await this.#send(count, [undefined], this.firstRefusal && [this.probes[0]]))) return
     }
   }

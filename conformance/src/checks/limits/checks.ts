@@ -2,7 +2,7 @@ import type { Limit } from '../../config/contract.js'
 import { inSeconds } from '../../config/units.js'
 import { type Check, defineChecks } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
-import { advise, demand, Skip } from '../../run/verdict.js'
+import { advise, demand, orSkip, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { isToolError, retryAfterOf } from '../../wire/messages.js'
 import { untilReset } from './bounds.js'
@@ -21,7 +21,13 @@ function limitCheck(
   return defineChecks(
     { needs: 'limits', ...description },
     (run) => subjectsOf(run).filter(({ limit }) => applies(limit)),
-    async (run, subject) => judge(await findingsOf(run, subject), subject.limit, run),
+    async (run, subject) => {
+      const verdict = await orSkip(async () => judge(await findingsOf(run, subject), subject.limit, run))
+      if (!(verdict instanceof Skip)) return verdict
+      // The primary account's plan is checked in full. A deployment need not have as many keys on every other.
+      const optional = verdict.cure === 'key' && subject.plan && (run.target.key.plan ?? subject.plan) !== subject.plan
+      throw optional ? new Skip(verdict.message, 'circumstance', verdict.reply) : verdict
+    },
   )
 }
 
@@ -37,6 +43,13 @@ function refusalOf(burst: Burst): Reply {
   if (probes[0].tool?.cost) throw new Skip(`${hindrance} Needs a larger allow.spend.`, 'allow')
   if (budget.limit.per !== 'key') throw new Skip(`${hindrance} Needs more keys of the ${budget.limit.per}.`, 'key')
   throw new Skip(`${hindrance} Another limit is in the way; declaring the algorithm may help.`, 'contract')
+}
+
+/** An acting tool may have a cap of its own, such as ten brands an account, which no wait lifts. */
+function assertIsLimit(run: Run, { burst, recovery }: Omit<Findings, 'aspects'>, refusal: Reply): void {
+  const early = burst.admitted < burst.budget.max && burst.probes[0].tool?.kind === 'acting'
+  if (!early || !recovery || recovery.admitted || run.client.soundsThrottled(refusal)) return
+  throw new Skip('The tool refuses to be repeated, by some rule of its own.', 'circumstance', refusal)
 }
 
 function aspectCheck(aspect: Aspect, rule: string, needs: string): Check {
@@ -55,14 +68,11 @@ export const limitChecks = [
   limitCheck(
     { id: 'limits.not-too-tight', rule: 'After an idle window, the declared number passes.' },
     ({ burst, recovery }, limit, run) => {
-      const { admitted, before, budget, firstRefusal, probes } = burst
+      const { admitted, before, budget, firstRefusal } = burst
       const total = admitted + before.possibly
       if (total >= budget.max) return `${total} passed.`
       const refusal = firstRefusal ?? refusalOf(burst)
-      const stillRefused = probes[0].tool?.kind === 'acting' && recovery && !recovery.admitted
-      if (stillRefused && !run.client.soundsThrottled(refusal)) {
-        throw new Skip('The tool refuses to be repeated, by some rule of its own.', 'circumstance', refusal)
-      }
+      assertIsLimit(run, { burst, recovery }, refusal)
       const expected = `${budget.max} to pass${limit.except || limit.tools || limit.kind ? ', exempt calls aside' : ''}`
       const received = `a refusal after ${total}`
       // Only a setup hook vouches that nothing used the quota before this run.
@@ -126,9 +136,7 @@ export const limitChecks = [
     ({ burst, recovery }, _limit, run) => {
       const refusal = refusalOf(burst)
       if (!recovery) throw new Skip('Another limit leaves no room to try it.', 'circumstance')
-      if (!recovery.admitted && burst.admitted < burst.budget.max && !run.client.soundsThrottled(refusal)) {
-        throw new Skip('The refusal may not be that of a limit.', 'circumstance', refusal)
-      }
+      assertIsLimit(run, { burst, recovery }, refusal)
       demand(recovery.admitted, `a request to pass after ${inSeconds(recovery.waited)}`, recovery.reply)
       return undefined
     },

@@ -1,5 +1,6 @@
 import { type Limit, selects } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
+import { batchRevision } from '../../run/batching.js'
 import type { Run } from '../../run/run.js'
 import { orSkip, Skip } from '../../run/verdict.js'
 import type { Send } from '../../wire/client.js'
@@ -74,7 +75,7 @@ export async function companionsOf(run: Run, limit: Limit, key: Key, main: Probe
       const counted = repeatableTools(run, (tool) => limit.counts === 'messages' || selects(limit, tool))
       const free = counted.filter((tool) => tool !== main.tool && !tool.declared?.paid && !tool.guessed)
       const others = await toolProbes(run, key, limit.counts === 'messages' ? free.slice(0, 1) : free, 0)
-      const revision = main.tool && (await orSkip(() => run.batchRevision()))
+      const revision = main.tool && (await orSkip(() => batchRevision(run)))
       if (typeof revision !== 'string') return others
       await run.client.session({ key, revision })
       const batched = variantOf(main, `${main.label} in a batch`, () => ({ revision, after: [] }))

@@ -105,10 +105,14 @@ const NO_ROOM = 'Another limit leaves no room to try it.'
 async function judgeShared(_run: Run, burst: Burst, probe: Probe): Promise<Failure | Skip | undefined> {
   const { limit, max } = burst.budget
   const since = (burst.refusal as Reply).sentAt
-  for (let admitted = 1; ; admitted++) {
-    if (burst.roomFor(probe) < 1) return new Skip(NO_ROOM, 'circumstance')
-    const reply = await probe.send()
-    if (!probe.admitted(reply)) return undefined
+  for (let admitted = 0; ; ) {
+    // Ever more at once, to outrun any refill.
+    const count = Math.min(admitted + 1, 16, burst.roomFor(probe))
+    if (count < 1) return new Skip(NO_ROOM, 'circumstance')
+    const replies = await Promise.all(Array.from({ length: count }, () => probe.send()))
+    if (!replies.every(probe.admitted)) return undefined
+    const reply = replies.reduce((last, next) => (next.receivedAt > last.receivedAt ? next : last))
+    admitted += count
     if (reply.receivedAt - burst.startedAt >= limit.windowMs) return new BadTiming()
     if (admitted <= refillWithin(limit, max, reply.receivedAt - since)) continue
     // If a new fixed window began, it has room for the first probe too, unless this one has just filled it.

@@ -42,13 +42,12 @@ function bestKey(limit: Limit, keys: Key[]): Key | undefined {
 }
 
 export function keyOf(run: Run, { limit, plan, key }: Subject): Key {
+  if (!key && !run.target.key.plan) throw new Skip('Needs plan in the target, as this limit depends on it.', 'key')
+  if (!key) throw new Skip(`Needs a primary or other key with plan: ${plan}.`, 'key')
   if (limit.isQuota && !run.target.allow.exhaust?.includes(limit.name)) {
     throw new Skip(`Needs allow.exhaust to name ${limit.name}, which outlasts the run.`, 'allow')
   }
-  if (key) return key
-  if (!run.target.key.plan) throw new Skip('Needs plan in the target, as this limit depends on it.', 'key')
-  // One plan is checked in full; a deployment need not have test accounts on all of them.
-  throw new Skip(`Needs a primary or other key with plan: ${plan}.`, 'circumstance')
+  return key
 }
 
 /** Other keys that surely draw on the same budget, the least alike first. */

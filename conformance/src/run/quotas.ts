@@ -1,0 +1,34 @@
+import type { Key } from '../config/target.js'
+import { parseJson, valueAt } from '../json.js'
+import type { Budget } from '../wire/budget.js'
+import type { Reply } from '../wire/http.js'
+import { isRefusal, isToolError, toolCall } from '../wire/messages.js'
+import type { Run } from './run.js'
+import { Skip } from './verdict.js'
+
+/**
+ * A quota that earlier runs used up refuses in words that the kit cannot know. So before a tool error counts
+ * against the server, a call that nothing else would refuse is tried under the same quota.
+ */
+export async function assertNotForQuota(run: Run, reply: Reply | undefined): Promise<void> {
+  if (!reply || !isToolError(reply)) return
+  const name = String(valueAt(parseJson(reply.request.body ?? ''), ['params', 'name']))
+  const keys = Object.values(run.target.keys).flat()
+  const key = keys.find(({ token }) => reply.request.headers.authorization === `Bearer ${token}`)
+  if (!key) return
+
+  for (const quota of quietQuotas(run, key, name)) {
+    const canary = run.tools.find((tool) => {
+      const plain = tool.kind === 'reading' && !tool.guessed && !tool.declared?.paid && !Object.keys(tool.ids)[0]
+      return plain && !run.permissions.objectionTo(tool) && quietQuotas(run, key, tool.name).includes(quota)
+    })
+    const body = canary && toolCall(canary.name, canary.example)
+    if (body && !quota.usedUp) quota.usedUp = isRefusal(await run.client.send({ key, body, purpose: 'rehearsal' }))
+    if (!body || quota.usedUp) throw new Skip(`Refused, and ${quota.limit.name} may be used up.`, 'circumstance', reply)
+  }
+}
+
+function quietQuotas(run: Run, key: Key, tool: string): Budget[] {
+  const budgets = run.client.pacer.chargesOf({ key, messages: 1, tools: [tool] }).map(([budget]) => budget)
+  return budgets.filter(({ limit }) => limit.isQuota && limit.refusal !== 'http')
+}
