@@ -79,16 +79,27 @@ test.skipIf(POSTGRES)('a second server is kept off the embedded database', async
 })
 
 describe.skipIf(!POSTGRES)('an owner who is no superuser', () => {
-  async function databaseOf(attributes) {
+  async function databaseOf(attributes, name) {
     const database = await createTestDatabase('notes')
     const url = new URL(database.settings.databaseUrl)
-    url.username = `owner_${url.pathname.slice(1)}`
+    url.username = name ?? `owner_${url.pathname.slice(1)}`
     await asAdministrator(
       `create role ${url.username} login ${attributes}; alter database ${url.pathname.slice(1)} owner to ${url.username}`,
     )
     database.settings.databaseUrl = url.href
     return { database, grantRole: () => asAdministrator(`grant lintel_handler to ${url.username}`) }
   }
+
+  test("may be named lintel, like Lintel's schema", async () => {
+    const { database, grantRole } = await databaseOf('nocreaterole', 'lintel')
+    await grantRole()
+    const started = await startServer(notes, { database })
+    const { code } = await (await started.caller()).call('create_note', { text: 'Hello' })
+    await started.close()
+    await database.remove()
+    await asAdministrator('drop role lintel')
+    expect(code).toBeUndefined()
+  })
 
   test('is told what it lacks, and with the role made beforehand, instances that start together migrate once', async () => {
     const { database, grantRole } = await databaseOf('nocreaterole')

@@ -57,6 +57,10 @@ function pendingOf(migrations: Migration[], applied: readonly Applied[]): Migrat
 }
 
 async function apply(sql: TransactionSql, { source, name, path, text, checksum }: Migration): Promise<void> {
+  // For a user named lintel, "$user" would put new tables in Lintel's own schema, where handlers do not look.
+  await sql`
+    select set_config('search_path', string_agg(quote_ident(schema), ','), true)
+    from unnest(array_remove(current_schemas(false), 'lintel')) schema`
   try {
     await sql.unsafe(text)
   } catch (error) {
