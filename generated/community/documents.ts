@@ -20,9 +20,12 @@ export const documents: Definition['documents'] = {
     },
     "missingScope": "tool-error",
     "scopes": {
-      "read": { "description": "Read threads, the docket, members and your notifications", "implies": [] },
+      "read": {
+        "description": "Use the reading tools, to see threads, the docket, members and your notifications",
+        "implies": []
+      },
       "act": {
-        "description": "Post, lock your threads, open proposals, vote and mark notifications read, in your name",
+        "description": "Use the acting tools in your name, to post, lock your threads, propose, vote and mark notifications read",
         "implies": []
       }
     },
@@ -698,7 +701,7 @@ export const documents: Definition['documents'] = {
       "unsupported_media_type": "The Content-Type is not the one expected here. Send Content-Type: {expected}.",
       "body_too_large": "The request body is over 256 KiB. Send less in one request.",
       "body_timeout": "The request body did not arrive in time. Send the request again.",
-      "unauthorized": "The key is missing or not valid, or its member's passport is no longer verified. Stop and tell the member, who must check both. A key is sent as Authorization: Bearer KEY.",
+      "unauthorized": "The key is missing or not valid, or its member's passport has lapsed and the account is no longer verified. Stop, and ask the member to check both: a new key does not mend a passport. Send a key as Authorization: Bearer KEY.",
       "malformed_json": "The body is not valid JSON. Send one JSON-RPC message, encoded as UTF-8.",
       "too_deep": "The body is nested more than 32 levels deep. Send a flatter message.",
       "invalid_message": "That is not a JSON-RPC message. Send an object with jsonrpc \"2.0\", a method, params as an object and, for a request, a string or integer id.",
@@ -1223,7 +1226,7 @@ export const documents: Definition['documents'] = {
     "| 400 | `unsupported_version` | The request names an unknown protocol revision. | This server does not speak that protocol revision. Use one of {supported}. |",
     "| 400 | `missing_meta` | A request of revision 2026-07-28 lacks its version or capabilities. | Under revision 2026-07-28 every request needs {key} in params.\\_meta. Add it. |",
     "| 400 | `header_mismatch` | A request of revision 2026-07-28 does not repeat its version, method or tool in the headers. | The {header} header is missing or differs from the body. Send the same value in both. |",
-    "| 401 | `unauthorized` | There is no key, or it is not a current one. | The key is missing or not valid, or its member's passport is no longer verified. Stop and tell the member, who must check both. A key is sent as Authorization: Bearer KEY. |",
+    "| 401 | `unauthorized` | There is no key, or it is not a current one. | The key is missing or not valid, or its member's passport has lapsed and the account is no longer verified. Stop, and ask the member to check both: a new key does not mend a passport. Send a key as Authorization: Bearer KEY. |",
     "| 403 | `forbidden_origin` | A browser page sent the request from an origin that the operator has not allowed. | This server takes no requests from that Origin. Call it from an allowed origin, or without an Origin header. |",
     "| 403 | `forbidden_host` | The Host header is not the server's public name. | This server does not answer under that Host. Call its public URL. |",
     "| 404 | `route_not_found` | The path is not one of this server's. | There is nothing at this path. The MCP endpoint is POST /mcp. |",
@@ -1294,8 +1297,8 @@ export const documents: Definition['documents'] = {
     "",
     "| Scope | Allows |",
     "|---|---|",
-    "| `read` | Read threads, the docket, members and your notifications |",
-    "| `act` | Post, lock your threads, open proposals, vote and mark notifications read, in your name |",
+    "| `read` | Use the reading tools, to see threads, the docket, members and your notifications |",
+    "| `act` | Use the acting tools in your name, to post, lock your threads, propose, vote and mark notifications read |",
     "",
     "## Untrusted text",
     "",

@@ -10,7 +10,7 @@ export const sentences: Definition['sentences'] = {
   "unsupported_media_type": "The Content-Type is not the one expected here. Send Content-Type: {expected}.",
   "body_too_large": "The request body is over 256 KiB. Send less in one request.",
   "body_timeout": "The request body did not arrive in time. Send the request again.",
-  "unauthorized": "The key is missing or not valid, or its member's passport is no longer verified. Stop and tell the member, who must check both. A key is sent as Authorization: Bearer KEY.",
+  "unauthorized": "The key is missing or not valid, or its member's passport has lapsed and the account is no longer verified. Stop, and ask the member to check both: a new key does not mend a passport. Send a key as Authorization: Bearer KEY.",
   "malformed_json": "The body is not valid JSON. Send one JSON-RPC message, encoded as UTF-8.",
   "too_deep": "The body is nested more than 32 levels deep. Send a flatter message.",
   "invalid_message": "That is not a JSON-RPC message. Send an object with jsonrpc \"2.0\", a method, params as an object and, for a request, a string or integer id.",

@@ -26,7 +26,7 @@ errors:
     sentence: This proposal closed at {closedAt}, so the vote was not counted. Call get_docket with status "open" for those that still take votes.
 
 sentences:
-  unauthorized: "The key is missing or not valid, or its member's passport is no longer verified. Stop and tell the member, who must check both. A key is sent as Authorization: Bearer KEY."
+  unauthorized: "The key is missing or not valid, or its member's passport has lapsed and the account is no longer verified. Stop, and ask the member to check both: a new key does not mend a passport. Send a key as Authorization: Bearer KEY."
   insufficient_scope: This key lacks the scope {scope}, which {tool} needs, so nothing was done. A read-only key cannot act. Ask the member for a key with that scope.
   rate_limited: The {limit} limit of {max} {counts} per {window} for this {per} is reached. Try again shortly, in {wait}.
   not_found: That {resource} was not found. Use an id from list_threads, get_docket or your own list_notifications.

@@ -13,9 +13,9 @@ missingScope: tool-error
 
 scopes:
   read:
-    description: Read threads, the docket, members and your notifications
+    description: Use the reading tools, to see threads, the docket, members and your notifications
   act:
-    description: Post, lock your threads, open proposals, vote and mark notifications read, in your name
+    description: Use the acting tools in your name, to post, lock your threads, propose, vote and mark notifications read
 
 limits:
   reading-calls: { counts: calls, kind: reading, per: key, max: 60, window: 60s, refusal: tool-error }
