@@ -18,6 +18,7 @@ export interface ToolModel extends ToolSpec {
   input: Schema
   output?: Schema
   inputValidator: CompiledSchema
+  inputAsWritten?: Schema
   published: { input: Schema; output?: Schema }
 }
 

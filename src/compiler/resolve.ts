@@ -77,10 +77,20 @@ function impliedBy(scope: string, spec: Spec): string[] {
   return [...reached].slice(1)
 }
 
-function resolveTool(name: string, tool: ToolSpec, { input, output, inputValidator }: ToolSchemas = {}): ToolModel {
+function resolveTool(name: string, tool: ToolSpec, schemas: ToolSchemas = {}): ToolModel {
+  const { input, output, inputValidator, inputAsWritten } = schemas
   if (!input || !inputValidator) throw new Error(`The input schema of ${name} was neither accepted nor reported.`)
   const published = { input: portableRoot(input, { open: false }), output: output && publishedOutput(output) }
-  return { ...tool, name, description: tool.description.trim(), input, output, inputValidator, published }
+  return {
+    ...tool,
+    name,
+    description: tool.description.trim(),
+    input,
+    output,
+    inputValidator,
+    inputAsWritten,
+    published,
+  }
 }
 
 function publishedOutput(output: Schema): Schema {
@@ -108,7 +118,7 @@ function listedTool(tool: ToolModel): ListedTool {
     name: tool.name,
     ...(tool.title && { title: tool.title }),
     description: tool.description,
-    inputSchema: tool.published.input,
+    inputSchema: tool.inputAsWritten ?? tool.published.input,
     ...(tool.published.output && { outputSchema: tool.published.output }),
     annotations: {
       readOnlyHint: tool.kind === 'reading',

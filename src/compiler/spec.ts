@@ -85,6 +85,7 @@ export interface ToolSpec {
   destructive: boolean
   openWorld: boolean
   idempotent?: boolean
+  portable?: boolean
   scopes: string[]
   timeout?: Duration
   paid?: { exampleCost: number }

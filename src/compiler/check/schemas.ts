@@ -3,7 +3,7 @@ import { own } from '../json.js'
 import { closeObjects } from '../schema/close.js'
 import { type Inspect, inlineSchema } from '../schema/inline.js'
 import { type CompiledSchema, compileSchema } from '../schema/validator.js'
-import { type Schema, typesOf, withBranches } from '../schema/walk.js'
+import { asSchema, type Schema, typesOf, withBranches } from '../schema/walk.js'
 import type { Spec, ToolSpec } from '../spec.js'
 import { describeProblem } from './example.js'
 
@@ -12,6 +12,8 @@ export interface ToolSchemas {
   input?: Schema
   output?: Schema
   inputValidator?: CompiledSchema
+  /** What is listed for a tool with `portable: false`. */
+  inputAsWritten?: Schema
 }
 
 const PAID_FIELDS = {
@@ -52,7 +54,8 @@ export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchema
     const input = written && enforcedInput(written, tool)
     const output = tool.output === undefined ? undefined : root(['tools', name, 'output'], ['_untrusted'])
     const inputValidator = input && compileSchema(input, 'input')
-    return [name, { input, output: output && closeObjects(output), inputValidator }]
+    const inputAsWritten = input && tool.portable === false ? asWritten(name, tool, report) : undefined
+    return [name, { input, output: output && closeObjects(output), inputValidator, inputAsWritten }]
   })
   return new Map(entries)
 }
@@ -60,10 +63,29 @@ export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchema
 function enforcedInput(written: Schema, tool: ToolSpec): Schema {
   const listsFields = tool.input === undefined || withBranches(written).some((form) => form.properties)
   const schema = listsFields ? { ...written, properties: written.properties ?? {} } : written
-  if (!tool.paid) return closeObjects(schema)
-  const closed = closeObjects(schema)
-  const required = [...(closed.required ?? []), 'maxCredits']
-  return { ...closed, properties: { ...closed.properties, ...PAID_FIELDS }, required }
+  return withPaidFields(closeObjects(schema), tool)
+}
+
+function withPaidFields(schema: Schema, { paid }: ToolSpec): Schema {
+  if (!paid) return schema
+  const required = [...(schema.required ?? []), 'maxCredits']
+  return { ...schema, properties: { ...schema.properties, ...PAID_FIELDS }, required }
+}
+
+function asWritten(name: string, tool: ToolSpec, report: Report): Schema {
+  const written = asSchema(tool.input)
+  const path = ['tools', name, 'portable']
+  if (JSON.stringify(written).includes('"$ref":"#/schemas/')) {
+    report.add('conflict', path, "is false, and a client cannot follow '#/schemas/NAME'. Move that schema to $defs.")
+  }
+  if (Object.values(written.properties ?? {}).some((field) => typeof field === 'boolean')) {
+    report.add(
+      'conflict',
+      path,
+      'is false, and clients reject a field whose schema is true or false. Write {} for true.',
+    )
+  }
+  return withPaidFields({ ...written, type: 'object' }, tool)
 }
 
 function checkRoot(schema: Schema, path: Path, reserved: readonly string[], report: Report): boolean {

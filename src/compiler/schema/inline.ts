@@ -9,7 +9,7 @@ export type Inspect = (schema: Schema, path: Path, partial: boolean) => void
 /** Inlining can double a schema at every level, and no client could use one this large. */
 const MAX_SUBSCHEMAS = 5000
 const MAX_LEVELS = 100
-const DROPPED = new Set(['$ref', '$defs', 'definitions', '$schema', '$comment'])
+const DROPPED = new Set(['$ref', '$defs', 'definitions', '$schema', '$comment', '$anchor'])
 const ANNOTATIONS = new Set(['title', 'description', 'default', 'examples', 'deprecated', 'x-untrusted'])
 const STRUCTURE = ['properties', 'additionalProperties', 'patternProperties', 'items', 'prefixItems']
 

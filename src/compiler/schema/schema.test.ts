@@ -109,3 +109,27 @@ describe('what is published', () => {
     fc.assert(property, { seed: 1, numRuns: 300 })
   })
 })
+
+describe('portable: false', () => {
+  const input = {
+    $defs: { word: { $anchor: 'word', type: 'string' } },
+    properties: { a: { $ref: '#/$defs/word' }, b: { $ref: '#/$defs/word' } },
+    dependentRequired: { a: ['b'] },
+  }
+  const compile = (tool, sections = {}) =>
+    compileDefinition(specFolder({ tools: { ping: { ...PING, portable: false, ...tool } }, ...sections }))
+
+  test('lists the input as written, with the fields of a paid tool', () => {
+    expect(compile({ input }).listing[0].inputSchema).toEqual({ ...input, type: 'object' })
+    expect(compile({ input, kind: 'acting', paid: { exampleCost: 1 } }).listing[0].inputSchema).toMatchObject({
+      ...input,
+      required: ['maxCredits'],
+    })
+  })
+
+  test('refuses what no client could read', () => {
+    const shared = { properties: { a: { $ref: '#/schemas/word' } } }
+    expect(() => compile({ input: shared }, { schemas: { word: STRING } })).toThrow(/Move that schema to \$defs/)
+    expect(() => compile({ input: { properties: { a: true } } })).toThrow(/Write \{\} for true/)
+  })
+})

@@ -1,11 +1,11 @@
 import type { Definition, SchemaProblem } from '../definition.js'
-import { type JsonObject, pointerSteps } from '../json.js'
+import { type JsonObject, placesAt, pointerSteps } from '../json.js'
 import { fill, Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
 import { repairArguments } from './repair.js'
 
 type Phrases = Definition['phrases']
-type Schema = { properties?: Record<string, Schema>; items?: Schema }
+type Schema = { properties?: Record<string, Schema>; items?: Schema; $ref?: string }
 
 const MOST_PROBLEMS_NAMED = 4
 const MOST_PROBLEMS_READ = 50
@@ -22,7 +22,12 @@ function fieldName(steps: string[], phrases: Phrases): string {
 }
 
 function knownFields(schema: Schema, steps: string[]): string {
-  const found = steps.reduce<Schema | undefined>((at, step) => at?.properties?.[step] ?? at?.items, schema)
+  // Only an input that is listed as written has references.
+  const target = (at?: Schema): Schema | undefined => {
+    const [place] = at?.$ref ? placesAt(schema, pointerSteps(at.$ref)) : []
+    return place ? target(place.parent[place.key] as Schema) : at
+  }
+  const found = steps.reduce((at, step) => target(at?.properties?.[step] ?? at?.items), target(schema))
   return Object.keys(found?.properties ?? {}).join(', ')
 }
 
