@@ -9,6 +9,7 @@ import { registerCredits } from './commands/credits.js'
 import { registerDiff } from './commands/diff.js'
 import { registerFixtures } from './commands/fixtures.js'
 import { registerGenerate } from './commands/generate.js'
+import { registerInit } from './commands/init.js'
 import { registerKeys } from './commands/keys.js'
 import { registerMigrate } from './commands/migrate.js'
 import { registerServe } from './commands/serve.js'
@@ -16,6 +17,7 @@ import { registerServe } from './commands/serve.js'
 const { version, description } = createRequire(import.meta.url)('../../package.json')
 const program = new Command('lintel').description(description).version(version)
 
+registerInit(program)
 registerGenerate(program)
 registerDiff(program)
 registerServe(program)

@@ -1,0 +1,67 @@
+// Serves this project on a throwaway database and runs the conformance kit against it. Arguments go to the kit.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { createInterface } from 'node:readline'
+
+const SERVICE = '__service__'
+/** The kit waits out each limit's window, so a short one makes a quick run. */
+const WINDOW = '2s'
+
+const require = createRequire(import.meta.url)
+
+function programOf(name) {
+  try {
+    const manifest = require.resolve(`${name}/package.json`)
+    return join(dirname(manifest), require(manifest).bin[name])
+  } catch {
+    console.error(`${name} is not installed. Add its tarball: npm install --save-dev ./vendor/${name}-VERSION.tgz`)
+    process.exit(2)
+  }
+}
+
+const kit = programOf('lintel-conformance')
+const lintel = programOf('lintel')
+const { limits = {} } = JSON.parse(readFileSync(`generated/${SERVICE}/contract.json`, 'utf8'))
+const shortened = Object.keys(limits).flatMap((name) => (limits[name].window ? [[name, { window: WINDOW }]] : []))
+
+const scratch = mkdtempSync(join(tmpdir(), 'conformance-'))
+const [overlay, target] = [join(scratch, 'overlay.yaml'), join(scratch, 'target.yaml')]
+writeFileSync(overlay, JSON.stringify({ limits: Object.fromEntries(shortened) }))
+
+const throwaway = { DATABASE_URL: '', LINTEL_DATA_DIR: scratch, HOST: '127.0.0.1', PORT: '0', LINTEL_PUBLIC_URL: '' }
+const env = { ...process.env, ...throwaway, LINTEL_LOG_LEVEL: 'error' }
+const piped = { env, stdio: ['ignore', 'pipe', 'inherit'] }
+const server = spawn(process.execPath, [lintel, 'serve', '--service', SERVICE, '--overlay', overlay, '--json'], piped)
+const stopped = once(server, 'exit')
+const started = new Promise((resolve) => {
+  createInterface({ input: server.stdout }).on('line', (line) =>
+    line.startsWith('{"service"') ? resolve(JSON.parse(line).url) : console.error(line),
+  )
+  stopped.then(() => resolve(undefined))
+})
+
+// The children get an interrupt too, and this process stays to clean up.
+process.on('SIGINT', () => {})
+process.exitCode = 2
+try {
+  const url = await started
+  if (url) {
+    writeFileSync(
+      target,
+      execFileSync(process.execPath, [lintel, 'fixtures', '--service', SERVICE, '--url', url], piped),
+    )
+    const run = spawn(process.execPath, [kit, 'run', target, '--strict', ...process.argv.slice(2)], {
+      env,
+      stdio: 'inherit',
+    })
+    process.exitCode = (await once(run, 'exit'))[0] ?? 2
+  }
+} finally {
+  server.kill()
+  await stopped
+  rmSync(scratch, { recursive: true, force: true })
+}
