@@ -1,12 +1,13 @@
-// Compiles the `lintel` package into dist/. Types are checked by `npm run typecheck`, not at every install.
+// Compiles the package in the current folder, lintel or the kit, into its dist/.
+// Types are checked by `npm run typecheck`, not at every install.
 import { execFileSync } from 'node:child_process'
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 const root = resolve(fileURLToPath(new URL('..', import.meta.url)))
-const source = join(root, 'src')
-const dist = join(root, 'dist')
+const source = resolve('src')
+const dist = resolve('dist')
 const tsc = join(root, 'node_modules/typescript/bin/tsc')
 
 /** npm also runs `prepare` after installing a checkout's own dependencies, when nobody needs dist/. */
@@ -31,11 +32,17 @@ function copyAssets() {
   }
 }
 
+async function installCompiler() {
+  // npm hands its own flags down, and these would keep the install from happening here.
+  for (const flag of ['dry_run', 'global', 'location']) delete process.env[`npm_config_${flag}`]
+  await import('./install.mjs')
+}
+
 if (!isInstallingCheckout(process.env)) {
-  if (!existsSync(tsc)) await import('./install.mjs')
+  if (!existsSync(tsc)) await installCompiler()
   rmSync(dist, { recursive: true, force: true })
   // stdout belongs to npm, whose `pack --json` is parsed.
-  execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { cwd: root, stdio: ['ignore', 2, 2] })
+  execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json', '--noCheck'], { stdio: ['ignore', 2, 2] })
   copyAssets()
-  chmodSync(join(dist, 'cli/main.js'), 0o755)
+  for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)
 }

@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict'
+import { cpSync, existsSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { shellQuoted } from '../../src/cli/shell.js'
+import { createAgent } from '../../src/server/agent.js'
+import type { Shell } from './shell.js'
+
+export interface Served {
+  url: string
+  demoKey: string
+}
+
+const OWN_PROJECT = fileURLToPath(new URL('test-support', import.meta.url))
+const ONLY_FOR_SERVICES = ['sharp', 'pdf-lib', '@takumi-rs', '@fontsource', '@fontsource-variable']
+/** Without skipLibCheck, so that the package's declarations are checked too. */
+const TYPE_CHECK = 'npx tsc --noEmit --strict --module nodenext --target es2023 --types node src/types.ts'
+
+async function install(shell: Shell, folder: string, name: string, spec: string): Promise<string[]> {
+  await shell.run(`echo '{ "type": "module" }' > package.json && npm install ${shellQuoted(spec)}`)
+  const files = readdirSync(join(folder, 'node_modules', name), { recursive: true, encoding: 'utf8' })
+  assert.ok(files.includes('LICENSE'), `${name} has no licence`)
+  const unwanted = /^(dist\/(services|cli\/template\/generated)|spec\/[^.]+)$|test-support|\.test\.js$/
+  assert.deepEqual(
+    files.filter((file) => unwanted.test(file)),
+    [],
+  )
+  return readdirSync(join(folder, 'node_modules'))
+}
+
+/** Installs `lintel` in an empty folder, and leaves it serving a spec of that folder's own. */
+export async function tryServer(shell: Shell, folder: string, spec: string): Promise<Served> {
+  const packages = await install(shell, folder, 'lintel', spec)
+  assert.deepEqual(
+    packages.filter((name) => ONLY_FOR_SERVICES.includes(name)),
+    [],
+  )
+  cpSync(OWN_PROJECT, folder, { recursive: true })
+  await shell.run(`npx lintel generate && ${TYPE_CHECK}`)
+  await shell.run('PORT=0 LINTEL_LOG_LEVEL=error npx lintel serve --json &')
+
+  const served: Served = JSON.parse((await shell.waitFor(/\{"service".*\}/))[0])
+  const agent = createAgent(fetch, { url: served.url, name: 'demo', token: served.demoKey })
+  assert.deepEqual(await agent.call('add', { a: 2, b: 3 }), { sum: 5 })
+  assert.equal((await agent.attempt('add', { a: 2, b: 3, for: 'nobody' })).error?.code, 'invalid_arguments')
+  for (const path of ['/docs', '/.well-known/lintel-contract.json']) {
+    assert.equal((await fetch(new URL(path, served.url))).status, 200, path)
+  }
+  return served
+}
+
+/** Installs the kit alone in an empty folder, and runs it as a third party would. */
+export async function tryKit(shell: Shell, folder: string, spec: string, { url, demoKey }: Served): Promise<void> {
+  const packages = await install(shell, folder, 'lintel-conformance', spec)
+  assert.ok(!packages.includes('lintel'), 'the kit brought the server package with it')
+  const printed = await shell.run(`
+    export MCP_KEY=${shellQuoted(demoKey)}
+    npx lintel-conformance init ${url}
+    npx lintel-conformance run target.yaml --only protocol.,auth.,tools. --html report.html`)
+  assert.match(printed, /[1-9]\d* passed/)
+  assert.ok(existsSync(join(folder, 'report.html')))
+}
