@@ -6,7 +6,7 @@ import { promisify } from 'node:util'
 import { describe, test } from 'vitest'
 import { parse } from 'yaml'
 import { inFolder, kit, listen, runKit } from './test-support/harness.js'
-import { KEYS, limit, notesContract, notesTarget } from './test-support/notes-contract.js'
+import { KEYS, limit, notesContract, notesTarget, SEEDED_NOTE } from './test-support/notes-contract.js'
 import { runOnNotes } from './test-support/notes-run.js'
 import { startNotesServer } from './test-support/notes-server.js'
 
@@ -75,6 +75,13 @@ describe.concurrent('the kit', () => {
     })
     const left = Object.values(server.service.balances).reduce((sum, balance) => sum + balance)
     expect(2055 - left).toBe(8)
+  })
+
+  test('never gives a destructive tool what it did not make', async ({ expect }) => {
+    const contract = { resources: { note: { remove: 'delete_note' }, notice: {} } }
+    const { server, idsOf } = await runOnNotes({ contract, target: { ids: { note: { own: SEEDED_NOTE } }, hooks: {} } })
+    expect(idsOf('passed')).toContain('isolation.foreign-id:get_note/noteId')
+    expect(namesCalled(server).has('delete_note')).toBe(false)
   })
 
   test('calls an openWorld tool only when it is named', async ({ expect }) => {

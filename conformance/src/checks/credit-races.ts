@@ -7,7 +7,7 @@ import { declared, demand, orSkip, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
 import { differenceOf, likenessOf } from './likeness.js'
-import { type PaidTool, repeatableCall } from './paid-tools.js'
+import { isWholeExample, type PaidTool, repeatableCall } from './paid-tools.js'
 
 const needs = 'credits.balance; allow.spend'
 const MOST_RACERS = 40
@@ -110,9 +110,16 @@ export const overspendCheck = defineCheck(
       const call = await orSkip(() => repeatableCall(run, caller))
       if (call instanceof Skip) continue
       const { tool, input } = call
+      const racers = (credits: number, each: number): number => Math.floor(credits / each) + SURPLUS
+      const affordable = (count: number): boolean =>
+        count <= MOST_RACERS && count * tool.cost <= run.permissions.creditsLeft
+      const opening = await caller.balance()
+      if (opening < tool.cost || !affordable(racers(opening, tool.cost))) continue
+      // Without an id of the example, the call may cost less than its quote.
+      const [, each] = isWholeExample(tool, input) ? [undefined, tool.cost] : await firstCall(run, caller, tool, input)
       const balance = await caller.balance()
-      const count = Math.floor(balance / tool.cost) + SURPLUS
-      if (balance < tool.cost || count > MOST_RACERS || count * tool.cost > run.permissions.creditsLeft) continue
+      const count = racers(balance, each)
+      if (!affordable(count)) continue
       const { replies, served, charged } = await race(run, caller, tool, input, count)
       const price = served > 0 ? charged / served : 0
       const outcome = `${served} calls were served for ${charged} credits`

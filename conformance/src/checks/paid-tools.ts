@@ -32,5 +32,5 @@ export function isWholeExample(tool: Tool, input: JsonObject): boolean {
 }
 
 function requiredIds(tool: Tool): number {
-  return Object.keys(tool.ids).filter((pointer) => !isOptional(tool, tool.example ?? {}, pointer)).length
+  return Object.keys(tool.ids).filter((pointer) => !isOptional(tool, pointer)).length
 }

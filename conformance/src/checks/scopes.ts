@@ -122,7 +122,8 @@ export const scopeChecks = [
     async (run, { key }) => {
       const { owner, permissions } = run
       const granted = run.tools.filter((tool) => tool.declared?.scopes && !lacksScope(run, key.scopes ?? [], tool))
-      const tools = granted.filter((tool) => tool.kind === 'reading' && !tool.guessed && !permissions.objectionTo(tool))
+      const harmless = (tool: Tool): boolean => !tool.guessed && !tool.destructive && !tool.declared?.paid
+      const tools = granted.filter((tool) => harmless(tool) && !permissions.objectionTo(tool))
       let called = 0
       for (const tool of tools) {
         const input = await orSkip(() => owner.resources.inputFor(tool, { lean: true }))
@@ -133,7 +134,7 @@ export const scopeChecks = [
         if (succeeded(reply) || aboutId) continue
         demand(!succeeded(await owner.call(tool, input)), `${tool.name} to serve ${key.label}`, reply)
       }
-      if (called === 0) throw new Skip('Its scopes cover no reading tool that the kit can call.', 'contract')
+      if (called === 0) throw new Skip('Its scopes cover no free tool that the kit can call.', 'contract')
     },
   ),
 ]

@@ -1,6 +1,6 @@
 import { describe, test, vi } from 'vitest'
 import { runKit } from '../test-support/harness.js'
-import { limit, notesContract } from '../test-support/notes-contract.js'
+import { limit, notesContract, SEEDED_NOTE } from '../test-support/notes-contract.js'
 import { runOnNotes } from '../test-support/notes-run.js'
 import { sdkContract, startSdkServer } from '../test-support/sdk-server.js'
 
@@ -21,7 +21,7 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual([])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')
     expect(exitCode).toBe(0)
-    expect(server.service.notes.size).toBe(0)
+    expect([...server.service.notes.keys()]).toEqual([SEEDED_NOTE])
   })
 
   test('passes twice in a row on the official SDK, with fixed windows and its own wording', async ({ expect }) => {

@@ -7,19 +7,7 @@ import type { Run } from '../run/run.js'
 import { advise, demand, Failure, Skip, Warning } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import * as rpc from '../wire/messages.js'
-
-const INTERNALS: [string, RegExp][] = [
-  ['a stack trace', /\bat .{0,200}[\w>]:\d+:\d+|Traceback \(most recent|\bat [\w.$]+\(\w+\.\w+:\d+\)|goroutine \d+ \[/],
-  ['a path of the server', /node_modules\/|site-packages\/|\.(rb|go|rs|php):\d+/],
-  ['SQL', /\bSELECT\b.{1,300}\bFROM\b|\bINSERT INTO\b|\bUPDATE \S+ SET\b|\bDELETE FROM\b/],
-  ['SQL', /\b(select\b.{1,200}\bfrom|delete from|update \S+ set)\b.{1,200}\bwhere [\w."]+ ?=|insert into \S+ ?\(/i],
-  ['a database error', /SQLSTATE|SQLITE_[A-Z]+|ORA-\d{5}|syntax error at or near|invalid input syntax for/],
-  [
-    'a database error',
-    /violates [\w -]+ (constraint|policy)|(relation|column) \S+ does not exist|invalid byte sequence/,
-  ],
-  ['a runtime error', /Cannot read properties of|is not a function\b|ECONNREFUSED|NullPointerException/],
-]
+import { internalsIn } from './internals.js'
 
 /** The tools that the contract declares or, where it names none, all that the server lists. */
 export function toolsUnderContract(run: Run): Tool[] {
@@ -118,10 +106,8 @@ export const plainRefusalsCheck = defineCheck(
     const { refusals } = run.client
     if (refusals.length === 0) throw new Skip('The run met no refusal.', 'circumstance')
     for (const reply of refusals) {
-      const text = reply.text.slice(0, 20_000)
-      // What the server merely quotes from the request is not its own.
-      const leak = INTERNALS.find(([, pattern]) => pattern.test(text) && !pattern.test(reply.request.body ?? ''))
-      demand(!leak, `a refusal without ${leak?.[0]}`, reply)
+      const leak = internalsIn(reply.text, reply.request.body)
+      demand(!leak, `a refusal without ${leak}`, reply)
       demand(!rpc.isToolError(reply) || /\p{L}/u.test(rpc.wordsOf(reply)), 'a sentence in the tool error', reply)
     }
     for (const reply of refusals.filter((reply) => rpc.isToolError(reply))) {

@@ -41,9 +41,9 @@ export class Resources {
     this.run.permissions.assertMayCall(tool)
     if (!tool.example) throw new Skip(`The contract gives no example for ${tool.name}.`, 'contract')
     const { given = {}, lean, shelf = shelfOf(tool), making = [] } = options
-    let input = tool.cost === undefined ? tool.example : { ...tool.example, maxCredits: tool.cost }
+    let input = cappedExample(tool)
     for (const [pointer, resource] of Object.entries(tool.ids)) {
-      const optional = isOptional(tool, input, pointer)
+      const optional = isOptional(tool, pointer)
       const find = (): Promise<Id> => this.#idFor(tool, resource, shelf, making)
       const id = given[pointer] ?? (optional && lean ? undefined : await orSkip(find))
       if (id instanceof Skip && !optional) throw id
@@ -102,16 +102,23 @@ export class Resources {
     return this.#made.some((made) => made.id === id)
   }
 
+  /** An optional id of another kind than the required one is only referred to, like the image of a replaced slide. */
+  #mayDestroy(tool: Tool, resource: string): boolean {
+    const required = Object.entries(tool.ids).filter(([pointer]) => !isOptional(tool, pointer))
+    const isSubject = required.length === 0 || required.some(([, name]) => name === resource)
+    return tool.destructive && (isSubject || this.run.contract.resources[resource]?.remove === tool.name)
+  }
+
   async #idFor(tool: Tool, resource: string, shelf: string, making: string[]): Promise<Id> {
     const id = await this.#shelved(resource, shelf, making)
-    if (!tool.destructive || this.#wasMade(id)) return id
-    throw new Skip(`${tool.name} is destructive, and the kit cannot make a ${resource} of its own.`, 'contract')
+    if (this.#wasMade(id) || !this.#mayDestroy(tool, resource)) return id
+    throw new Skip(`${tool.name} is destructive, and the kit cannot make any ${resource} of its own.`, 'contract')
   }
 
   async #shelved(resource: string, name: string, making: string[]): Promise<Id> {
     const shelf = this.#shelves.get(name) ?? new Map<string, Id>()
     this.#shelves.set(name, shelf)
-    if (making.includes(resource)) throw new Skip(`Making a ${resource} needs a ${resource}.`, 'contract')
+    if (making.includes(resource)) throw new Skip(`Making one ${resource} needs another.`, 'contract')
     if (!shelf.has(resource)) shelf.set(resource, await this.#obtain(resource, name, [...making, resource]))
     return shelf.get(resource) as Id
   }
@@ -122,7 +129,7 @@ export class Resources {
     const account = this.caller.keys[0]?.account
     const side = account === target.key.account || visibility === 'members' ? 'own' : 'other'
     const given = side === 'own' || account === target.keys.other[0]?.account ? target.ids[resource]?.[side] : undefined
-    const destroys = this.run.tools.some((tool) => tool.name === shelf && tool.destructive)
+    const destroys = this.run.tools.some((tool) => tool.name === shelf && this.#mayDestroy(tool, resource))
     if (given !== undefined && !(destroys && source)) return given
     if (!source) throw new Skip(`Needs ids.${resource}.${side} in the target, as it has no source.`, 'circumstance')
 
@@ -138,6 +145,10 @@ export class Resources {
   }
 }
 
+function cappedExample({ example = {}, cost }: Tool): JsonObject {
+  return cost === undefined ? example : { ...example, maxCredits: cost }
+}
+
 function shelfOf(tool: Tool): string {
   return tool.kind === 'reading' ? READING_SHELF : tool.name
 }
@@ -148,7 +159,7 @@ function idAt(output: unknown, pointer: string): Id | undefined {
 }
 
 /** Placeholders need not be valid ids, so only a missing property counts as a mistake here. */
-export function isOptional(tool: Tool, input: JsonObject, pointer: string): boolean {
-  const without = withEvery(input, pointer, undefined)
+export function isOptional(tool: Tool, pointer: string): boolean {
+  const without = withEvery(cappedExample(tool), pointer, undefined)
   return !pointer.endsWith('*') && !tool.inputMistake(without, ['required', 'dependentRequired', 'minProperties'])
 }

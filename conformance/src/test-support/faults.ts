@@ -1,4 +1,4 @@
-import { limit } from './notes-contract.js'
+import { limit, SEEDED_NOTE } from './notes-contract.js'
 
 const broken = (check, ...faults) => faults.map((fault) => ({ check, name: fault, fault }))
 const warned = (check, fault) => ({ check, name: fault, fault, status: 'warning' })
@@ -130,6 +130,12 @@ export const FAULTS = [
     'writes-before-checking',
   ),
   ...broken('isolation.foreign-id', 'uses-foreign-nested-id', 'charges-before-checking-ids'),
+  {
+    ...broken('isolation.foreign-id', 'uses-foreign-nested-id')[0],
+    name: "a paid tool's optional id, of which the stranger has none",
+    contract: { resources: { note: {}, notice: {} } },
+    target: { ids: { note: { own: SEEDED_NOTE } } },
+  },
   ...broken('isolation.idempotency-key', 'replays-across-accounts'),
   ...broken('isolation.markers', 'lists-all-notes', 'lists-all-notices'),
   ...broken('isolation.concurrent', 'mixes-up-equal-ids'),

@@ -95,6 +95,7 @@ export const KEYS = {
   'key-low-8a9b0c1d2e3f4a5b': { account: 'low', plan: 'free' },
   'key-spare-9a0b1c2d3e4f5a': { account: 'acme', user: 'ann', plan: 'free' },
 }
+export const SEEDED_NOTE = '5f0c2d9e-7a41-4b6c-8e13-92d4a7b0c6f8'
 export const REVOKED = 'key-revoked-0b1c2d3e4f5a'
 
 export function notesTarget(urls, changes = {}) {

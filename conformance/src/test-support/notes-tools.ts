@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Ajv } from 'ajv'
+import { SEEDED_NOTE } from './notes-contract.js'
 
 export class Refusal extends Error {}
 
@@ -9,7 +10,7 @@ const PRICE = 2
 
 /** The tools of the notes server. `has(fault)` turns on one way of being wrong. */
 export function createNotes(contract, has) {
-  const notes = new Map()
+  const notes = new Map([[SEEDED_NOTE, { account: 'acme', text: 'Here before the run', views: 0 }]])
   const balances = { acme: 1000, globex: 1000, broke: 0, trial: 50, low: 5 }
   const replays = new Map()
   const notices = new Map(Object.keys(balances).map((account) => [account, randomUUID()]))

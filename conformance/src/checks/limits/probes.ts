@@ -65,7 +65,7 @@ export async function callProbe(run: Run, key: Key, tool: Tool, rehearsals: numb
 export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[] {
   const makers = Object.values(run.contract.resources).map(({ source }) => source?.tool)
   const burden = (tool: Tool): number => {
-    const needsIds = Object.keys(tool.ids).some((pointer) => !isOptional(tool, tool.example ?? {}, pointer))
+    const needsIds = Object.keys(tool.ids).some((pointer) => !isOptional(tool, pointer))
     const acts = tool.kind === 'acting'
     const traits = [needsIds, acts && makers.includes(tool.name), tool.guessed, acts, tool.declared?.paid]
     return traits.reduce((sum: number, trait, rank) => sum + (trait ? 2 ** rank : 0), 0)
