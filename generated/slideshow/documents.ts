@@ -59,7 +59,12 @@ export const documents: Definition['documents'] = {
         "source": { "tool": "save_brand", "at": "/brandId" },
         "remove": "delete_brand"
       },
-      "image": { "visibility": "owner", "remove": "delete_image" }
+      "upload": {
+        "visibility": "owner",
+        "source": { "tool": "create_upload", "at": "/imageId" },
+        "remove": "delete_image"
+      },
+      "image": { "visibility": "owner" }
     },
     "credits": { "balance": { "tool": "get_credits", "at": "/balance" }, "idempotency": true },
     "tools": {
@@ -438,7 +443,7 @@ export const documents: Definition['documents'] = {
       },
       "delete_slideshow": {
         "title": "Delete a slideshow",
-        "description": "Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image.",
+        "description": "Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image, and an exported PDF until its link expires.",
         "kind": "acting",
         "destructive": true,
         "openWorld": false,
@@ -683,7 +688,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "deleted": { "type": "boolean" } }, "required": ["deleted"] },
-        "ids": { "/imageId": "image" },
+        "ids": { "/imageId": "upload" },
         "errors": [],
         "example": { "imageId": "IMAGE_ID" }
       }
@@ -724,7 +729,7 @@ export const documents: Definition['documents'] = {
       "unavailable": "The service cannot reach its database; your key is not the cause. Try again in {wait}.",
       "overloaded": "The server is too busy to take this request, and nothing was run. Try again in {wait}.",
       "invalid_arguments": "The arguments are not valid: {problems}. Correct them and call again.",
-      "not_found": "That {resource} was not found. Call list_{resource}s to see the ids of your account.",
+      "not_found": "That {resource} was not found. Use an id of your account, from list_slideshows, list_brands or list_images.",
       "over_max_credits": "This call could cost {cost} credits, more than the maxCredits of {maxCredits} that you sent. Nothing was spent. To go ahead, call again with maxCredits set to {cost}.",
       "daily_limit": "This call could cost {cost} credits, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. The limit resets at {resetsAt}, or its owner can raise it in Settings.",
       "low_balance": "This call could cost {cost} credits, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits.",
@@ -1380,7 +1385,7 @@ export const documents: Definition['documents'] = {
     "|---|---|---|",
     "| `unavailable` | The database does not answer. | The service cannot reach its database; your key is not the cause. Try again in {wait}. |",
     "| `invalid_arguments` | The arguments do not fit the tool's input schema. | The arguments are not valid: {problems}. Correct them and call again. |",
-    "| `not_found` | An id is unknown, malformed or not yours to see. All three get the same answer. | That {resource} was not found. Call list\\_{resource}s to see the ids of your account. |",
+    "| `not_found` | An id is unknown, malformed or not yours to see. All three get the same answer. | That {resource} was not found. Use an id of your account, from list_slideshows, list_brands or list_images. |",
     "| `over_max_credits` | The call could cost more than the maxCredits that was sent. | This call could cost {cost} credits, more than the maxCredits of {maxCredits} that you sent. Nothing was spent. To go ahead, call again with maxCredits set to {cost}. |",
     "| `daily_limit` | The call could take the key past its daily limit of credits. | This call could cost {cost} credits, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. The limit resets at {resetsAt}, or its owner can raise it in Settings. |",
     "| `low_balance` | The call could cost more than the account has. | This call could cost {cost} credits, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits. |",
@@ -1714,7 +1719,7 @@ export const documents: Definition['documents'] = {
     "",
     "## `delete_slideshow`",
     "",
-    "Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image.",
+    "Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image, and an exported PDF until its link expires.",
     "",
     "- **Kind:** acting, destructive",
     "- **Needs:** `slides:write`",
@@ -1898,7 +1903,7 @@ export const documents: Definition['documents'] = {
     "",
     "| Field | Type | Required | Notes |",
     "|---|---|---|---|",
-    "| `imageId` | string | yes | From create_upload or list_images. Identifies one image. |",
+    "| `imageId` | string | yes | From create_upload or list_images. Identifies one upload. |",
     "",
     "For example:",
     "",

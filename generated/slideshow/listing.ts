@@ -313,7 +313,7 @@ export const listing: Definition['listing'] = [
   {
     "name": "delete_slideshow",
     "title": "Delete a slideshow",
-    "description": "Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image.",
+    "description": "Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image, and an exported PDF until its link expires.",
     "inputSchema": {
       "type": "object",
       "properties": { "slideshowId": { "type": "string", "description": "From create_slideshow or list_slideshows." } },

@@ -29,7 +29,7 @@ export const sentences: Definition['sentences'] = {
   "unavailable": "The service cannot reach its database; your key is not the cause. Try again in {wait}.",
   "overloaded": "The server is too busy to take this request, and nothing was run. Try again in {wait}.",
   "invalid_arguments": "The arguments are not valid: {problems}. Correct them and call again.",
-  "not_found": "That {resource} was not found. Call list_{resource}s to see the ids of your account.",
+  "not_found": "That {resource} was not found. Use an id of your account, from list_slideshows, list_brands or list_images.",
   "over_max_credits": "This call could cost {cost} credits, more than the maxCredits of {maxCredits} that you sent. Nothing was spent. To go ahead, call again with maxCredits set to {cost}.",
   "daily_limit": "This call could cost {cost} credits, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. The limit resets at {resetsAt}, or its owner can raise it in Settings.",
   "low_balance": "This call could cost {cost} credits, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits.",

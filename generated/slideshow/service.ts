@@ -397,7 +397,7 @@ export interface DeleteImageOutput {
 }
 
 /** The kinds of thing that ids stand for. */
-export type Resource = "slideshow" | "brand" | "image"
+export type Resource = "slideshow" | "brand" | "upload" | "image"
 
 export type GetCreditsArguments = GetCreditsInput
 export type GetCreditsRefusals = Lintel.CommonRefusals<Resource>
@@ -468,7 +468,7 @@ export interface Handlers<
     list_slideshows: Lintel.Handler<ListSlideshowsInput, ListSlideshowsOutput, ListSlideshowsRefusals>
     /** Gives a link to the slideshow as a PDF, one slide a page. Free. The link needs no key and expires; call again for a new one. */
     export_slideshow: Lintel.Handler<ExportSlideshowInput, ExportSlideshowOutput, ExportSlideshowRefusals>
-    /** Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image. */
+    /** Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image, and an exported PDF until its link expires. */
     delete_slideshow: Lintel.Handler<DeleteSlideshowInput, DeleteSlideshowOutput, DeleteSlideshowRefusals> | Lintel.StagedHandler<DeleteSlideshowInput, DeleteSlideshowOutput, DeleteSlideshowRefusals, DeleteSlideshowPrepared>
     /** Saves a new brand: colours for create_slideshow, and notes for whoever writes its slides. Free. Each colour is optional, and one that would be hard to read on the background is drawn lighter or darker. */
     save_brand: Lintel.Handler<SaveBrandInput, SaveBrandOutput, SaveBrandRefusals> | Lintel.StagedHandler<SaveBrandInput, SaveBrandOutput, SaveBrandRefusals, SaveBrandPrepared>

@@ -27,5 +27,5 @@ errors:
 
 sentences:
   body_too_large: The request body is over {maxBodySize}. Send large images through create_upload and use their imageId in place of imageData, or send fewer slides.
-  not_found: That {resource} was not found. Call list_{resource}s to see the ids of your account.
+  not_found: That {resource} was not found. Use an id of your account, from list_slideshows, list_brands or list_images.
   storage_full: This would take the account past its {fileQuota} of files. Nothing was spent. Make room with delete_slideshow or delete_image; an exported PDF frees its room when its link expires.

@@ -30,7 +30,11 @@ resources:
     table: brands
     source: { tool: save_brand, at: /brandId }
     remove: delete_brand
-  # No single call makes an image, so the fixtureIds hook uploads one.
+  # An upload is an imageId, with or without its file: one call makes it, and it can be deleted.
+  upload:
+    table: images
+    source: { tool: create_upload, at: /imageId }
+    remove: delete_image
+  # An image is an upload whose file has arrived. No single call makes one, so the fixtureIds hook does.
   image:
     table: images
-    remove: delete_image

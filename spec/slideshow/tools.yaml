@@ -175,7 +175,7 @@ tools:
 
   delete_slideshow:
     title: Delete a slideshow
-    description: Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image.
+    description: Deletes a slideshow and its rendered slides for good. Credits are not returned. Uploaded images stay until delete_image, and an exported PDF until its link expires.
     kind: acting
     destructive: true
     idempotent: true
@@ -308,5 +308,5 @@ tools:
       properties:
         imageId: { type: string, description: From create_upload or list_images. }
     output: { $ref: "#/schemas/deleted" }
-    ids: { /imageId: image }
+    ids: { /imageId: upload }
     example: { imageId: IMAGE_ID }

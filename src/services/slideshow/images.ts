@@ -46,7 +46,7 @@ export const listImages: Tool<'list_images'> = async (page, context) => {
 
 export const deleteImage: Tool<'delete_image'> = async ({ imageId }, { sql, files, refuse }) => {
   const { count } = await sql`delete from images where id = ${imageId}`
-  if (count === 0) throw refuse('not_found', { resource: 'image' })
+  if (count === 0) throw refuse('not_found', { resource: 'upload' })
   await files.remove([imageId])
   return { deleted: true }
 }

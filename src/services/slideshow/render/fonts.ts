@@ -15,15 +15,36 @@ interface Subset {
 const require = createRequire(import.meta.url)
 
 const TEXT = '@fontsource-variable/noto-sans'
-const SCRIPTS = ['arabic', 'hebrew', 'devanagari', 'bengali', 'tamil', 'thai'].map((script) => `${TEXT}-${script}`)
-const EMOJI = '@fontsource/noto-color-emoji'
-const MATH = '@fontsource/noto-sans-math'
-const CHINESE = `${TEXT}-sc`
+const SCRIPTS = [
+  'arabic',
+  'armenian',
+  'bengali',
+  'devanagari',
+  'ethiopic',
+  'georgian',
+  'gujarati',
+  'gurmukhi',
+  'hebrew',
+  'kannada',
+  'khmer',
+  'malayalam',
+  'sinhala',
+  'tamil',
+  'telugu',
+  'thai',
+].map((script) => `${TEXT}-${script}`)
+const CHINESE = [`${TEXT}-sc`, `${TEXT}-tc`]
 const JAPANESE = `${TEXT}-jp`
 const KOREAN = `${TEXT}-kr`
 
-const ALL_OF_UNICODE: Range = [0, 0x10ffff]
 const LAST_LATIN = 0x24f
+
+const EMOJI: Subset = { family: 'emoji', path: 'twemoji-colr-font/twemoji.woff2', ranges: [[0, 0x10ffff]] }
+const MATH: Subset = {
+  family: 'math',
+  path: '@fontsource/noto-sans-math/files/noto-sans-math-latin-400-normal.woff2',
+  ranges: [[0, 0x10ffff]],
+}
 
 const subsetsByFamily = new Map<string, Subset[]>()
 
@@ -33,19 +54,18 @@ function parseRange(range: string): Range {
 }
 
 function listSubsets(family: string): Subset[] {
-  const [scope, name] = family.split('/')
-  const weight = scope === '@fontsource' ? '400' : 'wght'
-  const subset = (key: string, ranges: Range[]): Subset => ({
-    family,
-    ranges,
-    path: `${family}/files/${name}-${key.replace(/[[\]]/g, '')}-${weight}-normal.woff2`,
-  })
-  // Its one file is called "latin" and listed with that range, but holds the symbols.
-  if (family === MATH) return [subset('latin', [ALL_OF_UNICODE])]
+  const [, name] = family.split('/')
   const listed: Record<string, string> = require(`${family}/unicode.json`)
+  // Every family repeats Latin, and the first has a Devanagari too. One of each will do.
+  const isOwn = (key: string): boolean =>
+    family === TEXT ? key !== 'devanagari' : key.startsWith('[') || family.endsWith(key)
   return Object.entries(listed)
-    .filter(([key]) => (family === TEXT ? key !== 'devanagari' : key.startsWith('[') || family.endsWith(key)))
-    .map(([key, ranges]) => subset(key, ranges.split(',').map(parseRange)))
+    .filter(([key]) => isOwn(key))
+    .map(([key, ranges]) => ({
+      family,
+      path: `${family}/files/${name}-${key.replace(/[[\]]/g, '')}-wght-normal.woff2`,
+      ranges: ranges.split(',').map(parseRange),
+    }))
 }
 
 function subsetsFor(family: string, codePoints: number[]): Subset[] {
@@ -68,16 +88,21 @@ function register(renderer: Renderer, subset: Subset): Promise<unknown> {
 
 /** The three languages share characters and draw them differently. Kana or hangul tells which is meant. */
 function eastAsianFamilies(text: string): string[] {
-  if (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text)) return [JAPANESE, CHINESE, KOREAN]
-  return /\p{sc=Hangul}/u.test(text) ? [KOREAN, CHINESE, JAPANESE] : [CHINESE, JAPANESE, KOREAN]
+  if (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text)) return [JAPANESE, ...CHINESE, KOREAN]
+  return /\p{sc=Hangul}/u.test(text) ? [KOREAN, ...CHINESE, JAPANESE] : [...CHINESE, JAPANESE, KOREAN]
 }
 
 /** Registers the fonts that the text needs, and returns their families in order of preference. */
 export async function loadFontsFor(text: string, renderer: Renderer): Promise<string[]> {
   const codePoints = [...new Set(`${text} `)].map((character) => character.codePointAt(0) as number)
   const beyondLatin = codePoints.filter((point) => point > LAST_LATIN)
-  const fallbacks = [...SCRIPTS, ...eastAsianFamilies(text), EMOJI, MATH]
-  const subsets = [...subsetsFor(TEXT, codePoints), ...fallbacks.flatMap((family) => subsetsFor(family, beyondLatin))]
+  const subsets = [
+    ...subsetsFor(TEXT, codePoints),
+    ...SCRIPTS.flatMap((family) => subsetsFor(family, beyondLatin)),
+    ...(/\p{Emoji_Presentation}|\p{Extended_Pictographic}|\u20e3/u.test(text) ? [EMOJI] : []),
+    ...eastAsianFamilies(text).flatMap((family) => subsetsFor(family, beyondLatin)),
+    ...(beyondLatin.length > 0 ? [MATH] : []),
+  ]
   for (const subset of subsets) await register(renderer, subset)
   return [...new Set(subsets.map(({ family }) => family))]
 }

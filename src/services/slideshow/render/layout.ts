@@ -8,8 +8,43 @@ type Style = NonNullable<ContainerNode['style']>
 export const SLIDE: Size = { width: 1920, height: 1080 }
 /** Everything but the footer and the edge stays inside this. */
 export const CONTENT = { left: 140, top: 100, width: 1640, height: 830 }
-export const PICTURE_FRAME: Size = { width: 780, height: CONTENT.height }
 const GUTTER = 80
+
+/**
+ * `cover` is large and centred, for an opening slide or a heading that stands alone. `split` has a picture beside the
+ * text, and `poster` has one under a heading.
+ */
+export type LayoutName = 'cover' | 'text' | 'split' | 'poster'
+
+interface Layout {
+  titleSize: number
+  bodySize: number
+  /** The room for the heading and the text. */
+  column: Size
+  frame: Size
+  arrangement: Style
+}
+
+const NO_FRAME: Size = { width: 0, height: 0 }
+
+export const LAYOUTS: Record<LayoutName, Layout> = {
+  cover: { titleSize: 124, bodySize: 48, column: CONTENT, frame: NO_FRAME, arrangement: { alignItems: 'center' } },
+  text: { titleSize: 84, bodySize: 48, column: CONTENT, frame: NO_FRAME, arrangement: { alignItems: 'flex-start' } },
+  split: {
+    titleSize: 72,
+    bodySize: 42,
+    column: { width: 780, height: CONTENT.height },
+    frame: { width: 780, height: CONTENT.height },
+    arrangement: { alignItems: 'center', justifyContent: 'space-between' },
+  },
+  poster: {
+    titleSize: 72,
+    bodySize: 42,
+    column: { width: CONTENT.width, height: 160 },
+    frame: { width: CONTENT.width, height: 670 },
+    arrangement: { flexDirection: 'column', justifyContent: 'space-between' },
+  },
+}
 
 export interface Composition {
   theme: Theme
@@ -17,8 +52,7 @@ export interface Composition {
   title: string
   paragraphs: Paragraph[]
   picture: RgbaImage | undefined
-  /** Large and centred, for an opening slide or a heading that stands alone. */
-  isCover: boolean
+  layout: LayoutName
   footer: { title: string; page: string }
 }
 
@@ -46,11 +80,10 @@ function paragraph({ text, marker, followsBlankLine }: Paragraph, slide: Composi
 
 /** The heading and the text, at a share of their full size. As tall as they need. */
 export function textColumn(slide: Composition, scale: number): Node {
-  const { theme, direction, picture, isCover, paragraphs } = slide
-  const width = CONTENT.width - (picture ? PICTURE_FRAME.width + GUTTER : 0)
-  const fullTitleSize = picture ? 72 : isCover ? 124 : 84
-  const titleSize = fullTitleSize * scale
-  const bodySize = (picture ? 42 : 48) * scale
+  const { theme, direction, paragraphs } = slide
+  const layout = LAYOUTS[slide.layout]
+  const titleSize = layout.titleSize * scale
+  const bodySize = layout.bodySize * scale
   const heading = words(slide.title, direction, {
     fontSize: titleSize,
     fontWeight: 700,
@@ -66,12 +99,12 @@ export function textColumn(slide: Composition, scale: number): Node {
     backgroundColor: theme.accent,
   })
   const body = paragraphs.map((each) => paragraph(each, slide, bodySize))
-  return box({ width, direction, flexDirection: 'column' }, [heading, rule, ...body])
+  return box({ width: layout.column.width, direction, flexDirection: 'column' }, [heading, rule, ...body])
 }
 
-function framed(picture: RgbaImage): Node {
+function framed(picture: RgbaImage, frame: Size): Node {
   const { width, height } = picture
-  return box({ ...PICTURE_FRAME, alignItems: 'center', justifyContent: 'center' }, [
+  return box({ ...frame, alignItems: 'center', justifyContent: 'center' }, [
     { type: 'image', src: picture, style: { width, height, borderRadius: 16 } },
   ])
 }
@@ -87,19 +120,19 @@ function footer({ footer: { title, page }, theme, direction }: Composition): Nod
 }
 
 export function wholeSlide(slide: Composition, column: Node): Node {
-  const { theme, direction, picture, isCover } = slide
+  const { theme, direction, picture, layout } = slide
+  const { arrangement, frame } = LAYOUTS[layout]
   const edge = box({
     position: 'absolute',
     top: 0,
     [direction === 'rtl' ? 'right' : 'left']: 0,
-    width: isCover ? 40 : 16,
+    width: layout === 'cover' ? 40 : 16,
     height: SLIDE.height,
     backgroundColor: theme.accent,
   })
-  const alignItems = isCover || picture ? 'center' : 'flex-start'
-  const content = box({ position: 'absolute', ...CONTENT, direction, alignItems, gap: GUTTER }, [
+  const content = box({ position: 'absolute', ...CONTENT, direction, ...arrangement }, [
     column,
-    ...(picture ? [framed(picture)] : []),
+    ...(picture ? [framed(picture, frame)] : []),
   ])
   return box({ ...SLIDE, position: 'relative', backgroundColor: theme.background }, [edge, content, footer(slide)])
 }

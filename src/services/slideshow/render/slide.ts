@@ -1,10 +1,10 @@
 import type { Node } from '@takumi-rs/core'
 import { loadFontsFor } from './fonts.js'
-import { CONTENT, type Composition, PICTURE_FRAME, SLIDE, textColumn, wholeSlide } from './layout.js'
+import { type Composition, LAYOUTS, type LayoutName, SLIDE, textColumn, wholeSlide } from './layout.js'
 import { loadRenderer } from './libraries.js'
 import { fitPicture } from './pictures.js'
 import { step } from './queue.js'
-import { directionOf, oneLine, paragraphsOf } from './text.js'
+import { directionOf, oneLine, type Paragraph, paragraphsOf } from './text.js'
 import { type BrandColors, themeOf } from './theme.js'
 
 export interface Deck {
@@ -27,16 +27,24 @@ const SHRINK = 0.92
 const SMALLEST_SCALE_WITH_BREAKS = 0.35
 const MAX_SUBTITLE_LENGTH = 160
 
-async function compose({ deck, position, title, text = '', picture }: SlidePlan): Promise<Composition> {
-  const paragraphs = paragraphsOf(text)
+function chooseLayout({ position, text = '', picture }: SlidePlan, paragraphs: Paragraph[]): LayoutName {
+  if (paragraphs.length === 0) return picture ? 'poster' : 'cover'
+  if (picture) return 'split'
   const isSubtitle = position === 1 && text.length <= MAX_SUBTITLE_LENGTH && !paragraphs.some(({ marker }) => marker)
+  return isSubtitle ? 'cover' : 'text'
+}
+
+async function compose(plan: SlidePlan): Promise<Composition> {
+  const { deck, position, title, text = '', picture } = plan
+  const paragraphs = paragraphsOf(text)
+  const layout = chooseLayout(plan, paragraphs)
   return {
     theme: themeOf(deck.colors),
     direction: directionOf(title + text) ?? 'ltr',
     title: oneLine(title),
     paragraphs,
-    picture: picture && (await fitPicture(picture, PICTURE_FRAME)),
-    isCover: paragraphs.length === 0 || isSubtitle,
+    picture: picture && (await fitPicture(picture, LAYOUTS[layout].frame)),
+    layout,
     footer: { title: oneLine(deck.title), page: `${position} / ${deck.slideCount}` },
   }
 }
@@ -51,9 +59,9 @@ async function fitText(slide: Composition, heightOf: (column: Node) => Promise<n
   let scale = 1
   for (;;) {
     const column = textColumn(slide, scale)
-    const excess = (await heightOf(column)) / CONTENT.height
+    const excess = (await heightOf(column)) / LAYOUTS[slide.layout].column.height
     if (excess <= 1) return column
-    // Height falls with the square of the size at most, so the root skips no size that would fit.
+    // Height goes roughly with the square of the size, so the root gets close in one step.
     scale *= Math.min(SHRINK, 1 / Math.sqrt(excess))
     if (scale < SMALLEST_SCALE_WITH_BREAKS && slide.paragraphs.length > 1) return fitText(runTogether(slide), heightOf)
   }

@@ -10,10 +10,18 @@ export type Direction = 'ltr' | 'rtl'
 export const BULLET = '•'
 const LIST_ITEM = /^(?:[-*•]|(\d{1,3}[.)])) (.+)$/
 
+const WORDS = new Intl.Segmenter('und', { granularity: 'word' })
+
+/** These scripts put no spaces between words, so the places where a line may break come from a dictionary. */
+function withBreaks(text: string): string {
+  return text.replace(/[\p{sc=Thai}\p{sc=Khmer}]+/gu, (run) =>
+    Array.from(WORDS.segment(run), ({ segment }) => segment).join('\u200b'),
+  )
+}
+
 /** One line, without the control characters that a font would draw as boxes. */
 export function oneLine(text: string): string {
-  return text
-    .normalize('NFC')
+  return withBreaks(text.normalize('NFC'))
     .replace(/[\p{Cc}\u2028\u2029 ]+/gu, ' ')
     .trim()
 }
