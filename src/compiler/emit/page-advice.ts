@@ -1,6 +1,6 @@
 import type { Model } from '../model.js'
 import { durationInWords, sizeInWords } from '../units.js'
-import { type Block, blocks, bullets, code, listOf, plain, table } from './markdown.js'
+import { type Block, blocks, bullets, code, listOf, paragraphs, plain, table } from './markdown.js'
 
 const hasPaidTools = ({ tools }: Model): boolean => tools.some(({ paid }) => paid)
 const hasUntrustedText = ({ rules }: Model): boolean =>
@@ -90,7 +90,7 @@ export function untrustedSection(model: Model): Block {
 }
 
 export function behaviourSection(model: Model): string {
-  const { limits } = model.rules
+  const { limits, instructions } = model.rules
   return blocks(
     '## Behaving well',
     bullets(
@@ -100,10 +100,12 @@ export function behaviourSection(model: Model): string {
         'Many MCP clients neither retry nor show you headers, which is why the wait is in the sentence too.',
       limits.some(({ period }) => period) &&
         'When a quota is used up, tell your user when it resets, and stop until then.',
-      'Stop on a 401, and ask your user for a new key.',
+      'Stop on a 401, and ask your user to check the key and the account.',
       'After any other refusal, do what its sentence says before you call again.',
       hasPaidTools(model) && 'Set `maxCredits` to what your user has agreed to spend, and ask before you raise it.',
       'If `internal` comes twice, stop and report the request id in its sentence.',
     ),
+    instructions &&
+      blocks('The server tells every agent that connects:', paragraphs(instructions).replace(/^/gm, '> ')),
   )
 }

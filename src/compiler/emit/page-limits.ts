@@ -8,7 +8,8 @@ import { type Block, blocks, bullets, code, listOf, table } from './markdown.js'
 
 const HOLDERS = { key: 'Key', user: 'User, all keys together', account: 'Account, all keys together', ip: 'IP address' }
 
-export function limitsSection({ rules, spec }: Model): string {
+export function limitsSection(model: Model): string {
+  const { rules, spec } = model
   const { limits, plans } = rules
   if (limits.length === 0) return blocks('## Limits', 'This service sets no rate limit and no quota.')
 
@@ -27,6 +28,7 @@ export function limitsSection({ rules, spec }: Model): string {
     '## Limits',
     table(['Limit', 'What counts', 'For each', ...most, 'Over it'], rows),
     bullets(
+      ...kindNotes(model),
       ...countingNotes(limits),
       byPlan &&
         `An account without a plan has the limits of ${code(plans[0] ?? '')}. A change of plan applies from the next request.`,
@@ -38,6 +40,14 @@ function whatCounts({ counts, kind, tools, except }: LimitSpec): string {
   if (counts !== 'calls') return counts === 'messages' ? 'Messages' : 'New key exchanges'
   const chosen = tools ? `Calls to ${listOf(tools.map(code), 'or')}` : kind ? `Calls to ${kind} tools` : 'Tool calls'
   return except?.length ? `${chosen}, except ${listOf(except.map(code))}` : chosen
+}
+
+function kindNotes({ spec, tools }: Model): Block[] {
+  const kinds = new Set(Object.values(spec.limits).flatMap(({ kind }) => kind ?? []))
+  return [...kinds].map((kind) => {
+    const names = tools.filter((tool) => tool.kind === kind).map(({ name }) => code(name))
+    return `The **${kind}** tools: ${listOf(names)}.`
+  })
 }
 
 function countingNotes(limits: readonly LimitRule[]): Block[] {
@@ -89,5 +99,6 @@ export function requestsSection({ rules }: Model): string {
       ],
     ),
     `The body is \`application/json\`, and \`Accept\` ${accept}. The protocol revisions are ${listOf(REVISIONS)}.`,
+    "The bounds of each tool's arguments are in its input schema. An argument past one gets `invalid_arguments`.",
   )
 }

@@ -1,3 +1,4 @@
+import type { LimitRule, RefusalStyle } from '../../runtime/definition.js'
 import type { Answer, Model } from '../model.js'
 import { blocks, code, codeBlock, listOf, plain, table } from './markdown.js'
 import { literal } from './print.js'
@@ -9,14 +10,25 @@ export function refusalSections(model: Model): string {
   return blocks(statusSection(model), rpcSection(model), toolErrorSection(model))
 }
 
-function statusSection({ answers }: Model): string {
+/** Which limits give this code in this style, or nothing for any other code. */
+function limitsBehind(answer: Answer, limits: readonly LimitRule[], style: RefusalStyle): string {
+  const names = limits
+    .filter(({ period, refusal }) => refusal === style && answer.code === (period ? 'quota_exceeded' : 'rate_limited'))
+    .map(({ name }) => code(name))
+  return names.length > 0 ? ` From ${listOf(names)}.` : ''
+}
+
+function statusSection({ answers, rules }: Model): string {
   const refusals = answers
     .filter(({ status }) => status && status !== 200)
     .sort((a, b) => Number(a.status) - Number(b.status))
   const waits = ['429', '503'].filter((wanted) => refusals.some(({ status }) => `${status}` === wanted))
   const when = (answer: Answer): string => {
     if (answer.code === 'internal') return 'The server failed outside a tool call.'
-    return plain(answer.when ?? (answer.declared ? 'An upload is refused.' : ''))
+    return (
+      plain(answer.when ?? (answer.declared ? 'An upload is refused.' : '')) +
+      limitsBehind(answer, rules.limits, 'http')
+    )
   }
   const sample = answers.find((answer) => answer.code === 'batch_not_allowed')
   const error = { code: sample?.rpc, message: '...', data: { code: sample?.code } }
@@ -46,13 +58,14 @@ function rpcSection({ answers }: Model): string {
   )
 }
 
-function toolErrorSection({ answers, tools }: Model): string {
+function toolErrorSection({ answers, tools, rules }: Model): string {
   const when = (answer: Answer): string => {
     const givers = answer.declared
       ? tools.filter(({ errors }) => errors.includes(answer.code)).map(({ name }) => code(name))
       : []
     const named = givers.length > MOST_TOOLS_NAMED ? `${givers.length} tools` : listOf(givers)
-    return [plain(answer.when ?? ''), named && `From ${named}.`].filter(Boolean).join(' ')
+    const cause = plain(answer.when ?? '') + limitsBehind(answer, rules.limits, 'tool-error')
+    return [cause, named && `From ${named}.`].filter(Boolean).join(' ')
   }
   const result = {
     content: [{ type: 'text', text: '...' }],
