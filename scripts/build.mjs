@@ -33,8 +33,8 @@ function copyAssets() {
 }
 
 async function installCompiler() {
-  // npm hands its own flags down, and these would keep the install from happening here.
-  for (const flag of ['dry_run', 'global', 'location']) delete process.env[`npm_config_${flag}`]
+  // npm hands its own flags down, and these are not meant for this install.
+  for (const flag of ['dry_run', 'global', 'location', 'json']) delete process.env[`npm_config_${flag}`]
   await import('./install.mjs')
 }
 

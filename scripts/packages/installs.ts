@@ -20,7 +20,7 @@ async function install(shell: Shell, folder: string, name: string, spec: string)
   await shell.run(`echo '{ "type": "module" }' > package.json && npm install ${shellQuoted(spec)}`)
   const files = readdirSync(join(folder, 'node_modules', name), { recursive: true, encoding: 'utf8' })
   assert.ok(files.includes('LICENSE'), `${name} has no licence`)
-  const unwanted = /^(dist\/(services|cli\/template\/generated)|spec\/[^.]+)$|test-support|\.test\.js$/
+  const unwanted = /^(dist\/services|spec\/[^.]+)$|test-support|\.test\.js$/
   assert.deepEqual(
     files.filter((file) => unwanted.test(file)),
     [],
@@ -43,7 +43,7 @@ export async function tryServer(shell: Shell, folder: string, spec: string): Pro
   const agent = createAgent(fetch, { url: served.url, name: 'demo', token: served.demoKey })
   assert.deepEqual(await agent.call('add', { a: 2, b: 3 }), { sum: 5 })
   assert.equal((await agent.attempt('add', { a: 2, b: 3, for: 'nobody' })).error?.code, 'invalid_arguments')
-  for (const path of ['/docs', '/.well-known/lintel-contract.json']) {
+  for (const path of ['/ready', '/.well-known/lintel-contract.json']) {
     assert.equal((await fetch(new URL(path, served.url))).status, 200, path)
   }
   return served

@@ -1,24 +1,14 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
-import { join, relative, resolve, sep } from 'node:path'
+import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { isObject } from '../../runtime/json.js'
-import { LintelError } from '../../store/errors.js'
-
-type Entries = Record<string, string>
-
-interface Manifest {
-  name?: string
-  type?: string
-  scripts?: Entries
-  dependencies?: Entries
-  devDependencies?: Entries
-  optionalDependencies?: Entries
-}
-
-export interface ManifestFile {
-  manifest: Manifest
-  text: string
-}
+import {
+  dependencyOf,
+  type Entries,
+  installedAs,
+  linkFrom,
+  type Manifest,
+  type ManifestFile,
+  readManifest,
+} from './installed.js'
 
 interface Layout {
   directory: string
@@ -41,34 +31,6 @@ export const KIT = 'lintel-conformance'
 const OWN_FOLDER = resolve(fileURLToPath(new URL('../../..', import.meta.url)))
 const TOOLS = ['@types/node', 'jiti', 'typescript']
 
-export function readManifest(folder: string): ManifestFile | undefined {
-  const path = join(folder, 'package.json')
-  if (!existsSync(path)) return undefined
-  const text = new TextDecoder().decode(readFileSync(path))
-  try {
-    const manifest: unknown = JSON.parse(text)
-    if (isObject(manifest)) return { manifest, text }
-    throw new Error('it is not an object')
-  } catch (error) {
-    throw new LintelError('invalid', `${path} cannot be read: ${(error as Error).message}. Nothing was written.`)
-  }
-}
-
-function dependencyOf(manifest: Manifest | undefined, name: string): string | undefined {
-  return manifest?.dependencies?.[name] ?? manifest?.devDependencies?.[name] ?? manifest?.optionalDependencies?.[name]
-}
-
-const linkFrom = (directory: string, path: string): string =>
-  `file:${relative(realpathSync(directory), path).replaceAll(sep, '/')}`
-
-/** How the project that installed this Lintel asked for a package, as `directory` would have to say it. */
-function installedAs(name: string, directory: string): string | undefined {
-  const [host, ...below] = OWN_FOLDER.split(`${sep}node_modules${sep}`) as [string, ...string[]]
-  const spec = below.length > 0 ? dependencyOf(readManifest(host)?.manifest, name) : undefined
-  const path = /^(?:file:|link:|(?=\.\.?\/))(.*)/.exec(spec ?? '')?.[1]
-  return path === undefined ? spec : linkFrom(directory, resolve(host, path))
-}
-
 /** A version range would fetch whatever has Lintel's name on the public registry, so none is ever made up. */
 function addDependencies(manifest: Manifest, directory: string): void {
   function add(section: 'dependencies' | 'devDependencies', name: string, spec: string | undefined): void {
@@ -77,8 +39,8 @@ function addDependencies(manifest: Manifest, directory: string): void {
     manifest[section] = Object.fromEntries(entries.sort(([a], [b]) => a.localeCompare(b, 'en')))
   }
   const own = readManifest(OWN_FOLDER)?.manifest
-  add('dependencies', 'lintel', installedAs('lintel', directory) ?? linkFrom(directory, OWN_FOLDER))
-  add('devDependencies', KIT, installedAs(KIT, directory))
+  add('dependencies', 'lintel', installedAs('lintel', OWN_FOLDER, directory) ?? linkFrom(directory, OWN_FOLDER))
+  add('devDependencies', KIT, installedAs(KIT, OWN_FOLDER, directory))
   for (const tool of TOOLS) add('devDependencies', tool, dependencyOf(own, tool))
 }
 

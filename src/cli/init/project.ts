@@ -4,7 +4,8 @@ import { fileURLToPath } from 'node:url'
 import { generate } from '../../compiler/generate.js'
 import { LintelError } from '../../store/errors.js'
 import { foldersIn } from '../project.js'
-import { KIT, mergeManifest, readManifest } from './manifest.js'
+import { readManifest } from './installed.js'
+import { KIT, mergeManifest } from './manifest.js'
 
 export interface Initialised {
   directory: string
@@ -54,7 +55,7 @@ function assertIsFolder(path: string): void {
 function assertRoomFor(directory: string, service: string, isNamed: boolean): void {
   const folders = ['spec', 'src/services', 'generated'].map((parent) => `${parent}/${service}`)
   for (const folder of [...folders, 'scripts', '.github/workflows']) assertIsFolder(join(directory, folder))
-  const others = isNamed ? [] : foldersIn(join(directory, 'generated')).map((name) => `spec/${name}`)
+  const others = isNamed ? [] : foldersIn(join(directory, 'src/services')).map((name) => `spec/${name}`)
   const taken = [...folders, ...others].find(
     (folder) => existsSync(join(directory, folder)) && readdirSync(join(directory, folder)).length > 0,
   )
@@ -71,6 +72,7 @@ export async function initProject(directory: string, named: string | undefined):
   const existing = readManifest(directory)
   const has = (path: string): boolean => isTaken(join(directory, path))
   const files = readTemplate(service)
+  const kept = [...files.keys()].filter(has)
   const home = `src/services/${service}`
   const notes: string[] = []
 
@@ -99,8 +101,7 @@ export async function initProject(directory: string, named: string | undefined):
     notes.push(`"npm run ${merged.scripts.conformance}" needs the kit. Add it from its tarball: ${command}`)
   }
 
-  const kept = [...files.keys()].filter(has)
-  for (const path of kept) files.delete(path)
+  for (const path of [...files.keys()].filter(has)) files.delete(path)
   for (const [path, text] of files) {
     const filled = text.replace(/__script:(\w+)__/g, (_, name: string) => merged.scripts[name] as string)
     mkdirSync(dirname(join(directory, path)), { recursive: true })
