@@ -15,9 +15,13 @@ export function optional<Value, Checked>(
   return value === undefined || value === null ? (value as null | undefined) : check(value)
 }
 
+export function isPlainText(text: unknown): text is string {
+  const isOneLine = typeof text === 'string' && text.isWellFormed() && !/\p{Cc}/u.test(text)
+  return isOneLine && text.trim() !== '' && text.length <= LONGEST_TEXT
+}
+
 export function checkedText(what: string, text: unknown): string {
-  const isPlain = typeof text === 'string' && text.isWellFormed() && !/\p{Cc}/u.test(text)
-  if (isPlain && text.trim() !== '' && text.length <= LONGEST_TEXT) return text
+  if (isPlainText(text)) return text
   throw invalid(`${what} must be one line of text, 1 to ${LONGEST_TEXT} characters long.`)
 }
 

@@ -3,7 +3,7 @@ import { LintelError } from '../store/errors.js'
 import { readSetting } from '../store/settings.js'
 import { createSignIn, SIGN_IN_PATH } from '../store/sign-ins.js'
 import { type AccountRef, accountIdOf, type Store } from './account-lookup.js'
-import { checkedText, optional } from './input.js'
+import { checkedText, invalid, optional } from './input.js'
 
 export interface LinkOptions {
   /** Left out, the link opens the whole account, with every user's keys. */
@@ -17,6 +17,8 @@ export interface SignInLink {
 
 export async function createLink(store: Store, account: AccountRef, options: LinkOptions = {}): Promise<SignInLink> {
   const { database } = store
+  // A user's id in place of the options would otherwise open the whole account.
+  if (typeof options !== 'object' || options === null) throw invalid('Name the user as { user }.')
   const user = optional(options.user, (text) => checkedText('A user', text)) ?? null
   const accountId = await accountIdOf(database, account)
   const base = store.publicUrl ?? readSettings().publicUrl ?? (await readSetting(database, 'public-url'))

@@ -45,7 +45,7 @@ async function assemble(service: Service, deployment: Deployment): Promise<Parts
   const { database, publicUrl } = deployment
   const operations = createOperations({ service, database, publicUrl, unreported: [] })
   const app = createApp(runtime)
-  mountWeb(app, runtime)
+  mountWeb(app, runtime, operations)
   return { runtime, operations, app }
 }
 

@@ -1,16 +1,71 @@
-import type { H3 } from 'h3'
+import type { H3, H3Event } from 'h3'
+import type { Operations } from '../operations/operations.js'
 import { RESOURCE_METADATA_PATH } from '../runtime/admission/challenge.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { ANY_PAGE } from './oauth/cors.js'
-import { resourceMetadata, serverMetadata } from './oauth/metadata.js'
+import { OAUTH_PATHS, resourceMetadata, serverMetadata } from './oauth/metadata.js'
+import { PATHS } from './paths.js'
+import type { Visit } from './visit.js'
 
-export function mountWeb(app: H3, runtime: Runtime): void {
-  if (!runtime.definition.http.oauth) return
+type PageRoute = (method: 'GET' | 'POST', path: string, handle: (visit: Visit) => Promise<Response>) => void
+
+const signIn = () => import('./sign-in/routes.js')
+const provider = () => import('./sign-in/oidc.js')
+const settings = () => import('./settings/routes.js')
+const consent = () => import('./oauth/consent.js')
+const endpoints = () => import('./oauth/endpoints.js')
+
+const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]+$/
+const preflight = (): Response => new Response(null, { status: 204, headers: ANY_PAGE })
+
+function mountSettings(route: PageRoute, runtime: Runtime): void {
+  route('GET', PATHS.docs, async (visit) => (await import('./docs.js')).showDocs(visit))
+  route('GET', PATHS.signIn, async (visit) => (await signIn()).openLink(visit))
+  route('POST', PATHS.signOut, async (visit) => (await signIn()).signOut(visit))
+  if (runtime.settings.oidcIssuer) {
+    route('GET', PATHS.provider, async (visit) => (await provider()).leaveForProvider(visit))
+    route('GET', PATHS.providerCallback, async (visit) => (await provider()).returnFromProvider(visit))
+  }
+  route('GET', '/settings', async (visit) => visit.redirect(PATHS.keys))
+  route('GET', PATHS.keys, async (visit) => (await settings()).showSettings(visit))
+  route('POST', PATHS.keys, async (visit) => (await settings()).createKey(visit))
+  route('POST', `${PATHS.keys}/:id/revoke`, async (visit) => (await settings()).revokeKey(visit))
+  if (runtime.definition.credits) {
+    route('POST', `${PATHS.keys}/:id/limit`, async (visit) => (await settings()).changeLimit(visit))
+  }
+}
+
+function mountOAuth(app: H3, route: PageRoute, runtime: Runtime): void {
   const publish = (path: string, document: object): void => {
-    app.get(path, () => Response.json(document, { headers: ANY_PAGE }))
-    app.options(path, () => new Response(null, { status: 204, headers: ANY_PAGE }))
+    app.get(path, () => Response.json(document, { headers: ANY_PAGE })).options(path, preflight)
   }
   publish(RESOURCE_METADATA_PATH, resourceMetadata(runtime))
   publish('/.well-known/oauth-protected-resource', resourceMetadata(runtime))
-  if (!runtime.settings.oauthIssuer) publish('/.well-known/oauth-authorization-server', serverMetadata(runtime))
+
+  if (runtime.settings.oauthIssuer) {
+    runtime.credentials.beforeLookUp = (token) =>
+      JWT_SHAPE.test(token)
+        ? import('./oauth/outside-tokens.js').then(({ storeIfValid }) => storeIfValid(runtime, token))
+        : undefined
+    return
+  }
+
+  publish('/.well-known/oauth-authorization-server', serverMetadata(runtime))
+  const serve = async (event: H3Event): Promise<Response> => (await endpoints()).serveEndpoint(runtime, event)
+  const { authorization, ...calledByApps } = OAUTH_PATHS
+  for (const path of Object.values(calledByApps)) app.post(path, serve).options(path, preflight)
+  app.get(authorization, serve).get(`${authorization}/:id`, serve)
+  route('GET', `${PATHS.consent}/:id`, async (visit) => (await consent()).askConsent(visit))
+  route('POST', `${PATHS.consent}/:id`, async (visit) => (await consent()).recordConsent(visit))
+}
+
+/** Adds routes and no middleware, so /mcp is as fast as without. Each part loads at its first request. */
+export function mountWeb(app: H3, runtime: Runtime, operations: Operations): void {
+  const route: PageRoute = (method, path, handle) =>
+    app.on(method, path, async (event) => {
+      const { Visit } = await import('./visit.js')
+      return new Visit(runtime, operations, event).answer(handle)
+    })
+  mountSettings(route, runtime)
+  if (runtime.definition.http.oauth) mountOAuth(app, route, runtime)
 }

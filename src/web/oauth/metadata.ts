@@ -6,7 +6,6 @@ export const OAUTH_PATHS = {
   registration: '/oauth/register',
   revocation: '/oauth/revoke',
 } as const
-export const CONSENT_PATH = '/oauth/consent'
 
 export const CLIENT_AUTH_METHODS = ['none', 'client_secret_basic', 'client_secret_post', 'private_key_jwt'] as const
 export const CLIENT_SIGNING_ALGORITHMS = ['RS256', 'PS256', 'ES256', 'Ed25519', 'EdDSA'] as const

@@ -1,0 +1,116 @@
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest'
+import { useNotesServer } from '../test-support/notes.js'
+import { App } from './test-support/app.js'
+import { CHROMIUM, launchChromium } from './test-support/chromium.js'
+import { serveLocally } from './test-support/local-server.js'
+
+const isSkipped = !CHROMIUM && process.env.CI !== 'true'
+if (isSkipped)
+  process.stderr.write('Skipping the browser tests: Chromium is not on PATH, and CHROMIUM_PATH is not set.\n')
+
+describe.skipIf(isSkipped)('in Chromium', () => {
+  const server = useNotesServer()
+  let browser = null
+  let page = null
+  let account = null
+  let complaints = null
+
+  beforeAll(async () => {
+    browser = await launchChromium()
+  })
+  afterAll(() => browser?.close())
+  beforeEach(async () => {
+    account = (await server.accounts.create(crypto.randomUUID(), { credits: 100 })).name
+    page = await browser.newPage({ permissions: ['clipboard-read', 'clipboard-write'] })
+    complaints = []
+    page.on('pageerror', (error) => complaints.push(error.message))
+    page.on('console', (message) => /Content.Security.Policy/i.test(message.text()) && complaints.push(message.text()))
+  })
+  afterEach(async () => {
+    await page.close()
+    expect(complaints).toEqual([])
+  })
+
+  const signIn = async () => page.goto((await server.accounts.link(account)).url)
+  const press = (name) => page.getByRole('button', { name, exact: true }).click()
+
+  test('a key is made, used, limited and revoked', async () => {
+    await signIn()
+    await page.getByLabel('Name', { exact: true }).fill('Laptop')
+    await press('Create key')
+    await press('Copy: Key')
+    await page.getByText('Copied').waitFor()
+    const wire = server.wire(await page.evaluate(() => navigator.clipboard.readText()))
+    const buy = () => wire.call('buy_note', { price: 3, maxCredits: 3 })
+    expect((await buy()).output).toHaveProperty('noteId')
+
+    await page.reload()
+    expect(await page.content()).not.toMatch(/lintel_[\da-f]{48}/)
+    expect(await server.keys.list({ account })).toHaveLength(1)
+
+    await page.getByLabel('Manage Laptop').click()
+    await page.getByRole('listitem').getByLabel('Daily credit limit').fill('4')
+    await press('Save limit')
+    await page.getByText('3 of 4 credits').waitFor()
+    expect((await buy()).code).toBe('daily_limit')
+
+    await page.getByLabel('Manage Laptop').click()
+    await press('Revoke key')
+    await page.getByText('The key is revoked').waitFor()
+    expect((await buy()).status).toBe(401)
+  })
+
+  test('an app on another site is allowed, after a sign-in on the way', async () => {
+    let destination = null
+    // The callback redirects once more, as hosted apps do. `localhost` is another site than 127.0.0.1.
+    const site = await serveLocally((request, response) => {
+      const { pathname, search } = new URL(request.url, site.origin)
+      if (pathname === '/callback') response.writeHead(302, { location: `${site.origin}/done${search}` }).end()
+      else response.writeHead(200, { 'content-type': 'text/html' }).end(`<a href="${destination}">Go</a>`)
+    })
+    async function arriveFromSite(url) {
+      destination = url
+      await page.goto(`http://localhost:${site.port}/`)
+      await page.getByRole('link', { name: 'Go' }).click()
+    }
+    try {
+      const app = await App.register(fetch, server.origin, {
+        redirect_uris: [`http://localhost:${site.port}/callback`],
+      })
+      await arriveFromSite(app.authorizationUrl())
+      await page.getByText('lintel accounts link').waitFor()
+      await arriveFromSite((await server.accounts.link(account)).url)
+      await page.getByLabel('Write notes').uncheck()
+      await press('Allow')
+      await page.waitForURL(/\/done/)
+      expect(await app.redeem(new URL(page.url()).searchParams.get('code'))).toMatchObject({ scope: 'notes:read' })
+
+      await arriveFromSite(app.authorizationUrl())
+      await press('Deny')
+      await page.waitForURL(/\/done\?error=access_denied/)
+    } finally {
+      site.close()
+    }
+  })
+
+  test('no page is wider than a phone, and every field has a label', async () => {
+    const name = 'W'.repeat(100)
+    await (await server.key(account, { name })).call('buy_note', { price: 3, maxCredits: 3 })
+    const app = await App.register(fetch, server.origin, {
+      client_name: name,
+      redirect_uris: [`https://app.example/${name}`],
+    })
+    await page.setViewportSize({ width: 320, height: 640 })
+    await signIn()
+    for (const url of [`${server.origin}/settings/keys`, `${server.origin}/docs`, app.authorizationUrl()]) {
+      await page.goto(url)
+      const found = await page.evaluate(() => ({
+        width: document.documentElement.scrollWidth,
+        unlabelled: [...document.querySelectorAll('input:not([type=hidden]), select')].filter(
+          (field) => !field.labels.length,
+        ),
+      }))
+      expect(found, url).toEqual({ width: 320, unlabelled: [] })
+    }
+  })
+})

@@ -1,0 +1,58 @@
+import MarkdownIt from 'markdown-it'
+import { resourceOf } from './oauth/metadata.js'
+import { Html, html } from './pages/html.js'
+import type { Page } from './pages/layout.js'
+import { copyable } from './pages/parts.js'
+import { PATHS } from './paths.js'
+import { perRuntime } from './per-runtime.js'
+import type { Visit } from './visit.js'
+
+type Contents = NonNullable<Page['contents']>
+
+const markdown = new MarkdownIt({ html: false })
+markdown.renderer.rules.table_open = () => '<div class="table" tabindex="0"><table>'
+markdown.renderer.rules.table_close = () => '</table></div>'
+
+/** A generated page as one part of ours: its title is replaced, and its headings move down a level. */
+function renderPart(source: string, id: string, label: string): { body: Html; contents: Contents } {
+  const tokens = markdown.parse(source.replace(/^# .*/, ''), {})
+  const contents: Contents = [{ id, label }]
+  for (const [index, token] of tokens.entries()) {
+    if (!token.type.startsWith('heading_')) continue
+    if (token.type === 'heading_open' && token.tag === 'h2') {
+      const text = (tokens[index + 1]?.children ?? []).map((child) => child.content).join('')
+      const anchor = `${id}-${text.toLowerCase().replace(/[^\w.-]+/g, '-')}`
+      token.attrSet('id', anchor)
+      contents.push({ id: anchor, label: text, isNested: true })
+    }
+    token.tag = `h${Number(token.tag.slice(1)) + 1}`
+  }
+  const rendered = new Html(markdown.renderer.render(tokens, markdown.options, {}))
+  return { body: html`<h2 id="${id}">${label}</h2>${rendered}`, contents }
+}
+
+const docsPage = perRuntime(async (runtime): Promise<Page> => {
+  const { name, version, documents, http } = runtime.definition
+  const parts = [
+    renderPart(documents.limitsPage, 'limits', 'Limits and errors'),
+    renderPart(documents.toolsPage, 'tools', 'Tools'),
+  ]
+  return {
+    title: 'Docs',
+    section: 'docs',
+    contents: parts.flatMap((part) => part.contents),
+    main: html`<article class="prose">
+      <h1>${name} <small>${version}</small></h1>
+      <p>
+        Give your MCP client this address, and ${http.oauth && 'sign in when it asks, or add'} a key from
+        <a href="${PATHS.keys}">Settings</a>.
+      </p>
+      ${copyable('endpoint', 'MCP endpoint', resourceOf(runtime))}
+      ${parts.map((part) => part.body)}
+    </article>`,
+  }
+})
+
+export async function showDocs(visit: Visit): Promise<Response> {
+  return visit.show(await docsPage(visit.runtime))
+}

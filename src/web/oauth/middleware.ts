@@ -1,0 +1,69 @@
+import { randomUUID } from 'node:crypto'
+import type { KoaContextWithOIDC } from 'oidc-provider'
+import { refusalForFailure } from '../../runtime/failure.js'
+import type { Incoming } from '../../runtime/http/incoming.js'
+import type { Runtime } from '../../runtime/runtime.js'
+import { renderPage } from '../pages/layout.js'
+import { Problem, problemPage, tooOften, unexpected } from '../pages/problem.js'
+import { secondsToWait, type Throttled } from '../throttle.js'
+import { ANY_PAGE } from './cors.js'
+import { OAUTH_PATHS } from './metadata.js'
+
+type Context = Omit<KoaContextWithOIDC, 'oidc'>
+
+const USED_PARAMETERS = /^(client_id|redirect_uri|response_type|state|code_challenge(_method)?|resource)$/
+const ERROR_CODES: Record<number, string> = { 429: 'too_many_requests', 503: 'temporarily_unavailable' }
+
+export async function assertWithin(runtime: Runtime, what: Throttled, { req }: Context): Promise<void> {
+  const source = { peer: req.socket.remoteAddress || '127.0.0.1', headers: req.headers } as Incoming
+  const seconds = await secondsToWait(runtime, what, runtime.door.addressOf(source))
+  if (seconds > 0) throw tooOften(seconds)
+}
+
+/** Scopes that the spec lacks, such as `openid`, are dropped. An app that then asks for none is offered them all. */
+function fittedQuery({ definition }: Runtime, query: string): string {
+  const given = new URLSearchParams(query)
+  const declared = Object.keys(definition.scopes)
+  const wanted = given.getAll('scope').flatMap((scopes) => scopes.split(' '))
+  const asked = declared.filter((scope) => wanted.includes(scope))
+  const fitted = new URLSearchParams([...given].filter(([name]) => USED_PARAMETERS.test(name)))
+  // The provider grants nothing without a scope, and a service may have none of its own.
+  fitted.set('scope', [...(asked.length > 0 ? asked : declared), 'offline_access'].join(' '))
+  fitted.set('prompt', given.get('prompt') === 'none' ? 'none' : 'consent')
+  return fitted.toString()
+}
+
+function answerWith(problem: Problem, context: Context, { definition }: Runtime): void {
+  context.remove('location')
+  context.status = problem.status
+  if (context.method === 'POST') {
+    context.set(problem.headers)
+    context.body = { error: ERROR_CODES[problem.status] ?? 'server_error', error_description: problem.message }
+  } else {
+    const { headers, body } = renderPage(definition, problemPage(problem))
+    context.body = body
+    context.set(headers)
+  }
+}
+
+/** Around the provider: limits and a fitted request before it, and our own answers to failures after it. */
+export function guardRequests(runtime: Runtime): (context: Context, next: () => Promise<unknown>) => Promise<void> {
+  return async (context, next) => {
+    try {
+      if (context.path === OAUTH_PATHS.registration) await assertWithin(runtime, 'registrations', context)
+      if (context.path === OAUTH_PATHS.authorization) {
+        await assertWithin(runtime, 'authorizations', context)
+        context.querystring = fittedQuery(runtime, context.querystring)
+      }
+      await next()
+    } catch (error) {
+      context.state.failure = error
+    }
+
+    const { failure, problem } = context.state
+    if (failure instanceof Problem) answerWith(failure, context, runtime)
+    else if (failure) answerWith(unexpected(refusalForFailure(failure, runtime, randomUUID())), context, runtime)
+    else if (problem) answerWith(problem, context, runtime)
+    if (context.method === 'POST') context.set(ANY_PAGE)
+  }
+}

@@ -1,0 +1,128 @@
+import { generateKeyPairSync } from 'node:crypto'
+import Provider, { type Configuration, errors, interactionPolicy, type KoaContextWithOIDC } from 'oidc-provider'
+import type { Runtime } from '../../runtime/runtime.js'
+import { ensureSecret } from '../../store/settings.js'
+import { hashToken } from '../../store/tokens.js'
+import { Problem } from '../pages/problem.js'
+import { PATHS } from '../paths.js'
+import { perRuntime } from '../per-runtime.js'
+import { FLOW_SECONDS } from '../sign-in/session.js'
+import { fitClient } from './clients.js'
+import { isConnected } from './grants.js'
+import { CLIENT_AUTH_METHODS, CLIENT_SIGNING_ALGORITHMS, OAUTH_PATHS, resourceOf } from './metadata.js'
+import { assertWithin, guardRequests } from './middleware.js'
+import { Records } from './records.js'
+
+/** Holds a request's id in the browser that made it. */
+export const REQUEST_COOKIE = 'lintel-consent'
+const DAY_SECONDS = 24 * 60 * 60
+const LONGEST_CLIENT_URL = 500
+
+function features(runtime: Runtime): Configuration['features'] {
+  const resource = resourceOf(runtime)
+  const scope = Object.keys(runtime.definition.scopes).join(' ')
+  const off = { enabled: false }
+  return {
+    devInteractions: off,
+    dPoP: off,
+    pushedAuthorizationRequests: off,
+    rpInitiatedLogout: off,
+    userinfo: off,
+    revocation: { enabled: true, allowedPolicy: (_context, client, token) => token.clientId === client.clientId },
+    registration: { enabled: true, issueRegistrationAccessToken: false },
+    clientIdMetadataDocument: {
+      enabled: true,
+      ack: 'draft-03',
+      async allowFetch(context, clientId) {
+        // The consent page has no context, and only asks for a client that an authorization request has named.
+        if (context) await assertWithin(runtime, 'client-documents', context)
+        return clientId.length <= LONGEST_CLIENT_URL
+      },
+    },
+    resourceIndicators: {
+      enabled: true,
+      defaultResource: () => resource,
+      useGrantedResource: () => true,
+      getResourceServerInfo(_context, indicator) {
+        // Clients may name the endpoint or its origin, with or without a slash.
+        if (![resource, runtime.publicUrl].includes(indicator.replace(/\/$/, ''))) {
+          throw new errors.InvalidTarget(`this server issues tokens only for ${resource}`)
+        }
+        return { scope, audience: resource, accessTokenFormat: 'opaque' }
+      },
+    },
+  }
+}
+
+function configuration(runtime: Runtime, cookieSecret: string): Configuration {
+  const { database } = runtime
+  const { Prompt, Check } = interactionPolicy
+  const undecided = new Check('undecided', 'the user must consent', (context) => !context.oidc.result?.consent)
+  // The provider insists on a signing key. It signs nothing, since tokens are opaque and `openid` is never granted.
+  const unusedKey = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ format: 'jwk' })
+  return {
+    adapter: (model) => new Records(database, model),
+    routes: OAUTH_PATHS,
+    features: features(runtime),
+    responseTypes: ['code'],
+    pkce: { required: () => true },
+    jwks: { keys: [unusedKey] },
+    clientAuthMethods: [...CLIENT_AUTH_METHODS],
+    enabledJWA: { clientAuthSigningAlgValues: [...CLIENT_SIGNING_ALGORITHMS] },
+    clientDefaults: { id_token_signed_response_alg: 'ES256' },
+    extraClientMetadata: {
+      properties: ['application_type'],
+      validator: (_context, _key, _value, all) => fitClient(all),
+    },
+    clientBasedCORS: () => true,
+    cookies: {
+      keys: [cookieSecret],
+      names: { interaction: REQUEST_COOKIE, resume: 'lintel-resume', session: 'lintel-unused' },
+      long: { path: OAUTH_PATHS.authorization },
+    },
+    interactions: {
+      policy: [new Prompt({ name: 'consent', requestable: true }, undecided)],
+      url: (_context, interaction) => `${PATHS.consent}/${interaction.uid}`,
+    },
+    async findAccount(_context, keyId) {
+      return (await isConnected(database, keyId)) ? { accountId: keyId, claims: () => ({ sub: keyId }) } : undefined
+    },
+    expiresWithSession: () => false,
+    issueRefreshToken: () => true,
+    rotateRefreshToken: true,
+    revokeGrantPolicy: () => true,
+    ttl: {
+      AuthorizationCode: 5 * 60,
+      AccessToken: 60 * 60,
+      RefreshToken: 30 * DAY_SECONDS,
+      Grant: 365 * DAY_SECONDS,
+      Interaction: FLOW_SECONDS,
+      Session: FLOW_SECONDS,
+    },
+    renderError(context, { error, error_description: description = error }) {
+      const advice = `The app's request was refused: ${description}. Start again from the app.`
+      context.state.problem = new Problem(context.status, 'The app could not be connected', advice)
+    },
+    fetch(url, options) {
+      // The provider's dispatcher refuses private addresses. Should it fail to make one, it would carry on without.
+      if (!options || !('dispatcher' in options)) throw new Error('Private addresses cannot be ruled out.')
+      return fetch(url, options)
+    },
+  }
+}
+
+export const providerOf = perRuntime(async (runtime) => {
+  const cookieSecret = await ensureSecret(runtime.database, 'oauth-cookies')
+  const provider = new Provider(runtime.publicUrl, configuration(runtime, cookieSecret))
+  // URLs and the cookies' Secure flag follow the public URL, whatever a proxy forwards.
+  const { protocol, host } = new URL(runtime.publicUrl)
+  Object.defineProperties(provider.request, { protocol: { value: protocol.slice(0, -1) }, host: { value: host } })
+  provider.Client.prototype.compareClientSecret = function (secret: string): boolean {
+    return hashToken(secret) === this.clientSecret
+  }
+  provider.on('server_error', (context: KoaContextWithOIDC, error: unknown) => {
+    context.state.failure = error
+  })
+  provider.use(guardRequests(runtime))
+  return provider
+})

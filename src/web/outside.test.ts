@@ -1,0 +1,216 @@
+import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose'
+import Provider from 'oidc-provider'
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest'
+import { readSettings } from '../runtime/settings.js'
+import { notes } from '../test-support/notes.js'
+import { startServer } from '../test-support/server.js'
+import { serveLocally } from './test-support/local-server.js'
+import { signedIn, Visitor } from './test-support/visitor.js'
+
+let server = null
+let issuer = null
+let identityProvider = null
+let handleAtProvider = null
+const keySet = { keys: [], isDown: false, fetches: 0 }
+
+async function publishKey() {
+  const { publicKey, privateKey } = await generateKeyPair('ES256')
+  const kid = crypto.randomUUID()
+  keySet.keys.push({ ...(await exportJWK(publicKey)), kid })
+  return { privateKey, kid }
+}
+
+beforeAll(async () => {
+  issuer = await serveLocally((request, response) => {
+    if (keySet.isDown) return response.writeHead(502).end('Bad gateway')
+    if (request.url === '/keys') return response.end(JSON.stringify({ ...keySet, fetches: keySet.fetches++ }))
+    if (request.url !== '/.well-known/oauth-authorization-server/tenant') return response.writeHead(404).end()
+    response.end(JSON.stringify({ issuer: `${issuer.origin}/tenant`, jwks_uri: `${issuer.origin}/keys` }))
+  })
+  identityProvider = await serveLocally((request, response) => handleAtProvider(request, response))
+  const settings = {
+    oauthIssuer: `${issuer.origin}/tenant`,
+    oidcIssuer: identityProvider.origin,
+    oidcClientId: 'lintel',
+    oidcClientSecret: 'a secret',
+    oidcScopes: ['org'],
+    accountClaim: 'org_id',
+  }
+  server = await startServer(notes, { settings })
+  await server.accounts.create('Acme', { externalId: '42', credits: 100 })
+})
+afterAll(async () => {
+  await server?.close()
+  issuer.close()
+  identityProvider.close()
+})
+
+describe('an outside issuer', () => {
+  const now = () => Math.floor(Date.now() / 1000)
+  let key = null
+  let user = null
+  beforeAll(async () => {
+    key = await publishKey()
+  })
+  beforeEach(() => {
+    user = crypto.randomUUID()
+    keySet.isDown = false
+  })
+
+  const claimsWith = (changes) => ({
+    iss: `${issuer.origin}/tenant`,
+    aud: server.url,
+    sub: user,
+    org_id: 42,
+    client_id: 'agent',
+    scope: 'openid notes:write',
+    jti: crypto.randomUUID(),
+    iat: now() - 10,
+    exp: now() + 600,
+    ...changes,
+  })
+  async function bearer(changes, { privateKey, kid } = key, alg = 'ES256') {
+    return server.wire(await new SignJWT(claimsWith(changes)).setProtectedHeader({ alg, kid }).sign(privateKey))
+  }
+  const statusOf = async (wire) => (await (await wire).ping()).status
+
+  test('is named in the metadata, in place of the built-in server', async () => {
+    const metadata = await (await fetch(`${server.origin}/.well-known/oauth-protected-resource/mcp`)).json()
+    expect(metadata.authorization_servers).toEqual([`${issuer.origin}/tenant`])
+    expect((await fetch(`${server.origin}/oauth/token`, { method: 'POST' })).status).toBe(404)
+  })
+
+  test('that is down from the start means 503, while keys carry on', async () => {
+    keySet.isDown = true
+    const wire = await bearer()
+    expect([await statusOf(wire), await statusOf(server.caller()), await statusOf(bearer({ iss: 'other' }))]).toEqual([
+      503, 200, 401,
+    ])
+    keySet.isDown = false
+    expect(await statusOf(wire)).toBe(200)
+  })
+
+  test("has its claims mapped to an account, a user and each token's own scopes", async () => {
+    const [writer, reader] = [await bearer(), await bearer({ scope: undefined, scp: ['notes:read'] })]
+    expect((await writer.call('whoami')).output).toMatchObject({ account: 'Acme', user })
+    expect((await reader.call('create_note', { text: 'a' })).status).toBe(403)
+    expect((await writer.call('create_note', { text: 'a' })).output).toHaveProperty('noteId')
+    expect(await server.keys.list({ user })).toMatchObject([{ kind: 'grant', name: 'agent' }])
+  })
+
+  test('gets the one 401 for every token that is not good', async () => {
+    const stranger = { ...(await generateKeyPair('ES256')), kid: key.kid }
+    const bad = [
+      bearer({ aud: 'https://other.example/mcp' }),
+      bearer({ aud: undefined }),
+      bearer({ exp: now() - 1 }),
+      bearer({ exp: undefined }),
+      bearer({ nbf: now() + 300 }),
+      bearer({ iss: issuer.origin }),
+      bearer({ org_id: 'unknown' }),
+      bearer({ org_id: ['42'] }),
+      bearer({ sub: undefined }),
+      bearer({ sub: 'a\u0000b' }),
+      bearer({}, stranger),
+      bearer({}, { privateKey: new Uint8Array(32), kid: key.kid }, 'HS256'),
+      server.wire(`${new UnsecuredJWT(claimsWith()).encode()}x`),
+      server.wire('a.b.c'),
+    ]
+    const { text } = await server.wire('unknown').ping()
+    for (const wire of bad) expect(await (await wire).ping()).toMatchObject({ status: 401, text })
+    expect(await server.keys.list({ user })).toEqual([])
+  })
+
+  test('keeps the daily limit over new tokens, and old ones out after a disconnection', async () => {
+    const [used, unseen] = [await bearer(), await bearer()]
+    await used.call('buy_note', { price: 8, maxCredits: 8 })
+    const [{ id }] = await server.keys.list({ user })
+    const { visitor, page } = await signedIn(server, { externalId: '42' }, { user })
+    await visitor.submit(page, `/settings/keys/${id}/limit`, { dailyCredits: '10' })
+    await visitor.submit(page, `/settings/keys/${id}/revoke`)
+    expect([await statusOf(used), await statusOf(unseen), await statusOf(bearer({ iat: undefined }))]).toEqual([
+      401, 401, 401,
+    ])
+
+    const later = await bearer({ iat: now() + 2 })
+    expect((await later.call('buy_note', { price: 8, maxCredits: 8 })).code).toBe('daily_limit')
+    expect([await statusOf(used), await statusOf(unseen)]).toEqual([401, 401])
+  })
+
+  test('may rotate its keys, and is not flooded by made-up ones', async () => {
+    expect(await statusOf(bearer())).toBe(200)
+    expect(await statusOf(bearer({}, await publishKey()))).toBe(200)
+    const unfetched = await publishKey()
+    keySet.isDown = true
+    expect([await statusOf(bearer({}, unfetched)), await statusOf(bearer())]).toEqual([503, 200])
+
+    keySet.isDown = false
+    const before = keySet.fetches
+    const statuses = await Promise.all(
+      Array.from({ length: 20 }, (_, kid) => statusOf(bearer({}, { ...key, kid: `${kid}` }))),
+    )
+    expect(new Set(statuses)).toEqual(new Set([401]))
+    expect(keySet.fetches - before).toBeLessThanOrEqual(3)
+  })
+})
+
+describe('an OpenID Connect provider', () => {
+  const ORGANISATIONS = { ann: '42', eve: '43' }
+  let person = null
+
+  beforeAll(() => {
+    for (const method of ['info', 'warn']) vi.spyOn(console, method).mockImplementation(() => {})
+    const provider = new Provider(identityProvider.origin, {
+      clients: [
+        { client_id: 'lintel', client_secret: 'a secret', redirect_uris: [`${server.origin}/settings/oidc/callback`] },
+      ],
+      claims: { org: ['org_id'] },
+      features: { devInteractions: { enabled: false } },
+      findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, org_id: ORGANISATIONS[sub] }) }),
+    })
+    const handle = provider.callback()
+    handleAtProvider = async (request, response) => {
+      if (!request.url.startsWith('/interaction/')) return handle(request, response)
+      const grant = new provider.Grant({ accountId: person, clientId: 'lintel' })
+      grant.addOIDCScope('openid org')
+      const result = { login: { accountId: person }, consent: { grantId: await grant.save() } }
+      await provider.interactionFinished(request, response, result)
+    }
+  })
+  const browser = () => new Visitor(fetch, server.origin, identityProvider.origin)
+
+  test('signs a user in to their own part of their account', async () => {
+    person = 'ann'
+    await server.key('Acme', { user: 'ann', name: 'Key of Ann' })
+    await server.key('Acme', { user: 'bob', name: 'Key of Bob' })
+    const { text } = await browser().open('/settings/keys')
+    expect(text).toMatch(/ann at Acme.*Key of Ann/)
+    expect(text).not.toContain('Key of Bob')
+  })
+
+  test.each(['eve', 'someone with no organisation'])('does not let %s in', async (name) => {
+    person = name
+    const page = await browser().open('/settings/keys')
+    expect([page.status, page.text]).toEqual([403, expect.stringContaining('You have no account')])
+  })
+
+  test('has its answer count only in the browser that asked', async () => {
+    person = 'ann'
+    const start = async () => {
+      const visitor = new Visitor(fetch, server.origin)
+      return { visitor, atProvider: (await visitor.open('/settings/keys')).left }
+    }
+    const [asker, other] = [await start(), await start()]
+    const { left: callback } = await new Visitor(fetch, identityProvider.origin).open(asker.atProvider)
+    expect((await browser().open(callback)).status).toBe(400)
+    expect((await other.visitor.open(callback)).status).toBe(400)
+    expect((await asker.visitor.open(callback)).status).toBe(200)
+  })
+})
+
+test.each([
+  [{ oauthIssuer: 'http://issuer.example' }, 'LINTEL_OAUTH_ISSUER has'],
+  [{ signInUrl: 'javascript:x' }, 'LINTEL_SIGN_IN_URL has'],
+  [{ oidcIssuer: 'https://id.example' }, 'LINTEL_OIDC_CLIENT_ID must be too'],
+  [{ oauthAudience: 'api' }, 'LINTEL_OAUTH_ISSUER must be too'],
+])('%o stops the start', (settings, message) => expect(() => readSettings(settings)).toThrow(message))

@@ -1,0 +1,96 @@
+import { hash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import type { Definition } from '../../runtime/definition.js'
+import { PATHS } from '../paths.js'
+import { type Content, Html, html } from './html.js'
+
+export interface Page {
+  title: string
+  main: Content
+  status?: number
+  headers?: Record<string, string>
+  /** Which of the header's links this page is. Left out, the page is one narrow card. */
+  section?: 'docs' | 'keys'
+  /** Links to the page's own parts. */
+  contents?: { id: string; label: string; isNested?: boolean }[]
+  /** The end of the header. */
+  signedIn?: Content
+  /** Browsers hold every redirect after a form to `form-action`, and an app's callback may lead anywhere. */
+  formLeavesSite?: boolean
+}
+
+const asset = (name: string): Html =>
+  new Html(readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r', ''))
+const STYLE = new Html(['base.css', 'settings.css'].map((name) => asset(name).markup).join('\n'))
+const SCRIPT = asset('conveniences.js')
+const ICON = `data:image/svg+xml,${encodeURIComponent(asset('icon.svg').markup)}`
+
+// By hash, not 'self': this origin also serves the files that users upload.
+const allowed = ({ markup }: Html): string => `'sha256-${hash('sha256', markup, 'base64')}'`
+const POLICY = [
+  "default-src 'none'",
+  `style-src ${allowed(STYLE)}`,
+  `script-src ${allowed(SCRIPT)}`,
+  'img-src data:',
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join('; ')
+
+// With `no-referrer`, a browser would send our own forms with `Origin: null`.
+export const PRIVATE_HEADERS = { 'cache-control': 'no-store', 'referrer-policy': 'same-origin' }
+
+function header({ name }: Definition, { section, signedIn }: Page): Html {
+  const link = (to: 'docs' | 'keys', label: string): Html =>
+    html`<a href="${PATHS[to]}" ${section === to && html`aria-current="page"`}>${label}</a>`
+  return html`<header class="top">
+    <div class="top-row">
+      <span class="brand"><img src="${ICON}" alt="" width="22" height="22">${name}</span>
+      <nav aria-label="Site">${link('keys', 'Settings')}${link('docs', 'Docs')}</nav>
+      ${signedIn}
+    </div>
+  </header>`
+}
+
+function contentsList({ contents }: Page): Content {
+  const links = contents?.map(
+    ({ id, label, isNested }) => html`<a href="#${id}" ${isNested === true && html`class="nested"`}>${label}</a>`,
+  )
+  return links && html`<nav class="contents" aria-label="On this page">${links}</nav>`
+}
+
+export function renderPage(
+  definition: Definition,
+  page: Page,
+): { status: number; headers: Record<string, string>; body: string } {
+  const document = html`<!doctype html>
+<html lang="en">
+<head>
+  <meta charset="utf-8">
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <title>${page.title} · ${definition.name}</title>
+  <link rel="icon" href="${ICON}">
+  <style>${STYLE}</style>
+</head>
+<body>
+  <a class="skip" href="#main">Skip to content</a>
+  ${header(definition, page)}
+  <div class="${page.section ? 'wide' : 'narrow'}">
+    ${contentsList(page)}
+    <main id="main">${page.main}</main>
+  </div>
+  <script type="module">${SCRIPT}</script>
+</body>
+</html>`
+  return {
+    status: page.status ?? 200,
+    headers: {
+      ...PRIVATE_HEADERS,
+      'content-type': 'text/html; charset=utf-8',
+      'content-security-policy': page.formLeavesSite ? POLICY : `${POLICY}; form-action 'self'`,
+      'x-content-type-options': 'nosniff',
+      'x-frame-options': 'DENY',
+      ...page.headers,
+    },
+    body: document.markup,
+  }
+}

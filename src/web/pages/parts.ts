@@ -1,0 +1,56 @@
+import type { Definition } from '../../runtime/definition.js'
+import { type Content, type Html, html } from './html.js'
+
+export interface Column<Row> {
+  heading: string
+  cell: (row: Row) => Content
+  isNumber?: boolean
+}
+
+/** Scrolls sideways by itself where it is too wide, by keyboard too. */
+export function table<Row>(label: string, rows: Row[], wanted: (Column<Row> | false)[]): Html {
+  const columns = wanted.filter((column) => column !== false)
+  const align = ({ isNumber }: Column<Row>): Content => isNumber === true && html` class="number"`
+  const line = (row: Row): Html =>
+    html`<tr>${columns.map((column) => html`<td${align(column)} data-heading="${column.heading}">${column.cell(row)}</td>`)}</tr>`
+  return html`<div class="table stacking" role="group" aria-label="${label}" tabindex="0"><table>
+    <thead><tr>${columns.map((column) => html`<th scope="col"${align(column)}>${column.heading}</th>`)}</tr></thead>
+    <tbody>${rows.map(line)}</tbody>
+  </table></div>`
+}
+
+export const empty = (text: string): Html => html`<p class="empty">${text}</p>`
+
+export function notice(tone: 'good' | 'bad', text: Content): Html {
+  return html`<p class="notice ${tone}" role="${tone === 'bad' ? 'alert' : 'status'}">${text}</p>`
+}
+
+/** Somebody's own words, which must not turn the direction of the text around them. */
+export const named = (name: string): Html => html`<bdi>${name}</bdi>`
+
+export function scopeChoices(definition: Definition, legend: string, offered: string[], ticked: string[]): Content {
+  const choice = (scope: string): Html => {
+    const { description, implies = [] } = definition.scopes[scope] ?? {}
+    return html`<label class="choice">
+      <input type="checkbox" name="scopes" value="${scope}" ${ticked.includes(scope) && html`checked`}>
+      <span>${description}<small><code>${scope}</code>${implies.length > 0 && ` includes ${implies.join(', ')}`}</small></span>
+    </label>`
+  }
+  return offered.length > 0 && html`<fieldset><legend>${legend}</legend>${offered.map(choice)}</fieldset>`
+}
+
+export function dailyLimitField(id: string, value: string | number | null): Html {
+  return html`<div class="field">
+    <label for="${id}">Daily credit limit</label>
+    <input id="${id}" name="dailyCredits" type="number" min="0" step="1" inputmode="numeric" value="${value}"
+      placeholder="No limit" aria-describedby="${id}-help">
+    <small id="${id}-help">Resets at 00:00 UTC. Leave empty for no limit.</small>
+  </div>`
+}
+
+export function copyable(id: string, label: string, text: string): Html {
+  return html`<div class="copyable">
+    <div><span>${label}</span><button type="button" data-copy="${id}" aria-label="Copy: ${label}" hidden>Copy</button></div>
+    <pre id="${id}">${text}</pre>
+  </div>`
+}

@@ -1,0 +1,124 @@
+import type { Runtime } from '../../runtime/runtime.js'
+import { resourceOf } from '../oauth/metadata.js'
+import { number, time } from '../pages/format.js'
+import { type Content, type Html, html } from '../pages/html.js'
+import type { Page } from '../pages/layout.js'
+import { empty, named, notice } from '../pages/parts.js'
+import { PATHS } from '../paths.js'
+import { formToken, type Viewer, whoIs } from '../sign-in/session.js'
+import { spendingChart } from './chart.js'
+import { createKeyForm, endedKeys, keyList } from './keys.js'
+import { CHART_DAYS, isLive, type Overview } from './overview.js'
+import { callsTable, ledgerTable, limitsTable } from './tables.js'
+
+/** What came of the form that led here. */
+export interface Outcome {
+  status?: number
+  news?: Content
+  /** The fields of a key that could not be made. */
+  entered?: URLSearchParams
+}
+
+interface Part {
+  id: string
+  label: string
+  lead: Content
+  body: Content
+}
+
+function figures({ account, user }: Viewer, { spending }: Overview): Content {
+  const figure = (label: string, value: Content): Html =>
+    html`<div class="card"><dt>${label}</dt><dd>${value}</dd></div>`
+  const credits = (count: number): Html => html`${number(count)} <small>${count === 1 ? 'credit' : 'credits'}</small>`
+  const spent = user === null ? 'Spent' : 'You spent'
+  const { balance, plan, trialEndsAt } = account
+  const all = [
+    spending && [
+      figure(user === null ? 'Balance' : 'Account balance', credits(balance)),
+      figure(`${spent} today`, credits(spending.days.at(-1)?.spent ?? 0)),
+      figure(`${spent} in ${CHART_DAYS} days`, credits(spending.days.reduce((sum, day) => sum + day.spent, 0))),
+      trialEndsAt &&
+        figure(new Date(trialEndsAt) > new Date() ? 'Trial ends' : 'Trial ended', time(trialEndsAt, 'date')),
+    ],
+    plan && figure('Plan', plan),
+  ]
+  return all.some(Boolean) && html`<dl class="figures">${all}</dl>`
+}
+
+function accessParts(runtime: Runtime, viewer: Viewer, overview: Overview, { entered }: Outcome): (Part | false)[] {
+  const { definition } = runtime
+  const keys = overview.keys.filter((key) => key.kind === 'key')
+  const apps = overview.keys.filter((key) => key.kind === 'grant' && isLive(key))
+  return [
+    {
+      id: 'keys',
+      label: 'Access keys',
+      lead: 'A key lets an agent or a script call the tools for you.',
+      body: [
+        keyList(keys.filter(isLive), viewer, overview),
+        createKeyForm(definition, viewer, entered),
+        endedKeys(keys.filter((key) => !isLive(key))),
+      ],
+    },
+    (definition.http.oauth || apps.length > 0) && {
+      id: 'apps',
+      label: 'Connected apps',
+      lead: html`To connect an app without a key, give it <code>${resourceOf(runtime)}</code> and sign in when it asks.`,
+      body: keyList(apps, viewer, overview) || empty('No app is connected.'),
+    },
+  ]
+}
+
+function useParts({ account, user }: Viewer, { spending, calls, limits }: Overview): (Part | false)[] {
+  const whose = user === null ? "this account's keys and apps" : 'your keys and apps'
+  return [
+    spending !== null && {
+      id: 'spending',
+      label: 'Spending',
+      lead: `Credits spent each day by ${whose}.`,
+      body: spendingChart(spending.days),
+    },
+    {
+      id: 'calls',
+      label: 'Recent calls',
+      lead: `The latest calls and refusals of ${whose}, counted by the minute.`,
+      body: callsTable(calls),
+    },
+    spending !== null && {
+      id: 'ledger',
+      label: 'Ledger',
+      lead: user === null ? 'Every change to the balance, newest first.' : `Every charge to ${whose}, newest first.`,
+      body: ledgerTable(spending, user === null),
+    },
+    limits.length > 0 && {
+      id: 'limits',
+      label: 'Limits',
+      lead: html`In force ${account.plan === null ? 'now' : html`on the plan ${named(account.plan)}`}.
+        The <a href="${PATHS.docs}#limits">docs</a> say what happens over each.`,
+      body: limitsTable(limits),
+    },
+  ]
+}
+
+export function settingsPage(runtime: Runtime, viewer: Viewer, overview: Overview, outcome: Outcome): Page {
+  const parts = [...accessParts(runtime, viewer, overview, outcome), ...useParts(viewer, overview)].filter(
+    (part) => part !== false,
+  )
+  const section = ({ id, label, lead, body }: Part): Html =>
+    html`<section class="part" aria-labelledby="${id}"><h2 id="${id}">${label}</h2><p class="lead">${lead}</p>${body}</section>`
+  return {
+    title: 'Settings',
+    section: 'keys',
+    status: outcome.status,
+    contents: parts,
+    signedIn: html`<form class="signed-in" method="post" action="${PATHS.signOut}">
+      ${formToken(viewer)}<span>${whoIs(viewer)}</span><button>Sign out</button>
+    </form>`,
+    main: html`<h1>Settings</h1>
+      <p class="lead">Keys, apps and usage of ${whoIs(viewer)}. Times are UTC.</p>
+      ${!viewer.account.verified && notice('bad', 'This account is not verified yet, so its keys and apps do not work.')}
+      ${outcome.news && html`<div data-address="${PATHS.keys}">${outcome.news}</div>`}
+      ${figures(viewer, overview)}
+      ${parts.map(section)}`,
+  }
+}

@@ -1,0 +1,260 @@
+import { describe, expect, test, vi } from 'vitest'
+import { createApp } from '../../runtime/app.js'
+import { useNotesServer } from '../../test-support/notes.js'
+import { mountWeb } from '../routes.js'
+import { signedIn, through, tokenIn, Visitor } from '../test-support/visitor.js'
+import { MOST_KEYS } from './routes.js'
+
+const loaded = vi.hoisted(() => [])
+const noting = vi.hoisted(() => (name) => (original) => loaded.push(name) && original())
+vi.mock('oidc-provider', noting('oidc-provider'))
+vi.mock('openid-client', noting('openid-client'))
+vi.mock('jose', noting('jose'))
+vi.mock('markdown-it', noting('markdown-it'))
+
+const KEYS = '/settings/keys'
+const server = useNotesServer({
+  overlay: {
+    http: { oauth: false },
+    limits: { monthly: { counts: 'calls', per: 'account', max: { free: 777, pro: 8888 }, period: 'month' } },
+  },
+})
+const stranger = () => new Visitor(through(server), server.origin)
+const keysOf = (account) => server.keys.list({ account })
+
+function appFor(changes) {
+  const runtime = { ...server.runtime, definition: { ...server.runtime.definition, ...changes } }
+  const app = createApp(runtime)
+  mountWeb(app, runtime, server)
+  return (url, init) => app.fetch(new Request(url, init))
+}
+
+test('a key, Settings and the OAuth metadata load none of the large libraries', async () => {
+  const caller = await server.caller()
+  await caller.call('whoami')
+  await signedIn(server, caller.account)
+  const send = appFor({ http: { ...server.runtime.definition.http, oauth: true } })
+  expect((await send(`${server.origin}/.well-known/oauth-authorization-server`)).status).toBe(200)
+  expect(loaded).toEqual([])
+  await stranger().open('/docs')
+  expect(loaded).toEqual(['markdown-it'])
+})
+
+test('an overlay turns OAuth off', async () => {
+  for (const path of [
+    '/.well-known/oauth-protected-resource/mcp',
+    '/.well-known/oauth-authorization-server',
+    '/oauth/authorize',
+  ]) {
+    expect((await stranger().open(path)).status).toBe(404)
+  }
+  expect((await server.wire().ping()).headers['www-authenticate']).toBe('Bearer')
+  const { page } = await signedIn(server, (await server.caller()).account)
+  expect(page.text).not.toContain('Connected apps')
+})
+
+test('/docs needs no sign-in, has the numbers in force, and keeps HTML as text', async () => {
+  const page = await stranger().open('/docs')
+  expect(page.text).toMatch(/777 per month.*buy_note/)
+  const documents = { ...server.runtime.definition.documents, toolsPage: '<img src=x> [a](javascript:b)' }
+  const marked = await new Visitor(appFor({ documents }), server.origin).open('/docs')
+  expect(marked.html).toContain('&lt;img src=x&gt; [a](javascript:b)')
+})
+
+describe('signing in', () => {
+  test('a link works once, and HEAD does not use it up', async () => {
+    const { account } = await server.caller()
+    const { url, expiresAt } = await server.accounts.link(account)
+    expect(new Date(expiresAt) - Date.now()).toBeLessThanOrEqual(600_000)
+    const checker = stranger()
+    await checker.open(url, { method: 'HEAD' })
+    expect(checker.cookies.size).toBe(0)
+
+    const pages = await Promise.all([stranger().open(url), stranger().open(url)])
+    expect(pages.map((page) => page.status).sort()).toEqual([200, 401])
+    expect(pages.find((page) => page.status === 401).text).toContain('That link no longer works')
+  })
+
+  test('links and sessions expire, are stored hashed, and cannot stand for each other', async () => {
+    const { account, accountId } = await server.caller()
+    const { visitor } = await signedIn(server, account)
+    const { url } = await server.accounts.link(account)
+    const [cookie, session] = [...visitor.cookies.values()][0].pair.split('=')
+    const link = new URL(url).searchParams.get('token')
+    const [{ stored }] = await server.sql`select string_agg(row::text, '') as stored from lintel.sign_ins row`
+    for (const secret of [session, link]) expect(stored).not.toContain(secret)
+    expect((await stranger().open(KEYS, { headers: { cookie: `${cookie}=${link}` } })).status).toBe(401)
+    expect((await stranger().open(url.replace(link, session))).status).toBe(401)
+
+    await server.sql`update lintel.sign_ins set expires_at = now() where account_id = ${accountId}`
+    expect((await stranger().open(url)).status).toBe(401)
+    expect((await visitor.open(KEYS)).status).toBe(401)
+  })
+
+  test('an access key never opens Settings', async () => {
+    const { token } = await server.caller()
+    const headers = { authorization: `Bearer ${token}`, cookie: `notes-mcp-session=${token}` }
+    const page = await stranger().open(KEYS, { headers })
+    expect(page.status).toBe(401)
+    expect(page.text).toContain('lintel accounts link')
+    expect((await stranger().open(`/settings/sign-in?token=${token}`)).status).toBe(401)
+  })
+
+  test('signing out ends the session itself, not only its cookie', async () => {
+    const { visitor, page } = await signedIn(server, (await server.caller()).account)
+    const cookie = [...visitor.cookies.values()][0].pair
+    expect((await visitor.submit(page, '/settings/sign-out')).text).toContain('You are signed out')
+    expect((await stranger().open(KEYS, { headers: { cookie } })).status).toBe(401)
+  })
+
+  test('a link leads nowhere but to Settings or a consent page', async () => {
+    const { url } = await server.accounts.link((await server.caller()).account)
+    const page = await stranger().open(url, { headers: { cookie: 'notes-mcp-return=//elsewhere.example' } })
+    expect(page.url.pathname).toBe(KEYS)
+  })
+
+  test('a link needs an account, and a user that is named properly', async () => {
+    const { account } = await server.caller()
+    await expect(server.accounts.link('nobody')).rejects.toMatchObject({ code: 'not_found' })
+    await expect(server.accounts.link(account, { user: '' })).rejects.toMatchObject({ code: 'invalid' })
+    await expect(server.accounts.link(account, 'ann')).rejects.toMatchObject({ code: 'invalid' })
+  })
+})
+
+describe('keys', () => {
+  const fields = { name: 'Laptop', scopes: 'notes:read', expiresInDays: '7', dailyCredits: '5' }
+
+  test('a new key is as asked, is shown once, and its name stays text', async () => {
+    const { account } = await server.caller()
+    const { visitor, page } = await signedIn(server, account, { user: '<i>ann' })
+    const name = '"><script>alert(1)</script>'
+    const created = await visitor.submit(page, KEYS, { ...fields, name })
+    expect(created.text).toContain(`"Authorization": "Bearer ${tokenIn(created)}"`)
+    expect(created.text).toContain(name)
+    expect(created.html).not.toMatch(/<script>alert|<i>/)
+    expect(created.headers.get('cache-control')).toBe('no-store')
+    expect(created.headers.get('content-security-policy')).toMatch(/^default-src 'none';.*form-action 'self'$/)
+
+    const [key] = await keysOf(account)
+    expect(key).toMatchObject({ name, user: '<i>ann', scopes: ['notes:read'], dailyCredits: 5 })
+    expect((new Date(key.expiresAt) - Date.now()) / 86_400_000).toBeCloseTo(7, 1)
+    expect((await server.wire(tokenIn(created)).call('whoami')).output.user).toBe('<i>ann')
+    expect(tokenIn(await visitor.open(KEYS))).toBeUndefined()
+  })
+
+  test('a mistake is named, and what was typed is kept', async () => {
+    const { account } = await server.caller()
+    const { visitor, page } = await signedIn(server, account)
+    const mistakes = [
+      [{ name: ' ' }, 'one line of text'],
+      [{ name: 'a\u0000b' }, 'one line of text'],
+      [{ scopes: [] }, 'at least one scope'],
+      [{ scopes: 'admin' }, 'scopes on offer'],
+      [{ expiresInDays: 'constructor' }, 'expiries on offer'],
+      ...['-1', '1.5', '1,000', '9'.repeat(20)].map((dailyCredits) => [{ dailyCredits }, 'whole number']),
+    ]
+    for (const [change, sentence] of mistakes) {
+      const answer = await visitor.submit(page, KEYS, { ...fields, ...change })
+      expect([answer.status, answer.text]).toEqual([400, expect.stringContaining(sentence)])
+      if (!change.name) expect(answer.html).toContain('value="Laptop"')
+    }
+    expect((await visitor.submit(page, KEYS, { ...fields, name: 'x'.repeat(17_000) })).status).toBe(413)
+    expect(await keysOf(account)).toHaveLength(1)
+  })
+
+  test('a forged form changes nothing', async () => {
+    const { account, keyId } = await server.caller()
+    const { visitor, page } = await signedIn(server, account)
+    const another = await signedIn(server, account)
+    const before = await keysOf(account)
+    for (const action of [KEYS, `${KEYS}/${keyId}/limit`, `${KEYS}/${keyId}/revoke`, '/settings/sign-out']) {
+      expect((await visitor.submit(page, action, { ...fields, csrf: [] })).status).toBe(403)
+      expect((await visitor.submit(another.page, action, fields)).status).toBe(403)
+      expect((await visitor.submit(page, action, fields, { origin: 'https://elsewhere.example' })).status).toBe(403)
+    }
+    expect((await stranger().submit(page, KEYS, fields)).status).toBe(401)
+    expect(await keysOf(account)).toEqual(before)
+  })
+
+  test("another account's key, or another user's, is not found like one that never was", async () => {
+    const [own, foreign] = [await server.caller(), await server.caller()]
+    const colleague = await server.key(own.account, { user: 'bob' })
+    const { visitor, page } = await signedIn(server, own.account, { user: 'ann' })
+    const answers = new Set()
+    for (const id of [foreign.keyId, colleague.keyId, own.keyId, crypto.randomUUID(), 'x']) {
+      for (const action of ['limit', 'revoke']) {
+        const { status, html } = await visitor.submit(page, `${KEYS}/${id}/${action}`, { dailyCredits: '0' })
+        expect(status).toBe(404)
+        answers.add(html)
+      }
+    }
+    expect(answers.size).toBe(1)
+    const whole = await signedIn(server, own.account)
+    expect((await whole.visitor.submit(whole.page, `${KEYS}/${foreign.keyId}/revoke`)).status).toBe(404)
+    for (const key of [...(await keysOf(own.account)), ...(await keysOf(foreign.account))]) {
+      expect(key).toMatchObject({ revokedAt: null, dailyCredits: null })
+    }
+  })
+
+  test('nobody can make keys without end', async () => {
+    const { account, accountId } = await server.caller()
+    await server.sql`
+      insert into lintel.keys (account_id, name, scopes)
+      select ${accountId}, 'Filler', '{}' from generate_series(1, ${MOST_KEYS - 2}::integer)`
+    const { visitor, page } = await signedIn(server, account)
+    expect((await visitor.submit(page, KEYS, fields)).status).toBe(200)
+    expect((await visitor.submit(page, KEYS, fields)).text).toContain('Revoke one first')
+  })
+})
+
+describe('use', () => {
+  test('a user sees only their own keys, spending and calls, and the account sees all', async () => {
+    const ann = await server.caller({ credits: 100, user: 'ann', plan: 'pro', dailyCredits: 50 })
+    const bob = await server.key(ann.account, { user: 'bob', name: 'Key of Bob' })
+    await ann.call('buy_note', { price: 7, maxCredits: 7 })
+    await ann.call('buy_note', { price: 7, maxCredits: 1 })
+    await bob.call('buy_note', { price: 20, maxCredits: 20 })
+    await bob.call('list_notes')
+
+    const { text } = (await signedIn(server, ann.account, { user: 'ann' })).page
+    for (const shown of ['balance 73', 'You spent today 7 ', 'Today 7 of 50', 'over_max_credits', '−7', 'Plan pro']) {
+      expect(text).toContain(shown)
+    }
+    expect(text).toContain('8,888 per month (4 used)')
+    expect(text).not.toMatch(/bob|list_notes|−20|Last used never/i)
+
+    const whole = (await signedIn(server, ann.account)).page
+    for (const shown of ['Spent today 27', 'Key of Bob', 'User bob', 'list_notes', '−20 73', '+100 100']) {
+      expect(whole.text).toContain(shown)
+    }
+    expect(whole.html).toMatch(/<rect.*: 27 credits<\/title>/s)
+  })
+
+  test('the ledger goes back page by page', async () => {
+    const { account } = await server.caller()
+    for (let entry = 1; entry <= 17; entry++) await server.credits.grant(account, 1, { note: `entry-${entry}` })
+    const { visitor, page } = await signedIn(server, account)
+    const older = await visitor.open(/href="([^"]+before[^"]+)"/.exec(page.html)[1])
+    expect(page.text.match(/entry-\d+/g)).toHaveLength(15)
+    expect(older.text.match(/entry-\d+/g)).toEqual(['entry-2', 'entry-1'])
+    expect((await visitor.open(`${KEYS}?before=x'&done=constructor`)).text).toBe(page.text)
+  })
+
+  test('a service without credits shows nothing of them', async () => {
+    const { account } = await server.caller()
+    const { visitor, page } = await signedIn(server, account, { send: appFor({ credits: null }) })
+    expect(page.text).toContain('Create a key')
+    expect(page.text).not.toMatch(/credit|balance|ledger|spen[dt]/i)
+    expect(tokenIn(await visitor.submit(page, KEYS, { name: 'Free', scopes: 'notes:read' }))).toBeDefined()
+  })
+})
+
+test('sign-in attempts from one address are limited', async () => {
+  let page = null
+  for (let attempt = 0; attempt <= 60 && page?.status !== 429; attempt++) {
+    page = await stranger().open('/settings/sign-in?token=guess')
+  }
+  expect(page.status).toBe(429)
+  expect(page.text).toContain(`Wait ${page.headers.get('retry-after')} second`)
+  await server.sql`delete from lintel.windows where id like 'web %'`
+})

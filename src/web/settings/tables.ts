@@ -1,0 +1,63 @@
+import { number, time } from '../pages/format.js'
+import { type Content, type Html, html } from '../pages/html.js'
+import { empty, named, table } from '../pages/parts.js'
+import { PATHS } from '../paths.js'
+import type { CallRow, LedgerRow, LimitRow, Spending } from './overview.js'
+
+const ENTRY_KINDS: Record<string, string> = {
+  grant: 'Credits added',
+  spend: 'Spent elsewhere',
+  adjustment: 'Adjustment',
+}
+
+const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
+
+export function callsTable(calls: CallRow[]): Html {
+  if (calls.length === 0) return empty('No recent calls.')
+  const result = ({ outcome, count }: CallRow): Html =>
+    html`<span class="badge ${outcome === 'ok' ? 'good' : 'bad'}">${outcome}</span>${count > 1 && ` × ${number(count)}`}`
+  return table('Recent calls', calls, [
+    { heading: 'Time', cell: (call) => time(call.at, 'minute') },
+    { heading: 'Key or app', cell: (call) => named(call.key) },
+    { heading: 'Tool', cell: (call) => (call.tool ? html`<code>${call.tool}</code>` : 'Whole request') },
+    { heading: 'Result', cell: result },
+  ])
+}
+
+function entryText({ kind, tool, key, note }: LedgerRow): Html {
+  const detail = key ?? note
+  const what = kind === 'call' ? html`<code>${tool}</code>` : ENTRY_KINDS[kind]
+  return html`${what} ${detail && html`<span class="muted">${named(detail)}</span>`}`
+}
+
+function signed({ amount }: LedgerRow): Content {
+  const credits = Number(amount)
+  return credits > 0 ? html`<span class="gain">+${number(credits)}</span>` : `−${number(-credits)}`
+}
+
+/** The running balance is left out for one user, since it moves with the others' spending. */
+export function ledgerTable({ ledger, hasOlder }: Spending, showsBalance: boolean): Content {
+  if (ledger.length === 0) return empty('No entries.')
+  return [
+    table('Ledger', ledger, [
+      { heading: 'Time', cell: (entry) => time(entry.at, 'minute') },
+      { heading: 'Entry', cell: entryText },
+      { heading: 'Credits', cell: signed, isNumber: true },
+      showsBalance && { heading: 'Balance', cell: (entry) => number(Number(entry.balance)), isNumber: true },
+    ]),
+    hasOlder && html`<a class="button" href="${PATHS.keys}?before=${ledger.at(-1)?.id}#ledger">Older entries</a>`,
+  ]
+}
+
+export function limitsTable(limits: LimitRow[]): Html {
+  return table('Limits', limits, [
+    { heading: 'Limit', cell: ({ limit }) => html`<code>${limit.name}</code>` },
+    { heading: 'What counts', cell: ({ limit }) => capitalised(limit.wording.counts) },
+    { heading: 'For each', cell: ({ limit }) => capitalised(limit.wording.per) },
+    {
+      heading: 'Most',
+      cell: ({ limit, max, used }) =>
+        html`${number(max)} per ${limit.wording.window}${used !== undefined && html` <span class="muted">(${number(used)} used)</span>`}`,
+    },
+  ])
+}

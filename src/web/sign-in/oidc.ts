@@ -1,0 +1,85 @@
+import * as oidc from 'openid-client'
+import { describeError } from '../../runtime/log.js'
+import { type Claims, claimNames, personOf } from '../claims.js'
+import { Problem } from '../pages/problem.js'
+import { PATHS } from '../paths.js'
+import { perRuntime } from '../per-runtime.js'
+import type { Visit } from '../visit.js'
+import { signInPage } from './page.js'
+import { FLOW_SECONDS, startSession } from './session.js'
+
+const TIMEOUT_SECONDS = 10
+
+/** The form body where it is offered: providers disagree on how a secret is encoded for Basic. */
+function authenticateWith(secret: string | null): oidc.ClientAuth {
+  if (secret === null) return oidc.None()
+  return (server, ...request) => {
+    const takesPost = server.token_endpoint_auth_methods_supported?.includes('client_secret_post')
+    return (takesPost ? oidc.ClientSecretPost : oidc.ClientSecretBasic)(secret)(server, ...request)
+  }
+}
+
+const providerOf = perRuntime(async ({ settings, log }) => {
+  const issuer = new URL(settings.oidcIssuer as string)
+  const options = { timeout: TIMEOUT_SECONDS, execute: issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : [] }
+  const authenticate = authenticateWith(settings.oidcClientSecret)
+  try {
+    return await oidc.discovery(issuer, settings.oidcClientId as string, undefined, authenticate, options)
+  } catch (error) {
+    log.warn({ error: describeError(error) }, 'LINTEL_OIDC_ISSUER gave no usable metadata')
+    throw new Problem(503, 'Sign-in is unavailable', 'The sign-in provider does not answer. Try again in a moment.')
+  }
+})
+
+export async function leaveForProvider(visit: Visit): Promise<Response> {
+  const { publicUrl, settings } = visit.runtime
+  const provider = await providerOf(visit.runtime)
+  const [state, nonce, verifier] = [oidc.randomState(), oidc.randomNonce(), oidc.randomPKCECodeVerifier()]
+  // In the browser, so that the answer counts only there, at any instance.
+  visit.setCookie('oidc', [state, nonce, verifier].join('.'), FLOW_SECONDS)
+  const url = oidc.buildAuthorizationUrl(provider, {
+    redirect_uri: publicUrl + PATHS.providerCallback,
+    scope: [...new Set(['openid', ...settings.oidcScopes])].join(' '),
+    state,
+    nonce,
+    code_challenge: await oidc.calculatePKCECodeChallenge(verifier),
+    code_challenge_method: 'S256',
+  })
+  return visit.redirect(url.href)
+}
+
+async function claimsFrom(provider: oidc.Configuration, visit: Visit, started: string): Promise<Claims> {
+  const { publicUrl, settings } = visit.runtime
+  const [expectedState, expectedNonce, pkceCodeVerifier] = started.split('.')
+  const callback = new URL(publicUrl + PATHS.providerCallback + visit.event.url.search)
+  const checks = { expectedState, expectedNonce, pkceCodeVerifier, idTokenExpected: true }
+  const tokens = await oidc.authorizationCodeGrant(provider, callback, checks)
+  const claims = tokens.claims() as oidc.IDToken
+  const isComplete = claimNames(settings).every((name) => name && name in claims)
+  if (isComplete || !provider.serverMetadata().userinfo_endpoint) return claims
+  return { ...(await oidc.fetchUserInfo(provider, tokens.access_token, claims.sub)), ...claims }
+}
+
+export async function returnFromProvider(visit: Visit): Promise<Response> {
+  const { runtime } = visit
+  const refuse = (status: number, reason: string): Response =>
+    visit.show(signInPage(runtime, status, 'You are not signed in', reason))
+  const started = visit.cookie('oidc')
+  if (!started) return refuse(400, 'That sign-in took too long, or began in another browser.')
+  await visit.throttle('sign-ins')
+  const provider = await providerOf(runtime)
+  visit.setCookie('oidc', '', 0)
+
+  let claims: Claims
+  try {
+    claims = await claimsFrom(provider, visit, started)
+  } catch (error) {
+    // The library's errors keep the provider's whole answer, tokens too, as their cause.
+    const { message, code, error: answer } = error as Record<string, unknown>
+    runtime.log.warn({ reason: message, code, answer }, 'sign-in at the OpenID Connect provider failed')
+    return refuse(400, 'The sign-in provider did not confirm who you are.')
+  }
+  const person = await personOf(runtime, claims)
+  if (!person) return refuse(403, `You have no account with ${runtime.definition.name}. Ask whoever runs it for one.`)
+  return startSession(visit, person)
+}

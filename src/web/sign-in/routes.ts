@@ -1,0 +1,29 @@
+import { takeSignIn } from '../../store/sign-ins.js'
+import { PATHS } from '../paths.js'
+import type { Visit } from '../visit.js'
+import { signInPage } from './page.js'
+import { endSession, startSession, submittedForm, viewerOf } from './session.js'
+
+export async function openLink(visit: Visit): Promise<Response> {
+  const { runtime } = visit
+  const token = visit.query.get('token')
+  if (token === null && (await viewerOf(visit))) return visit.redirect(PATHS.keys)
+  // Link checkers ask with HEAD, which must not use the link up.
+  if (token === null || visit.incoming.method === 'HEAD') {
+    return visit.show(signInPage(runtime, 200, 'You are signed out', 'Sign in to manage your keys and see their use.'))
+  }
+
+  await visit.throttle('sign-ins')
+  const person = await takeSignIn(runtime.database, 'link', token.trim())
+  if (person) return startSession(visit, person)
+  return visit.show(signInPage(runtime, 401, 'That link no longer works', 'It has been used, or it has expired.'))
+}
+
+export async function signOut(visit: Visit): Promise<Response> {
+  if (await viewerOf(visit)) {
+    await submittedForm(visit)
+    await endSession(visit)
+    visit.setCookie('session', '', 0)
+  }
+  return visit.redirect(PATHS.signIn)
+}
