@@ -37,6 +37,13 @@ export const authChecks = [
   defineCheck({ id: 'auth.no-key', rule: 'A request without a key gets 401, within a session too.' }, async (run) => {
     demandStatus(await knock(run, undefined), 401, 'without a key')
     await demandLockedOut(run, undefined, 'without a key')
+    if ((await run.revisions()).includes(MODERN)) {
+      demandStatus(
+        await run.client.send({ revision: MODERN, body: request('tools/list') }),
+        401,
+        `without a key in ${MODERN}`,
+      )
+    }
   }),
 
   defineCheck({ id: 'auth.unknown-key', rule: 'A key that differs only at its end gets 401.' }, async (run) => {

@@ -3,7 +3,7 @@ import { defineCheck } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { demand, demandStatus, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
-import { isToolError, request, succeeded } from '../wire/messages.js'
+import { isToolError, request, succeeded, toolCall } from '../wire/messages.js'
 
 const A_MINUTE = 60_000
 
@@ -55,13 +55,18 @@ export const outageCheck = defineCheck(
     const { outage } = run.target.hooks
     const { hooks } = run.setting
     if (!outage) throw new Skip('Needs hooks.outage in the target.', 'hook')
-    const list = (): Promise<Reply> => run.send({ body: request('tools/list') })
+    const tool = run.tools.find((tool) => run.permissions.isPlainRead(tool))
+    // The list of tools may not need the store at all.
+    const ask = async (): Promise<Reply> => {
+      const listing = await run.send({ body: request('tools/list') })
+      return tool && succeeded(listing) ? run.send({ body: toolCall(tool.name, tool.example) }) : listing
+    }
     hooks.owe('outage.stop', outage.stop)
     try {
       await hooks.run('outage.start', outage.start)
       // A server may go on from its cache for as long as a revocation may take.
       const wait = { limit: A_MINUTE, reason: 'the outage to show' }
-      const reply = await poll(run, wait, list, (reply) => !succeeded(reply) && !isToolError(reply))
+      const reply = await poll(run, wait, ask, (reply) => !succeeded(reply) && !isToolError(reply))
       demandStatus(reply, 503, 'for a valid key during the outage')
     } finally {
       await hooks.settle('outage.stop')

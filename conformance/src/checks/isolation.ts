@@ -2,6 +2,7 @@ import type { Id } from '../config/target.js'
 import { absentIdLike, newMarker, withMarker } from '../generate/lookalikes.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'
+import { assertNotForQuota } from '../run/quotas.js'
 import type { Run } from '../run/run.js'
 import { declared, demand, Failure, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
@@ -34,20 +35,28 @@ function declaredIds(run: Run): DeclaredId[] {
 }
 
 /** The stranger sends the owner's id. Every other id in the call is its own, so that only this one can be refused. */
-async function intrude(run: Run, { tool, pointer, resource }: DeclaredId): Promise<void> {
+async function intrude(run: Run, { tool, pointer, resource }: DeclaredId, marked: boolean): Promise<void> {
   const { owner, stranger } = run
   const foreign = await owner.resources.idFor(tool, resource)
   const absent = run.target.ids[resource]?.absent ?? absentIdLike(foreign)
   const ask = async (id: Id): Promise<Reply> => {
     const input = await stranger.resources.inputFor(tool, { given: { [pointer]: id }, lean: true })
-    return stranger.call(tool, tool.kind === 'acting' ? withMarker(tool, input, STRAY_MARKER) : input)
+    return stranger.call(tool, marked ? withMarker(tool, input, STRAY_MARKER) : input)
   }
   const compare = async (): Promise<Reply> => {
-    const [askForeign, askAbsent] = [foreign, absent].map((id) => () => ask(id)) as [typeof compare, typeof compare]
-    const { reply, difference } = await compareAnswers(askForeign, askAbsent, [foreign, absent])
+    const { reply, difference } = await compareAnswers(
+      () => ask(foreign),
+      () => ask(absent),
+      [foreign, absent],
+    )
     demand(!reply.text.includes(owner.resources.marker), "none of the owner's text", reply)
     demand(!difference, `the same answer as for a ${resource} that never existed`, reply, difference)
     demand(succeeded(reply) || isRefusal(reply), 'a refusal', reply)
+    // Two refusals for some other reason are alike too, and prove nothing.
+    await assertNotForQuota(run, reply)
+    if (reply.headers['www-authenticate']?.includes('insufficient_scope')) {
+      throw new Skip('Needs a keys.other with every scope.', 'key', reply)
+    }
     return reply
   }
   const guarded = (): Promise<Reply> =>
@@ -67,16 +76,19 @@ async function checkForeignId(run: Run, id: DeclaredId): Promise<void> {
   const { owner } = run
   run.permissions.assertMayCall(tool)
   run.keyFor('other')
-  const ownerCall = async (): Promise<Reply> => owner.call(tool, await owner.resources.inputFor(tool))
+  const ownerCall = async (marked: boolean): Promise<Reply> => {
+    const input = await owner.resources.inputFor(tool)
+    return owner.call(tool, marked ? withMarker(tool, input, newMarker()) : input)
+  }
   let reply: Reply | undefined
-  // The owner goes last, as its call may destroy the resource. A used one may be refused, so a new one follows.
-  for (let round = 1; round <= 2; round++) {
+  // The owner goes last, as its call may destroy the resource. If it is refused, the second round has a new
+  // resource and the plain example.
+  for (const marked of tool.kind === 'acting' ? [true, false] : [false]) {
     await owner.resources.inputFor(tool)
-    await intrude(run, id)
-    reply = await ownerCall()
+    await intrude(run, id, marked)
+    reply = await ownerCall(marked)
     if (succeeded(reply)) return
-    if (!owner.resources.renew(tool)) break
-    if (round === 2 && succeeded(await ownerCall())) {
+    if (owner.resources.renew(tool) && !marked && succeeded(await ownerCall(false))) {
       throw new Failure(`the owner's call to work after a stranger's, as it does on an untouched ${resource}`, reply)
     }
   }

@@ -33,11 +33,7 @@ type Autocannon = (options: object) => Promise<Pick<Measurement, 'errors' | 'lat
 
 /** A free reading tool that some limit counts, if there is one. No quota is touched unless it may be used up. */
 function chooseLoad(run: Run, keys: Key[]): string[] {
-  const tools = repeatableTools(run, (tool) => {
-    const simple =
-      tool.kind === 'reading' && !tool.guessed && !tool.declared?.paid && Object.keys(tool.ids).length === 0
-    return simple && !run.permissions.objectionTo(tool)
-  })
+  const tools = repeatableTools(run, (tool) => run.permissions.isPlainRead(tool))
   const counted = tools.filter((tool) => run.contract.limits.some((limit) => selects(limit, tool)))
   const spares = (tools: string[]): boolean =>
     keys

@@ -41,11 +41,10 @@ export const sdkClientCheck = defineChecks(
     const trace: Trace = {}
     const patience = { timeout: 600_000 }
     const tool = run.tools.find((tool) => {
-      const simple = tool.kind === 'reading' && tool.listed && Object.keys(tool.ids).length === 0 && !tool.guessed
       const { pacer } = run.client
       const charges = pacer.chargesOf({ key: run.target.key, messages: 1, tools: [tool.name] })
       const scarce = charges.some(([{ limit, max }]) => limit.isQuota && max < 100)
-      return simple && !scarce && !tool.declared?.paid && !run.permissions.objectionTo(tool)
+      return run.permissions.isPlainRead(tool) && !scarce
     })
     try {
       const transport = new StreamableHTTPClientTransport(new URL(run.target.url), { fetch: pacedFetch(run, trace) })

@@ -24,8 +24,10 @@ export async function demandUnchanged<T>(run: Run, resource: string, id: Id, wor
   const tool = viewerOf(run, resource)
   if (!tool) return work()
   const pointers = Object.keys(tool.ids).filter((pointer) => tool.ids[pointer] === resource)
-  const given = Object.fromEntries(pointers.map((pointer) => [pointer, id]))
-  const look = async (): Promise<Reply> => run.owner.call(tool, await run.owner.resources.inputFor(tool, { given }))
+  const look = async (at = id): Promise<Reply> => {
+    const given = Object.fromEntries(pointers.map((pointer) => [pointer, at]))
+    return run.owner.call(tool, await run.owner.resources.inputFor(tool, { given }))
+  }
   const see = (reply: Reply): ReturnType<typeof likenessOf> => likenessOf(outputOf(reply))
 
   const before = await orSkip(look)
@@ -38,9 +40,19 @@ export async function demandUnchanged<T>(run: Run, resource: string, id: Id, wor
   await run.progress.wait(CLOCK_TICK, 'a second look')
   const again = await look()
   const difference = differenceOf(see(before), see(after), see(again))
+  if (difference && !after.text.includes(STRAY_MARKER) && pointers.length > 0) {
+    // It may have settled by itself, as a job does. Then so will one that nobody touches.
+    const spare = await orSkip(() => run.owner.resources.spareId(resource))
+    if (!(spare instanceof Skip) && spare !== id) {
+      const fresh = see(await look(spare))
+      await run.progress.wait(CLOCK_TICK, 'a second look')
+      const [settled, steady] = [see(await look(spare)), see(await look(spare))]
+      if (differenceOf(fresh, settled, steady)) return value
+    }
+  }
   demand(!difference, `the owner's ${resource} to be unchanged`, after, `before the call, ${difference} after it`)
   return value
 }
 
 /** Goes into the text of a call that ought to be refused, so that a write which got through shows. */
-export const STRAY_MARKER = 'kit-stray-write'
+export const STRAY_MARKER = 'kitstraywrite'

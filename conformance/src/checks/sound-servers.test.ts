@@ -55,6 +55,12 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(idsOf('passed').filter((id) => id.startsWith('limits.not-too-loose'))).toHaveLength(fields.max ? 2 : 1)
   })
 
+  test('passes where a new resource settles by itself', async ({ expect }) => {
+    const args = ['--only', 'isolation.foreign-id:pin_note']
+    const { idsOf } = await runOnNotes({ fault: 'indexes-later', args })
+    expect(idsOf('passed')).toEqual(['isolation.foreign-id:pin_note/noteId'])
+  })
+
   test('passes under load', async ({ expect }) => {
     const contract = { limits: { budget: sliding({ max: 10 }) } }
     const { idsOf } = await runOnNotes({ contract, command: 'load', args: ['--duration', '1s', '--connections', '2'] })

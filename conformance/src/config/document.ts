@@ -24,6 +24,13 @@ const TYPE_NAMES: Record<string, string> = {
   null: 'empty',
 }
 
+/** Causes that the parser's own message does not name. */
+const HINTS: [RegExp, string][] = [
+  [/^```/m, 'Remove the ``` lines of the Markdown fence.'],
+  [/(^|:) *\u00a0/m, 'The file has a no-break space where a plain one is needed.'],
+  [/[[{,]\s*(\w+: )?\$\{/, 'Inside [ ] or { }, put quotes around a variable.'],
+]
+
 export function compileFormat(schema: object): ValidateFunction {
   return ajv.compile(schema)
 }
@@ -50,11 +57,15 @@ export class Source {
     text: string,
   ) {
     // Pretty errors would quote the line, which may hold a key.
-    this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true })
+    this.#document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
+      lineCounter: this.#lines,
+      prettyErrors: false,
+      merge: true,
+    })
     const [error] = this.#document.errors
     if (error) {
-      const hint = /[[{,]\s*(\w+: )?\$\{/.test(text) ? ' (Inside [ ] or { }, put quotes around a variable.)' : ''
-      throw new SetupError(`${this.#position(error.pos[0])}: ${error.message}${hint}`)
+      const hint = HINTS.find(([sign]) => sign.test(text))?.[1] ?? ''
+      throw new SetupError(`${this.#position(error.pos[0])}: ${error.message}. ${hint}`.trim())
     }
     try {
       this.value = this.#document.toJS()
@@ -92,7 +103,8 @@ export class Source {
   }
 }
 
-function explain({ keyword, instancePath, params, parentSchema, propertyName, message }: ErrorObject): Mistake {
+function explain(error: ErrorObject): Mistake {
+  const { keyword, instancePath, params, parentSchema, propertyName, message, data } = error
   const path = [...pathOf(instancePath), ...listOf(propertyName)]
   if (keyword === 'additionalProperties') {
     const known = Object.keys(parentSchema?.properties ?? {}).filter((name) => name !== '$schema')
@@ -102,6 +114,8 @@ function explain({ keyword, instancePath, params, parentSchema, propertyName, me
   if (keyword === 'enum') return { path, message: `must be one of ${params.allowedValues.join(', ')}.`, unknown: true }
   if (keyword === 'required') return { path, message: `needs the key ${params.missingProperty}.` }
   if (keyword === 'const') return { path, message: `must be ${params.allowedValue}.` }
+  const quotedNumber = keyword === 'type' && /integer|number/.test(params.type) && /^"\d+"$/.test(JSON.stringify(data))
+  if (quotedNumber) return { path, message: 'must be a number, without quotes.' }
   if (keyword === 'type' || keyword === 'pattern') {
     const types = listOf<string>(parentSchema?.type).map((type) => TYPE_NAMES[type])
     return { path, message: `must be ${(path.length > 0 && parentSchema?.title) || types.join(', or ')}.` }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { Secrets } from '../secrets.js'
 import { inFolder, kit, runKit } from '../test-support/harness.js'
@@ -68,6 +69,8 @@ resources: { note: { table: notes } }`)
       'tools:\n  get:\n    ids: { /id: note }',
       'c.yaml:5:12: tools.get.ids./id names note, which is not under resources',
     ],
+    ['http:\r  maxBatch: "10"', 'c.yaml:4:3: http.maxBatch must be a number, without quotes'],
+    ['http:\u00a0{}\ntools: {}', 'no-break space'],
     ['tools:\n  get: {}\n  get: {}', 'c.yaml:5:3: Map keys must be unique'],
   ])('names the line of a mistake: %j', ([text, message]) => {
     expect(() => contractOf(text)).toThrow(message)
@@ -130,6 +133,15 @@ describe('a target', () => {
     const target = { url: 'http://127.0.0.1/mcp', allow: { exhaust: ['montly'] }, keys: { primary: 'key' } }
     const { exitCode, err } = await runKit({ target, contract: notesContract() })
     expect([exitCode, err]).toEqual([2, expect.stringMatching(/target.yaml:3:3: allow.exhaust names montly/)])
+  })
+
+  test('runs the teardown that the setup hook prints, and then its own', async () => {
+    await inFolder({ log: '' }, async (path) => {
+      const printed = { keys: { primary: 'fresh' }, hooks: { teardown: `echo printed >> ${path('log')}` } }
+      const hooks = { setup: `echo '${JSON.stringify(printed)}'`, teardown: `echo own >> ${path('log')}` }
+      await runKit({ target: { url: 'not a url', hooks } })
+      expect(readFileSync(path('log'), 'utf8')).toBe('printed\nown\n')
+    })
   })
 
   test('in UTF-16 says so', async () => {

@@ -11,9 +11,11 @@ code, dd.code { font: 13px/1.5 ui-monospace, monospace } dd.code { background: #
 .verdict { font-size: 1.2rem; font-weight: 600 } .quiet { color: var(--skipped) }
 .failed { color: var(--failed) } .warning { color: var(--warning) } .passed { color: var(--passed) } .skipped { color: var(--skipped) }
 table { border-collapse: collapse } th, td { padding: .15rem 1.2rem .15rem 0; text-align: right; overflow-wrap: normal } th:first-child { text-align: left }
+article > code, summary code { font-weight: 600; margin-right: .4rem }
 details, article { border-top: 1px solid var(--line); padding: .45rem 0 } summary { cursor: pointer }
 b.status { display: inline-block; width: 4.6rem } ul { list-style: none; margin: .4rem 0; padding-left: 1.1rem }
 dl { display: grid; grid-template-columns: 4.6rem minmax(0, 1fr); gap: .3rem; margin: .4rem 0 } dt { color: var(--skipped) } dd { margin: 0 }
+@media (max-width: 30rem) { th, td { padding-right: .5rem; font-size: 13px } dl { display: block } }
 `
 
 function groupBy(results: Result[], keyOf: (id: string) => string): [string, Result[]][] {

@@ -1,4 +1,5 @@
 import type { Target } from '../config/target.js'
+import { isObject } from '../json.js'
 import type { Tool } from './catalog.js'
 import { Skip } from './verdict.js'
 
@@ -24,11 +25,18 @@ export class Permissions {
     if (!named && tool.kind === 'acting' && writes !== true) {
       return new Skip(`Needs allow.writes, to call ${tool.name}.`, 'allow')
     }
-    if (tool.declared?.paid && tool.cost === undefined) {
+    const takesCap = isObject(tool.input.properties) && 'maxCredits' in tool.input.properties
+    if ((tool.declared?.paid || takesCap) && tool.cost === undefined) {
       return new Skip(`The contract does not declare tools.${tool.name}.paid.exampleCost.`, 'contract')
     }
     if (tool.declared?.paid && !spend) return new Skip(`Needs allow.spend, to call ${tool.name}.`, 'allow')
     return undefined
+  }
+
+  /** A free reading tool whose example can be sent as it stands. */
+  isPlainRead(tool: Tool): boolean {
+    const ready = tool.listed !== undefined && !tool.guessed && Object.keys(tool.ids).length === 0
+    return ready && tool.kind === 'reading' && !tool.declared?.paid && !this.objectionTo(tool)
   }
 
   assertMayCall(tool: Tool): void {

@@ -18,10 +18,9 @@ export async function assertNotForQuota(run: Run, reply: Reply | undefined): Pro
   if (!key) return
 
   for (const quota of quietQuotas(run, key, name)) {
-    const canary = run.tools.find((tool) => {
-      const plain = tool.kind === 'reading' && !tool.guessed && !tool.declared?.paid && !Object.keys(tool.ids)[0]
-      return plain && !run.permissions.objectionTo(tool) && quietQuotas(run, key, tool.name).includes(quota)
-    })
+    const canary = run.tools.find(
+      (tool) => run.permissions.isPlainRead(tool) && quietQuotas(run, key, tool.name).includes(quota),
+    )
     const body = canary && toolCall(canary.name, canary.example)
     if (body && !quota.usedUp) quota.usedUp = isRefusal(await run.client.send({ key, body, purpose: 'rehearsal' }))
     if (!body || quota.usedUp) throw new Skip(`Refused, and ${quota.limit.name} may be used up.`, 'circumstance', reply)

@@ -60,6 +60,11 @@ export class Resources {
     return this.#shelved(resource, READING_SHELF, [])
   }
 
+  /** One that no tool has touched. */
+  spareId(resource: string): Promise<Id> {
+    return this.#obtain(resource, READING_SHELF, [resource])
+  }
+
   /** Gives an acting tool new resources from now on. False if that would change nothing. */
   renew(tool: Tool): boolean {
     const ids = [...(this.#shelves.get(tool.name)?.values() ?? [])]

@@ -70,6 +70,10 @@ export const FAULTS = [
   limited('limits.not-too-loose', 'one too many calls', { ...calls, kind: 'acting' }, { max: 7 }),
   limited('limits.not-too-loose', 'a count that is not atomic', {}, { fault: 'racy-limits' }),
   limited('limits.not-too-loose', 'past twice a fixed window', { algorithm: undefined }, { max: 13 }),
+  {
+    ...limited('limits.not-too-loose', 'always twice the number', { algorithm: undefined, window: '3s' }, { max: 12 }),
+    status: 'warning',
+  },
   limited('limits.not-too-loose', 'a larger bucket', { algorithm: 'bucket' }, { max: 16 }),
   limited('limits.not-too-loose', "the larger plan's number", { max: { free: 6, pro: 9 } }, { max: 9 }),
   limited('limits.not-too-loose', 'a quota one too large', quota, { max: 10, target: exhaust }),
@@ -90,6 +94,7 @@ export const FAULTS = [
   limited('limits.forwarded-for', 'the header is trusted', exchanges, { fault: 'trusts-forwarded-for' }),
   limited('limits.coverage', 'a selected tool is free', { ...calls, kind: 'reading' }, { except: ['list_notes'] }),
   limited('limits.coverage', 'a batch gets past', calls, { fault: 'batches-pass-call-limits' }),
+  limited('limits.coverage', 'the newest revision is free', {}, { fault: 'counts-no-modern-messages' }),
   limited('limits.exempt', 'an exempt tool is counted', { ...calls, except: ['get_credits'] }, { except: [] }),
   limited('limits.exempt', 'the other kind is counted', { ...calls, kind: 'acting' }, { kind: undefined }),
 
@@ -129,7 +134,7 @@ export const FAULTS = [
     'tells-foreign-apart',
     'writes-before-checking',
   ),
-  ...broken('isolation.foreign-id', 'uses-foreign-nested-id', 'charges-before-checking-ids'),
+  ...broken('isolation.foreign-id', 'uses-foreign-nested-id', 'charges-before-checking-ids', 'pins-before-checking'),
   {
     ...broken('isolation.foreign-id', 'uses-foreign-nested-id')[0],
     name: "a paid tool's optional id, of which the stranger has none",

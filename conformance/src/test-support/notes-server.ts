@@ -101,6 +101,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     state.requests.push(...messages)
     const asked = messages.filter(({ id }) => id !== undefined)
     const counted = { 'counts-a-batch-once': 1, 'counts-no-notifications': asked.length }
+    if (request.headers['mcp-method']) counted['counts-no-modern-messages'] = 0
     await limit(key, { messages: counted[fault] ?? messages.length })
     if (has('fails-under-load') && state.requests.length % 25 === 0) throw new Error('overloaded')
     if (has('slow')) await sleep(60)

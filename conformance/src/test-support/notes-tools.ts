@@ -51,7 +51,14 @@ export function createNotes(contract, has) {
       const note = find(noteId, key, 'reads-foreign')
       note.views++
       const link = `https://files.example.invalid/${noteId}?expires=${Date.now()}&signature=${randomUUID()}`
-      return { text: note.text, pinned: note.pinned, views: note.views, link, readAt: new Date().toISOString() }
+      return {
+        text: note.text,
+        pinned: note.pinned,
+        views: note.views,
+        index: has('indexes-later') && note.views === 1 ? 'pending' : 'done',
+        link,
+        readAt: new Date().toISOString(),
+      }
     },
     create_note({ text }, { account }) {
       if (has('crashes-on-nul') && text.includes('\0')) throw new Error('invalid byte')
@@ -65,6 +72,9 @@ export function createNotes(contract, has) {
       return {}
     },
     pin_note({ noteId }, key) {
+      if (has('pins-before-checking') && notes.get(noteId)?.account !== key.account) {
+        Object.assign(notes.get(noteId) ?? {}, { pinned: true })
+      }
       const note = find(noteId, key)
       if (note.pinned) throw new Refusal('That note is pinned already.')
       note.pinned = true

@@ -3,7 +3,7 @@ import { demand, Skip } from '../../run/verdict.js'
 import type { Budget } from '../../wire/budget.js'
 import type { Reply } from '../../wire/http.js'
 import { answerIn, isRefusal } from '../../wire/messages.js'
-import { mostAdmitted } from './bounds.js'
+import { mostAdmitted, refillWithin } from './bounds.js'
 import type { Probe } from './probes.js'
 
 const WAVE = 24
@@ -44,6 +44,26 @@ export class Burst {
 
   get ceiling(): number {
     return mostAdmitted(this.budget.limit, this.budget.max, this.elapsed) - this.before.surely
+  }
+
+  /** Within the ceiling, but only if a fixed window turned during the burst. */
+  get overshot(): boolean {
+    const { limit, max } = this.budget
+    const steady = max + refillWithin(limit, max, this.elapsed)
+    return (
+      this.admitted > steady &&
+      this.admitted <= this.ceiling &&
+      this.elapsed < limit.windowMs / 3 &&
+      !limit.isQuota &&
+      limit.algorithm !== 'bucket'
+    )
+  }
+
+  /** Whether no moment of the window fell within both bursts. */
+  isOutOfStepWith(earlier: Burst): boolean {
+    const { windowMs } = this.budget.limit
+    const phase = (this.startedAt - earlier.startedAt) % windowMs
+    return phase > earlier.elapsed && phase + this.elapsed < windowMs
   }
 
   async drain(): Promise<void> {

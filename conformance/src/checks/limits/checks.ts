@@ -87,11 +87,13 @@ export const limitChecks = [
       id: 'limits.not-too-loose',
       rule: 'A burst, parallel at the boundary, is refused by the bound of the declared algorithm.',
     },
-    ({ burst, recovery }, limit) => {
+    ({ burst, recovery, overshotTwice }, limit) => {
       const { admitted, ceiling, before, elapsed, lastAdmitted } = burst
       const expected = `at most ${ceiling + before.surely} to pass in one ${limit.period ?? 'window'}`
       const received = `${admitted + before.surely} passed, ${admitted} of them in a burst of ${inSeconds(elapsed)}`
       demand(admitted <= ceiling, expected, lastAdmitted, received)
+      const twice = `${received}, and too many half a window out of step as well, which no fixed window explains`
+      advise(!overshotTwice, `about ${burst.budget.max} to pass`, lastAdmitted, twice)
       refusalOf(burst)
       if (!burst.inOneWindow && admitted > burst.budget.max) {
         throw new Skip(`The burst was too slow to tell: it took ${inSeconds(elapsed)}.`, 'circumstance')
@@ -150,7 +152,11 @@ export const limitChecks = [
   ),
   aspectCheck('shared-by-keys', "The keys of a user, account or address share that one's budget.", 'a second key'),
   aspectCheck('shared-by-urls', 'All instances share one budget.', 'a second url'),
-  aspectCheck('forwarded-for', 'A forged X-Forwarded-For gains nothing.', 'a limit per ip'),
-  aspectCheck('coverage', 'A used-up budget refuses the other tools that it selects, in a batch too.', 'limits'),
+  aspectCheck('forwarded-for', 'A forged X-Forwarded-For gains nothing.', 'limits'),
+  aspectCheck(
+    'coverage',
+    'A used-up budget holds for the other tools that it selects, and in a batch, revision or session.',
+    'limits',
+  ),
   aspectCheck('exempt', 'A used-up budget leaves alone the tools that it does not select.', 'kind, tools or except'),
 ]

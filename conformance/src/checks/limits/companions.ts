@@ -4,6 +4,7 @@ import { batchRevision } from '../../run/batching.js'
 import type { Run } from '../../run/run.js'
 import { orSkip, Skip } from '../../run/verdict.js'
 import type { Send } from '../../wire/client.js'
+import { idleRequest, MODERN } from '../../wire/messages.js'
 import { callProbe, messageProbe, type Probe, repeatableTools } from './probes.js'
 import { outsidersOf, sharersOf } from './subjects.js'
 
@@ -19,7 +20,6 @@ const MOST_TOOLS = 3
 export function appliesTo(aspect: Aspect, limit: Limit): boolean {
   const exchanges = limit.counts === 'key-exchanges'
   if (aspect === 'shared-by-keys') return limit.per !== 'key' && !exchanges
-  if (aspect === 'forwarded-for') return limit.per === 'ip'
   if (aspect === 'coverage') return !exchanges
   if (aspect === 'independent') return limit.per !== 'ip' || exchanges
   if (aspect === 'exempt') return Boolean(limit.kind ?? limit.tools ?? limit.except)
@@ -59,6 +59,20 @@ async function toolProbes(
   return probes.length > 0 ? probes : obstacle
 }
 
+/** The main probe by other ways in: a batch, the newest revision, a second session. */
+async function detoursOf(run: Run, key: Key, main: Probe): Promise<Probe[]> {
+  const { client } = run
+  const ways: [string, Send & { after?: [] }][] = []
+  const batching = main.tool && (await orSkip(() => batchRevision(run)))
+  if (typeof batching === 'string') ways.push(['in a batch', { revision: batching, after: [] }])
+  if (client.revision !== MODERN && (await run.revisions()).includes(MODERN)) {
+    ways.push([`in ${MODERN}`, main.tool ? { revision: MODERN } : { revision: MODERN, body: idleRequest(MODERN) }])
+  }
+  for (const [, { revision }] of ways) await client.session({ key, revision })
+  if ((await client.session({ key })).id) ways.push(['in a second session', { session: await client.open({ key }) }])
+  return ways.map(([way, extra]) => variantOf(main, `${main.label} ${way}`, () => extra))
+}
+
 export async function companionsOf(run: Run, limit: Limit, key: Key, main: Probe): Promise<Companions> {
   const makers: Record<Aspect, () => Promise<Probe[] | Skip>> = {
     async 'shared-by-keys'() {
@@ -75,11 +89,8 @@ export async function companionsOf(run: Run, limit: Limit, key: Key, main: Probe
       const counted = repeatableTools(run, (tool) => limit.counts === 'messages' || selects(limit, tool))
       const free = counted.filter((tool) => tool !== main.tool && !tool.declared?.paid && !tool.guessed)
       const others = await toolProbes(run, key, limit.counts === 'messages' ? free.slice(0, 1) : free, 0)
-      const revision = main.tool && (await orSkip(() => batchRevision(run)))
-      if (typeof revision !== 'string') return others
-      await run.client.session({ key, revision })
-      const batched = variantOf(main, `${main.label} in a batch`, () => ({ revision, after: [] }))
-      return [...(others instanceof Skip ? [] : others), batched]
+      const probes = [...(others instanceof Skip ? [] : others), ...(await detoursOf(run, key, main))]
+      return probes.length > 0 ? probes : others
     },
     async independent() {
       if (limit.counts === 'key-exchanges') return [await messageProbe(run, key)]

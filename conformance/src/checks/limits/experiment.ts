@@ -16,6 +16,7 @@ export interface Findings {
   burst: Burst
   /** Undefined where the aspect holds. */
   aspects: Partial<Record<Aspect, Failure | Skip>>
+  overshotTwice?: boolean
   /** The answer after waiting as told. */
   recovery?: { reply: Reply; admitted: boolean; waited: number }
 }
@@ -53,13 +54,16 @@ async function experiment(run: Run, subject: Subject): Promise<Findings> {
     if (main.tool?.cost) await run.callerFor(key).assertCanPay(main.tool.cost * (budget.max + 2))
 
     const attempts = limit.isQuota ? 1 : limit.windowMs > 10_000 ? 2 : 4
+    let overshot: Burst | undefined
     for (let attempt = 1; ; attempt++) {
-      const findings = await observe(run, budget, probes, companions)
+      const findings = await observe(run, budget, probes, companions, overshot)
       const { burst, aspects } = findings
+      const overshotTwice = overshot !== undefined && burst.overshot && burst.isOutOfStepWith(overshot)
       const tooSlow = !burst.inOneWindow && (!burst.refusal || burst.admitted > budget.max)
       const unlucky = tooSlow || Object.values(aspects).some((verdict) => verdict instanceof BadTiming)
-      if (unlucky && attempt < attempts) continue
-      return { ...findings, recovery: await recover(run, burst) }
+      overshot = burst.overshot ? burst : undefined
+      if ((unlucky || (overshot && !overshotTwice)) && attempt < attempts) continue
+      return { ...findings, overshotTwice, recovery: await recover(run, burst) }
     }
   } finally {
     pacer.draining = undefined
@@ -73,13 +77,25 @@ function isHindered(run: Run, { limit, max }: Budget, probe: Probe): boolean {
   return narrower.some(([other]) => other.max <= mostAdmitted(limit, max, limit.windowMs - 1))
 }
 
-async function observe(run: Run, budget: Budget, probes: Burst['probes'], companions: Companions): Promise<Findings> {
+async function observe(
+  run: Run,
+  budget: Budget,
+  probes: Burst['probes'],
+  companions: Companions,
+  overshot?: Burst,
+): Promise<Findings> {
   const { pacer } = run.client
   const probesOf = (aspect: Aspect): Probe[] => (companions[aspect] instanceof Skip ? [] : companions[aspect])
   const sideBudgets = [...SHARED, ...APART].flatMap(probesOf).flatMap(({ demand }) => pacer.chargesOf(demand))
   const windowed = sideBudgets.filter(([{ limit }]) => !limit.isQuota)
   await pacer.waitFor(windowed.map(([side]) => [side, Math.max(0, side.max - 10)]))
   await pacer.idle(probes.map(({ demand }) => demand))
+  if (overshot) {
+    // If a fixed window turned during that burst, none can turn half a window out of step with it.
+    const { windowMs } = budget.limit
+    const phase = (performance.now() - overshot.startedAt) % windowMs
+    await run.progress.wait((1.5 * windowMs - phase) % windowMs, `the other half of a window of ${budget.limit.name}`)
+  }
   // An exempt call that is counted after all then shows as a limit that is too tight.
   const [exempt] = probesOf('exempt')
   if (exempt && pacer.room(exempt.demand, 'burst') > 1) await exempt.send()

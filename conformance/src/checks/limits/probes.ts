@@ -71,8 +71,11 @@ export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[]
     return traits.reduce((sum: number, trait, rank) => sum + (trait ? 2 ** rank : 0), 0)
   }
   const limitsOn = (tool: Tool): number => run.contract.limits.filter((limit) => selects(limit, tool)).length
+  // Where a limit goes by kind, a tool whose kind is a guess could be on either side of it.
+  const placed = ({ declared, listed }: Tool): boolean =>
+    (declared?.kind ?? listed?.annotations?.readOnlyHint) !== undefined || !run.contract.limits.some(({ kind }) => kind)
   return run.tools
-    .filter((tool) => tool.listed && !tool.destructive && fits(tool))
+    .filter((tool) => tool.listed && !tool.destructive && placed(tool) && fits(tool))
     .sort((a, b) => burden(a) - burden(b) || limitsOn(a) - limitsOn(b))
 }
 
