@@ -1,0 +1,48 @@
+import { Agent, type IncomingMessage, request } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { toolCall } from '../lib/messages.js'
+import { tokenOf } from '../lib/seed.js'
+import type { Observation } from './evidence.js'
+
+export interface Attempt {
+  key: number
+  tool: string
+  args: { tag?: string; prepareMs?: number; commitMs?: number; [name: string]: unknown }
+  era?: 'legacy' | 'modern'
+  hangUpAfterMs?: number
+}
+
+type Answer = Pick<Observation, 'status' | 'outcome' | 'retryAfter' | 'noteId'>
+
+const PATIENCE_MS = 15_000
+const agent = new Agent({ keepAlive: true })
+
+function answerOf({ statusCode, headers }: IncomingMessage, body: string): Answer {
+  const { result, error } = JSON.parse(body)
+  const refusal = error ? error.data : result._meta?.['lintel/error']
+  return {
+    status: statusCode as number,
+    outcome: error || result.isError ? String(refusal?.code) : 'ok',
+    retryAfter: headers['retry-after'],
+    noteId: result?.structuredContent?.noteId,
+  }
+}
+
+/** Sends one call, once. Never rejects. */
+export async function observe(instance: number, url: string, attempt: Attempt): Promise<Observation> {
+  const { key, tool, args, era, hangUpAfterMs } = attempt
+  const { headers, body } = toolCall(tokenOf(key), tool, args, era)
+  const signal = AbortSignal.timeout(hangUpAfterMs ?? PATIENCE_MS)
+  const sentAt = performance.now()
+  let answer: Answer
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(url, { method: 'POST', headers, agent, signal }, resolve).on('error', reject).end(body)
+    })
+    answer = answerOf(response, await text(response))
+  } catch {
+    answer = { status: null, outcome: hangUpAfterMs !== undefined && signal.aborted ? 'hung-up' : 'no-answer' }
+  }
+  const workMs = (args.prepareMs ?? 0) + (args.commitMs ?? 0)
+  return { instance, key, tool, tag: args.tag, workMs, sentAt, endedAt: performance.now(), ...answer }
+}

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Definition } from '../../src/runtime/definition.js'
+import { AMPLE, keysOf } from '../lib/seed.js'
+import { eventually } from '../lib/wait.js'
+import { type HoldsUntil, readBooks } from './books.js'
+import { type Deployment, INSTANCES } from './deployment.js'
+import type { Limit, Observation } from './evidence.js'
+import type { Fault } from './faults.js'
+import { EXPECTED_OUTCOMES, Load, purchase } from './load.js'
+import { RECOVER_WITHIN_MS } from './service-judges.js'
+import { judge, unexercised, type Violation } from './verdict.js'
+
+export interface Pace {
+  faultMs: number
+  /** Of undisturbed load, after the fault. */
+  calmMs: number
+  holdsUntil: HoldsUntil
+}
+
+const DAY_MS = 24 * 60 * 60 * 1000
+const WARM_PATIENCE_MS = 10_000
+const firstDay = Math.floor(Date.now() / DAY_MS)
+
+async function findUnrecovered(deployment: Deployment): Promise<number[]> {
+  const keys = keysOf(await deployment.addAccount(AMPLE), 1)
+  const recovered = await Promise.all(
+    INSTANCES.map((instance) =>
+      eventually(
+        async () => (await deployment.call(purchase(keys[instance] as number, 0), instance)).outcome === 'ok',
+        RECOVER_WITHIN_MS,
+      ),
+    ),
+  )
+  return INSTANCES.filter((instance) => !recovered[instance])
+}
+
+/** Inflicts one fault under load. The verdict covers the whole run so far, since a crash could undo earlier work. */
+export async function runTrial(
+  deployment: Deployment,
+  definition: Definition,
+  fault: Fault,
+  { faultMs, calmMs, holdsUntil }: Pace,
+): Promise<{ observations: Observation[]; violations: Violation[] }> {
+  const earlier = deployment.observations.length
+  const recent = (): Observation[] => deployment.observations.slice(earlier)
+  await fault.prepare?.(deployment)
+  const load = new Load(deployment)
+  await load.start()
+  await eventually(() => unexercised(recent(), EXPECTED_OUTCOMES).length === 0, WARM_PATIENCE_MS)
+  await fault.inflict({ deployment, load, faultMs })
+  const unrecovered = await findUnrecovered(deployment)
+  await sleep(calmMs)
+  await load.stop()
+
+  const holdLifetimeMs = (definition.tools.buy_note?.timeoutMs as number) + (definition.credits?.holdGraceMs as number)
+  const { observations, outages, departures, terms } = deployment
+  const violations = judge({
+    observations,
+    outages,
+    departures,
+    terms,
+    unrecovered,
+    limits: [...definition.limits] as Limit[],
+    books: await readBooks(deployment, holdLifetimeMs, holdsUntil),
+    days: Math.floor(Date.now() / DAY_MS) - firstDay + 1,
+  })
+  violations.push(...unexercised(recent(), [...EXPECTED_OUTCOMES, ...fault.causes]))
+  return { observations: recent(), violations }
+}

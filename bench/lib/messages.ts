@@ -1,0 +1,29 @@
+import { MODERN_REVISION } from '../../src/runtime/revisions.js'
+
+export interface HttpRequest {
+  headers: Record<string, string>
+  body: string
+}
+
+/** The newest revision that every peer speaks. */
+const LEGACY_REVISION = '2025-06-18'
+
+const MODERN_META = {
+  'io.modelcontextprotocol/protocolVersion': MODERN_REVISION,
+  'io.modelcontextprotocol/clientCapabilities': {},
+}
+
+export function toolCall(token: string, name: string, args: object, era: 'legacy' | 'modern' = 'legacy'): HttpRequest {
+  const isModern = era === 'modern'
+  const params = { name, arguments: args, _meta: isModern ? MODERN_META : undefined }
+  return {
+    headers: {
+      accept: 'application/json, text/event-stream',
+      'content-type': 'application/json',
+      authorization: `Bearer ${token}`,
+      'mcp-protocol-version': isModern ? MODERN_REVISION : LEGACY_REVISION,
+      ...(isModern && { 'mcp-method': 'tools/call', 'mcp-name': name }),
+    },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params }),
+  }
+}

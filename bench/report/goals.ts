@@ -1,0 +1,62 @@
+import type { Results, Round } from '../results.js'
+import { median, slope } from '../statistics.js'
+
+export interface Goal {
+  title: string
+  /** NaN when the run left out a row that it needs. */
+  value: number
+  unit: string
+  bound: 'at least' | 'above' | 'below' | 'at most'
+  target: number
+}
+
+/** The heap and the caches fill during a soak's first part. */
+const SOAK_SETTLING_SHARE = 0.3
+
+export function isReached({ value, bound, target }: Goal): boolean {
+  const holds = {
+    'at least': value >= target,
+    above: value > target,
+    below: value < target,
+    'at most': value <= target,
+  }
+  return holds[bound]
+}
+
+/** The goals that this run can speak to. */
+export function goalsOf({ rows, generation, soak }: Results): Goal[] {
+  const typical = (row: string, figure: (round: Round) => number): number => median(rows[row]?.rounds.map(figure) ?? [])
+  const rate = (row: string): number => typical(row, ({ perSecond }) => perSecond)
+  const p99 = (row: string): number => typical(row, ({ p99Ms }) => p99Ms)
+  const goal = (title: string, value: number, bound: Goal['bound'], target: number, unit = 'x'): Goal => ({
+    title,
+    value,
+    unit,
+    bound,
+    target,
+  })
+  const peaks = ['echo', 'read', 'paid', 'dead-keys', 'over-limit']
+    .flatMap((row) => rows[row]?.rounds.map(({ peakMegabytes }) => peakMegabytes) ?? [])
+    .concat(soak?.megabytes ?? [])
+  const settled = soak?.megabytes.slice(soak.megabytes.length * SOAK_SETTLING_SHARE) ?? []
+  const { 50: fifty = Number.NaN, 500: fiveHundred = Number.NaN } = generation?.seconds ?? {}
+
+  return [
+    goal('Echo, against the tuned SDK', rate('echo') / rate('sdk1'), 'at least', 4),
+    goal('Echo, against mcp-lite', rate('echo') / rate('mcp-lite'), 'above', 1),
+    goal('Echo, against bare h3', rate('echo') / rate('h3'), 'at least', 0.6),
+    goal("Echo's p99, against the tuned SDK's", p99('echo') / p99('sdk1'), 'below', 1),
+    goal("One owned row, against the tuned SDK's echo", rate('read') / rate('sdk1'), 'at least', 1.5),
+    goal("A paid call, against the tuned SDK's echo", rate('paid') / rate('sdk1'), 'at least', 0.5),
+    goal('Dead keys refused, against calls served', rate('dead-keys') / rate('echo'), 'at least', 1),
+    goal('Calls over a limit refused, against calls served', rate('over-limit') / rate('echo'), 'at least', 1),
+    goal('Large database against small, echo', rate('large-echo') / rate('echo'), 'at least', 0.8),
+    goal('Large database against small, paid', rate('large-paid') / rate('paid'), 'at least', 0.8),
+    goal('100,000 active keys against small, echo', rate('all-keys-echo') / rate('echo'), 'at least', 0.8),
+    goal('100,000 active keys against small, paid', rate('all-keys-paid') / rate('paid'), 'at least', 0.8),
+    goal('Generating 500 tools', fiveHundred, 'below', 10, ' s'),
+    goal('Generating 500 tools, against 50', fiveHundred / fifty, 'at most', 10),
+    goal('Peak memory on Postgres', Math.max(...peaks), 'below', 150, ' MB'),
+    goal(`Growth of memory in a soak of ${soak?.minutes} minutes`, slope(settled) * 60, 'below', 1, ' MB a minute'),
+  ].filter(({ value }) => Number.isFinite(value))
+}

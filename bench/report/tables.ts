@@ -1,0 +1,59 @@
+import type { Results, Round } from '../results.js'
+import { median } from '../statistics.js'
+import { goalsOf, isReached } from './goals.js'
+
+export const whole = (value: number): string => Math.round(value).toLocaleString('en-US')
+
+/** Markdown, padded so that it reads as well in a terminal. Every column but the first holds figures. */
+function table(headings: string[], lines: string[][]): string {
+  if (lines.length === 0) return ''
+  const widths = headings.map((heading, column) =>
+    Math.max(heading.length, ...lines.map((line) => line[column]?.length ?? 0)),
+  )
+  const rule = widths.map((width, column) => (column ? ':'.padStart(width, '-') : '-'.repeat(width)))
+  const pad = (cell: string, column: number): string => cell[column ? 'padStart' : 'padEnd'](widths[column] as number)
+  return [headings, rule, ...lines].map((cells) => `| ${cells.map(pad).join(' | ')} |`).join('\n')
+}
+
+function lineOf({ title, rounds }: Results['rows'][string]): string[] {
+  const typical = (figure: (round: Round) => number): number => median(rounds.map(figure))
+  const rates = rounds.map(({ perSecond }) => perSecond)
+  return [
+    title,
+    whole(median(rates)),
+    `${whole(Math.min(...rates))} to ${whole(Math.max(...rates))}`,
+    typical(({ p50Ms }) => p50Ms).toFixed(1),
+    typical(({ p99Ms }) => p99Ms).toFixed(1),
+    ...(['server', 'database', 'generator'] as const).map((part) => whole(typical(({ cpu }) => cpu[part]))),
+    whole(Math.max(...rounds.map(({ peakMegabytes }) => peakMegabytes))),
+  ]
+}
+
+function conditions({ date, machine, method }: Results): string {
+  const software = `Node ${machine.node}${machine.postgres ? `, Postgres ${machine.postgres}` : ''}`
+  return (
+    `Measured on ${date}: ${machine.cores} cores of ${machine.cpu}, ${software}. ` +
+    `${method.connections} connections; medians of ${method.rounds} rounds of ${method.seconds} s.`
+  )
+}
+
+export function tables(results: Results): string {
+  const rows = table(
+    ['Row', 'Requests/s', 'Spread', 'p50 ms', 'p99 ms', 'Server µs', 'Postgres µs', 'Generator µs', 'Peak MB'],
+    Object.values(results.rows).map(lineOf),
+  )
+  const generation = table(
+    ['Tools', 'Seconds to generate'],
+    Object.entries(results.generation?.seconds ?? {}).map(([tools, seconds]) => [tools, seconds.toFixed(2)]),
+  )
+  const goals = table(
+    ['Goal', 'Measured', 'Wanted', 'Verdict'],
+    goalsOf(results).map((goal) => [
+      goal.title,
+      `${goal.value.toFixed(goal.value < 100 ? 2 : 0)}${goal.unit}`,
+      `${goal.bound} ${goal.target}${goal.unit}`,
+      isReached(goal) ? 'reached' : 'missed',
+    ]),
+  )
+  return [conditions(results), rows, generation, goals].filter(Boolean).join('\n\n')
+}

@@ -1,0 +1,62 @@
+import { type HttpRequest, toolCall } from './lib/messages.js'
+import { accountOf, idOf, keysOf, tokenOf } from './lib/seed.js'
+import { ACCOUNTS, type ServerName } from './servers.js'
+
+/** One line of the results: a server, and the requests that it gets. */
+export interface Row {
+  title: string
+  server: ServerName
+  keys: number[]
+  request(key: number): HttpRequest
+  /** Only such replies count, and any other ends the run. */
+  expected: { status: number; text: string }
+  /** How many successes a round may have besides, for a flood whose limit reopens. */
+  strays?: number
+  warmUpSeconds: number
+}
+
+const TEXT = { text: 'Hello' }
+const SERVED = { status: 200, text: `"structuredContent":${JSON.stringify(TEXT)}` }
+const THOUSAND = keysOf(0, ACCOUNTS.small)
+const EVERY_KEY = keysOf(0, ACCOUNTS.large)
+/** The `tight` plan's messages per account and minute. */
+const TIGHT_MAX = 15
+/** The SDKs' rate still climbs until about then. */
+const SDK_WARM_UP_SECONDS = 20
+
+const echo = (key: number): HttpRequest => toolCall(tokenOf(key), 'echo', TEXT)
+const paid = (key: number): HttpRequest => toolCall(tokenOf(key), 'paid_echo', { ...TEXT, maxCredits: 1 })
+
+function row(title: string, server: ServerName, rest: Partial<Row> = {}): Row {
+  return { title, server, keys: THOUSAND, request: echo, expected: SERVED, warmUpSeconds: 3, ...rest }
+}
+
+export const ROWS: Record<string, Row> = {
+  nothing: row('No server: the load generator alone', 'nothing', { warmUpSeconds: 1 }),
+  h3: row('Bare h3 with AJV', 'h3'),
+  sdk1: row('Official SDK 1.x, tuned', 'sdk1', { warmUpSeconds: SDK_WARM_UP_SECONDS }),
+  sdk2: row('Official SDK 2.x', 'sdk2', {
+    request: (key) => toolCall(tokenOf(key), 'echo', TEXT, 'modern'),
+    warmUpSeconds: SDK_WARM_UP_SECONDS,
+  }),
+  'mcp-lite': row('mcp-lite', 'mcp-lite', { warmUpSeconds: 5 }),
+  echo: row('Lintel on Postgres', 'small', { warmUpSeconds: 5 }),
+  embedded: row('Lintel, embedded database', 'embedded', { warmUpSeconds: 5 }),
+  read: row('Lintel, reading one owned row', 'small', {
+    request: (key) => toolCall(tokenOf(key), 'get_note', { noteId: idOf('note', accountOf(key)) }),
+  }),
+  paid: row('Lintel, a paid call', 'small', { request: paid }),
+  'dead-keys': row('Lintel, refusing dead keys', 'small', {
+    keys: keysOf(ACCOUNTS.large, ACCOUNTS.small),
+    expected: { status: 401, text: '"error":' },
+  }),
+  'over-limit': row('Lintel, refusing calls over a limit', 'small', {
+    keys: keysOf(ACCOUNTS.small, ACCOUNTS.tight),
+    expected: { status: 429, text: '"rate_limited"' },
+    strays: ACCOUNTS.tight * TIGHT_MAX,
+  }),
+  'large-echo': row('Large database, 1,000 keys active', 'large', { warmUpSeconds: 5 }),
+  'large-paid': row('Large database, 1,000 keys active, paid', 'large', { request: paid }),
+  'all-keys-echo': row('Large database, 100,000 keys active', 'large', { keys: EVERY_KEY }),
+  'all-keys-paid': row('Large database, 100,000 keys active, paid', 'large', { keys: EVERY_KEY, request: paid }),
+}
