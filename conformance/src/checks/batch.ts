@@ -1,4 +1,4 @@
-import { batchRevision, NoBatches } from '../run/batching.js'
+import { batchKey, batchRevision, NoBatches } from '../run/batching.js'
 import { defineCheck } from '../run/check.js'
 import { declared, demand, demandStatus, Skip, Warning } from '../run/verdict.js'
 import { answerIn, idleNotification, isResponse, type Message, request, succeeded } from '../wire/messages.js'
@@ -18,6 +18,7 @@ export const batchChecks = [
       const revision = await batchRevision(run).catch((error) => {
         throw error instanceof NoBatches ? new Warning('batches, which 2025-03-26 requires', error.reply) : error
       })
+      await run.client.session({ key: batchKey(run), revision })
       const mixed = [request('ping'), idleNotification(), request('no/such-method'), request('ping', {}, 'last')]
       const body = mixed.slice(0, run.contract.http.maxBatch)
       const reply = await run.send({ revision, body })

@@ -117,7 +117,7 @@ export const scopeChecks = [
     (run) => {
       declared(guardedTools(run).length > 0, 'a scope that a key can lack')
       run.keyFor('scoped')
-      return run.target.keys.scoped.map((key) => ({ name: key.label, key }))
+      return run.target.keys.scoped.filter(({ scopes }) => scopes?.length).map((key) => ({ name: key.label, key }))
     },
     async (run, { key }) => {
       const { owner, permissions } = run

@@ -1,9 +1,16 @@
+import type { Key } from '../config/target.js'
 import { BATCHING, MODERN, request, succeeded } from '../wire/messages.js'
 import { perRun } from './check.js'
+import type { Run } from './run.js'
 import { declared, Skip } from './verdict.js'
 
 /** The server agrees to the revision with batches and takes none, as many do. Its contract promises neither. */
 export class NoBatches extends Skip {}
+
+/** The key that other checks need least. Its session opens early, so that its window is idle when batches are counted. */
+export function batchKey({ target }: Run): Key {
+  return target.keys.other.at(-1) ?? target.keys.primary.at(-1) ?? target.key
+}
 
 /** Batches belong to one revision. A server without it that still declares them gets its oldest. */
 export const batchRevision = perRun(async (run): Promise<string> => {

@@ -1,9 +1,8 @@
-import { batchRevision } from '../../run/batching.js'
+import { batchKey, batchRevision } from '../../run/batching.js'
 import { defineCheck } from '../../run/check.js'
 import { declared, demand, Skip } from '../../run/verdict.js'
 import { idleNotification, type Message, request, succeeded } from '../../wire/messages.js'
 import { mostAdmitted } from './bounds.js'
-import { liveKeys } from './subjects.js'
 
 /** Mostly notifications, which are what servers forget. The request at the end shows whether all got through. */
 function batchOf(size: number, turn: number, refusedOverHttp: boolean): Message[] {
@@ -24,8 +23,7 @@ export const batchCountingCheck = defineCheck(
     const limits = run.contract.limits.filter(({ counts, isQuota }) => counts === 'messages' && !isQuota)
     declared(limits.length > 0, 'a limit that counts messages')
     const revision = await batchRevision(run)
-    // The last key is the one that other checks need least, so its idle window costs the least time.
-    const key = liveKeys(run).at(-1) ?? run.target.key
+    const key = batchKey(run)
     const one = { key, messages: 1, tools: [] }
     const budgets = pacer.chargesOf(one).map(([budget]) => budget)
     const [tightest] = budgets.filter(({ limit }) => limits.includes(limit)).sort((a, b) => a.max - b.max)
@@ -35,7 +33,8 @@ export const batchCountingCheck = defineCheck(
       (budget) => budget.limit.isQuota && pacer.allowanceOf(budget, 'burst') - budget.used < 3 * max,
     )
     if (size < 2 || scarce || max > 20_000) throw new Skip('The limits leave no room for such a burst.', 'contract')
-    await client.session({ key, revision })
+    const { opening } = await client.session({ key, revision })
+    if (opening?.status === 401) throw new Skip(`The server refused the key ${key.label}.`, 'key', opening)
 
     for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {
       await pacer.idle([one])
