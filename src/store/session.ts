@@ -18,6 +18,7 @@ export class Session {
   private writable = false
   private closed = false
   private transaction: Promise<ReservedSql> | undefined
+  private reservedAt: number | undefined
 
   constructor(
     private readonly database: Database,
@@ -78,7 +79,7 @@ export class Session {
     }
     const sql = await database.guard(transaction)
     // `asOwner` fails in an aborted transaction, where a bare commit would silently roll back.
-    await database.guard(sql.batch([asOwner(sql), ...(last ? [last(sql)] : []), sql`commit`]))
+    await this.guard(sql.batch([asOwner(sql), ...(last ? [last(sql)] : []), sql`commit`]))
     this.transaction = undefined
     sql.release()
   }
@@ -86,7 +87,7 @@ export class Session {
   /** Rolls back what was not committed. Nobody waits for it: the database may be frozen. */
   close(): void {
     this.closed = true
-    this.transaction?.then((sql) => sql`rollback`.finally(() => sql.release())).catch(() => {})
+    this.transaction?.then((sql) => this.guard(sql`rollback`).finally(() => sql.release())).catch(() => {})
     this.transaction = undefined
   }
 
@@ -98,19 +99,24 @@ export class Session {
       sql = await this.database.guard(this.transaction)
       this.assertOpen()
     }
-    const [, rows] = await this.database.guard(sql.batch([enter(sql), statement(sql)]))
+    const [, rows] = await this.guard(sql.batch([enter(sql), statement(sql)]))
     return rows as RowList<Shape[]>
   }
 
   private async begin(): Promise<ReservedSql> {
     const sql = await this.database.sql.reserve()
+    this.reservedAt = performance.now()
     try {
-      await sql`begin`
+      await this.guard(sql`begin`)
       return sql
     } catch (error) {
       sql.release()
       throw error
     }
+  }
+
+  private guard<T>(query: PromiseLike<T>): Promise<T> {
+    return this.database.guard(query, this.reservedAt)
   }
 
   private assertOpen(): void {

@@ -85,7 +85,7 @@ describe('a hold', () => {
     const { caller, finish } = await holding({ credits: 3 })
     await expire('holds', caller)
     expect((await buy(caller)).code).toBeUndefined()
-    expect((await finish()).code).toBe('internal')
+    expect(await finish()).toMatchObject({ status: 503, code: 'unavailable' })
     expect(await stateOf(caller)).toEqual({ balance: 0, held: 0, usedToday: 3, notes: 1 })
   })
 

@@ -1,5 +1,6 @@
 import postgres, { type Options } from 'postgres'
 import { type Database, DRIVER_OPTIONS } from '../database.js'
+import { explain } from '../guard.js'
 import { ensureDataFolder, tryLockDirectory } from './directory.js'
 import { socketTo } from './socket.js'
 
@@ -31,7 +32,7 @@ export async function tryOpenEmbedded(directory: string, onLocked: () => Promise
       gate: sql,
       embedded: true,
       timeoutMs: null,
-      guard: (query) => Promise.resolve(query),
+      guard: (query) => Promise.resolve(query).catch((error: unknown) => Promise.reject(explain(error))),
       async close() {
         try {
           await sql.end({ timeout: 1 })

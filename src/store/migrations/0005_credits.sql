@@ -184,7 +184,8 @@ begin
     where account_id = account and request_id = request and expires_at > clock_timestamp() and amount >= charge
     returning * into held;
     if not found then
-      raise 'The call''s hold has expired, so its credits may be spent already.';
+      -- A handler's time ends before its hold's, so the database stalled or crashed: an outage, and the caller may retry.
+      raise 'the call''s hold has expired or was lost, so its credits may be spent already' using errcode = 'crash_shutdown';
     end if;
 
     if charge > 0 then
