@@ -1,4 +1,4 @@
-import MarkdownIt from 'markdown-it'
+import MarkdownIt, { type Token } from 'markdown-it'
 import { resourceOf } from './oauth/metadata.js'
 import { Html, html } from './pages/html.js'
 import type { Page } from './pages/layout.js'
@@ -13,14 +13,30 @@ const markdown = new MarkdownIt({ html: false })
 markdown.renderer.rules.table_open = () => '<div class="table" tabindex="0"><table>'
 markdown.renderer.rules.table_close = () => '</table></div>'
 
+const textAfter = (tokens: Token[], index: number): string =>
+  (tokens[index + 1]?.children ?? []).map((child) => child.content).join('')
+
+/** A phone shows no row of headings, so each cell carries its own. */
+function labelCells(tokens: Token[]): void {
+  let headings: string[] = []
+  let column = 0
+  for (const [index, token] of tokens.entries()) {
+    if (token.type === 'table_open') headings = []
+    if (token.type === 'tr_open') column = 0
+    if (token.type === 'th_open') headings.push(textAfter(tokens, index))
+    if (token.type === 'td_open') token.attrSet('data-heading', headings[column++] ?? '')
+  }
+}
+
 /** A generated page as one part of ours: its title is replaced, and its headings move down a level. */
 function renderPart(source: string, id: string, label: string): { body: Html; contents: Contents } {
   const tokens = markdown.parse(source.replace(/^# .*/, ''), {})
+  labelCells(tokens)
   const contents: Contents = [{ id, label }]
   for (const [index, token] of tokens.entries()) {
     if (!token.type.startsWith('heading_')) continue
     if (token.type === 'heading_open' && token.tag === 'h2') {
-      const text = (tokens[index + 1]?.children ?? []).map((child) => child.content).join('')
+      const text = textAfter(tokens, index)
       const anchor = `${id}-${text.toLowerCase().replace(/[^\w.-]+/g, '-')}`
       token.attrSet('id', anchor)
       contents.push({ id: anchor, label: text, isNested: true })

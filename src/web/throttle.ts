@@ -1,21 +1,23 @@
 import type { Runtime } from '../runtime/runtime.js'
+import { tooOften } from './pages/problem.js'
 
-/** What one address, or for `forms` one account's user, may do in any minute, over all instances. */
+/** In any minute, over all instances. Each is for one address, but `forms` for one user and `refreshes` one grant. */
 export const MOST_A_MINUTE = {
   registrations: 20,
   authorizations: 60,
   'client-documents': 60,
   'sign-ins': 60,
   forms: 120,
+  refreshes: 30,
 }
 
 export type Throttled = keyof typeof MOST_A_MINUTE
 
 const MINUTE_IN_MICROSECONDS = 60_000_000
 
-/** Counts one attempt. Resolves to the whole seconds to wait, or to 0 if it may go ahead. */
-export async function secondsToWait({ database }: Runtime, what: Throttled, subject: string): Promise<number> {
+/** Counts one attempt, or throws the `Problem` that says how long to wait. */
+export async function throttle({ database }: Runtime, what: Throttled, subject: string): Promise<void> {
   const [row] = await database.guard(database.sql`
     select lintel.throttle(${`web ${what} ${subject}`}, ${MOST_A_MINUTE[what]}, ${MINUTE_IN_MICROSECONDS}) as wait`)
-  return row?.wait === null ? 0 : Math.max(1, Math.ceil(Number(row?.wait) / 1_000_000))
+  if (row?.wait) throw tooOften(Math.max(1, Math.ceil(Number(row.wait) / 1_000_000)))
 }

@@ -6,8 +6,8 @@ import { declaresMoreThan, limitLingering, readBody } from '../runtime/http/body
 import { type Incoming, incomingOf } from '../runtime/http/incoming.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { type Page, PRIVATE_HEADERS, renderPage } from './pages/layout.js'
-import { Problem, problemPage, tooOften, unexpected } from './pages/problem.js'
-import { secondsToWait, type Throttled } from './throttle.js'
+import { Problem, problemPage, unexpected } from './pages/problem.js'
+import { type Throttled, throttle } from './throttle.js'
 
 const MOST_FORM_BYTES = 16 * 1024
 
@@ -75,9 +75,8 @@ export class Visit {
     return new URLSearchParams(body.toString())
   }
 
-  async throttle(what: Throttled, subject = this.runtime.door.addressOf(this.incoming)): Promise<void> {
-    const seconds = await secondsToWait(this.runtime, what, subject)
-    if (seconds > 0) throw tooOften(seconds)
+  throttle(what: Throttled, subject = this.runtime.door.addressOf(this.incoming)): Promise<void> {
+    return throttle(this.runtime, what, subject)
   }
 
   /** Cookies ignore ports, so the name keeps services on one host apart. `__Host-` keeps sibling domains out. */

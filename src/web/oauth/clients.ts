@@ -1,7 +1,9 @@
-import type { Client, ClientMetadata } from 'oidc-provider'
+import { type Client, type ClientMetadata, errors } from 'oidc-provider'
 import { GRANT_TYPES } from './metadata.js'
 
 const LONGEST_NAME = 80
+/** Anyone may register, and what is kept is stored. */
+const MOST_KEPT_BYTES = 4096
 const USED_METADATA = /^(client_id|client_secret|client_name$|redirect_uris$|token_endpoint_auth_|jwks)/
 
 /**
@@ -11,6 +13,9 @@ const USED_METADATA = /^(client_id|client_secret|client_name$|redirect_uris$|tok
 export function fitClient(metadata: ClientMetadata): void {
   for (const name of Object.keys(metadata)) if (!USED_METADATA.test(name)) delete metadata[name]
   if (!metadata.client_name) delete metadata.client_name
+  if (Buffer.byteLength(JSON.stringify(metadata)) > MOST_KEPT_BYTES) {
+    throw new errors.InvalidClientMetadata(`the name, redirect URIs and keys must fit in ${MOST_KEPT_BYTES} bytes`)
+  }
   const uris: unknown[] = Array.isArray(metadata.redirect_uris) ? metadata.redirect_uris : []
   Object.assign(metadata, {
     // A native app may use a scheme of its own, and plain HTTP to any port of this machine only (RFC 8252).

@@ -18,11 +18,15 @@ export interface Choices {
   mistake?: string
 }
 
-/** The host comes first and in punycode, since it is the one thing that an app cannot make up. */
+function receiverOf({ protocol, hostname, host }: URL): string {
+  if (protocol === 'https:' && hostname !== 'localhost') return host
+  return ['http:', 'https:'].includes(protocol) ? 'An app on this device' : `Whatever opens ${protocol} links`
+}
+
+/** As the browser reads it, with a host in punycode: it is the one thing here that an app cannot make up. */
 function destination(redirectUri: string): Html {
-  const { protocol, hostname, host, href } = new URL(redirectUri)
-  const isWebsite = protocol === 'https:' && hostname !== 'localhost'
-  return html`<strong>${isWebsite ? named(host) : 'An app on this device'}</strong><small>${named(href)}</small>`
+  const url = new URL(redirectUri)
+  return html`<strong>${named(receiverOf(url))}</strong><small>${named(url.href)}</small>`
 }
 
 export function consentPage(definition: Definition, viewer: Viewer, request: AppRequest, choices: Choices): Page {

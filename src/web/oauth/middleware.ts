@@ -4,8 +4,8 @@ import { refusalForFailure } from '../../runtime/failure.js'
 import type { Incoming } from '../../runtime/http/incoming.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { renderPage } from '../pages/layout.js'
-import { Problem, problemPage, tooOften, unexpected } from '../pages/problem.js'
-import { secondsToWait, type Throttled } from '../throttle.js'
+import { Problem, problemPage, unexpected } from '../pages/problem.js'
+import { type Throttled, throttle } from '../throttle.js'
 import { ANY_PAGE } from './cors.js'
 import { OAUTH_PATHS } from './metadata.js'
 
@@ -14,10 +14,9 @@ type Context = Omit<KoaContextWithOIDC, 'oidc'>
 const USED_PARAMETERS = /^(client_id|redirect_uri|response_type|state|code_challenge(_method)?|resource)$/
 const ERROR_CODES: Record<number, string> = { 429: 'too_many_requests', 503: 'temporarily_unavailable' }
 
-export async function assertWithin(runtime: Runtime, what: Throttled, { req }: Context): Promise<void> {
+export function assertWithin(runtime: Runtime, what: Throttled, { req }: Context): Promise<void> {
   const source = { peer: req.socket.remoteAddress || '127.0.0.1', headers: req.headers } as Incoming
-  const seconds = await secondsToWait(runtime, what, runtime.door.addressOf(source))
-  if (seconds > 0) throw tooOften(seconds)
+  return throttle(runtime, what, runtime.door.addressOf(source))
 }
 
 /** Scopes that the spec lacks, such as `openid`, are dropped. An app that then asks for none is offered them all. */
@@ -49,9 +48,11 @@ function answerWith(problem: Problem, context: Context, { definition }: Runtime)
 /** Around the provider: limits and a fitted request before it, and our own answers to failures after it. */
 export function guardRequests(runtime: Runtime): (context: Context, next: () => Promise<unknown>) => Promise<void> {
   return async (context, next) => {
+    // The routers on both sides ignore a final slash, so the checks here must too.
+    const path = context.path.replace(/\/+$/, '').toLowerCase()
     try {
-      if (context.path === OAUTH_PATHS.registration) await assertWithin(runtime, 'registrations', context)
-      if (context.path === OAUTH_PATHS.authorization) {
+      if (path === OAUTH_PATHS.registration) await assertWithin(runtime, 'registrations', context)
+      if (path === OAUTH_PATHS.authorization) {
         await assertWithin(runtime, 'authorizations', context)
         context.querystring = fittedQuery(runtime, context.querystring)
       }

@@ -1,14 +1,14 @@
 import { Client as ClientV2, StreamableHTTPClientTransport as TransportV2 } from '@modelcontextprotocol/client'
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js'
 import { StreamableHTTPClientTransport as TransportV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
+import { exportJWK, generateKeyPair, SignJWT } from 'jose'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest'
-import { createApp } from '../../runtime/app.js'
 import { storeUnavailable } from '../../store/errors.js'
 import { POSTGRES } from '../../test-support/database.js'
 import { notes, useNotesServer } from '../../test-support/notes.js'
 import { startServer } from '../../test-support/server.js'
-import { mountWeb } from '../routes.js'
 import { App, allow, sdkCredentials } from '../test-support/app.js'
+import { variantOf } from '../test-support/variant.js'
 import { signedIn, through, Visitor } from '../test-support/visitor.js'
 import { MOST_A_MINUTE } from '../throttle.js'
 
@@ -70,9 +70,11 @@ describe.each([
     expect(kept.tokens.refresh_token).not.toBe(first.refresh_token)
   })
 
-  test.runIf(stepsUp)('steps up after a 403', async () => {
+  // Holding a refresh token, 1.x answers a 403 by refreshing, and never asks for more.
+  test(stepsUp ? 'steps up after a 403' : 'asks again once it is disconnected', async () => {
     const { client, consent } = await signIn({ scopes: 'notes:read' })
     const write = () => client.callTool({ name: 'create_note', arguments: { text: 'Hello' } })
+    if (!stepsUp) await server.keys.revoke((await grants())[0].id)
     await expect(write()).rejects.toThrow(/Unauthorized/i)
     await consent()
     expect((await write()).structuredContent).toHaveProperty('noteId')
@@ -186,6 +188,18 @@ describe('a grant', () => {
     expect([await statusWith(next), (await app.refresh(next)).error]).toEqual([401, 'invalid_grant'])
   })
 
+  test('cannot refresh without end, and loses nothing by trying', async () => {
+    const app = await register()
+    const tokens = await app.connect(visitor)
+    const [{ id }] = await grants()
+    await server.sql`
+      select lintel.throttle(${`web refreshes ${id}`}, 1000, 60000000)
+      from generate_series(1, ${MOST_A_MINUTE.refreshes}::integer)`
+    expect(await app.refresh(tokens)).toMatchObject({ status: 429, error: 'too_many_requests' })
+    await server.sql`delete from lintel.windows`
+    expect(await statusWith(await app.refresh(tokens))).toBe(200)
+  })
+
   test('leaves no working token when one code is sent several times at once', async () => {
     const app = await register()
     const code = await app.code(visitor)
@@ -240,10 +254,7 @@ describe('a grant', () => {
   })
 
   test('works for a service with no scopes, in process', async () => {
-    const runtime = { ...server.runtime, definition: { ...server.runtime.definition, scopes: {}, credits: null } }
-    const routes = createApp(runtime)
-    mountWeb(routes, runtime, server)
-    const inProcess = (url, init) => routes.fetch(new Request(url, init))
+    const inProcess = variantOf(server, { definition: { scopes: {}, credits: null } })
     const app = await App.register(inProcess, PUBLIC)
     const tokens = await app.connect((await signedIn(server, account, { send: inProcess })).visitor)
     expect(await statusWith(await app.refresh(tokens))).toBe(200)
@@ -275,11 +286,34 @@ describe('clients', () => {
     async (uri) => expect((await register({ redirect_uris: [uri] })).registration.error).toBe('invalid_redirect_uri'),
   )
 
+  test('a registration is small', async () => {
+    expect((await register({ client_name: 'x'.repeat(5000) })).registration.error).toBe('invalid_client_metadata')
+    expect((await register({ software_id: 'x'.repeat(100_000) })).registration.error).toBe('invalid_request')
+  })
+
+  test('a client may prove itself with a signed assertion', async () => {
+    const { publicKey, privateKey } = await generateKeyPair('ES256')
+    const jwks = { keys: [await exportJWK(publicKey)] }
+    const app = await register({ token_endpoint_auth_method: 'private_key_jwt', jwks })
+    const { client_id } = app.registration
+    const claims = { iss: client_id, sub: client_id, aud: PUBLIC, jti: crypto.randomUUID() }
+    const proof = {
+      client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+      client_assertion: await new SignJWT(claims)
+        .setProtectedHeader({ alg: 'ES256' })
+        .setExpirationTime('1m')
+        .sign(privateKey),
+    }
+    expect(await statusWith(await app.redeem(await app.code(visitor), proof))).toBe(200)
+    expect((await app.redeem(await app.code(visitor), proof)).error).toBe('invalid_client')
+  })
+
   test('registration is limited for each address, and readable by any page', async () => {
     const apps = await Promise.all(Array.from({ length: MOST_A_MINUTE.registrations + 2 }, () => register()))
     const refused = apps.filter(({ response }) => response.status === 429)
     expect(refused).toHaveLength(2)
     expect(Number(refused[0].response.headers.get('retry-after'))).toBeGreaterThan(0)
+    expect((await send(`${PUBLIC}/oauth/register/`, { method: 'POST' })).status).toBe(429)
     for (const { response } of apps) expect(response.headers.get('access-control-allow-origin')).toBe('*')
     const preflight = await send(`${PUBLIC}/.well-known/oauth-protected-resource`, { method: 'OPTIONS' })
     expect(preflight.headers.get('access-control-allow-headers')).toContain('MCP-Protocol-Version')

@@ -7,6 +7,7 @@ import { Problem } from '../pages/problem.js'
 import { PATHS } from '../paths.js'
 import { perRuntime } from '../per-runtime.js'
 import { FLOW_SECONDS } from '../sign-in/session.js'
+import { throttle } from '../throttle.js'
 import { fitClient } from './clients.js'
 import { isConnected } from './grants.js'
 import { CLIENT_AUTH_METHODS, CLIENT_SIGNING_ALGORITHMS, OAUTH_PATHS, resourceOf } from './metadata.js'
@@ -84,7 +85,10 @@ function configuration(runtime: Runtime, cookieSecret: string): Configuration {
       policy: [new Prompt({ name: 'consent', requestable: true }, undecided)],
       url: (_context, interaction) => `${PATHS.consent}/${interaction.uid}`,
     },
-    async findAccount(_context, keyId) {
+    async findAccount(_context, keyId, token) {
+      // Used refresh tokens are kept, to notice their reuse. That is never throttled, since it must end the consent.
+      const isRefresh = token?.kind === 'RefreshToken' && !token.consumed
+      if (isRefresh) await throttle(runtime, 'refreshes', keyId)
       return (await isConnected(database, keyId)) ? { accountId: keyId, claims: () => ({ sub: keyId }) } : undefined
     },
     expiresWithSession: () => false,
@@ -100,7 +104,9 @@ function configuration(runtime: Runtime, cookieSecret: string): Configuration {
       Session: FLOW_SECONDS,
     },
     renderError(context, { error, error_description: description = error }) {
-      const advice = `The app's request was refused: ${description}. Start again from the app.`
+      const cure =
+        error === 'invalid_client' ? 'Remove this server from the app and add it again' : 'Start again from the app'
+      const advice = `The app's request was refused (${description}). ${cure}.`
       context.state.problem = new Problem(context.status, 'The app could not be connected', advice)
     },
     fetch(url, options) {

@@ -21,7 +21,9 @@ export interface Page {
 
 const asset = (name: string): Html =>
   new Html(readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r', ''))
-const STYLE = new Html(['base.css', 'settings.css'].map((name) => asset(name).markup).join('\n'))
+const STYLE = new Html(
+  ['base', 'frame', 'forms', 'content', 'settings'].map((name) => asset(`styles/${name}.css`).markup).join('\n'),
+)
 const SCRIPT = asset('conveniences.js')
 const ICON = `data:image/svg+xml,${encodeURIComponent(asset('icon.svg').markup)}`
 

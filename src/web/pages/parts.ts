@@ -7,13 +7,13 @@ export interface Column<Row> {
   isNumber?: boolean
 }
 
-/** Scrolls sideways by itself where it is too wide, by keyboard too. */
+/** On a phone each row becomes a block, whose cells show their `data-heading`. */
 export function table<Row>(label: string, rows: Row[], wanted: (Column<Row> | false)[]): Html {
   const columns = wanted.filter((column) => column !== false)
   const align = ({ isNumber }: Column<Row>): Content => isNumber === true && html` class="number"`
   const line = (row: Row): Html =>
     html`<tr>${columns.map((column) => html`<td${align(column)} data-heading="${column.heading}">${column.cell(row)}</td>`)}</tr>`
-  return html`<div class="table stacking" role="group" aria-label="${label}" tabindex="0"><table>
+  return html`<div class="table" role="group" aria-label="${label}" tabindex="0"><table>
     <thead><tr>${columns.map((column) => html`<th scope="col"${align(column)}>${column.heading}</th>`)}</tr></thead>
     <tbody>${rows.map(line)}</tbody>
   </table></div>`

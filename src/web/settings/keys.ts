@@ -105,6 +105,6 @@ export function newKeyCard(runtime: Runtime, name: string, token: string): Html 
     <h2 id="new-key">${named(name)} is ready</h2>
     <p role="status">Copy the key now. It is shown only this once.</p>
     ${copyable('token', 'Key', token)}
-    ${copyable('configuration', 'Configuration for an MCP client', configuration)}
+    ${copyable('configuration', 'Client configuration', configuration)}
   </section>`
 }

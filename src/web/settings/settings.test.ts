@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
-import { createApp } from '../../runtime/app.js'
-import { useNotesServer } from '../../test-support/notes.js'
-import { mountWeb } from '../routes.js'
+import { connect } from '../../operations/connect.js'
+import { notes, useNotesServer } from '../../test-support/notes.js'
+import { variantOf } from '../test-support/variant.js'
 import { signedIn, through, tokenIn, Visitor } from '../test-support/visitor.js'
 import { MOST_KEYS } from './routes.js'
 
@@ -22,12 +22,7 @@ const server = useNotesServer({
 const stranger = () => new Visitor(through(server), server.origin)
 const keysOf = (account) => server.keys.list({ account })
 
-function appFor(changes) {
-  const runtime = { ...server.runtime, definition: { ...server.runtime.definition, ...changes } }
-  const app = createApp(runtime)
-  mountWeb(app, runtime, server)
-  return (url, init) => app.fetch(new Request(url, init))
-}
+const appFor = (definition) => variantOf(server, { definition })
 
 test('a key, Settings and the OAuth metadata load none of the large libraries', async () => {
   const caller = await server.caller()
@@ -111,6 +106,15 @@ describe('signing in', () => {
     const { url } = await server.accounts.link((await server.caller()).account)
     const page = await stranger().open(url, { headers: { cookie: 'notes-mcp-return=//elsewhere.example' } })
     expect(page.url.pathname).toBe(KEYS)
+  })
+
+  test("the operator's app can make links, and be the page that people are sent to for one", async () => {
+    const lintel = connect(notes, server.database.settings)
+    const { url } = await lintel.accounts.link((await server.caller()).account, { user: 'ann' }).finally(lintel.close)
+    expect((await stranger().open(url)).text).toContain('usage of ann at')
+
+    const send = variantOf(server, { settings: { signInUrl: 'https://app.example/to-settings' } })
+    expect((await new Visitor(send, server.origin).open(KEYS)).html).toContain('href="https://app.example/to-settings"')
   })
 
   test('a link needs an account, and a user that is named properly', async () => {

@@ -91,6 +91,7 @@ export function sdkCredentials(redirectUrl) {
     saveCodeVerifier: keep('verifier'),
     discoveryState: () => kept.discovery,
     saveDiscoveryState: keep('discovery'),
+    invalidateCredentials: (what) => void delete kept[what],
     redirectToAuthorization: keep('authorizationUrl'),
   }
 }
