@@ -43,7 +43,7 @@ export async function tryServer(shell: Shell, folder: string, spec: string): Pro
   const agent = createAgent(fetch, { url: served.url, name: 'demo', token: served.demoKey })
   assert.deepEqual(await agent.call('add', { a: 2, b: 3 }), { sum: 5 })
   assert.equal((await agent.attempt('add', { a: 2, b: 3, for: 'nobody' })).error?.code, 'invalid_arguments')
-  for (const path of ['/ready', '/.well-known/lintel-contract.json']) {
+  for (const path of ['/docs', '/.well-known/lintel-contract.json']) {
     assert.equal((await fetch(new URL(path, served.url))).status, 200, path)
   }
   return served

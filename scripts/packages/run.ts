@@ -22,19 +22,17 @@ async function step<Result>(name: string, work: (shell: Shell, folder: string) =
   return result
 }
 
-async function tryBoth(from: string, server: string, kit: string): Promise<void> {
-  const served = await step(`lintel from ${from}`, (shell, folder) => tryServer(shell, folder, server))
-  await step(`the kit from ${from}`, (shell, folder) => tryKit(shell, folder, kit, served))
-}
-
 async function fromTarballs(): Promise<void> {
   // Packing is the tutorial's first step.
   const vendor = await step('the tutorial', async (shell, folder) => {
     await followTutorial(shell)
     return join(folder, 'notes-mcp/vendor')
   })
-  const [server, kit] = readdirSync(vendor).sort() as [string, string]
-  await tryBoth('a tarball', join(vendor, server), join(vendor, kit))
+  const [server = '', kit = ''] = readdirSync(vendor)
+    .sort()
+    .map((name) => join(vendor, name))
+  const served = await step('lintel from its tarball', (shell, folder) => tryServer(shell, folder, server))
+  await step('the kit from its tarball', (shell, folder) => tryKit(shell, folder, kit, served))
 }
 
 // The shells are in process groups of their own, and end when this process exits.
@@ -42,7 +40,8 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exi
 const repository = `git+${pathToFileURL(ROOT).href.replace(/\/$/, '')}`
 const outcomes = await Promise.allSettled([
   fromTarballs(),
-  tryBoth('a git URL', repository, `${repository}#HEAD::path:conformance`),
+  // Not the kit: npm drops a git URL's `::path:` once it has found the commit, and installs the repository's root.
+  step('lintel from a git URL', (shell, folder) => tryServer(shell, folder, repository)),
 ])
 await Promise.all(shells.map((shell) => shell.close()))
 rmSync(scratch, { recursive: true, force: true })

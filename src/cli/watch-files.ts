@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { existsSync } from 'node:fs'
 import { basename, relative, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { watch } from 'chokidar'
@@ -17,26 +18,31 @@ export async function watchFiles(given: string[]): Promise<() => Promise<string[
     ignored: (path) => !paths.includes(resolve(path)) && IRRELEVANT.test(basename(path)),
   })
   const changed = new Set<string>()
+  const added = new Set<string>()
   let lastEventAt = 0
   let wake = (): void => {}
   watcher.on('all', (event, path) => {
     if (event.endsWith('Dir')) return
-    changed.add(relative('.', path))
+    const file = relative('.', path)
+    if (event === 'add' && !changed.has(file)) added.add(file)
+    changed.add(file)
     lastEventAt = performance.now()
     wake()
   })
   await once(watcher, 'ready')
   watcher.on('error', (error) => console.error(`Some changes may be missed: ${(error as Error).message}`))
 
-  return async () => {
+  return async function nextChanges(): Promise<string[]> {
     if (changed.size === 0) {
       await new Promise<void>((resolve) => {
         wake = resolve
       })
     }
     while (performance.now() - lastEventAt < QUIET_MS) await sleep(QUIET_MS)
-    const files = [...changed].sort()
+    // A file that came and went was an editor's draft.
+    const files = [...changed].filter((file) => !added.has(file) || existsSync(file)).sort()
     changed.clear()
-    return files
+    added.clear()
+    return files.length > 0 ? files : nextChanges()
   }
 }
