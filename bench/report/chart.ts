@@ -13,8 +13,8 @@ const GROUPS = [
 
 const WIDTH = 760
 const MARGIN = 24
-const BAR_START = 250
-const LONGEST_BAR = 420
+const BAR_START = 264
+const LONGEST_BAR = 410
 const BAR_HEIGHT = 18
 const LINE_HEIGHT = 28
 

@@ -8,7 +8,7 @@ import { phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 1,
   folder: "bench",
-  specHash: "1a4a3ea78c0be4df0663595fd31e81a41805f00aabb895f17b4c39a61bfde9b6",
+  specHash: "0e2d369206b8eeaf8b7e87c3607708a05418043c0c3a14f7822d3247bcac0a10",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
@@ -37,7 +37,7 @@ export const definition: Definition = {
       "kind": "reading",
       "scopes": ["notes:read"],
       "paid": false,
-      "timeoutMs": 4000,
+      "timeoutMs": 6000,
       "ids": [],
       "errors": [],
       "untrusted": []
@@ -46,7 +46,7 @@ export const definition: Definition = {
       "kind": "acting",
       "scopes": ["notes:write"],
       "paid": true,
-      "timeoutMs": 4000,
+      "timeoutMs": 6000,
       "ids": [],
       "errors": [],
       "untrusted": []
@@ -55,7 +55,7 @@ export const definition: Definition = {
       "kind": "reading",
       "scopes": ["notes:read"],
       "paid": false,
-      "timeoutMs": 4000,
+      "timeoutMs": 6000,
       "ids": [],
       "errors": [],
       "untrusted": []
@@ -64,7 +64,7 @@ export const definition: Definition = {
       "kind": "reading",
       "scopes": ["notes:read"],
       "paid": false,
-      "timeoutMs": 4000,
+      "timeoutMs": 6000,
       "ids": [{ "pointer": "/noteId", "resource": "note" }],
       "errors": [],
       "untrusted": []
@@ -73,7 +73,7 @@ export const definition: Definition = {
       "kind": "acting",
       "scopes": ["notes:write"],
       "paid": false,
-      "timeoutMs": 4000,
+      "timeoutMs": 6000,
       "ids": [],
       "errors": [],
       "untrusted": []
@@ -82,7 +82,7 @@ export const definition: Definition = {
       "kind": "acting",
       "scopes": ["notes:write"],
       "paid": true,
-      "timeoutMs": 4000,
+      "timeoutMs": 6000,
       "ids": [],
       "errors": [],
       "untrusted": []

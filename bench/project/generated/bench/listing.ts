@@ -69,7 +69,7 @@ export const listing: Definition['listing'] = [
       "type": "object",
       "properties": {
         "tag": { "type": "string", "description": "The note's text.", "maxLength": 100 },
-        "commitMs": { "type": "integer", "default": 0, "minimum": 0, "maximum": 3000 }
+        "commitMs": { "type": "integer", "default": 0, "minimum": 0, "maximum": 2500 }
       },
       "required": ["tag"],
       "additionalProperties": false
@@ -84,8 +84,8 @@ export const listing: Definition['listing'] = [
       "type": "object",
       "properties": {
         "tag": { "type": "string", "description": "The note's text.", "maxLength": 100 },
-        "prepareMs": { "type": "integer", "default": 0, "minimum": 0, "maximum": 3000 },
-        "commitMs": { "type": "integer", "default": 0, "minimum": 0, "maximum": 3000 },
+        "prepareMs": { "type": "integer", "default": 0, "minimum": 0, "maximum": 2500 },
+        "commitMs": { "type": "integer", "default": 0, "minimum": 0, "maximum": 2500 },
         "maxCredits": {
           "type": "integer",
           "description": "The most credits that this call may spend. If it could cost more, it is refused and nothing is spent.",

@@ -502,7 +502,7 @@ return validate0;
 }
 
 function createCreateNoteInput() {
-const schema0 = {"type":"object","required":["tag"],"properties":{"tag":{"description":"The note's text.","type":"string","maxLength":100},"commitMs":{"type":"integer","minimum":0,"maximum":3000,"default":0}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["tag"],"properties":{"tag":{"description":"The note's text.","type":"string","maxLength":100},"commitMs":{"type":"integer","minimum":0,"maximum":2500,"default":0}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -571,8 +571,8 @@ vErrors.push(err4);
 errors++;
 }
 if((typeof data1 == "number") && (isFinite(data1))){
-if(data1 > 3000 || isNaN(data1)){
-const err5 = {instancePath:instancePath+"/commitMs",schemaPath:"#/properties/commitMs/maximum",keyword:"maximum",params:{comparison: "<=", limit: 3000}};
+if(data1 > 2500 || isNaN(data1)){
+const err5 = {instancePath:instancePath+"/commitMs",schemaPath:"#/properties/commitMs/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2500}};
 if(vErrors === null){
 vErrors = [err5];
 }
@@ -653,7 +653,7 @@ return validate0;
 }
 
 function createBuyNoteInput() {
-const schema0 = {"type":"object","required":["tag","maxCredits"],"properties":{"tag":{"description":"The note's text.","type":"string","maxLength":100},"prepareMs":{"type":"integer","minimum":0,"maximum":3000,"default":0},"commitMs":{"type":"integer","minimum":0,"maximum":3000,"default":0},"maxCredits":{"type":"integer","minimum":0,"description":"The most credits that this call may spend. If it could cost more, it is refused and nothing is spent."},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200,"description":"A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["tag","maxCredits"],"properties":{"tag":{"description":"The note's text.","type":"string","maxLength":100},"prepareMs":{"type":"integer","minimum":0,"maximum":2500,"default":0},"commitMs":{"type":"integer","minimum":0,"maximum":2500,"default":0},"maxCredits":{"type":"integer","minimum":0,"description":"The most credits that this call may spend. If it could cost more, it is refused and nothing is spent."},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200,"description":"A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -735,8 +735,8 @@ vErrors.push(err5);
 errors++;
 }
 if((typeof data1 == "number") && (isFinite(data1))){
-if(data1 > 3000 || isNaN(data1)){
-const err6 = {instancePath:instancePath+"/prepareMs",schemaPath:"#/properties/prepareMs/maximum",keyword:"maximum",params:{comparison: "<=", limit: 3000}};
+if(data1 > 2500 || isNaN(data1)){
+const err6 = {instancePath:instancePath+"/prepareMs",schemaPath:"#/properties/prepareMs/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2500}};
 if(vErrors === null){
 vErrors = [err6];
 }
@@ -768,8 +768,8 @@ vErrors.push(err8);
 errors++;
 }
 if((typeof data2 == "number") && (isFinite(data2))){
-if(data2 > 3000 || isNaN(data2)){
-const err9 = {instancePath:instancePath+"/commitMs",schemaPath:"#/properties/commitMs/maximum",keyword:"maximum",params:{comparison: "<=", limit: 3000}};
+if(data2 > 2500 || isNaN(data2)){
+const err9 = {instancePath:instancePath+"/commitMs",schemaPath:"#/properties/commitMs/maximum",keyword:"maximum",params:{comparison: "<=", limit: 2500}};
 if(vErrors === null){
 vErrors = [err9];
 }

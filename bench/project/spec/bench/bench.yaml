@@ -3,7 +3,7 @@ lintel: 1
 name: bench-mcp
 version: 1.0.0
 instructions: Echo text, and keep notes.
-toolTimeout: 4s
+toolTimeout: 6s
 plans: [roomy, tight]
 scopes:
   notes:read: { description: Read your notes }
@@ -18,7 +18,7 @@ credits:
   holdGrace: 1s
 schemas:
   tag: { description: The note's text., type: string, maxLength: 100 }
-  pause: { type: integer, minimum: 0, maximum: 3000, default: 0 }
+  pause: { type: integer, minimum: 0, maximum: 2500, default: 0 }
   written: { type: object, required: [noteId], properties: { noteId: { type: string } } }
 tools:
   echo:
