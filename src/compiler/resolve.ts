@@ -1,7 +1,7 @@
 import type { Definition, LimitRule, ListedTool, ToolRule } from '../runtime/definition.js'
 import { resolveAnswers } from './answers.js'
 import type { ToolSchemas } from './check/schemas.js'
-import { formatPointer, mapValues } from './json.js'
+import { filterEntries, formatPointer, mapValues } from './json.js'
 import { defaultsOf, PHRASES } from './language.js'
 import type { Model, ToolModel } from './model.js'
 import { portableRoot } from './schema/portable.js'
@@ -142,7 +142,7 @@ function resolveLimit(name: string, limit: LimitSpec, tools: readonly ToolModel[
     name,
     counts,
     per,
-    max,
+    max: typeof max === 'number' ? max : (filterEntries(max, (most) => most !== 'unlimited') as Record<string, number>),
     windowMs,
     period: period ?? null,
     refusal: limit.refusal ?? (counts === 'calls' ? 'tool-error' : 'http'),

@@ -40,7 +40,7 @@ export interface HttpSpec {
 export interface LimitSpec {
   counts: 'messages' | 'calls' | 'key-exchanges'
   per: 'key' | 'user' | 'account' | 'ip'
-  max: number | Record<string, number>
+  max: number | Record<string, number | 'unlimited'>
   window?: Duration
   period?: 'day' | 'month'
   kind?: ToolSpec['kind']

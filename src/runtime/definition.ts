@@ -60,7 +60,7 @@ export interface LimitRule {
   name: string
   counts: 'messages' | 'calls' | 'key-exchanges'
   per: 'key' | 'user' | 'account' | 'ip'
-  /** A number, or one for every plan. */
+  /** A number, or one for each plan that is limited. */
   max: number | Record<string, number>
   /** Exactly one of `windowMs` and `period` is set. */
   windowMs: number | null

@@ -41,7 +41,7 @@ function checkMax({ max, per, counts }: LimitSpec, path: Path, spec: Spec, repor
   }
   if (per === 'ip') report.add('conflict', at, 'cannot vary by plan, because an address has no plan. Give one number.')
   else if (!report.isDiscarded(['plans'])) checkPlans(Object.keys(max), at, spec.plans, report)
-  for (const [plan, most] of Object.entries(max)) checkFitsBatch(most, [...at, plan])
+  for (const [plan, most] of Object.entries(max)) checkFitsBatch(Number(most), [...at, plan])
 }
 
 function checkPlans(named: readonly string[], at: Path, plans: readonly string[], report: Report): void {
@@ -52,7 +52,8 @@ function checkPlans(named: readonly string[], at: Path, plans: readonly string[]
   const declared = Object.fromEntries(plans.map((plan) => [plan, true]))
   for (const plan of named) report.expectDeclared([...at, plan], plan, 'plans', declared)
   const missing = plans.filter((plan) => !named.includes(plan))
-  if (missing.length > 0) report.add('missing-key', at, `must name every plan. Add ${missing.join(', ')}.`)
+  if (missing.length > 0)
+    report.add('missing-key', at, `must name every plan. Add ${missing.join(', ')}, with a number or unlimited.`)
 }
 
 function checkSelection(limit: LimitSpec, path: Path, spec: Spec, report: Report): void {

@@ -19,7 +19,7 @@ export interface Contract {
   sentences?: Record<string, unknown>
 }
 
-export type ContractLimit = Partial<LimitSpec> & Pick<LimitSpec, 'max'>
+export type ContractLimit = Partial<Omit<LimitSpec, 'max'>> & { max: number | Record<string, number> }
 
 export interface ContractTool {
   title?: string

@@ -15,7 +15,10 @@ export function limitsSection(model: Model): string {
 
   const byPlan = limits.some(({ max }) => typeof max !== 'number')
   const amounts = ({ max, wording }: LimitRule): string[] =>
-    (byPlan ? plans : ['']).map((plan) => `${typeof max === 'number' ? max : own(max, plan)} per ${wording.window}`)
+    (byPlan ? plans : ['']).map((plan) => {
+      const most = typeof max === 'number' ? max : own(max, plan)
+      return most === undefined ? 'No limit' : `${most} per ${wording.window}`
+    })
   const rows = limits.map((limit) => [
     code(limit.name),
     whatCounts(spec.limits[limit.name] as LimitSpec),

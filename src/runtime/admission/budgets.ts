@@ -7,6 +7,8 @@ export interface LimitCharge extends Charge {
   limit: LimitRule
 }
 
+/** Use is counted on such a plan too, so that it is there after a change to another. */
+export const UNLIMITED = Number.MAX_SAFE_INTEGER
 const DAY_MS = 24 * 60 * 60 * 1000
 
 function subjectOf({ per }: LimitRule, { keyId, user, account }: Identity, address: string): string {
@@ -24,6 +26,7 @@ export function chargeFor(
   take: number,
 ): LimitCharge {
   const { name, max, windowMs, period } = limit
+  const plan = identity.account.plan as string
   return {
     limit,
     // The plan is no part of the id, so use survives a change of plan.
@@ -33,7 +36,7 @@ export function chargeFor(
       windowMs,
       period,
     },
-    max: typeof max === 'number' ? max : (max[identity.account.plan as string] as number),
+    max: typeof max === 'number' ? max : Object.hasOwn(max, plan) ? (max[plan] as number) : UNLIMITED,
     need,
     take,
   }

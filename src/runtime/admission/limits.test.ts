@@ -11,6 +11,13 @@ const overlay = {
     'account-messages': { max: { free: 30, pro: 240 } },
     brief: { counts: 'calls', tools: ['inspect'], per: 'key', max: 2, window: '2s' },
     heavy: { counts: 'calls', tools: ['list_notes'], per: 'account', max: 3, window: '60s', refusal: 'http' },
+    trial: {
+      counts: 'calls',
+      tools: ['get_credits'],
+      per: 'account',
+      max: { free: 2, pro: 'unlimited' },
+      period: 'day',
+    },
     personal: { counts: 'calls', tools: ['whoami'], per: 'user', max: 2, window: '60s' },
     monthly: {
       counts: 'calls',
@@ -131,6 +138,16 @@ describe('call limits', () => {
     ]) {
       expect((await (await other).call('whoami')).code).toBeUndefined()
     }
+  })
+
+  test('an unlimited plan is not refused, is shown as such, and its use counts after a change', async () => {
+    const caller = await server.caller({ plan: 'pro' })
+    expect(codesOf(await caller.post(times(5, (id) => toolCall('get_credits', {}, id))))).toEqual(Array(5).fill('ok'))
+    await server.accounts.update(caller.account, { plan: 'free' })
+    expect((await caller.call('get_credits')).code).toBe('quota_exceeded')
+    const { contract, limitsPage } = server.runtime.definition.documents
+    expect(contract.limits.trial.max).toEqual({ free: 2 })
+    expect(limitsPage).toContain('| 2 per day | No limit |')
   })
 
   test('a quota says when it resets, spares exempt tools, and keeps its use across plans', async () => {

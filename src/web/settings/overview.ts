@@ -1,6 +1,6 @@
 import type { Fragment } from 'postgres'
 import type { KeyRecord } from '../../operations/keys.js'
-import { chargeFor } from '../../runtime/admission/budgets.js'
+import { chargeFor, UNLIMITED } from '../../runtime/admission/budgets.js'
 import type { LimitRule } from '../../runtime/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import type { Viewer } from '../sign-in/session.js'
@@ -104,7 +104,9 @@ async function spendingOf(runtime: Runtime, viewer: Viewer, before: string | nul
 
 async function limitsOf({ database, definition }: Runtime, { account, user }: Viewer): Promise<LimitRow[]> {
   const anyKey = { revision: 0, keyId: '', scopes: [], account, user }
-  const charges = definition.limits.map((limit) => chargeFor(limit, anyKey, '', 0, 0))
+  const charges = definition.limits
+    .map((limit) => chargeFor(limit, anyKey, '', 0, 0))
+    .filter(({ max }) => max !== UNLIMITED)
   const quotas = await database.guard(database.sql`
     select id, used from lintel.quotas
     where id = any(${charges.map(({ bucket }) => bucket.id)}::text[]) and expiry > lintel.clock()`)
