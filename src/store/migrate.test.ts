@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest'
 import { asAdministrator, createTestDatabase, POSTGRES } from '../test-support/database.js'
 import { notes, useNotesServer } from '../test-support/notes.js'
 import { startServer } from '../test-support/server.js'
-import { assertIsolated, prepareIdCheck } from './isolation.js'
+import { prepareIdCheck } from './id-check.js'
+import { assertIsolated } from './isolation.js'
 import { migrate } from './migrate.js'
 
 const server = useNotesServer()

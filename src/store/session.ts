@@ -22,7 +22,7 @@ export class Session {
 
   constructor(
     private readonly database: Database,
-    private readonly caller: Caller,
+    readonly caller: Caller,
     private readonly timeoutMs: number,
   ) {}
 

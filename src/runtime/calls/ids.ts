@@ -1,6 +1,6 @@
 import type { Database } from '../../store/database.js'
 import { LintelError } from '../../store/errors.js'
-import { prepareIdCheck } from '../../store/isolation.js'
+import { prepareIdCheck } from '../../store/id-check.js'
 import type { Definition } from '../definition.js'
 import { placesAt } from '../json.js'
 import { Refusal, Refused } from '../refusal.js'

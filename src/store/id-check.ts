@@ -1,0 +1,90 @@
+import { PostgresError } from 'postgres'
+import type { Database } from './database.js'
+import { LintelError } from './errors.js'
+import type { Session } from './session.js'
+import { SharedTrip } from './shared-trip.js'
+
+/** Whether the session's caller can see a row for every one of these ids. */
+export type IdCheck = (session: Session, ids: string[]) => Promise<boolean>
+
+/** Its name and its id's type come quoted from the catalogue. */
+interface Table {
+  name: string
+  type: string
+  readable: boolean
+  /** `lintel.own`'s policy is its only one, so `account_id` alone decides who sees a row. */
+  simplyOwned: boolean
+}
+
+/** A longer list would hold up the calls that share its round trip. */
+const MOST_SHARED_IDS = 32
+
+/** A malformed id fails its cast (class 22) or its domain's check. */
+const isMalformedId = (error: unknown): boolean => error instanceof PostgresError && /^(22|23514)/.test(error.code)
+
+async function describeTable({ sql }: Database, table: string): Promise<Table | undefined> {
+  const [found] = await sql<Table[]>`
+    select
+      attrelid::regclass::text as name,
+      format_type(atttypid, -1) as type,
+      has_column_privilege('lintel_handler', attrelid, attnum, 'select') as readable,
+      not row_security_active(attrelid) and array['(account_id = lintel.account_id())'] = array(
+        select pg_get_expr(polqual, polrelid) from pg_policy where polrelid = attrelid
+      ) as "simplyOwned"
+    from pg_attribute
+    where attrelid = to_regclass(${table}) and attname = 'id'`
+  return found
+}
+
+/** Asks as the caller, so whatever policies the table has decide. */
+function checkAsCaller({ name, type }: Table): IdCheck {
+  const text = `
+    select bool_and(exists (select from ${name} stored where stored.id = asked::${type})) as visible
+    from unnest($1::text[]) asked`
+  return async (session, ids) => {
+    try {
+      const [row] = await session.asHandler((sql) => sql.unsafe(text, [ids], { prepare: true }))
+      return row?.visible === true
+    } catch (error) {
+      if (isMalformedId(error)) return false
+      throw error
+    }
+  }
+}
+
+/** Asks for many callers in one round trip, which nearly halves the cost of reading a row. */
+function checkTogether({ sql, guard }: Database, { name, type }: Table, alone: IdCheck): IdCheck {
+  const text = `
+    select call from unnest($1::integer[], $2::uuid[], $3::text[]) asked (call, account, id)
+    where (select true from ${name} stored where stored.id = asked.id::${type} and stored.account_id = asked.account limit 1) is null`
+  const trip = new SharedTrip<{ accountId: string; ids: string[] }, boolean>(async (calls) => {
+    const asked = calls.flatMap(({ accountId, ids }, call) => ids.map((id) => ({ call, accountId, id })))
+    const columns = [asked.map(({ call }) => call), asked.map(({ accountId }) => accountId), asked.map(({ id }) => id)]
+    const refused = new Set((await guard(sql.unsafe(text, columns, { prepare: true }))).map((row) => row.call))
+    return calls.map((_, call) => !refused.has(call))
+  }, null)
+
+  return async (session, ids) => {
+    if (ids.length > MOST_SHARED_IDS) return alone(session, ids)
+    try {
+      return await trip.submit({ accountId: session.caller.accountId, ids })
+    } catch (error) {
+      // The malformed id may be another call's.
+      if (isMalformedId(error)) return alone(session, ids)
+      throw error
+    }
+  }
+}
+
+export async function prepareIdCheck(database: Database, resource: string, tableName: string): Promise<IdCheck> {
+  const table = await describeTable(database, tableName)
+  if (!table?.readable) {
+    throw new LintelError(
+      'setup',
+      `The resource "${resource}" needs a table ${tableName} with an id column, and a migration that calls ` +
+        `lintel.own('${tableName}') or lintel.share('${tableName}') on it.`,
+    )
+  }
+  const alone = checkAsCaller(table)
+  return table.simplyOwned ? checkTogether(database, table, alone) : alone
+}
