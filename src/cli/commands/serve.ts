@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8'
 import type { Command } from 'commander'
 import { type CommonOptions, serviceCommand } from '../options.js'
 
@@ -11,6 +12,8 @@ export function registerServe(program: Command): void {
     .option('--overlay <file>', "merge a file over the spec's limits and http")
     .option('--watch', 'regenerate and reload when the spec, the overlay or anything under src/ changes')
     .action(async (options: ServeCommandOptions) => {
+      // With memory to spare, V8 lets garbage reach several times the live heap: some 50 MB more under load.
+      setFlagsFromString('--heap-growing-percent=20')
       if (options.watch) return (await import('../watch.js')).serveAndWatch(options)
       const { loadForServing, runServer } = await import('../run-server.js')
       await runServer(await loadForServing(options), options)

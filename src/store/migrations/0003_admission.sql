@@ -1,12 +1,12 @@
 -- Both functions serve many requests in one round trip. Their plans are made once, often while the tables are still
--- tiny, so the planner is held to index look-ups.
+-- tiny, so the planner is held to plain index scans, which also mark dead rows for the next to skip.
 
 -- Says who each token belongs to. With a budget of key exchanges (`most` is not null), a token that was not lately
 -- accepted from its address first takes one from that address's window.
 create function lintel.identify(hashes bytea[], addresses text[], most bigint, span bigint, remember bigint)
 returns table (ordinal integer, wait bigint, identity json)
 language plpgsql
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   token_hash bytea;
   from_address text;
@@ -59,7 +59,7 @@ create function lintel.admit(
 )
 returns table (stale_claim integer, refused_charge integer, wait bigint, free_at bigint)
 language plpgsql
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   moment bigint;
   current boolean[];

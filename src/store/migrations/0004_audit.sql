@@ -43,6 +43,7 @@ create table lintel.activity (
   last_at timestamptz not null,
   primary key (key_id, minute, tool, outcome)
 ) with (fillfactor = 70);
+create index on lintel.activity (minute);
 
 create function lintel.record_activity(key_ids uuid[], tools text[], outcomes text[], counts integer[], times timestamptz[])
 returns void

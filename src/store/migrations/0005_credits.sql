@@ -134,7 +134,7 @@ create function lintel.hold(
   account uuid, key uuid, request text, cost bigint, lifetime_ms bigint, tool_name text, idempotency text, arguments text
 ) returns json
 language plpgsql
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   today date;
   earlier json;
@@ -174,7 +174,7 @@ create function lintel.finish_call(
   account uuid, key uuid, user_name text, request text, tool_name text, charge bigint, reply text, replay_ms bigint
 ) returns void
 language plpgsql
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   held lintel.holds;
 begin
