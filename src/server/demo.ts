@@ -9,6 +9,7 @@ import type { Instance } from './instance.js'
 
 export const DEMO_ACCOUNT = 'demo'
 const DEMO_CREDITS = 1000
+const DEMO_KEY = { name: 'Demo key' }
 
 /** Seeding must not use up the budgets of the first real calls, nor wait for a tight one. */
 function withoutLimits(runtime: Runtime): Runtime {
@@ -27,9 +28,18 @@ function withoutLimits(runtime: Runtime): Runtime {
 /** At the embedded database's first start, makes the demo account and whatever the service adds. Returns its key. */
 export async function seedDemo({ runtime, operations }: Instance): Promise<string | undefined> {
   const { database, definition, handlers, publicUrl } = runtime
-  if (!database.embedded || (await readSetting(database, 'demo'))) return undefined
+  if (!database.embedded) return undefined
+  const state = await readSetting(database, 'demo')
+  if (state === 'made') return undefined
   const taken = new Set((await operations.accounts.list()).map((account) => account.name))
-  if (taken.has(DEMO_ACCOUNT)) return undefined
+  if (taken.has(DEMO_ACCOUNT)) {
+    if (state !== 'begun') return undefined
+    // The first start was killed before it showed its key. The account may be in use by now, so it stays as it is.
+    const { token } = await operations.keys.create(DEMO_ACCOUNT, DEMO_KEY)
+    await writeSetting(database, 'demo', 'made')
+    return token
+  }
+  await writeSetting(database, 'demo', 'begun')
 
   const app = createApp(withoutLimits(runtime))
   const made: string[] = []
@@ -39,7 +49,7 @@ export async function seedDemo({ runtime, operations }: Instance): Promise<strin
     const name = taken.has(wanted) ? `${DEMO_ACCOUNT}-${wanted}` : wanted
     await operations.accounts.create(name, { credits: definition.credits ? DEMO_CREDITS : 0 })
     made.push(name)
-    const key = await operations.keys.create(name, { name: 'Demo key' })
+    const key = await operations.keys.create(name, DEMO_KEY)
     keys.push(key)
     return patient(createAgent(app.fetch, { url: `${publicUrl}/mcp`, name, token: key.token }))
   }
