@@ -126,7 +126,7 @@ export const documents: Definition['documents'] = {
                   "text": {
                     "type": "string",
                     "maxLength": 2000,
-                    "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed."
+                    "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed."
                   },
                   "imageId": {
                     "type": "string",
@@ -188,7 +188,7 @@ export const documents: Definition['documents'] = {
                   "text": {
                     "type": "string",
                     "maxLength": 2000,
-                    "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed."
+                    "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed."
                   },
                   "imageId": {
                     "type": "string",
@@ -256,7 +256,7 @@ export const documents: Definition['documents'] = {
             "text": {
               "type": "string",
               "maxLength": 2000,
-              "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed."
+              "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed."
             },
             "imageId": {
               "type": "string",
@@ -738,7 +738,7 @@ export const documents: Definition['documents'] = {
       "still_running": "A call with that idempotencyKey is still running. Call again with the same key in {wait} to get its result.",
       "file_too_large": "The file is over 10 MiB. Use a smaller one.",
       "storage_full": "This would take the account past its 500 MiB of files. Nothing was spent. Make room with delete_slideshow or delete_image; an exported PDF frees its room when its link expires.",
-      "invalid_link": "This link is wrong, has expired or has been used. Call the tool that gave it to get a new one.",
+      "invalid_link": "This link is wrong, has expired or has been used, or the method is not its own. An uploadUrl takes one PUT, and other links take GET. If the method was right, call the tool that gave the link to get a new one.",
       "internal": "The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}."
     }
   },
@@ -1346,7 +1346,7 @@ export const documents: Definition['documents'] = {
     "| 403 | `insufficient_scope` | The key lacks a scope that the tool needs. | This key lacks the scope {scope}, which {tool} needs. Use a key that has it. |",
     "| 404 | `route_not_found` | The path is not one of this server's. | There is nothing at this path. The MCP endpoint is POST /mcp. |",
     "| 404 | `method_not_found` | The method is unknown. The status is 404 under revision 2026-07-28, and 200 before it. | This server has no such method. It offers tools, through tools/list and tools/call. |",
-    "| 404 | `invalid_link` | A file link or upload URL does not work, or no longer does. | This link is wrong, has expired or has been used. Call the tool that gave it to get a new one. |",
+    "| 404 | `invalid_link` | A file link or upload URL does not work, or no longer does. | This link is wrong, has expired or has been used, or the method is not its own. An uploadUrl takes one PUT, and other links take GET. If the method was right, call the tool that gave the link to get a new one. |",
     "| 405 | `method_not_allowed` | GET or DELETE on /mcp. A client that tries a GET after connecting can ignore it; it counts toward nothing. | This server is stateless and takes POST only. Send each message as a POST. |",
     "| 406 | `not_acceptable` | The Accept header rules out the server's replies. | The Accept header does not cover this server's replies. Send Accept: application/json, text/event-stream. |",
     "| 408 | `body_timeout` | The body arrives too slowly. | The request body did not arrive in time. Send the request again. |",
@@ -1526,7 +1526,7 @@ export const documents: Definition['documents'] = {
     "|---|---|---|---|",
     "| `slides` | array of object | yes | The slides, in order. 1 to 50 items. |",
     "| `slides[].title` | string | yes | The slide's heading. 1 to 200 characters. |",
-    "| `slides[].text` | string |  | Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed. At most 2000 characters. |",
+    "| `slides[].text` | string |  | Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed. At most 2000 characters. |",
     "| `slides[].imageId` | string |  | An uploaded image, from create_upload or list_images. Not with imageData. Identifies one image. |",
     "| `slides[].imageData` | string |  | A small PNG, JPEG or WebP, as base64 or a data: URL. It counts toward the size of the request, so send photos through create_upload. Not with imageId. At least 1 character. |",
     "",
@@ -1558,7 +1558,7 @@ export const documents: Definition['documents'] = {
     "| `title` | string | yes | The slideshow's name, also shown at the foot of each slide. 1 to 200 characters. |",
     "| `slides` | array of object | yes | The slides, in order. 1 to 50 items. |",
     "| `slides[].title` | string | yes | The slide's heading. 1 to 200 characters. |",
-    "| `slides[].text` | string |  | Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed. At most 2000 characters. |",
+    "| `slides[].text` | string |  | Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed. At most 2000 characters. |",
     "| `slides[].imageId` | string |  | An uploaded image, from create_upload or list_images. Not with imageData. Identifies one image. |",
     "| `slides[].imageData` | string |  | A small PNG, JPEG or WebP, as base64 or a data: URL. It counts toward the size of the request, so send photos through create_upload. Not with imageId. At least 1 character. |",
     "| `brandId` | string |  | The brand whose colours to use, from save_brand or list_brands. Identifies one brand. |",
@@ -1600,7 +1600,7 @@ export const documents: Definition['documents'] = {
     "| `slideshowId` | string | yes | From create_slideshow or list_slideshows. Identifies one slideshow. |",
     "| `position` | integer | yes | Which slide. The first is 1. At least 1. |",
     "| `title` | string | yes | The slide's heading. 1 to 200 characters. |",
-    "| `text` | string |  | Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed. At most 2000 characters. |",
+    "| `text` | string |  | Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed. At most 2000 characters. |",
     "| `imageId` | string |  | An uploaded image, from create_upload or list_images. Not with imageData. Identifies one image. |",
     "| `imageData` | string |  | A small PNG, JPEG or WebP, as base64 or a data: URL. It counts toward the size of the request, so send photos through create_upload. Not with imageId. At least 1 character. |",
     "| `maxCredits` | integer | yes | The most credits that this call may spend. If it could cost more, it is refused and nothing is spent. At least 0. |",

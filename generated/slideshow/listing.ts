@@ -44,7 +44,7 @@ export const listing: Definition['listing'] = [
               "title": { "type": "string", "description": "The slide's heading.", "minLength": 1, "maxLength": 200 },
               "text": {
                 "type": "string",
-                "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed.",
+                "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed.",
                 "maxLength": 2000
               },
               "imageId": {
@@ -96,7 +96,7 @@ export const listing: Definition['listing'] = [
               "title": { "type": "string", "description": "The slide's heading.", "minLength": 1, "maxLength": 200 },
               "text": {
                 "type": "string",
-                "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed.",
+                "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed.",
                 "maxLength": 2000
               },
               "imageId": {
@@ -155,7 +155,7 @@ export const listing: Definition['listing'] = [
         "title": { "type": "string", "description": "The slide's heading.", "minLength": 1, "maxLength": 200 },
         "text": {
           "type": "string",
-          "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. HTML and Markdown are shown as typed.",
+          "description": "Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed.",
           "maxLength": 2000
         },
         "imageId": {

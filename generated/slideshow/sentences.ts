@@ -40,7 +40,7 @@ export const sentences: Definition['sentences'] = {
   "upstream_unavailable": "A service behind this one is not answering. Try again in {wait}.",
   "file_too_large": "The file is over 10 MiB. Use a smaller one.",
   "storage_full": "This would take the account past its 500 MiB of files. Nothing was spent. Make room with delete_slideshow or delete_image; an exported PDF frees its room when its link expires.",
-  "invalid_link": "This link is wrong, has expired or has been used. Call the tool that gave it to get a new one.",
+  "invalid_link": "This link is wrong, has expired or has been used, or the method is not its own. An uploadUrl takes one PUT, and other links take GET. If the method was right, call the tool that gave the link to get a new one.",
   "internal": "The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}.",
   "no_such_slide": "That slideshow has no slide {position}. Nothing was spent. Use a position from 1 to {slideCount}.",
   "two_images": "Slide {position} has both imageId and imageData, and a slide shows one image. Nothing was spent. Send only one of them.",

@@ -38,7 +38,7 @@ export interface EstimateCostInput {
      */
     title: string
     /**
-     * Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with "- " is a bullet. HTML and Markdown are shown as typed.
+     * Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with "- " is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed.
      */
     text?: string
     /**
@@ -73,7 +73,7 @@ export interface CreateSlideshowInput {
      */
     title: string
     /**
-     * Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with "- " is a bullet. HTML and Markdown are shown as typed.
+     * Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with "- " is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed.
      */
     text?: string
     /**
@@ -119,7 +119,7 @@ export interface UpdateSlideInput {
    */
   title: string
   /**
-   * Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with "- " is a bullet. HTML and Markdown are shown as typed.
+   * Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with "- " is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed.
    */
   text?: string
   /**

@@ -27,5 +27,6 @@ errors:
 
 sentences:
   body_too_large: The request body is over {maxBodySize}. Send large images through create_upload and use their imageId in place of imageData, or send fewer slides.
+  invalid_link: This link is wrong, has expired or has been used, or the method is not its own. An uploadUrl takes one PUT, and other links take GET. If the method was right, call the tool that gave the link to get a new one.
   not_found: That {resource} was not found. Use an id of your account, from list_slideshows, list_brands or list_images.
   storage_full: This would take the account past its {fileQuota} of files. Nothing was spent. Make room with delete_slideshow or delete_image; an exported PDF frees its room when its link expires.

@@ -7,7 +7,7 @@ schemas:
     maxLength: 2000
     description: >-
       Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with "- "
-      is a bullet. HTML and Markdown are shown as typed.
+      is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed.
   imageId: { type: string, description: "An uploaded image, from create_upload or list_images. Not with imageData." }
   imageData:
     type: string

@@ -58,6 +58,8 @@ test('an image is usable once its one PUT has arrived', async () => {
   expect((await call('update_slide', change)).code).toBe('image_not_uploaded')
   expect((await ok('list_images')).images).toMatchObject([{ imageId, uploaded: false, bytes: 0 }])
 
+  const posted = await fetch(uploadUrl, { method: 'POST', body: png })
+  expect((await posted.json()).error.message).toContain('takes one PUT')
   const put = async (body) => (await fetch(uploadUrl, { method: 'PUT', body })).status
   expect([await put(Buffer.alloc(0)), await put(png), await put(png)]).toEqual([422, 204, 404])
   expect((await ok('list_images')).images).toMatchObject([{ imageId, uploaded: true, bytes: png.length }])

@@ -66,7 +66,7 @@ function words(text: string, fallback: Direction, style: Style): Node {
   return { type: 'text', text, style: { display: 'block', direction, overflowWrap: 'anywhere', ...style } }
 }
 
-function paragraph({ text, marker, followsBlankLine }: Paragraph, slide: Composition, fontSize: number): Node {
+function paragraph({ text, marker, followsBlankLine, depth }: Paragraph, slide: Composition, fontSize: number): Node {
   const direction = directionOf(text) ?? slide.direction
   const children = [words(text, direction, { flexGrow: 1, flexBasis: 0, minWidth: 0 })]
   if (marker) {
@@ -74,6 +74,7 @@ function paragraph({ text, marker, followsBlankLine }: Paragraph, slide: Composi
     const style = { minWidth, paddingInlineEnd: fontSize * 0.3, flexShrink: 0, fontWeight: 700 }
     children.unshift(words(marker, direction, { ...style, color: slide.theme.accent }))
   }
+  if (depth > 0) children.unshift(box({ width: fontSize * 1.4 * depth }))
   const marginTop = fontSize * (followsBlankLine ? 0.9 : 0.35)
   return box({ direction, fontSize, marginTop, lineHeight: 1.4, color: slide.theme.body }, children)
 }

@@ -6,6 +6,7 @@ import { CONTENT } from './layout.js'
 import { renderPdf } from './pdf.js'
 import { inTurn, step } from './queue.js'
 import { renderSlide } from './slide.js'
+import { paragraphsOf } from './text.js'
 import { themeOf } from './theme.js'
 
 const { signal } = new AbortController()
@@ -89,6 +90,26 @@ test.each([
 
 test('line endings and decomposed accents make no difference', async () => {
   expect((await render({ text: 'e\u0301\r\n-\tb\r\n' })).equals(await render({ text: 'é\n- b' }))).toBe(true)
+})
+
+test.each([
+  ['- a\n  - b\n    - c\n  - d\n- e', [0, 1, 2, 1, 0]],
+  ['1. a\r\n\t- b\r\n\r\n\t\t- c\r\n2. d', [0, 1, 2, 0]],
+  ['\n    - a\n    - b\n        - c', [0, 0, 1]],
+  ['- a\n - b\n- c', [0, 0, 0]],
+  ['a\n  b\n    c\n      d\n        e\n          f', [0, 1, 2, 3, 4, 4]],
+])('the lines of %j have the depths %j', (text, depths) => {
+  expect(paragraphsOf(text).map(({ depth }) => depth)).toEqual(depths)
+})
+
+test.each([
+  ['a', { left: CONTENT.left, right: CONTENT.left + 50 }],
+  ['ب', { left: RIGHT - 50, right: RIGHT }],
+])('a nested item of %s is set in from the side that its text starts at', async (word, side) => {
+  const inkAtSide = async (text) => (await drawn({ title: word, text })).count(isInk, side)
+  const alone = await inkAtSide(`- ${word}`)
+  expect(await inkAtSide(`- ${word}\n  - ${word}`)).toBe(alone)
+  expect(await inkAtSide(`- ${word}\n- ${word}`)).toBeGreaterThan(alone)
 })
 
 test('any text renders', async () => {

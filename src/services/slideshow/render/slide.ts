@@ -51,7 +51,7 @@ async function compose(plan: SlidePlan): Promise<Composition> {
 
 function runTogether(slide: Composition): Composition {
   const text = slide.paragraphs.map(({ marker, text }) => (marker ? `${marker} ${text}` : text)).join(' ')
-  return { ...slide, paragraphs: [{ text, followsBlankLine: false }] }
+  return { ...slide, paragraphs: [{ text, followsBlankLine: false, depth: 0 }] }
 }
 
 /** The largest text that fits. Nothing is ever cut off. */
