@@ -5,7 +5,7 @@ import type { Tool } from '../tools.js'
 import { repairArguments } from './repair.js'
 
 type Phrases = Definition['phrases']
-type Schema = { properties?: Record<string, Schema>; items?: Schema; $ref?: string }
+type Schema = { properties?: Record<string, Schema>; items?: Schema; $ref?: string; description?: string }
 
 const MOST_PROBLEMS_NAMED = 4
 const MOST_PROBLEMS_READ = 50
@@ -21,14 +21,13 @@ function fieldName(steps: string[], phrases: Phrases): string {
   return parts.join('').replace(/^\./, '') || (phrases.arguments as string)
 }
 
-function knownFields(schema: Schema, steps: string[]): string {
+function schemaAt(schema: Schema, steps: string[]): Schema | undefined {
   // Only an input that is listed as written has references.
   const target = (at?: Schema): Schema | undefined => {
     const [place] = at?.$ref ? placesAt(schema, pointerSteps(at.$ref)) : []
     return place ? target(place.parent[place.key] as Schema) : at
   }
-  const found = steps.reduce((at, step) => target(at?.properties?.[step] ?? at?.items), target(schema))
-  return Object.keys(found?.properties ?? {}).join(', ')
+  return steps.reduce((at, step) => target(at?.properties?.[step] ?? at?.items), target(schema))
 }
 
 function describe({ keyword, instancePath, params }: SchemaProblem, tool: Tool, phrases: Phrases): string {
@@ -38,18 +37,21 @@ function describe({ keyword, instancePath, params }: SchemaProblem, tool: Tool, 
   const field = fieldName(child === undefined ? steps : [...steps, String(child)], phrases)
 
   if (stray !== undefined) {
-    const known = knownFields(tool.inputSchema, steps)
+    const known = Object.keys(schemaAt(tool.inputSchema, steps)?.properties ?? {}).join(', ')
     return fill(known ? phrases.additionalProperties : phrases.noProperties, { field, known })
   }
   const types = [params.type].flat().map((type) => phrases[`type.${type}`])
   const allowed = (params.allowedValues as unknown[] | undefined) ?? [params.allowedValue]
-  return fill(phrases[keyword] ?? phrases.otherwise, {
+  const problem = fill(phrases[keyword] ?? phrases.otherwise, {
     ...params,
     field,
     other: params.property,
     type: types.join(phrases.or),
     values: allowed.map((value) => JSON.stringify(value)).join(', '),
   })
+  // A format's name or a regular expression says little about what to send. The field's description says it in words.
+  const hint = ['format', 'pattern'].includes(keyword) && schemaAt(tool.inputSchema, steps)?.description
+  return hint ? `${problem} (${hint.trim().replace(/\.$/, '')})` : problem
 }
 
 /** The branches of an `anyOf` or `oneOf` are alternatives, and are worded as such. */

@@ -131,6 +131,7 @@ test('a brand is listed as it was saved', async () => {
     _untrusted: ['/brands/0/name', '/brands/0/notes'],
   })
   expect((await call('save_brand', { name: 'X', textColor: 'url(x)' })).code).toBe('invalid_arguments')
+  expect((await call('save_brand', { name: 'X', textColor: 'navy' })).sentence).toContain('(In hex, such as #f8fafc).')
 })
 
 test.each([
