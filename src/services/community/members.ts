@@ -1,4 +1,5 @@
 import type { GetMemberOutput, Handlers } from '../../../generated/community/service.js'
+import { spellingsOf } from './mentions.js'
 import { onlyRow } from './rows.js'
 
 export const memberTools: Pick<Handlers['tools'], 'whoami' | 'get_member'> = {
@@ -9,7 +10,7 @@ export const memberTools: Pick<Handlers['tools'], 'whoami' | 'get_member'> = {
 
   async get_member({ username }, { sql, refuse }) {
     // A name may itself begin with @, so it is tried as it was sent first.
-    for (const name of new Set([username, username.trim().replace(/^@/, '')])) {
+    for (const name of new Set([username, username.trim().replace(/^@/, '')].flatMap(spellingsOf))) {
       const [member] = await sql<GetMemberOutput>`
         select
           id as "memberId",

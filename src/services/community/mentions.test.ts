@@ -10,6 +10,7 @@ test.each([
   ['@"Ada Lovelace", @"say \\"hi\\""', ['Ada Lovelace', 'say "hi"']],
   ['@ada+work@example.com.', ['ada+work@example.com']],
   ['Write to ada@example.com or josé@example.com', []],
+  ['请看@ada，お願いします@李明、สวัสดี@bo', ['ada', '李明', 'bo']],
   ['See https://example.com/@ada and tell @bo', ['bo']],
   ['@ @@ @"" @"never closed', []],
 ])('%j mentions %j', (text, names) => {

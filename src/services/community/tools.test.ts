@@ -51,6 +51,16 @@ describe('members', () => {
     }
   })
 
+  test('an accent matches whether it is one character or two', async () => {
+    const [composed, decomposed] = [
+      await join(server, { name: 'Jos\u00e9' }),
+      await join(server, { name: 'Noe\u0308l' }),
+    ]
+    expect((await composed.ok('get_member', { username: 'Jose\u0301' })).memberId).toBe(composed.accountId)
+    const { mentioned } = await composed.ok('start_thread', { title: 'Hello', body: '@No\u00ebl' })
+    expect(mentioned).toEqual([decomposed.account])
+  })
+
   test('names that differ only in case must be given exactly', async () => {
     const [upper, lower] = [await join(server, { name: 'TWIN' }), await join(server, { name: 'twin' })]
     expect((await upper.ok('get_member', { username: 'twin' })).memberId).toBe(lower.accountId)
@@ -166,6 +176,12 @@ describe('proposals', () => {
   ])('closesAt %s is %s', async (closesAt, code) => {
     const ada = await join(server)
     expect((await ada.call('open_proposal', { title: 'T', body: 'B', closesAt })).code).toBe(code)
+  })
+
+  test('a time without its zone is told what to send', async () => {
+    const ada = await join(server)
+    const { sentence } = await ada.call('open_proposal', { title: 'T', body: 'B', closesAt: '2999-01-01T10:00' })
+    expect(sentence).toMatch(/closesAt must be in the date-time format \(.*ISO timestamp with its zone.*\)\. /)
   })
 })
 
