@@ -19,6 +19,7 @@ const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]+$/
 const preflight = (): Response => new Response(null, { status: 204, headers: ANY_PAGE })
 
 function mountSettings(route: PageRoute, runtime: Runtime): void {
+  route('GET', '/', async (visit) => visit.redirect(PATHS.docs))
   route('GET', PATHS.docs, async (visit) => (await import('./docs.js')).showDocs(visit))
   route('GET', PATHS.signIn, async (visit) => (await signIn()).openLink(visit))
   route('POST', PATHS.signOut, async (visit) => (await signIn()).signOut(visit))

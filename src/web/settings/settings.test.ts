@@ -56,6 +56,12 @@ test('/docs needs no sign-in, has the numbers in force, and keeps HTML as text',
   expect(marked.html).toContain('&lt;img src=x&gt; [a](javascript:b)')
 })
 
+test("the server's bare address leads a browser to the docs, and tells a client where the endpoint is", async () => {
+  expect((await fetch(server.origin)).url).toBe(`${server.origin}/docs`)
+  const posted = await fetch(server.origin, { method: 'POST' })
+  expect([posted.status, (await posted.json()).error.data.code]).toEqual([404, 'route_not_found'])
+})
+
 describe('signing in', () => {
   test('a link works once, and HEAD does not use it up', async () => {
     const { account } = await server.caller()
@@ -91,7 +97,7 @@ describe('signing in', () => {
     const headers = { authorization: `Bearer ${token}`, cookie: `notes-mcp-session=${token}` }
     const page = await stranger().open(KEYS, { headers })
     expect(page.status).toBe(401)
-    expect(page.text).toContain('lintel accounts link')
+    expect(page.text).toContain('lintel accounts link ACCOUNT --service notes')
     expect((await stranger().open(`/settings/sign-in?token=${token}`)).status).toBe(401)
   })
 

@@ -13,7 +13,7 @@ function howToSignIn({ settings, definition }: Runtime): Html {
       You sign in with a link that works once, within ${LIFETIME_SECONDS.link / 60} minutes. Get one from
       whoever runs ${definition.name}, and open it in this browser.
     </p>
-    ${copyable('command', 'If that is you, run', 'lintel accounts link ACCOUNT')}`
+    ${copyable('command', 'If that is you, run', `lintel accounts link ACCOUNT --service ${definition.folder}`)}`
 }
 
 export function signInPage(runtime: Runtime, status: number, title: string, reason: Content): Page {
