@@ -70,3 +70,20 @@ test('any value in any place gives a definition or diagnostics, never a crash', 
   })
   fc.assert(property, { seed: 1, numRuns: 150 })
 })
+
+test.each([
+  ['tools:\n  a:\n    description: Read: one\n', 'text that holds a colon, put it in quotes'],
+  ['tools:\n  a:\n    input: { $ref: #/schemas/b }\n  c: {}\n', 'Put the $ref on line 3 in quotes'],
+  ['version: 1.0\n', 'version must be text, not a number. If it is meant as text, put it in quotes.'],
+  ['scopes: { read: Read things }\n', 'must be a map, not "Read things". Write { description: ... }.'],
+  ['tools: { a: { paid: true } }\n', 'paid must be a map, not true. Write { exampleCost: ... }.'],
+])('a first attempt is told what to write: %j', (text, advice) => {
+  expect(mistakesOf(folderWith({ 'a.yaml': text }))).toContain(advice)
+})
+
+test('a misspelt input is one mistake, whatever the example holds', () => {
+  const ping = { ...PING, inputSchema: { properties: { a: { type: 'string' } } }, example: { a: 'b' } }
+  expect(mistakesOf(specFolder({ tools: { ping } })).split('\n')).toEqual([
+    expect.stringContaining('Did you mean input?'),
+  ])
+})

@@ -1,6 +1,17 @@
 import { readFileSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml'
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+  type YAMLError,
+} from 'yaml'
 import type { Diagnostic, DiagnosticCode, Path, Position } from './diagnostics.js'
 import { isObject, type JsonObject, plainCopy } from './json.js'
 
@@ -46,8 +57,9 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
   const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, stringKeys: true }
   return parseAllDocuments(text, options).flatMap((document): Source[] => {
     const errors = [...document.errors, ...document.warnings]
-    for (const { pos, message } of errors) {
-      complain('syntax', pos[0], `This is not valid YAML: ${message}.${invisibleCause(text)}`)
+    for (const error of errors) {
+      const cause = invisibleCause(text) || unquotedCause(text, error)
+      complain('syntax', error.pos[0], `This is not valid YAML: ${error.message}.${cause}`)
     }
     if (errors.length > 0) return []
     const start = offsetOf(document.contents) ?? 0
@@ -73,6 +85,14 @@ function invisibleCause(text: string): string {
   if (!found) return ''
   const line = text.slice(0, found.index).split('\n').length
   return ` Line ${line} has ${found[0].endsWith('\t') ? 'a tab' : 'a no-break space'} where YAML takes only spaces.`
+}
+
+/** Plain text that YAML reads as something else. A comment that swallows a brace is noticed only on a later line. */
+function unquotedCause(text: string, { code, pos }: YAMLError): string {
+  if (code === 'BLOCK_AS_IMPLICIT_KEY') return ' If this is text that holds a colon, put it in quotes.'
+  const lines = text.slice(0, pos[0]).split('\n')
+  const index = lines.findLastIndex((line) => /^[^#]*\$ref: +#.*[}\]]/.test(line))
+  return index < 0 ? '' : ` Put the $ref on line ${index + 1} in quotes, since # begins a comment.`
 }
 
 const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined)

@@ -62,6 +62,9 @@ function explain(error: ErrorObject, report: Report): Path[] {
       : (own(HINTS, key) ?? suggest(key, known) ?? `The keys here are ${known.join(', ')}.`)
     report.add('unknown-key', [...path, key], `is not a known key. ${fix}`)
     delete (error.data as JsonObject)[key]
+    // Without the input that was meant, every field of the example would seem to be a mistake.
+    if (fix === suggest('input', known) && !Object.hasOwn(error.data as JsonObject, 'input'))
+      report.discard([...path, 'example'])
     return []
   }
   if (error.keyword === 'required') {
@@ -73,9 +76,15 @@ function explain(error: ErrorObject, report: Report): Path[] {
     report.add('missing-key', path, `has no ${key}. Add it: ${hint}`)
     return [[...path, key]]
   }
-  const shown = isObject(error.data) || Array.isArray(error.data) ? '' : `, not ${JSON.stringify(error.data)}`
-  report.add('invalid-value', path, `${requirement(error)}${shown}.${advice(error)}`)
+  report.add('invalid-value', path, `${requirement(error)}${shownValue(error)}.${advice(error)}`)
   return [path]
+}
+
+function shownValue({ data, params, parentSchema }: ErrorObject): string {
+  if (isObject(data) || Array.isArray(data)) return ''
+  // YAML has turned `version: 1.0` into 1, which its author would not recognise.
+  if (typeof data === 'number' && params.type === 'string' && !parentSchema?.title) return ', not a number'
+  return `, not ${JSON.stringify(data)}`
 }
 
 function requirement({ keyword, params, parentSchema, message }: ErrorObject): string {
@@ -101,6 +110,8 @@ function advice({ keyword, params, data, parentSchema, instancePath }: ErrorObje
   if (instancePath.endsWith('/required') && typeof data === 'boolean')
     return " Name the field in its object's required."
   if (instancePath.endsWith('/items') && Array.isArray(data)) return ' A tuple is written with prefixItems.'
+  if (params.type === 'object' && parentSchema?.required)
+    return ` Write { ${parentSchema.required.map((key: string) => `${key}: ...`).join(', ')} }.`
   if (params.type === 'array' && typeof data === 'string') return ` Write [${data}].`
   return params.type === 'string' && !parentSchema?.title ? ' If it is meant as text, put it in quotes.' : ''
 }

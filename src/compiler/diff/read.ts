@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { parse } from 'yaml'
 import { compileDefinition } from '../compile.js'
@@ -76,6 +76,9 @@ function readLocal(path: string, service: string | undefined): unknown {
     const problems: Diagnostic[] = []
     const [source] = readSources(path, problems)
     if (problems.length > 0) throw new SpecError(problems)
+    if (/\.ya?ml$/i.test(path) && basename(resolve(path, '../..')) === 'spec') {
+      throw new Error(`${path} is one file of a spec. Give its folder, ${dirname(path)}.`)
+    }
     return source?.data
   }
   const inProject = service === undefined ? path : join(path, 'spec', service)
