@@ -37,12 +37,16 @@ export function handlersOf(service: Service): Handlers {
   return service.handlers as Handlers
 }
 
-function stagesOf(name: string, rule: ToolRule, handlers: Handlers): Stages {
+/** The tool's stages, or a sentence that says what is wrong with its handler. */
+function stagesOf(name: string, rule: ToolRule, handlers: Handlers): Stages | string {
   const handler = Object.hasOwn(handlers.tools, name) ? handlers.tools[name] : undefined
   const stages = typeof handler === 'function' ? { commit: handler } : handler
   if (typeof stages?.commit === 'function' && (!rule.paid || typeof stages.cost === 'function')) return stages
   const shape = rule.paid ? `${name}: { cost, commit }` : `${name}(input, context)`
-  throw new LintelError('setup', `The tool ${name} has no handler. Add ${shape} to the service's tools.`)
+  if (handler === undefined) return `The tool ${name} has no handler. Add ${shape} to the service's tools.`
+  return rule.paid
+    ? `The tool ${name} is paid, so its handler needs two functions. Write it as ${shape}.`
+    : `The handler of ${name} is neither a function nor has a commit function. Write it as ${shape}.`
 }
 
 function scopesSatisfying(needed: string, { scopes }: Definition): string[] {
@@ -52,13 +56,19 @@ function scopesSatisfying(needed: string, { scopes }: Definition): string[] {
 export function gatherTools(service: Service): Map<string, Tool> {
   const { definition, validators } = service
   const tools = new Map<string, Tool>()
+  const problems: string[] = []
   for (const { name, inputSchema } of definition.listing) {
     const rule = definition.tools[name] as ToolRule
+    const stages = stagesOf(name, rule, handlersOf(service))
+    if (typeof stages === 'string') {
+      problems.push(stages)
+      continue
+    }
     const { input, output } = validators[name] as Service['validators'][string]
     tools.set(name, {
       name,
       rule,
-      stages: stagesOf(name, rule, handlersOf(service)),
+      stages,
       validateInput: input,
       validateOutput: output,
       inputSchema,
@@ -68,6 +78,7 @@ export function gatherTools(service: Service): Map<string, Tool> {
       untrusted: rule.untrusted.map(pointerSteps),
     })
   }
+  if (problems.length > 0) throw new LintelError('setup', problems.join('\n'))
   return tools
 }
 

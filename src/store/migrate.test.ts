@@ -25,7 +25,9 @@ test('files run once, in the order of their numbers, however they were saved', a
   }
   expect(await migrateWith(files)).toEqual(['service/2_a.sql', 'service/10_b.sql'])
   expect(await migrateWith({ ...files, '2_a.sql': 'create table a\n(id int);' })).toEqual([])
-  await expect(migrateWith({ ...files, '2_a.sql': 'create table a (id text);' })).rejects.toThrow(/2_a.sql has changed/)
+  await expect(migrateWith({ ...files, '2_a.sql': 'create table a (id text);' })).rejects.toThrow(
+    POSTGRES ? /2_a.sql has changed.*in a new file\.$/ : /2_a.sql has changed.*delete \.lintel/,
+  )
 })
 
 test('a failing file names its line and leaves nothing', async () => {

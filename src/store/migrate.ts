@@ -38,7 +38,7 @@ function readMigrations(source: Migration['source'], folder: string): Migration[
     .filter(({ text }) => !isBlank(text))
 }
 
-function pendingOf(migrations: Migration[], applied: readonly Applied[]): Migration[] {
+function pendingOf(migrations: Migration[], applied: readonly Applied[], embedded: boolean): Migration[] {
   const pending = new Map(migrations.map((migration) => [`${migration.source}/${migration.name}`, migration]))
   for (const { source, name, checksum } of applied) {
     const migration = pending.get(`${source}/${name}`)
@@ -47,9 +47,12 @@ function pendingOf(migrations: Migration[], applied: readonly Applied[]): Migrat
       throw new LintelError('setup', `A newer Lintel has migrated this database (${name}). Upgrade Lintel to use it.`)
     }
     if (migration && migration.checksum !== checksum) {
+      const afresh = embedded
+        ? ' Or start with an empty database: stop the server and delete .lintel (LINTEL_DATA_DIR).'
+        : ''
       throw new LintelError(
         'setup',
-        `${migration.path} has changed since it was applied to this database. Restore it, and put the change in a new file.`,
+        `${migration.path} has changed since it was applied to this database. Restore it, and put the change in a new file.${afresh}`,
       )
     }
   }
@@ -98,7 +101,8 @@ export async function migrate(database: Database, service: string, serviceFolder
       const [found] = await sql`select to_regclass('lintel.migrations') as bookkeeping`
       if (!found?.bookkeeping) await sql.file(BOOKKEEPING)
       await claimFor(sql, service)
-      const [next] = pendingOf(migrations, await sql<Applied[]>`select source, name, checksum from lintel.migrations`)
+      const recorded = await sql<Applied[]>`select source, name, checksum from lintel.migrations`
+      const [next] = pendingOf(migrations, recorded, database.embedded)
       if (next) await apply(sql, next)
       return next
     })

@@ -1,5 +1,5 @@
-import type { Definition } from '../definition.js'
-import { isObject, type JsonObject, placesAt } from '../json.js'
+import type { Definition, Validator } from '../definition.js'
+import { isObject, type JsonObject, placesAt, pointerSteps } from '../json.js'
 import type { Refusal } from '../refusal.js'
 import { LEGACY_REVISIONS, type Revision } from '../revisions.js'
 import type { ContentBlock } from '../service.js'
@@ -45,6 +45,19 @@ function fenceOutput(json: string, tool: Tool): { text: string; pointers: string
   return { text: JSON.stringify(copy), pointers: [...pointers] }
 }
 
+/** Names places and types only: the values are the caller's data, and this is logged. */
+function outputProblem(output: JsonObject | null, validate: Validator): string {
+  if (output === null) return 'The handler returned nothing. Return the output, or throw what refuse() makes.'
+  const { instancePath = '', keyword, params } = validate.errors?.[0] ?? {}
+  const problem = `The output breaks its schema at "${instancePath}": ${keyword} ${JSON.stringify(params)}`
+  const [place] = placesAt(output, pointerSteps(instancePath))
+  const isTextForNumber =
+    keyword === 'type' && /number|integer/.test(String(params?.type)) && typeof place?.parent[place.key] === 'string'
+  return isTextForNumber
+    ? `${problem}. It is a string, as bigint and numeric columns are: cast to int or float8.`
+    : problem
+}
+
 /** Throws when the handler's output breaks the tool's schema. */
 export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]): ToolResult {
   const extra = checkedBlocks(attached)
@@ -58,10 +71,7 @@ export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]
   // What is checked is what the client will get: a Date as its string, and NaN as null.
   const json = JSON.stringify(output ?? null)
   const structuredContent = JSON.parse(json) as JsonObject
-  if (!validateOutput(structuredContent)) {
-    const { instancePath, keyword, params } = validateOutput.errors?.[0] ?? {}
-    throw new Error(`The output breaks its schema at "${instancePath}": ${keyword} ${JSON.stringify(params)}`)
-  }
+  if (!validateOutput(structuredContent)) throw new Error(outputProblem(structuredContent, validateOutput))
   if (tool.untrusted.length === 0) return { content: [{ type: 'text', text: json }, ...extra], structuredContent }
 
   const { text, pointers } = fenceOutput(json, tool)
