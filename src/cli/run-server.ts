@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs'
-import { specHash } from '../compiler/spec-hash.js'
+import { isStale } from '../compiler/spec-hash.js'
 import { findAccountId } from '../operations/account-lookup.js'
 import { describeError } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
@@ -9,6 +8,7 @@ import { type Listening, startListening } from '../server/serve.js'
 import { LintelError } from '../store/errors.js'
 import type { ServeCommandOptions } from './commands/serve.js'
 import { chooseService, loadService } from './project.js'
+import { createWatchLog } from './watch-log.js'
 import { type Started, welcome } from './welcome.js'
 
 /** The service as generated, with an overlay's numbers if there is one. */
@@ -16,7 +16,7 @@ export async function loadForServing({ service: wanted, overlay }: ServeCommandO
   const name = chooseService(wanted)
   const specFolder = `spec/${name}`
   const service = await loadService(name)
-  if (existsSync(specFolder) && specHash(specFolder) !== service.definition.specHash) {
+  if (isStale(specFolder, service.definition)) {
     throw new LintelError(
       'setup',
       `generated/${name} is older than ${specFolder}. Run "lintel generate", then start again.`,
@@ -32,6 +32,7 @@ export async function runServer(service: Service, options: ServeCommandOptions):
   let demoKey: string | undefined
   let signInUrl: string | undefined
   const listening = await startListening(service, settings, {
+    log: options.watch && !options.json ? createWatchLog(settings.logLevel) : undefined,
     async beforeOpening(starting) {
       demoKey = await seedDemo(starting)
       const { database } = starting.runtime

@@ -11,6 +11,7 @@ import type { ServeCommandOptions } from './commands/serve.js'
 import { chooseService } from './project.js'
 import { loadForServing, runServer } from './run-server.js'
 import { watchFiles } from './watch-files.js'
+import { isForeignFrame } from './watch-log.js'
 import { trackModules } from './watch-modules.js'
 
 /** Requests wait for a reload, so a module that awaits something for ever must not be waited for. */
@@ -26,11 +27,9 @@ function isFatal(error: unknown): boolean {
 /** A mistake in the service's own code, without the frames of what loaded it. */
 function describe(error: unknown): string {
   if (error instanceof LintelError || error instanceof SpecError) return error.message
-  const lintel = new URL('.', import.meta.url).pathname
-  const isForeign = (line: string): boolean => /node_modules|node:internal/.test(line) || line.includes(lintel)
   return (error instanceof Error ? String(error.stack) : inspect(error))
     .split('\n')
-    .filter((line) => !(/^\s+at /.test(line) && isForeign(line)))
+    .filter((line) => !(/^\s+at /.test(line) && isForeignFrame(line)))
     .join('\n')
 }
 

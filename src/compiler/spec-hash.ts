@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
 import { SpecError } from './diagnostics.js'
 import { type JsonObject, mapValues } from './json.js'
 import { BUILT_INS, defaultsOf, LANGUAGE, PHRASES } from './language.js'
@@ -10,6 +11,11 @@ export function specHash(specDir: string): string {
   const { data, problems } = loadSpec(specDir)
   if (problems.length > 0) throw new SpecError(problems)
   return hashOf(data)
+}
+
+/** A deployment may leave the spec behind, and its output is then taken as it is. */
+export function isStale(specDir: string, generated: { specHash: string }): boolean {
+  return existsSync(specDir) && specHash(specDir) !== generated.specHash
 }
 
 /** Lintel's own defaults count too: an upgrade that changes one makes the output stale. */

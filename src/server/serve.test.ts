@@ -80,3 +80,10 @@ test.skipIf(POSTGRES)('the test client runs a service with no port', async ({ on
   const link = await ann.call('keep_file', { action: 'link', text: id })
   expect(await (await lintel.fetch(link.url)).text()).toBe('hello')
 })
+
+test('the test client refuses output that is older than its spec', async () => {
+  const stale = { ...notes, definition: { ...notes.definition, specHash: 'of an earlier spec' } }
+  await expect(createTestClient(stale)).rejects.toThrow(
+    'generated/notes is older than spec/notes. Run "lintel generate"',
+  )
+})

@@ -1,6 +1,8 @@
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { isStale } from '../compiler/spec-hash.js'
 import type { AccountOptions } from '../operations/accounts.js'
 import type { KeyOptions } from '../operations/keys.js'
 import type { Operations } from '../operations/operations.js'
@@ -9,6 +11,7 @@ import { readSettings } from '../runtime/settings.js'
 import { type Agent, createAgent } from '../server/agent.js'
 import { startInstance } from '../server/instance.js'
 import { copyBlankDatabase } from '../store/embedded/directory.js'
+import { LintelError } from '../store/errors.js'
 
 export type { Agent, CallError, Outcome } from '../server/agent.js'
 
@@ -28,6 +31,16 @@ export interface TestClient<Tools extends ToolTypes> extends Operations {
 
 const PUBLIC_URL = 'http://localhost'
 
+/** A test of yesterday's spec passes or fails for reasons that nobody can see. */
+function assertFresh({ definition, generatedUrl }: Service): void {
+  const { folder } = definition
+  if (!isStale(fileURLToPath(new URL(`../../spec/${folder}`, generatedUrl)), definition)) return
+  throw new LintelError(
+    'setup',
+    `generated/${folder} is older than spec/${folder}. Run "lintel generate", then test again.`,
+  )
+}
+
 /**
  * Runs a service in this process, with no port: the same limits, credits and isolation as when it is served. Its
  * database is a throwaway embedded one unless `databaseUrl` is given; DATABASE_URL is never read.
@@ -36,6 +49,7 @@ export async function createTestClient<Tools extends ToolTypes>(
   service: Service<Tools>,
   { databaseUrl }: { databaseUrl?: string } = {},
 ): Promise<TestClient<Tools>> {
+  assertFresh(service)
   const dataDir = await mkdtemp(join(tmpdir(), 'lintel-test-'))
   const removeData = (): Promise<void> => rm(dataDir, { recursive: true, force: true })
   if (!databaseUrl)
