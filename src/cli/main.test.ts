@@ -70,10 +70,28 @@ test('a mistake is one sentence and exit code 1', async () => {
   const mistakes = await Promise.all([
     lintel(['credits', 'spend', 'ann', '999'], place),
     lintel(['keys', 'list', '--service', 'x'], place),
+    lintel(['credits', 'add', 'ann', '5'], place),
+    lintel(['serve', '--port=4000'], place),
+    lintel(['serve', '--reload'], place),
   ])
   expect(mistakes).toEqual([
     { status: 1, stdout: '', stderr: 'Cannot take 999 credits: the balance is 10.\n' },
     { status: 1, stdout: '', stderr: 'There is no service named x. Choose one with --service: notes.\n' },
+    {
+      status: 1,
+      stdout: '',
+      stderr: "error: unknown command 'add'. The commands are grant, spend, history, verify.\n",
+    },
+    {
+      status: 1,
+      stdout: '',
+      stderr: "error: unknown option '--port=4000'. Set the environment variable PORT instead.\n",
+    },
+    {
+      status: 1,
+      stdout: '',
+      stderr: "error: unknown option '--reload'. The options are --service, --json, --overlay, --watch.\n",
+    },
   ])
 })
 

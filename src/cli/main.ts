@@ -13,6 +13,7 @@ import { registerInit } from './commands/init.js'
 import { registerKeys } from './commands/keys.js'
 import { registerMigrate } from './commands/migrate.js'
 import { registerServe } from './commands/serve.js'
+import { offerChoices } from './options.js'
 
 const { version, description } = createRequire(import.meta.url)('../../package.json')
 const program = new Command('lintel').description(description).version(version)
@@ -27,6 +28,7 @@ registerCredits(program)
 registerKeys(program)
 registerAudit(program)
 registerFixtures(program)
+offerChoices(program)
 
 try {
   await program.parseAsync()

@@ -32,3 +32,26 @@ export function commaList(text: string): string[] {
 export function noneAsNull<Value>(value: Value | 'none'): Value | null {
   return value === 'none' ? null : value
 }
+
+/** What an option would be for in other servers' commands. */
+const SETTINGS: Record<string, string> = { port: 'PORT', p: 'PORT', host: 'HOST', 'database-url': 'DATABASE_URL' }
+
+function choicesFor(command: Command, error: string): string | undefined {
+  const [, kind, name = ''] = /^error: unknown (command|option) '-*([\w-]*)/.exec(error) ?? []
+  if (kind === 'command') return `The commands are ${command.commands.map((one) => one.name()).join(', ')}.`
+  if (kind === undefined) return undefined
+  if (Object.hasOwn(SETTINGS, name)) return `Set the environment variable ${SETTINGS[name]} instead.`
+  const options = command.options.map((one) => one.long)
+  return options.length > 0 ? `The options are ${options.join(', ')}.` : undefined
+}
+
+/** Follows an unknown command or option with what there is, on the same line. */
+export function offerChoices(command: Command): void {
+  command.showSuggestionAfterError(false).configureOutput({
+    outputError(error, write) {
+      const choices = choicesFor(command, error)
+      write(choices === undefined ? error : `${error.trimEnd()}. ${choices}\n`)
+    },
+  })
+  for (const child of command.commands) offerChoices(child)
+}
