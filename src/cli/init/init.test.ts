@@ -21,6 +21,7 @@ test('writes a whole project in a new folder, under the name that was given', as
   expect([status, directory, kept]).toEqual([0, join(realpathSync(cwd), 'my app'), []])
   expect(written).toEqual(expect.arrayContaining(['.gitignore', '.github/workflows/true.yml', 'spec/true/tools.yaml']))
   expect(written.filter((path) => /__(service|script)/.test(path + read(directory, path)))).toEqual([])
+  expect(read(directory, 'README.md')).toMatch(/^# `true`\n/)
   expect(await generate(directory, 'true', { check: true })).toEqual({ written: [], stale: [], orphaned: [] })
 
   const { type, scripts, dependencies, devDependencies } = manifestOf(directory)
