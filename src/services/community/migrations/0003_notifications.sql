@@ -31,6 +31,22 @@ language sql stable as $$
   group by wanted.name having count(*) = 1
 $$;
 
+create function excerpt_of(body text) returns text
+language plpgsql stable as $$
+declare
+  longest constant integer := 200;
+  kept integer := longest - 1;
+begin
+  if length(body) <= longest then
+    return body;
+  end if;
+  -- A SQL_ASCII database, which initdb makes where no locale is set, counts bytes. Half a character cannot be read back.
+  while getdatabaseencoding() = 'SQL_ASCII' and ascii(substr(body, kept + 1, 1)) between 128 and 191 loop
+    kept := kept - 1;
+  end loop;
+  return left(body, kept) || '…';
+end $$;
+
 -- Not SECURITY DEFINER: it reaches other members only when one of the triggers below calls it.
 create function notify_of_post(
   sender uuid, mentioned uuid[], answered uuid, thread uuid, proposal uuid, title text, body text
@@ -38,7 +54,6 @@ create function notify_of_post(
 language plpgsql as $$
 declare
   most_mentions constant integer := 10;
-  excerpt_length constant integer := 200;
   mentions constant integer := (select count(distinct id) from unnest(mentioned) id where id <> sender);
 begin
   if mentions > most_mentions then
@@ -46,8 +61,7 @@ begin
   end if;
   insert into notifications (account_id, kind, sender_id, thread_id, proposal_id, title, excerpt)
   select
-    id, case when id = answered then 'reply' else 'mention' end, sender, thread, proposal, title,
-    case when length(body) > excerpt_length then left(body, excerpt_length - 1) || '…' else body end
+    id, case when id = answered then 'reply' else 'mention' end, sender, thread, proposal, title, excerpt_of(body)
   from lintel.accounts
   where id = any (mentioned || answered) and id <> sender
   -- An account that is being deleted may be waiting for this very thread, so waiting for it could deadlock.
