@@ -7,7 +7,9 @@ import { doorChecks } from './door.js'
 import { outageCheck, revocationCheck } from './hooked.js'
 import { isolationChecks } from './isolation.js'
 import { batchCountingCheck } from './limits/batch-counting.js'
+import { callsInBatchCheck } from './limits/calls-in-batch.js'
 import { limitChecks } from './limits/checks.js'
+import { unlimitedCheck } from './limits/unlimited.js'
 import { markerChecks } from './markers.js'
 import { oauthCheck } from './oauth.js'
 import { propertyChecks } from './properties.js'
@@ -35,6 +37,8 @@ export const runChecks: Check[] = [
   overspendCheck,
   revocationCheck,
   outageCheck,
+  callsInBatchCheck,
+  unlimitedCheck,
   ...limitChecks,
   batchCountingCheck,
   plainRefusalsCheck,

@@ -1,10 +1,11 @@
 import type { Id } from '../config/target.js'
 import { absentIdLike, newMarker, withMarker } from '../generate/lookalikes.js'
+import { type JsonObject, listOf, pathOf, placesOf, valueAt, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'
 import { assertNotForQuota } from '../run/quotas.js'
 import type { Run } from '../run/run.js'
-import { declared, demand, Failure, Skip } from '../run/verdict.js'
+import { declared, demand, Failure, orSkip, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
 import { compareAnswers } from './likeness.js'
@@ -34,20 +35,43 @@ function declaredIds(run: Run): DeclaredId[] {
   )
 }
 
+/** Where the owner's id stands in an array, beside an item of the stranger's own. */
+type Position = 'first' | 'last'
+
+/** The input with an item of `own` added to the array that holds the pointer's id. */
+function besideOwn({ tool, pointer }: DeclaredId, input: JsonObject, own: JsonObject, position: Position): JsonObject {
+  const path = placesOf(input, pointer)[0]?.slice(0, pathOf(pointer).lastIndexOf('*')) ?? []
+  const [items, ownItem] = [listOf(valueAt(input, path)), valueAt(own, [...path, 0])]
+  const longer = withValue(input, path, position === 'first' ? [...items, ownItem] : [ownItem, ...items])
+  if (!tool.inputMistake(longer, ['maxItems'])) return longer
+  if (items.length < 2) throw new Skip('The array holds only one item.', 'contract')
+  return withValue(input, [...path, position === 'first' ? items.length - 1 : 0], ownItem)
+}
+
 /** The stranger sends the owner's id. Every other id in the call is its own, so that only this one can be refused. */
-async function intrude(run: Run, { tool, pointer, resource }: DeclaredId, marked: boolean): Promise<void> {
+async function intrude(run: Run, declaredId: DeclaredId, marked: boolean, position?: Position): Promise<void> {
+  const { tool, pointer, resource } = declaredId
   const { owner, stranger } = run
   const foreign = await owner.resources.idFor(tool, resource)
   const absent = run.target.ids[resource]?.absent ?? absentIdLike(foreign)
+  const masked = [foreign, absent]
+  const inputWith = (id: Id): Promise<JsonObject> =>
+    stranger.resources.inputFor(tool, { given: { [pointer]: id }, lean: true })
   const ask = async (id: Id): Promise<Reply> => {
-    const input = await stranger.resources.inputFor(tool, { given: { [pointer]: id }, lean: true })
+    let input = await inputWith(id)
+    if (position) {
+      // A destructive tool may have used up the last one.
+      const own = await stranger.resources.idFor(tool, resource)
+      masked.push(own)
+      input = besideOwn(declaredId, input, await inputWith(own), position)
+    }
     return stranger.call(tool, marked ? withMarker(tool, input, STRAY_MARKER) : input)
   }
   const compare = async (): Promise<Reply> => {
     const { reply, difference } = await compareAnswers(
       () => ask(foreign),
       () => ask(absent),
-      [foreign, absent],
+      masked,
     )
     demand(!reply.text.includes(owner.resources.marker), "none of the owner's text", reply)
     demand(!difference, `the same answer as for a ${resource} that never existed`, reply, difference)
@@ -63,7 +87,9 @@ async function intrude(run: Run, { tool, pointer, resource }: DeclaredId, marked
     tool.kind === 'acting' ? demandUnchanged(run, resource, foreign, compare) : compare()
   if (tool.cost === undefined || !run.contract.credits?.balance) return void (await guarded())
 
-  await stranger.resources.inputFor(tool, { given: { [pointer]: foreign }, lean: true })
+  await inputWith(foreign)
+  // Making it may cost credits, which must not be taken for this call's.
+  if (position) await stranger.resources.idFor(tool, resource)
   await stranger.assertCanPay(tool.cost)
   const { value, charged: ownerPaid } = await owner.metered(() => stranger.metered(guarded))
   // A server that ignores both ids alike has done the stranger's own work, and may charge it for that.
@@ -86,6 +112,10 @@ async function checkForeignId(run: Run, id: DeclaredId): Promise<void> {
   for (const marked of tool.kind === 'acting' ? [true, false] : [false]) {
     await owner.resources.inputFor(tool)
     await intrude(run, id, marked)
+    // A server may check only one item, or be content that some item is the caller's.
+    for (const position of pathOf(id.pointer).includes('*') ? (['last', 'first'] as const) : []) {
+      await orSkip(() => intrude(run, id, marked, position))
+    }
     reply = await ownerCall(marked)
     if (succeeded(reply)) return
     if (owner.resources.renew(tool) && !marked && succeeded(await ownerCall(false))) {

@@ -61,6 +61,17 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(idsOf('passed')).toEqual(['isolation.foreign-id:pin_note/noteId'])
   })
 
+  test('passes where the ids of an example must differ', async ({ expect }) => {
+    const { tools } = notesContract()
+    Object.assign(tools.translate.input.properties.glossary, { minItems: 2, uniqueItems: true })
+    tools.translate.example.glossary = [{ noteId: 'one' }, { noteId: 'another' }]
+    const args = ['--only', 'tools.examples:translate,isolation.foreign-id:translate']
+    const sound = await runOnNotes({ contract: { tools }, args })
+    expect(sound.report.checks.map(({ status }) => status)).toEqual(['passed', 'passed'])
+    const faulty = await runOnNotes({ contract: { tools }, args, fault: 'checks-last-item' })
+    expect(faulty.idsOf('failed')).toEqual(['isolation.foreign-id:translate/glossary/*/noteId'])
+  })
+
   test('passes under load', async ({ expect }) => {
     const contract = { limits: { budget: sliding({ max: 10 }) } }
     const { idsOf } = await runOnNotes({ contract, command: 'load', args: ['--duration', '1s', '--connections', '2'] })
@@ -81,11 +92,35 @@ describe.concurrent('published limits pages', () => {
     const target = { allow: { writes: true, spend: 50, exhaust: ['monthly', 'daily'] } }
     const { troubles, idsOf } = await runOnNotes({ contract: { plans, limits }, target })
     expect(troubles).toEqual([])
+    expect(idsOf('passed')).toContain('limits.unlimited:monthly/pro')
     for (const check of ['not-too-tight', 'not-too-loose', 'refusal-style', 'exempt', 'coverage']) {
       expect(idsOf('passed')).toEqual(
         expect.arrayContaining([`limits.${check}:monthly/free`, `limits.${check}:daily/pro`]),
       )
     }
+  })
+
+  test('a quota is drained at the pace of a window that holds less', async ({ expect }) => {
+    const daily = { ...quota, max: 90, period: 'day' }
+    const { troubles, idsOf } = await runOnNotes({
+      contract: { limits: { daily, pace: sliding({ per: 'account', max: 30, window: '500ms' }) } },
+      target: { allow: { writes: true, exhaust: ['daily'] } },
+      args: ['--only', 'limits.'],
+    })
+    expect(troubles).toEqual([])
+    const checks = ['not-too-tight', 'not-too-loose', 'shared-by-keys', 'independent', 'exempt', 'coverage']
+    expect(idsOf('passed')).toEqual(expect.arrayContaining(checks.map((check) => `limits.${check}:daily`)))
+  })
+
+  test('a quota that would take too long is left alone', async ({ expect }) => {
+    const daily = { ...quota, max: 5000, period: 'day' }
+    const { report, server } = await runOnNotes({
+      contract: { limits: { daily, pace: limit({ per: 'account', max: 60, window: '1m' }) } },
+      target: { allow: { exhaust: ['daily'] } },
+      args: ['--only', 'limits.not-too-loose:daily'],
+    })
+    expect(report.checks).toMatchObject([{ status: 'skipped', note: expect.stringMatching(/^pace makes 5000 req/) }])
+    expect(server.state.requests.length).toBeLessThan(20)
   })
 
   test('a quota that allow.exhaust does not name is mostly left alone', async ({ expect }) => {
@@ -104,7 +139,7 @@ describe.concurrent('published limits pages', () => {
       args: ['--only', 'limits.,tools.ex'],
     })
     expect(troubles).toEqual([])
-    const checks = ['not-too-tight', 'not-too-loose', 'retry-after', 'recovery', 'exempt']
+    const checks = ['not-too-tight', 'not-too-loose', 'retry-after', 'recovery', 'exempt', 'in-batch']
     expect(idsOf('passed')).toEqual(expect.arrayContaining(checks.map((check) => `limits.${check}:heavy`)))
   })
 

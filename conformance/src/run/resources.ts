@@ -1,6 +1,6 @@
 import type { Id } from '../config/target.js'
 import { newMarker, withMarker } from '../generate/lookalikes.js'
-import { type JsonObject, pathOf, placesOf, valueAt, withEvery } from '../json.js'
+import { type JsonObject, pathOf, placesOf, valueAt, withEvery, withValue } from '../json.js'
 import { NoReply } from '../wire/http.js'
 import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
 import type { Caller } from './caller.js'
@@ -48,6 +48,14 @@ export class Resources {
       const id = given[pointer] ?? (optional && lean ? undefined : await orSkip(find))
       if (id instanceof Skip && !optional) throw id
       input = withEvery(input, pointer, id instanceof Skip ? undefined : id)
+      const varies = given[pointer] === undefined || tool.inputMistake(input, ['uniqueItems'])
+      for (const path of varies ? placesOf(input, pointer) : []) {
+        // Where the example has different ids, so must the call: a note may not link to itself.
+        const rank = placeholdersOf(tool, resource).indexOf(valueAt(tool.example, path))
+        const another = rank > 0 && (await orSkip(() => this.#idFor(tool, resource, shelf, making, rank)))
+        const keepsGiven = given[pointer] !== undefined && String(path) === String(placesOf(input, pointer)[0])
+        if (another !== false && !(another instanceof Skip) && !keepsGiven) input = withValue(input, path, another)
+      }
     }
     return input
   }
@@ -114,18 +122,19 @@ export class Resources {
     return tool.destructive && (isSubject || this.run.contract.resources[resource]?.remove === tool.name)
   }
 
-  async #idFor(tool: Tool, resource: string, shelf: string, making: string[]): Promise<Id> {
-    const id = await this.#shelved(resource, shelf, making)
+  async #idFor(tool: Tool, resource: string, shelf: string, making: string[], rank = 0): Promise<Id> {
+    const id = await this.#shelved(resource, shelf, making, rank)
     if (this.#wasMade(id) || !this.#mayDestroy(tool, resource)) return id
     throw new Skip(`${tool.name} is destructive, and the kit cannot make any ${resource} of its own.`, 'contract')
   }
 
-  async #shelved(resource: string, name: string, making: string[]): Promise<Id> {
+  async #shelved(resource: string, name: string, making: string[], rank = 0): Promise<Id> {
     const shelf = this.#shelves.get(name) ?? new Map<string, Id>()
     this.#shelves.set(name, shelf)
     if (making.includes(resource)) throw new Skip(`Making one ${resource} needs another.`, 'contract')
-    if (!shelf.has(resource)) shelf.set(resource, await this.#obtain(resource, name, [...making, resource]))
-    return shelf.get(resource) as Id
+    const place = `${resource}/${rank}`
+    if (!shelf.has(place)) shelf.set(place, await this.#obtain(resource, name, [...making, resource]))
+    return shelf.get(place) as Id
   }
 
   async #obtain(resource: string, shelf: string, making: string[]): Promise<Id> {
@@ -152,6 +161,12 @@ export class Resources {
 
 function cappedExample({ example = {}, cost }: Tool): JsonObject {
   return cost === undefined ? example : { ...example, maxCredits: cost }
+}
+
+/** The different values that the example has for ids of one resource. */
+function placeholdersOf({ ids, example }: Tool, resource: string): unknown[] {
+  const places = Object.keys(ids).flatMap((pointer) => (ids[pointer] === resource ? placesOf(example, pointer) : []))
+  return [...new Set(places.map((path) => valueAt(example, path)))]
 }
 
 function shelfOf(tool: Tool): string {

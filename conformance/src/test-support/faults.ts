@@ -17,6 +17,13 @@ const exchanges = { counts: 'key-exchanges', per: 'ip', max: 10 }
 const quota = { ...calls, per: 'account', period: 'month', max: 9 }
 const exhaust = { allow: { writes: true, exhaust: ['budget'] } }
 const freshKeys = { ...exhaust, hooks: { setup: 'echo {}' } }
+const largeQuota = { ...quota, per: 'key', max: 40 }
+/** Adds a window that the server keeps, and that holds less than the quota. */
+function paced(entry) {
+  const pace = limit({ max: 20, window: '500ms' })
+  const contract = { ...entry.contract, limits: { ...entry.contract.limits, pace } }
+  return { ...entry, contract, enforced: { pace, ...entry.enforced } }
+}
 const loaded = (entry, ...args) => ({
   ...entry,
   command: 'load',
@@ -66,6 +73,15 @@ export const FAULTS = [
     ...limited('limits.not-too-tight', 'a quota that may be used', quota, { max: 8, target: exhaust }),
     status: 'warning',
   },
+  {
+    ...limited(
+      'limits.not-too-tight',
+      'a fresh quota that ordinary checks use up',
+      { ...quota, max: 300 },
+      { max: 3, target: freshKeys },
+    ),
+    args: ['--only', 'tools.examples,limits.not-too-tight'],
+  },
   limited('limits.not-too-loose', 'one too many', {}, { max: 7 }),
   limited('limits.not-too-loose', 'one too many calls', { ...calls, kind: 'acting' }, { max: 7 }),
   limited('limits.not-too-loose', 'a count that is not atomic', {}, { fault: 'racy-limits' }),
@@ -78,6 +94,9 @@ export const FAULTS = [
   limited('limits.not-too-loose', "the larger plan's number", { max: { free: 6, pro: 9 } }, { max: 9 }),
   limited('limits.not-too-loose', 'a quota one too large', quota, { max: 10, target: exhaust }),
   limited('limits.not-too-loose', 'one exchange too many', exchanges, { max: 11 }),
+  paced(
+    limited('limits.not-too-loose', 'a quota one too large, behind a window', largeQuota, { max: 41, target: exhaust }),
+  ),
   limited('limits.refusal-style', 'a 429 for a tool error', calls, { refusal: 'http' }),
   limited('limits.refusal-style', 'a tool error for a 429', { counts: 'calls' }, { refusal: 'tool-error' }),
   limited('limits.retry-after', 'none', {}, { fault: 'no-retry-after' }),
@@ -95,6 +114,21 @@ export const FAULTS = [
   limited('limits.coverage', 'a selected tool is free', { ...calls, kind: 'reading' }, { except: ['list_notes'] }),
   limited('limits.coverage', 'a batch gets past', calls, { fault: 'batches-pass-call-limits' }),
   limited('limits.coverage', 'the newest revision is free', {}, { fault: 'counts-no-modern-messages' }),
+  limited('limits.coverage', 'the last of many tools is free', { ...calls, max: 20 }, { except: ['dismiss_notice'] }),
+  limited('limits.coverage', 'a notification alone is free', {}, { fault: 'counts-no-lone-notifications' }),
+  limited(
+    'limits.in-batch',
+    'a batch is one call',
+    { ...calls, algorithm: undefined },
+    { fault: 'counts-one-call-a-batch' },
+  ),
+  limited('limits.unlimited', 'a plan that is left out is limited', { max: { free: 6 } }, { max: 6 }),
+  limited(
+    'limits.unlimited',
+    "an unlimited plan has another's quota",
+    { ...quota, max: { free: 9, pro: 'unlimited' } },
+    { max: 9, target: exhaust },
+  ),
   limited('limits.exempt', 'an exempt tool is counted', { ...calls, except: ['get_credits'] }, { except: [] }),
   limited('limits.exempt', 'the other kind is counted', { ...calls, kind: 'acting' }, { kind: undefined }),
 
@@ -141,6 +175,7 @@ export const FAULTS = [
     contract: { resources: { note: {}, notice: {} } },
     target: { ids: { note: { own: SEEDED_NOTE } } },
   },
+  ...broken('isolation.foreign-id', 'checks-first-item', 'checks-last-item'),
   ...broken('isolation.idempotency-key', 'replays-across-accounts'),
   ...broken('isolation.markers', 'lists-all-notes', 'lists-all-notices'),
   ...broken('isolation.concurrent', 'mixes-up-equal-ids'),

@@ -15,7 +15,12 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
   const state = { down: false, revoked: new Set(), accepted: new Set(), requests: [] }
   const admit = createLimiter(enforced, contract.tools, has)
   const service = createNotes(contract, has)
-  const answer = createProtocol({ contract, has, service, limitCall: (key, tool) => limit(key, { tool }) })
+  const answer = createProtocol({
+    contract,
+    has,
+    service,
+    limitCall: (key, tool) => !key.isFree && limit(key, { tool }),
+  })
 
   /** Throws a 429, or gives true for a tool error. */
   async function limit(who, use) {
@@ -101,13 +106,17 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     state.requests.push(...messages)
     const asked = messages.filter(({ id }) => id !== undefined)
     const counted = { 'counts-a-batch-once': 1, 'counts-no-notifications': asked.length }
+    if (!inBatch) counted['counts-no-lone-notifications'] = asked.length
     if (request.headers['mcp-method']) counted['counts-no-modern-messages'] = 0
     await limit(key, { messages: counted[fault] ?? messages.length })
     if (has('fails-under-load') && state.requests.length % 25 === 0) throw new Error('overloaded')
     if (has('slow')) await sleep(60)
     if (asked.length === 0) return has('answers-notifications') ? {} : undefined
     const answers = []
-    for (const message of asked) answers.push(await answer(message, key, request.headers, inBatch))
+    for (const message of asked) {
+      const isFree = has('counts-one-call-a-batch') && answers.length > 0
+      answers.push(await answer(message, { ...key, isFree }, request.headers, inBatch))
+    }
     return inBatch ? answers.slice(has('loses-an-answer') ? 1 : 0) : answers[0]
   }
 

@@ -91,7 +91,12 @@ export function createNotes(contract, has) {
     },
     translate({ maxCredits, idempotencyKey, ...input }, key) {
       if (has('charges-before-checking-ids') && input.glossary?.length) balances[key.account]--
-      for (const { noteId } of input.glossary ?? []) if (noteId) find(noteId, key, 'uses-foreign-nested-id')
+      const glossary = input.glossary ?? []
+      const checked = has('checks-first-item') ? glossary.slice(0, 1) : glossary.slice(has('checks-last-item') ? -1 : 0)
+      if (glossary.some(({ noteId }) => noteId && !notes.has(noteId)) && checked.length < glossary.length) {
+        throw new Refusal('No such note.')
+      }
+      for (const { noteId } of checked) if (noteId) find(noteId, key, 'uses-foreign-nested-id')
       if (!idempotencyKey || has('never-replays')) return pay(key, maxCredits)
       const name = `${has('replays-across-accounts') ? '' : key.account}/${idempotencyKey}`
       if (!replays.has(name)) replays.set(name, { input: JSON.stringify(input), result: pay(key, maxCredits) })

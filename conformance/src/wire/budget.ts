@@ -12,6 +12,8 @@ export interface Use {
 export class Budget {
   /** A quota that was found empty, whoever used it. */
   usedUp = false
+  /** The tools that have been served under it. */
+  readonly served = new Set<string>()
   #uses: Use[] = []
 
   constructor(
@@ -37,7 +39,9 @@ export class Budget {
   }
 
   get surelyUsed(): number {
-    return total(this.#uses.filter(({ surelyCounted }) => surelyCounted))
+    const { period, windowMs } = this.limit
+    const since = performance.now() - (period ? sinceReset(period) : windowMs)
+    return total(this.#uses.filter(({ surelyCounted, at }) => surelyCounted && at > since))
   }
 
   /** How long until no more than `level` is in use. */
@@ -51,6 +55,10 @@ export class Budget {
     // What stands in the way is still in flight.
     return 20
   }
+}
+
+function sinceReset(period: 'day' | 'month', now = new Date()): number {
+  return now.getTime() - Date.UTC(now.getUTCFullYear(), now.getUTCMonth(), period === 'day' ? now.getUTCDate() : 1)
 }
 
 function total(uses: Use[]): number {

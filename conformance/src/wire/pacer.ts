@@ -65,10 +65,13 @@ export class Pacer {
 
   /** Counts a request at once. Call the result when its answer is in. */
   record(demand: Demand): (outcome: { accepted: boolean; served: boolean }) => void {
-    const uses = this.chargesOf(demand).map(([budget, amount]) => budget.add(amount))
+    const charges = this.chargesOf(demand)
+    const uses = charges.map(([budget, amount]) => budget.add(amount))
     return ({ accepted, served }) => {
       const at = performance.now()
       for (const use of uses) Object.assign(use, { at, surelyCounted: served })
+      const tool = served && demand.messages === 1 && demand.tools[0]
+      if (tool) for (const [budget] of charges) budget.served.add(tool)
       if (accepted && demand.key) this.#acceptedAt.set(demand.key.token, at)
     }
   }

@@ -4,10 +4,11 @@ import type { Budget } from '../../wire/budget.js'
 import type { Reply } from '../../wire/http.js'
 import { answerIn, isRefusal } from '../../wire/messages.js'
 import { mostAdmitted, refillWithin } from './bounds.js'
+import { windowsOf } from './pace.js'
 import type { Probe } from './probes.js'
 
 const WAVE = 24
-const LARGEST_BURST = 20_000
+export const LARGEST_BURST = 20_000
 /** What is left of other budgets for the requests that follow a burst. */
 const RESERVE = 6
 
@@ -78,7 +79,10 @@ export class Burst {
     // Across the boundary all at once, and over every instance, where a count that is not atomic lets too many in.
     const across = Math.min(WAVE, this.ceiling - this.admitted + Math.min(max, 8))
     // A small budget stays on one instance: were it not shared, the wave would empty the others too, and hide that.
-    if (!this.firstRefusal) await this.#send(across, max >= WAVE ? this.run.target.urls : [undefined])
+    if (!this.firstRefusal) {
+      await this.waitForRoom(this.probes, across + RESERVE)
+      await this.#send(across, max >= WAVE ? this.run.target.urls : [undefined])
+    }
     // A little past the ceiling too, as the other checks need a refusal to look at.
     while (!this.refusal && this.admitted <= this.ceiling + Math.min(max, WAVE) && this.inOneWindow) {
       const count = this.firstRefusal ? 1 : Math.min(WAVE, Math.max(1, this.ceiling - this.admitted + 1))
@@ -88,7 +92,9 @@ export class Burst {
 
   /** Sends the first probe until it is refused, which shows that the budget is still empty. */
   async confirm(tries: number): Promise<boolean> {
-    for (let count = 0; count < tries && this.roomFor(this.probes[0]) > 0; count++) {
+    for (let count = 0; count < tries; count++) {
+      await this.waitForRoom([this.probes[0]])
+      if (this.roomFor(this.probes[0]) < 1) break
       const reply = await this.probes[0].send()
       if (this.probes[0].admitted(reply)) continue
       this.refusal = reply
@@ -104,8 +110,24 @@ export class Burst {
     return cost ? Math.min(room, Math.floor(this.run.permissions.creditsLeft / cost)) : room
   }
 
+  /** A quota outlasts the other limits' windows, so its burst can wait until one of the probes has room in them. */
+  async waitForRoom(probes: Probe[], count = 1): Promise<void> {
+    if (!this.budget.limit.isQuota) return
+    const choices = probes.map(({ demand }) =>
+      windowsOf(this.run, demand).map(([budget, amount]): [Budget, number] => [
+        budget,
+        Math.max(0, budget.max - count * amount),
+      ]),
+    )
+    const delayOf = (levels: [Budget, number][]): number =>
+      Math.max(0, ...levels.map(([budget, level]) => budget.timeUntil(level)))
+    const [soonest = []] = choices.sort((a, b) => delayOf(a) - delayOf(b))
+    await this.run.client.pacer.waitFor(soonest, `${this.budget.limit.name}, at ${this.admitted}, to have room in`)
+  }
+
   /** False when other limits leave no room for even one. */
   async #send(count: number, urls: (string | undefined)[], probes: Probe[] = this.probes): Promise<boolean> {
+    await this.waitForRoom(probes)
     const rooms = new Map(probes.map((probe) => [probe, this.roomFor(probe)]))
     const roomOf = (probe: Probe): number => rooms.get(probe) ?? 0
     const { pacer } = this.run.client

@@ -1,6 +1,7 @@
 import type { Limit } from '../../config/contract.js'
 import { inSeconds } from '../../config/units.js'
 import { type Check, defineChecks } from '../../run/check.js'
+import { demandQuotaLasted } from '../../run/quotas.js'
 import type { Run } from '../../run/run.js'
 import { advise, demand, orSkip, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
@@ -9,14 +10,14 @@ import { untilReset } from './bounds.js'
 import type { Burst } from './burst.js'
 import { type Aspect, appliesTo } from './companions.js'
 import { type Findings, findingsOf } from './experiment.js'
-import { subjectsOf } from './subjects.js'
-
-const CLOCK_SKEW = 120_000
+import { CLOCK_SKEW } from './pace.js'
+import { type Subject, subjectsOf } from './subjects.js'
 
 function limitCheck(
   description: Omit<Check, 'trials'>,
   judge: (findings: Findings, limit: Limit, run: Run) => string | undefined,
   applies: (limit: Limit) => boolean = () => true,
+  onSkip?: (run: Run, subject: Subject) => Promise<unknown>,
 ): Check {
   return defineChecks(
     { needs: 'limits', ...description },
@@ -24,6 +25,7 @@ function limitCheck(
     async (run, subject) => {
       const verdict = await orSkip(async () => judge(await findingsOf(run, subject), subject.limit, run))
       if (!(verdict instanceof Skip)) return verdict
+      await onSkip?.(run, subject)
       // The primary account's plan is checked in full. A deployment need not have as many keys on every other.
       const optional = verdict.cure === 'key' && subject.plan && (run.target.key.plan ?? subject.plan) !== subject.plan
       throw optional ? new Skip(verdict.message, 'circumstance', verdict.reply) : verdict
@@ -80,6 +82,8 @@ export const limitChecks = [
       advise(false, `${expected}, unless some of it was used before this run`, refusal, received)
       return undefined
     },
+    undefined,
+    async (run, { limit, key }) => key && demandQuotaLasted(run, limit, key),
   ),
 
   limitCheck(
@@ -155,7 +159,7 @@ export const limitChecks = [
   aspectCheck('forwarded-for', 'A forged X-Forwarded-For gains nothing.', 'limits'),
   aspectCheck(
     'coverage',
-    'A used-up budget holds for the other tools that it selects, and in a batch, revision or session.',
+    'A used-up budget holds for the other tools that it selects, for a notification, and in a batch, revision or session.',
     'limits',
   ),
   aspectCheck('exempt', 'A used-up budget leaves alone the tools that it does not select.', 'kind, tools or except'),

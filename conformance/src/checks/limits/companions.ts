@@ -5,7 +5,7 @@ import type { Run } from '../../run/run.js'
 import { orSkip, Skip } from '../../run/verdict.js'
 import type { Send } from '../../wire/client.js'
 import { idleRequest, MODERN } from '../../wire/messages.js'
-import { callProbe, messageProbe, type Probe, repeatableTools } from './probes.js'
+import { callProbe, messageProbe, notificationProbe, type Probe, repeatableTools } from './probes.js'
 import { outsidersOf, sharersOf } from './subjects.js'
 
 /** What is sent while a budget is empty: the first four must be refused too, and the last two served. */
@@ -47,14 +47,15 @@ async function toolProbes(
   key: Key,
   tools: ReturnType<typeof repeatableTools>,
   rehearsals: number,
+  most = MOST_TOOLS,
 ): Promise<Probe[] | Skip> {
   const probes: Probe[] = []
   let obstacle = new Skip('The contract has no such tool that can be called repeatedly.', 'contract')
   for (const tool of tools) {
-    if (probes.length >= MOST_TOOLS) break
+    if (probes.length >= most) break
     const probe = await orSkip(() => callProbe(run, key, tool, tool.kind === 'acting' ? 2 * rehearsals : rehearsals))
     if (probe instanceof Skip) obstacle = probe
-    else probes.push(probe)
+    else probes.push({ ...probe, further: probes.length >= MOST_TOOLS })
   }
   return probes.length > 0 ? probes : obstacle
 }
@@ -88,9 +89,11 @@ export async function companionsOf(run: Run, limit: Limit, key: Key, main: Probe
     async coverage() {
       const counted = repeatableTools(run, (tool) => limit.counts === 'messages' || selects(limit, tool))
       const free = counted.filter((tool) => tool !== main.tool && !tool.declared?.paid && !tool.guessed)
-      const others = await toolProbes(run, key, limit.counts === 'messages' ? free.slice(0, 1) : free, 0)
+      const others = await toolProbes(run, key, limit.counts === 'messages' ? free.slice(0, 1) : free, 0, Infinity)
       const probes = [...(others instanceof Skip ? [] : others), ...(await detoursOf(run, key, main))]
-      return probes.length > 0 ? probes : others
+      // A notification has no answer, so only a 429 shows that it was refused.
+      const silent = limit.counts === 'messages' && limit.refusal === 'http' ? [notificationProbe(run, key)] : []
+      return probes.length > 0 ? [...probes, ...silent] : others
     },
     async independent() {
       if (limit.counts === 'key-exchanges') return [await messageProbe(run, key)]

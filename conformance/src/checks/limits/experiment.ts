@@ -5,9 +5,10 @@ import { Failure, orSkip, Skip } from '../../run/verdict.js'
 import type { Budget } from '../../wire/budget.js'
 import type { Reply } from '../../wire/http.js'
 import { retryAfterOf } from '../../wire/messages.js'
-import { mostAdmitted, refillWithin, untilReset } from './bounds.js'
-import { Burst } from './burst.js'
+import { mostAdmitted, refillWithin } from './bounds.js'
+import { Burst, LARGEST_BURST } from './burst.js'
 import { APART, type Aspect, type Companions, companionsOf, SHARED, withKey } from './companions.js'
+import { avoidReset, timeToDrain } from './pace.js'
 import { type Probe, probeFor } from './probes.js'
 import { keyOf, type Subject, sharersOf } from './subjects.js'
 
@@ -41,7 +42,6 @@ async function experiment(run: Run, subject: Subject): Promise<Findings> {
   const { pacer } = run.client
   const key = keyOf(run, subject)
   if (limit.isQuota) await run.cleanUp({ keepInUse: true })
-  if (limit.period && untilReset(limit.period) < 120_000) await run.progress.wait(125_000, 'the quota to reset')
   pacer.draining = limit
   try {
     const main = await probeFor(run, limit, key)
@@ -49,6 +49,14 @@ async function experiment(run: Run, subject: Subject): Promise<Findings> {
     const probes: [Probe, ...Probe[]] = [main]
     if (limit.counts !== 'key-exchanges' && isHindered(run, budget, main)) {
       for (const sharer of sharersOf(run, limit, key)) probes.push(await withKey(run, main, sharer))
+    }
+    if (limit.isQuota && budget.max <= LARGEST_BURST) {
+      const demands = probes.map(({ demand }) => demand)
+      await avoidReset(
+        run,
+        limit,
+        timeToDrain(run, limit, demands, mostAdmitted(limit, budget.max, 0) - budget.used + 1),
+      )
     }
     const companions = await companionsOf(run, limit, key, main)
     if (main.tool?.cost) await run.callerFor(key).assertCanPay(main.tool.cost * (budget.max + 2))
@@ -85,7 +93,8 @@ async function observe(
   overshot?: Burst,
 ): Promise<Findings> {
   const { pacer } = run.client
-  const probesOf = (aspect: Aspect): Probe[] => (companions[aspect] instanceof Skip ? [] : companions[aspect])
+  const probesOf = (aspect: Aspect): Probe[] =>
+    companions[aspect] instanceof Skip ? [] : companions[aspect].filter(({ further }) => !further)
   const sideBudgets = [...SHARED, ...APART].flatMap(probesOf).flatMap(({ demand }) => pacer.chargesOf(demand))
   const windowed = sideBudgets.filter(([{ limit }]) => !limit.isQuota)
   await pacer.waitFor(windowed.map(([side]) => [side, Math.max(0, side.max - 10)]))
@@ -112,6 +121,13 @@ async function observe(
       if (verdict && !(aspects[aspect] instanceof Failure)) aspects[aspect] = verdict
     }
   }
+  const coverage = companions.coverage instanceof Skip ? [] : companions.coverage
+  for (const probe of burst.refusal ? coverage.filter(({ further }) => further) : []) {
+    if (aspects.coverage instanceof Failure) break
+    const verdict = await orSkip(() => judgeShared(run, burst, probe))
+    if (verdict instanceof Failure) aspects.coverage = verdict
+    if (verdict instanceof BadTiming) break
+  }
   return { burst, aspects }
 }
 
@@ -122,6 +138,7 @@ async function judgeShared(_run: Run, burst: Burst, probe: Probe): Promise<Failu
   const { limit, max } = burst.budget
   const since = (burst.refusal as Reply).sentAt
   for (let admitted = 0; ; ) {
+    await burst.waitForRoom([probe])
     // Ever more at once, to outrun any refill.
     const count = Math.min(admitted + 1, 16, burst.roomFor(probe))
     if (count < 1) return new Skip(NO_ROOM, 'circumstance')
@@ -144,6 +161,7 @@ async function judgeApart(run: Run, burst: Burst, probe: Probe): Promise<Failure
   const since = (burst.refusal as Reply).sentAt
   // More than a refill could explain, where the other budgets have the room.
   for (let admitted = 0; admitted <= Math.min(3, refillWithin(limit, max, performance.now() - since)); admitted++) {
+    await burst.waitForRoom([probe])
     if (run.client.pacer.room(probe.demand, 'burst') < 1)
       return admitted ? undefined : new Skip(NO_ROOM, 'circumstance')
     const reply = await probe.send()

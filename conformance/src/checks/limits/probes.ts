@@ -7,7 +7,7 @@ import type { Run } from '../../run/run.js'
 import { orSkip, Skip } from '../../run/verdict.js'
 import type { Send } from '../../wire/client.js'
 import type { Reply } from '../../wire/http.js'
-import { idleRequest, succeeded } from '../../wire/messages.js'
+import { idleNotification, idleRequest, succeeded } from '../../wire/messages.js'
 import type { Demand } from '../../wire/pacer.js'
 import { firstMessage } from '../auth.js'
 
@@ -17,6 +17,8 @@ export interface Probe {
   key: Key
   demand: Demand
   tool?: Tool
+  /** Sent after all the others, as far as the window and the other limits allow. */
+  further?: boolean
   send(extra?: Send): Promise<Reply>
   admitted(reply: Reply): boolean
 }
@@ -31,6 +33,17 @@ export async function messageProbe(run: Run, key: Key): Promise<Probe> {
     demand: { key, messages: 1, tools: [] },
     send: (extra) => run.client.send({ key, body: idleRequest(run.client.revision), purpose: 'burst', ...extra }),
     admitted: isServed,
+  }
+}
+
+export function notificationProbe(run: Run, key: Key): Probe {
+  return {
+    label: 'a notification on its own',
+    key,
+    demand: { key, messages: 1, tools: [] },
+    further: true,
+    send: () => run.client.send({ key, body: idleNotification(), purpose: 'burst' }),
+    admitted: ({ status }) => status === 202,
   }
 }
 

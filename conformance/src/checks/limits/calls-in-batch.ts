@@ -1,0 +1,64 @@
+import { type Limit, maxFor } from '../../config/contract.js'
+import { batchKey, batchRevision } from '../../run/batching.js'
+import { defineChecks } from '../../run/check.js'
+import type { Run } from '../../run/run.js'
+import { declared, demand, Skip } from '../../run/verdict.js'
+import { succeeded, toolCall } from '../../wire/messages.js'
+import { mostAdmitted } from './bounds.js'
+import { LARGEST_BURST } from './burst.js'
+import { probeFor } from './probes.js'
+
+/** Each takes a window, so only the tightest of each refusal style, which servers count in different places. */
+function tightestCallLimits(run: Run): Limit[] {
+  const max = (limit: Limit): number => maxFor(limit, batchKey(run).plan)
+  const limits = run.contract.limits
+    .filter((limit) => limit.counts === 'calls' && !limit.isQuota && max(limit) > 1 && max(limit) <= LARGEST_BURST)
+    .sort((a, b) => max(a) - max(b))
+  declared(limits.length > 0, 'a limit that counts calls in a window')
+  return limits.filter((limit) => limit === limits.find(({ refusal }) => refusal === limit.refusal))
+}
+
+export const callsInBatchCheck = defineChecks(
+  {
+    id: 'limits.in-batch',
+    rule: 'Each call of a batch counts toward a call limit.',
+    needs: 'a limit that counts calls; batches',
+  },
+  tightestCallLimits,
+  async (run, limit) => {
+    const { client } = run
+    const revision = await batchRevision(run)
+    const key = batchKey(run)
+    const max = maxFor(limit, key.plan)
+    const size = Math.min(run.contract.http.maxBatch ?? 5, max)
+    if (size < 2) throw new Skip('A batch holds only one message.', 'contract')
+    if (!key.plan && typeof limit.max !== 'number') throw new Skip('Needs plan in the target.', 'key')
+    const { tool, demand: one } = await probeFor(run, limit, key)
+    const makes = Object.values(run.contract.resources).some(({ source }) => source?.tool === tool?.name)
+    // What a batch spends or makes is not kept track of.
+    if (!tool || tool.declared?.paid || (makes && tool.kind === 'acting')) {
+      throw new Skip(`${limit.name} selects no free tool that leaves nothing behind.`, 'contract')
+    }
+    const input = await run.callerFor(key).resources.inputFor(tool, { lean: true })
+    await client.session({ key, revision })
+    await client.pacer.idle([one])
+
+    const startedAt = performance.now()
+    for (let admitted = 0; performance.now() - startedAt < limit.windowMs; ) {
+      const body = Array.from({ length: size }, () => toolCall(tool.name, input))
+      if (client.pacer.room(client.demandOf({ key, body }), 'burst', limit) < 1) {
+        throw new Skip('Another limit leaves no room to try it.', 'circumstance')
+      }
+      const reply = await client.send({ key, revision, body, purpose: 'burst' })
+      demand(reply.status < 500, 'a result or a refusal', reply)
+      const served = body.filter(({ id }) => succeeded(reply, id)).length
+      const ceiling = mostAdmitted(limit, max, reply.receivedAt - startedAt)
+      const total = admitted + served
+      demand(total <= ceiling, `at most ${ceiling} calls to pass`, reply, `${total} in batches of ${size}`)
+      if (served < size && admitted + size > max) return `Refused after ${total} calls.`
+      if (served < size) throw new Skip('A batch was refused before the limit was reached.', 'circumstance', reply)
+      admitted = total
+    }
+    throw new Skip('The burst was too slow to tell.', 'circumstance')
+  },
+)
