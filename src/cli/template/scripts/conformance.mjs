@@ -10,6 +10,8 @@ import { createInterface } from 'node:readline'
 const SERVICE = '__service__'
 /** The kit waits out each limit's window, so a short one makes a quick run. */
 const WINDOW = '2s'
+/** Other numbers for the run, by limit. A quota that the kit cannot use up needs one, such as `daily: { max: 500 }`. */
+const LIMITS = {}
 
 const require = createRequire(import.meta.url)
 
@@ -26,11 +28,12 @@ function programOf(name) {
 const kit = programOf('lintel-conformance')
 const lintel = programOf('lintel')
 const { limits = {} } = JSON.parse(readFileSync(`generated/${SERVICE}/contract.json`, 'utf8'))
-const shortened = Object.keys(limits).flatMap((name) => (limits[name].window ? [[name, { window: WINDOW }]] : []))
+const changes = { ...LIMITS }
+for (const name of Object.keys(limits)) if (limits[name].window) changes[name] = { window: WINDOW, ...LIMITS[name] }
 
 const scratch = mkdtempSync(join(tmpdir(), 'conformance-'))
 const [overlay, target] = [join(scratch, 'overlay.yaml'), join(scratch, 'target.yaml')]
-writeFileSync(overlay, JSON.stringify({ limits: Object.fromEntries(shortened) }))
+writeFileSync(overlay, JSON.stringify({ limits: changes }))
 
 const throwaway = { DATABASE_URL: '', LINTEL_DATA_DIR: scratch, HOST: '127.0.0.1', PORT: '0', LINTEL_PUBLIC_URL: '' }
 const env = { ...process.env, ...throwaway, LINTEL_LOG_LEVEL: 'error' }
