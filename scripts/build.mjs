@@ -1,7 +1,19 @@
-// Compiles the package in the current folder, lintel or the kit, into its dist/.
+// Compiles the package in the current folder, lintel or the kit, into its dist/, unless that is up to date.
 // Types are checked by `npm run typecheck`, not at every install.
 import { execFileSync } from 'node:child_process'
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
@@ -38,11 +50,36 @@ async function installCompiler() {
   await import('./install.mjs')
 }
 
-if (!isInstallingCheckout(process.env)) {
-  if (!existsSync(tsc)) await installCompiler()
+/** Changes when anything that the build reads does. */
+function fingerprint() {
+  const sources = readdirSync(source, { recursive: true })
+    .filter((path) => !path.startsWith('services'))
+    .map((path) => join(source, path))
+  const states = [...sources, 'tsconfig.build.json', join(root, 'package-lock.json')].map((path) => {
+    const { size, mtimeMs } = statSync(path)
+    return `${path} ${size} ${mtimeMs}`
+  })
+  return createHash('sha256').update(states.join('\n')).digest('hex')
+}
+
+function build() {
   rmSync(dist, { recursive: true, force: true })
   // stdout belongs to npm, whose `pack --json` is parsed.
   execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json', '--noCheck'], { stdio: ['ignore', 2, 2] })
   copyAssets()
   for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)
+}
+
+if (!isInstallingCheckout(process.env)) {
+  if (!existsSync(tsc)) await installCompiler()
+  const stamp = join(root, 'node_modules', `.built-${JSON.parse(readFileSync('package.json', 'utf8')).name}`)
+  // Commands that start together take turns, and only the first builds. The lock ends with this process.
+  const { default: locks } = await import('fs-native-extensions')
+  await locks.waitForLock(openSync(`${stamp}.lock`, 'a'))
+  const wanted = fingerprint()
+  if (!existsSync(dist) || !existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
+    rmSync(stamp, { force: true })
+    build()
+    writeFileSync(stamp, wanted)
+  }
 }
