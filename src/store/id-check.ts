@@ -81,7 +81,7 @@ export async function prepareIdCheck(database: Database, resource: string, table
   if (!table?.readable) {
     throw new LintelError(
       'setup',
-      `The resource "${resource}" needs a table ${tableName} with an id column, and a migration that calls ` +
+      `The resource "${resource}" needs a table ${tableName} with an id column, and a new migration that calls ` +
         `lintel.own('${tableName}') or lintel.share('${tableName}') on it.`,
     )
   }

@@ -129,6 +129,11 @@ describe('a call that fails leaves nothing behind', () => {
     )
   })
 
+  test('the log says so when the database refuses with a code that the tool does not list', async () => {
+    await caller.call('create_note', { text: 'x', script: ['sqlRefuse:not_text'] })
+    expect(JSON.parse(server.logged.at(-2)).error.message).toMatch(/"not_text". Add it to this tool's errors/)
+  })
+
   test('a handler that goes on after its timeout is told, and cannot write', async () => {
     const owner = await server.caller()
     const { step, open } = gate()

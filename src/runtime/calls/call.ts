@@ -30,7 +30,14 @@ function refusalFor(error: unknown, runtime: Runtime, { tool, input, requestId }
   if (error instanceof Cancelled) return new Refusal('cancelled')
   const named = refusalIn(error)
   const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
-  return declared ?? refusalForFailure(error, runtime, requestId, { tool: tool.name, args: input })
+  if (declared) return declared
+  const isUnlisted = named && Object.hasOwn(runtime.definition.sentences, named.code)
+  const cause = isUnlisted
+    ? new Error(`The database refused with "${named.code}". Add it to this tool's errors in the spec.`, {
+        cause: error,
+      })
+    : error
+  return refusalForFailure(cause, runtime, requestId, { tool: tool.name, args: input })
 }
 
 /** Takes an admitted call through its arguments, replay, ids and credits to its handler. Never throws. */
