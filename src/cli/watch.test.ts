@@ -177,7 +177,7 @@ describe('serve --watch', () => {
     const folder = join(project.root, 'spec/demo')
     cpSync(folder, join(project.root, 'kept'), { recursive: true })
     rmSync(folder, { recursive: true })
-    await server.next((event) => event.reloaded === false)
+    await server.next((event) => event.reloaded === false && event.changed.includes(SPEC))
     renameSync(join(project.root, 'kept'), folder)
     await server.next((event) => event.reloaded)
     await reloads({ [SPEC]: spec({ greet: greet(1) }) })
