@@ -134,6 +134,12 @@ export const FAULTS = [
 
   ...broken('batch.answers', 'loses-an-answer'),
   ...broken('batch.size', 'batch-one-longer'),
+  limited(
+    'batch.counting',
+    'notifications alone are free',
+    { max: 12, refusal: undefined },
+    { fault: 'counts-no-lone-notifications', refusal: 'http' },
+  ),
   limited('batch.counting', 'a batch counts once', { max: 12 }, { fault: 'counts-a-batch-once' }),
   limited(
     'batch.counting',

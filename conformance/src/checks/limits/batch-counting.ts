@@ -1,6 +1,7 @@
 import { batchKey, batchRevision } from '../../run/batching.js'
 import { defineCheck } from '../../run/check.js'
 import { declared, demand, Skip } from '../../run/verdict.js'
+import type { Reply } from '../../wire/http.js'
 import { idleNotification, type Message, request, succeeded } from '../../wire/messages.js'
 import { mostAdmitted } from './bounds.js'
 
@@ -39,8 +40,12 @@ export const batchCountingCheck = defineCheck(
     for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {
       await pacer.idle([one])
       const startedAt = performance.now()
+      // A batch's worth of notifications go on their own. Were they free, one batch too many would pass.
+      const sendAlone = (): Promise<Reply> => client.send({ key, revision, body: idleNotification(), purpose: 'burst' })
+      const refused = (await Promise.all(Array.from({ length: size }, sendAlone))).find(({ status }) => status >= 300)
+      demand(!refused, `${size} notifications to pass after an idle window`, refused)
       // The first is smaller, so that a later one lies across the limit.
-      for (let turn = 0, admitted = 0; performance.now() - startedAt < limit.windowMs; turn++) {
+      for (let turn = 0, admitted = size; performance.now() - startedAt < limit.windowMs; turn++) {
         const body = batchOf(
           turn === 0 ? Math.max(1, (max % size) - 1 || size - 1) : size,
           turn,
@@ -56,7 +61,12 @@ export const batchCountingCheck = defineCheck(
         }
         admitted += body.length
         const ceiling = mostAdmitted(limit, max, reply.receivedAt - startedAt)
-        demand(admitted <= ceiling, `at most ${ceiling} messages to pass`, reply, `${admitted} in ${turn + 1} batches`)
+        demand(
+          admitted <= ceiling,
+          `at most ${ceiling} messages to pass`,
+          reply,
+          `${admitted}: ${size} alone, and ${turn + 1} batches`,
+        )
       }
     }
     throw new Skip('The burst was too slow to tell.', 'circumstance')
