@@ -7,7 +7,7 @@ import type { AccountOptions } from '../operations/accounts.js'
 import type { KeyOptions } from '../operations/keys.js'
 import type { Operations } from '../operations/operations.js'
 import type { Service, ToolTypes } from '../runtime/service.js'
-import { readSettings } from '../runtime/settings.js'
+import { readSettings, textOf } from '../runtime/settings.js'
 import { type Agent, createAgent } from '../server/agent.js'
 import { startInstance } from '../server/instance.js'
 import { copyBlankDatabase } from '../store/embedded/directory.js'
@@ -54,7 +54,7 @@ export async function createTestClient<Tools extends ToolTypes>(
   const removeData = (): Promise<void> => rm(dataDir, { recursive: true, force: true })
   if (!databaseUrl)
     await copyBlankDatabase(join(readSettings().dataDir, '.blank'), join(dataDir, service.definition.folder))
-  const logLevel = process.env.LINTEL_LOG_LEVEL ?? 'error'
+  const logLevel = textOf('LINTEL_LOG_LEVEL') ?? 'error'
   const settings = readSettings({ databaseUrl: databaseUrl ?? null, dataDir, logLevel, metricsPort: null })
   const { app, operations, close } = await startInstance(service, settings, PUBLIC_URL).catch(
     async (error: unknown) => {
