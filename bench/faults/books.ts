@@ -1,6 +1,6 @@
 import type { Sql } from 'postgres'
 import { lintel } from '../../scripts/lib/cli.js'
-import { eventually } from '../lib/wait.js'
+import { eventually } from '../../scripts/lib/wait.js'
 import type { Deployment } from './deployment.js'
 import type { Books } from './evidence.js'
 

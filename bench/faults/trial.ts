@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { eventually } from '../../scripts/lib/wait.js'
 import type { Definition } from '../../src/runtime/definition.js'
 import { AMPLE, keysOf } from '../lib/seed.js'
-import { eventually } from '../lib/wait.js'
 import { type HoldsUntil, readBooks } from './books.js'
 import { type Deployment, INSTANCES } from './deployment.js'
 import type { Limit, Observation } from './evidence.js'

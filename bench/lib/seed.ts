@@ -4,7 +4,7 @@ import type { Sql } from 'postgres'
 
 /** The Lintel project that is served. */
 export const PROJECT = fileURLToPath(new URL('../project', import.meta.url))
-export const KEYS_PER_ACCOUNT = 4
+const KEYS_PER_ACCOUNT = 4
 
 export type Plan = 'roomy' | 'tight'
 

@@ -3,9 +3,9 @@ import { once } from 'node:events'
 import { closeSync, openSync, readFileSync } from 'node:fs'
 import { devNull } from 'node:os'
 import { text } from 'node:stream/consumers'
-import { freePort } from '../../scripts/lib/postgres.js'
+import { freePort } from '../../scripts/lib/ports.js'
+import { eventually } from '../../scripts/lib/wait.js'
 import { atExit } from './cleanup.js'
-import { eventually } from './wait.js'
 
 export interface ServerProcess {
   url: string

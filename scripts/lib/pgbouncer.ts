@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process'
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { freePort, unprivilegedFolder } from './postgres.js'
+import { freePort } from './ports.js'
+import { unprivilegedFolder } from './postgres.js'
+import { eventually } from './wait.js'
 
 /** A throwaway PgBouncer in transaction mode, on loopback. */
 export interface Pooler {
@@ -13,7 +14,7 @@ export interface Pooler {
 
 const START_PATIENCE_MS = 10_000
 
-export function findPgBouncer(): string | undefined {
+function findPgBouncer(): string | undefined {
   const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
   return folders.map((folder) => join(folder, 'pgbouncer')).find(existsSync)
 }
@@ -50,14 +51,12 @@ export async function startPgBouncer(databaseUrl: string): Promise<Pooler> {
     rmSync(folder, { recursive: true, force: true })
   }
 
-  const giveUpAt = Date.now() + START_PATIENCE_MS
-  while (!logged().includes('process up')) {
-    if (child.exitCode !== null || Date.now() > giveUpAt) {
-      const failure = new Error(`PgBouncer did not start.\n${logged()}`)
-      remove()
-      throw failure
-    }
-    await sleep(20)
+  const isUp = (): boolean => logged().includes('process up')
+  await eventually(() => isUp() || child.exitCode !== null, START_PATIENCE_MS)
+  if (!isUp()) {
+    const failure = new Error(`PgBouncer did not start.\n${logged()}`)
+    remove()
+    throw failure
   }
   url.port = String(port)
   return { url: url.href, remove }

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process'
-import { once } from 'node:events'
 import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { type AddressInfo, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
+import { shellQuoted } from '../../src/cli/shell.js'
+import { freePort } from './ports.js'
 
 /** A throwaway Postgres on loopback, for tests, benchmarks and fault runs. */
 export interface Cluster {
@@ -30,14 +30,6 @@ export function findPostgres(): string | undefined {
     ...versions.map((version) => join(DEBIAN_VERSIONS, version, 'bin')),
   ]
   return folders.find((folder) => existsSync(join(folder, 'initdb')) && existsSync(join(folder, 'pg_ctl')))
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer()
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), 'close')
-  return port
 }
 
 /** Postgres and PgBouncer refuse to run as root. Returns a folder, and the words that run a command as its owner. */
@@ -67,8 +59,7 @@ export async function startCluster(settings: Record<string, string> = {}): Promi
   ]
   const run = ([program, ...args]: string[]): void =>
     void execFileSync(program as string, args, { cwd: folder, stdio: 'pipe' })
-  const inShell = (words: string[]): string =>
-    `cd / && ${words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ')}`
+  const inShell = (words: string[]): string => `cd / && ${words.map(shellQuoted).join(' ')}`
 
   const options = Object.entries({ port, listen_addresses: '127.0.0.1', unix_socket_directories: folder, ...settings })
   const start = command(

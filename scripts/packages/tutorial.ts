@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { ROOT } from '../lib/cli.js'
-import { freePort } from '../lib/postgres.js'
+import { freePort } from '../lib/ports.js'
 import type { Shell } from './shell.js'
 
 const SECOND_TERMINAL = 'npm run dev'

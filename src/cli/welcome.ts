@@ -1,9 +1,9 @@
 import { relative } from 'node:path'
 import type { Definition } from '../runtime/definition.js'
 import type { Settings } from '../runtime/settings.js'
-import { clientConfiguration } from '../server/client-configuration.js'
 import { DEMO_ACCOUNT } from '../server/demo.js'
 import { LIFETIME_SECONDS } from '../store/sign-ins.js'
+import { clientConfiguration } from '../web/client-configuration.js'
 import { shellQuoted } from './shell.js'
 
 export interface Started {

@@ -1,7 +1,6 @@
-export type JsonObject = Record<string, unknown>
+import type { JsonObject } from '../runtime/json.js'
 
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
+export { formatPointer, isObject, type JsonObject, parsePointer } from '../runtime/json.js'
 
 export const isEmpty = (value: object): boolean => Object.keys(value).length === 0
 
@@ -26,15 +25,6 @@ export function filterEntries<Value>(
 
 /** A copy without `undefined` values, and in which no two places share an object. */
 export const plainCopy = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value))
-
-export const parsePointer = (pointer: string): string[] =>
-  pointer
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
-
-export const formatPointer = (steps: readonly (string | number)[]): string =>
-  steps.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('')
 
 /** The values at a path, in which `*` stands for every array item. */
 export function valuesAt(value: unknown, [step, ...rest]: readonly (string | number)[]): unknown[] {

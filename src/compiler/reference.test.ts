@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { compileDefinition } from './compile.js'
-import { code, listOf, plain, table } from './emit/markdown.js'
+import { code, plain, table } from './emit/markdown.js'
 import { BUILT_INS, LANGUAGE } from './language.js'
 import { folderWith, REPOSITORY } from './test-support/project.js'
+import { listOf } from './words.js'
 
 const PAGE = join(REPOSITORY, 'docs/spec.md')
 const TYPES = { string: 'text', object: 'map', array: 'list', integer: 'integer', boolean: 'boolean' }

@@ -9,6 +9,7 @@ import { type Schema, untrustedPaths } from './schema/walk.js'
 import { resolveSentences } from './sentences.js'
 import type { CreditsSpec, LimitSpec, Spec, ToolSpec } from './spec.js'
 import { bytes, durationInWords, milliseconds } from './units.js'
+import { listOf } from './words.js'
 
 const UNTRUSTED_FIELD = {
   type: 'array',
@@ -161,7 +162,5 @@ function countsInWords(name: string, { counts, kind, tools }: LimitSpec, selecte
   if (kind) return `${kind} calls`
   if (!tools) return counts
   const few = selected.length > 0 && selected.length <= 3
-  return few
-    ? `calls to ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(selected)}`
-    : `calls under ${name}`
+  return few ? `calls to ${listOf(selected, 'or')}` : `calls under ${name}`
 }

@@ -1,3 +1,4 @@
+import { fill } from '../runtime/refusal.js'
 import { mapValues, own } from './json.js'
 import { BUILT_INS } from './language.js'
 import type { ErrorSpec, Spec } from './spec.js'
@@ -24,11 +25,12 @@ export function fixedValues({ http, files }: Spec): Record<string, string | numb
 /** Every code, built-in and declared, in the spec's wording and with the numbers in force. */
 export function resolveSentences(spec: Spec): Record<string, ErrorSpec> {
   const fixed = fixedValues(spec)
-  const fill = (text: string): string =>
-    text.trim().replace(PLACEHOLDER, (whole, name) => `${own(fixed, name) ?? whole}`)
   const written: Record<string, ErrorSpec> = {
     ...mapValues(BUILT_INS, ({ sentence, when }, code) => ({ sentence: own(spec.sentences, code) ?? sentence, when })),
     ...mapValues(spec.errors, (error) => (typeof error === 'string' ? { sentence: error } : error)),
   }
-  return mapValues(written, ({ sentence, when }) => ({ sentence: fill(sentence), when: when && fill(when) }))
+  return mapValues(written, ({ sentence, when }) => ({
+    sentence: fill(sentence.trim(), fixed),
+    when: when && fill(when.trim(), fixed),
+  }))
 }

@@ -1,4 +1,5 @@
 import type { Duration, Size } from './spec.js'
+import { counted } from './words.js'
 
 export const SECOND = 1000
 export const DAY = 86_400_000
@@ -29,5 +30,3 @@ export function sizeInWords(size: number): string {
   const unit = Object.entries(SIZE_UNITS).find(([, each]) => size % each === 0)
   return unit ? `${size / unit[1]} ${unit[0]}` : counted(size, 'byte')
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`

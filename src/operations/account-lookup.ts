@@ -1,5 +1,4 @@
 import type { Fragment, Sql } from 'postgres'
-import type { Service } from '../runtime/service.js'
 import type { Database } from '../store/database.js'
 import { LintelError } from '../store/errors.js'
 import { isUuid } from '../store/uuid.js'
@@ -7,16 +6,6 @@ import { checkedText, invalid } from './input.js'
 
 /** An account by its name, its id, or the id that the operator's own app has for it. */
 export type AccountRef = string | { id: string } | { externalId: string }
-
-/** What every operation works on. */
-export interface Store {
-  service: Service
-  database: Database
-  /** Migrations that opening the database applied, until somebody asks. */
-  unreported: string[]
-  /** Known to a running server. */
-  publicUrl?: string
-}
 
 function matching(sql: Sql, ref: AccountRef): Fragment {
   if (typeof ref === 'string') return sql`name = ${checkedText('An account name', ref)}`

@@ -4,10 +4,11 @@ import type { Account, Sql } from '../runtime/service.js'
 import { handlersOf, planInForce } from '../runtime/tools.js'
 import { LintelError } from '../store/errors.js'
 import { Session } from '../store/session.js'
-import { type AccountRef, accountIdOf, findAccountId, type Store } from './account-lookup.js'
+import { type AccountRef, accountIdOf, findAccountId } from './account-lookup.js'
 import { adjustBalance } from './credits.js'
-import { checkedChoice, checkedCredits, checkedDate, checkedText, given, invalid, optional } from './input.js'
+import { checkedChoice, checkedDate, checkedText, checkedWholeNumber, given, invalid, optional } from './input.js'
 import { createLink, type LinkOptions, type SignInLink } from './links.js'
+import type { Store } from './store.js'
 
 export interface AccountRecord extends Account {
   verified: boolean
@@ -43,7 +44,7 @@ const HOOK_TIMEOUT_MS = 30_000
 function columnsOf({ service }: Store, options: AccountOptions & { name?: string }): Record<string, never> {
   if (options.verified !== undefined && typeof options.verified !== 'boolean')
     throw invalid('verified must be true or false.')
-  if (options.credits !== undefined) checkedCredits('credits', options.credits)
+  if (options.credits !== undefined) checkedWholeNumber('credits', options.credits)
   return given({
     name: options.name === undefined ? undefined : checkedText('An account name', options.name),
     external_id: optional(options.externalId, (id) => checkedText('externalId', id)),

@@ -1,5 +1,6 @@
-import { type AccountRef, accountIdOf, type Store } from './account-lookup.js'
-import { checkedPage, type Page } from './credits.js'
+import { type AccountRef, accountIdOf } from './account-lookup.js'
+import { checkedPage, type Page } from './paging.js'
+import type { Store } from './store.js'
 
 export interface AuditEntry {
   id: number

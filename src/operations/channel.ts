@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
+import { existsSync } from 'node:fs'
 import { readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { createServer, type IncomingMessage, request } from 'node:http'
 import type { AddressInfo } from 'node:net'
@@ -71,7 +72,7 @@ export async function sendOverChannel(
   try {
     const { port, secret } = JSON.parse(await readFile(addressFile(directory), 'utf8')) as Address
     const sent = request({ host: '127.0.0.1', port, method: 'POST', agent: false, headers: { authorization: secret } })
-    ;[response] = (await once(sent.end(body), 'response')) as [IncomingMessage]
+    response = (await once(sent.end(body), 'response'))[0]
   } catch (error) {
     if (['ENOENT', 'ECONNREFUSED'].includes(String((error as NodeJS.ErrnoException).code))) return undefined
     throw error
@@ -81,9 +82,6 @@ export async function sendOverChannel(
   return { result }
 }
 
-export async function hasChannel(directory: string): Promise<boolean> {
-  return readFile(addressFile(directory)).then(
-    () => true,
-    () => false,
-  )
+export function hasChannel(directory: string): boolean {
+  return existsSync(addressFile(directory))
 }

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Service } from '../runtime/service.js'
 import { readSettings, type Settings } from '../runtime/settings.js'
-import type { Store } from './account-lookup.js'
 import { sendOverChannel } from './channel.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from './open.js'
 import {
@@ -12,6 +11,7 @@ import {
   type Operations,
   perform,
 } from './operations.js'
+import type { Store } from './store.js'
 
 export interface Connection extends Operations {
   close(): Promise<void>

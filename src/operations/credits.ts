@@ -2,8 +2,10 @@ import { fileURLToPath } from 'node:url'
 import type { Row } from 'postgres'
 import { LintelError } from '../store/errors.js'
 import { Session } from '../store/session.js'
-import { type AccountRef, accountIdOf, type Store } from './account-lookup.js'
-import { checkedCredits, checkedText, invalid, optional } from './input.js'
+import { type AccountRef, accountIdOf } from './account-lookup.js'
+import { checkedText, checkedWholeNumber, invalid, optional } from './input.js'
+import { checkedPage, type Page } from './paging.js'
+import type { Store } from './store.js'
 
 export interface LedgerEntry {
   id: number
@@ -22,13 +24,6 @@ export interface EntryOptions {
   /** With the same key, the entry is made once however often it is asked for. */
   idempotencyKey?: string
   note?: string
-}
-
-export interface Page {
-  /** How many, newest first; all of them if left out. */
-  limit?: number
-  /** Only those older than the one with this id. */
-  before?: number
 }
 
 export interface Reconciliation {
@@ -100,13 +95,6 @@ export async function adjustBalance(
   if (amount !== 0) await append(session, { account_id: accountId, kind, amount }, status)
 }
 
-export function checkedPage({ limit, before }: Page): { limit: number | null; before: number } {
-  return {
-    limit: optional(limit, (value) => checkedCredits('limit', value, 1)) ?? null,
-    before: optional(before, (value) => checkedCredits('before', value)) ?? Number.MAX_SAFE_INTEGER,
-  }
-}
-
 export function creditOperations({ database }: Store): Credits {
   const { sql, guard } = database
 
@@ -116,7 +104,7 @@ export function creditOperations({ database }: Store): Credits {
     credits: number,
     options: EntryOptions,
   ): Promise<LedgerEntry> {
-    const amount = checkedCredits('The number of credits', credits, 1) * (kind === 'grant' ? 1 : -1)
+    const amount = checkedWholeNumber('The number of credits', credits, 1) * (kind === 'grant' ? 1 : -1)
     const key = optional(options.idempotencyKey, (text) => checkedText('idempotencyKey', text)) ?? null
     const note = optional(options.note, (text) => checkedText('A note', text)) ?? null
     const accountId = await accountIdOf(database, account)

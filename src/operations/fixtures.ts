@@ -1,6 +1,6 @@
-import type { Store } from './account-lookup.js'
 import { accountIdOf } from './account-lookup.js'
 import { invalid } from './input.js'
+import type { Store } from './store.js'
 
 /** Marks the accounts that `lintel fixtures` made, which are the only ones that it resets or removes. */
 export const FIXTURE_PREFIX = 'lintel-fixtures/'

@@ -25,9 +25,9 @@ export function checkedText(what: string, text: unknown): string {
   throw invalid(`${what} must be one line of text, 1 to ${LONGEST_TEXT} characters long.`)
 }
 
-export function checkedCredits(what: string, credits: unknown, least = 0): number {
-  if (Number.isSafeInteger(credits) && (credits as number) >= least) return credits as number
-  throw invalid(`${what} must be a whole number, ${least} or more, not ${JSON.stringify(credits)}.`)
+export function checkedWholeNumber(what: string, value: unknown, least = 0): number {
+  if (Number.isSafeInteger(value) && (value as number) >= least) return value as number
+  throw invalid(`${what} must be a whole number, ${least} or more, not ${JSON.stringify(value)}.`)
 }
 
 /** A day begins at midnight UTC, and a time with no zone is UTC, so that no result depends on the machine. */

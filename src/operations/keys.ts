@@ -2,8 +2,9 @@ import type { Fragment, Helper, Row } from 'postgres'
 import { LintelError } from '../store/errors.js'
 import { hashToken, newToken } from '../store/tokens.js'
 import { isUuid } from '../store/uuid.js'
-import { type AccountRef, accountIdOf, type Store } from './account-lookup.js'
-import { checkedChoice, checkedCredits, checkedDate, checkedText, given, invalid, optional } from './input.js'
+import { type AccountRef, accountIdOf } from './account-lookup.js'
+import { checkedChoice, checkedDate, checkedText, checkedWholeNumber, given, invalid, optional } from './input.js'
+import type { Store } from './store.js'
 
 export interface KeyRecord {
   id: string
@@ -70,7 +71,7 @@ export function keyOperations({ database, service }: Store): Keys {
     return given({
       name: name === undefined ? undefined : checkedText("A key's name", name),
       scopes: scopes && [...new Set(scopes.map((scope) => checkedChoice('scope', scope, allScopes)))],
-      daily_credits: optional(dailyCredits, (credits) => checkedCredits('The daily credit limit', credits)),
+      daily_credits: optional(dailyCredits, (credits) => checkedWholeNumber('The daily credit limit', credits)),
       expires_at: optional(expiresAt, (date) => checkedDate('The expiry', date)),
     })
   }

@@ -2,8 +2,9 @@ import { readSettings } from '../runtime/settings.js'
 import { LintelError } from '../store/errors.js'
 import { readSetting } from '../store/settings.js'
 import { createSignIn, SIGN_IN_PATH } from '../store/sign-ins.js'
-import { type AccountRef, accountIdOf, type Store } from './account-lookup.js'
+import { type AccountRef, accountIdOf } from './account-lookup.js'
 import { checkedText, invalid, optional } from './input.js'
+import type { Store } from './store.js'
 
 export interface LinkOptions {
   /** Left out, the link opens the whole account, with every user's keys. */

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url'
 import type { Service } from '../runtime/service.js'
 import type { Database } from '../store/database.js'
 import { migrate } from '../store/migrate.js'
-import type { Store } from './account-lookup.js'
+import type { Store } from './store.js'
 
 export interface Migrations {
   /** Applies what is pending, and resolves to the names of all that this connection has applied since it was last asked. */

@@ -4,9 +4,9 @@ import type { Settings } from '../runtime/settings.js'
 import { type Database, openPostgres } from '../store/database.js'
 import { tryOpenEmbedded } from '../store/embedded/open.js'
 import { LintelError } from '../store/errors.js'
-import type { Store } from './account-lookup.js'
 import { removeChannel } from './channel.js'
 import { migrateService } from './migrations.js'
+import type { Store } from './store.js'
 
 /** How long to wait for another command to finish with the embedded database, its first set-up included. */
 export const LOCK_PATIENCE_MS = 60_000

@@ -1,10 +1,10 @@
-import type { Store } from './account-lookup.js'
 import { type Accounts, accountOperations } from './accounts.js'
 import { type Audit, auditOperations } from './audit.js'
 import { type Credits, creditOperations } from './credits.js'
 import { type Fixtures, fixtureOperations } from './fixtures.js'
 import { type Keys, keyOperations } from './keys.js'
 import { type Migrations, migrationOperations } from './migrations.js'
+import type { Store } from './store.js'
 
 /** What an operator can do. Arguments and results are JSON, so they also cross to an embedded database's server. */
 export interface Operations {

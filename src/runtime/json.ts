@@ -11,15 +11,19 @@ export function isDeeperThan(value: unknown, depth: number): boolean {
   return (Array.isArray(value) ? value : Object.values(value)).some((member) => isDeeperThan(member, depth - 1))
 }
 
-export function pointerSteps(pointer: string): string[] {
+export function parsePointer(pointer: string): string[] {
   return pointer
     .split('/')
     .slice(1)
     .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
 }
 
-export function pointerStep(key: string): string {
+function pointerStep(key: string): string {
   return `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`
+}
+
+export function formatPointer(steps: readonly (string | number)[]): string {
+  return steps.map((step) => pointerStep(String(step))).join('')
 }
 
 /** A value's position, through which it can be read or replaced. */

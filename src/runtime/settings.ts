@@ -36,13 +36,14 @@ export interface Settings {
   userClaim: string | null
 }
 
+export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]']
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
 
 export function textOf(name: string): string | null {
   return process.env[name]?.trim() || null
 }
 
-export function listOf(name: string): string[] {
+function listOf(name: string): string[] {
   return (
     textOf(name)
       ?.split(/[\s,]+/)
@@ -71,7 +72,7 @@ function originOf(name: string, text: string): string {
 /** Keys and codes come from these addresses, so plain HTTP is for this machine alone. */
 export function isSecureUrl(text: string): boolean {
   const url = URL.parse(text)
-  const isLocal = url?.protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(url.hostname)
+  const isLocal = url?.protocol === 'http:' && LOOPBACK_NAMES.includes(url.hostname)
   return isLocal || url?.protocol === 'https:'
 }
 

@@ -1,6 +1,6 @@
 import { LintelError } from '../store/errors.js'
 import type { Definition, LimitRule, ToolRule, Validator } from './definition.js'
-import { type JsonObject, pointerSteps } from './json.js'
+import { type JsonObject, parsePointer } from './json.js'
 import type { Context, Hooks, Owns, PaidContext, Service } from './service.js'
 
 type AnyRefusals = Record<string, never>
@@ -74,8 +74,8 @@ export function gatherTools(service: Service): Map<string, Tool> {
       inputSchema,
       limits: definition.limits.filter((limit) => limit.tools.includes(name)),
       needs: rule.scopes.map((scope) => ({ scope, satisfiedBy: scopesSatisfying(scope, definition) })),
-      ids: rule.ids.map(({ pointer, resource }) => ({ steps: pointerSteps(pointer), resource })),
-      untrusted: rule.untrusted.map(pointerSteps),
+      ids: rule.ids.map(({ pointer, resource }) => ({ steps: parsePointer(pointer), resource })),
+      untrusted: rule.untrusted.map(parsePointer),
     })
   }
   if (problems.length > 0) throw new LintelError('setup', problems.join('\n'))

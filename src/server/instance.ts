@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { H3 } from 'h3'
-import type { Store } from '../operations/account-lookup.js'
 import { hasChannel, openChannel } from '../operations/channel.js'
 import { migrateService } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
 import { createOperations, type Operations } from '../operations/operations.js'
+import type { Store } from '../operations/store.js'
 import { createApp } from '../runtime/app.js'
 import { createLog, type Logger } from '../runtime/log.js'
 import { createRuntime, type Runtime } from '../runtime/runtime.js'
@@ -34,7 +34,7 @@ async function openStore(service: Service, settings: Settings): Promise<Store> {
     const store = await tryOpenStore(service, settings)
     if (store) return store
     const directory = embeddedDirectory(service, settings)
-    if (Date.now() > giveUpAt || (await hasChannel(directory))) throw inUse(directory)
+    if (Date.now() > giveUpAt || hasChannel(directory)) throw inUse(directory)
     await sleep(LOCK_POLL_MS)
   }
 }

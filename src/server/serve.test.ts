@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { findPostgres, freePort, startCluster } from '../../scripts/lib/postgres.js'
+import { freePort } from '../../scripts/lib/ports.js'
+import { findPostgres, startCluster } from '../../scripts/lib/postgres.js'
 import { createTestDatabase, POSTGRES } from '../test-support/database.js'
 import { gate, notes } from '../test-support/notes.js'
 import { startServer } from '../test-support/server.js'

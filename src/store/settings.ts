@@ -13,7 +13,7 @@ export async function writeSetting({ sql, guard }: Database, name: string, value
 }
 
 /** The stored value, or the one given if there is none yet. Instances that race end up with the same. */
-export async function ensureSetting(database: Database, name: string, value: string): Promise<string> {
+async function ensureSetting(database: Database, name: string, value: string): Promise<string> {
   await database.guard(database.sql`insert into lintel.settings values (${name}, ${value}) on conflict do nothing`)
   return (await readSetting(database, name)) as string
 }

@@ -9,3 +9,8 @@ export function newToken(): string {
 export function hashToken(token: string): string {
   return hash('sha256', token)
 }
+
+/** The same hash, as a `bytea` parameter. */
+export function tokenDigest(token: string): Buffer {
+  return hash('sha256', token, 'buffer')
+}

@@ -1,16 +1,9 @@
-import { afterAll, beforeAll } from 'vitest'
 import notes, { probes } from './project/src/services/notes/index.js'
-import { startServer } from './server.js'
+import { useServer } from './server.js'
 
 export { notes, probes }
 
-/** Serves the notes service for the tests of this file or block. The object is filled in before the first. */
-export function useNotesServer(options) {
-  const server = {}
-  beforeAll(async () => Object.assign(server, await startServer(notes, options)) && undefined)
-  afterAll(() => server.close?.())
-  return server
-}
+export const useNotesServer = (options) => useServer(notes, options)
 
 /** Holds handlers at the script step `step` until `open` is called. `reached` resolves when the first gets there. */
 export function gate() {

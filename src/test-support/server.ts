@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { pino } from 'pino'
+import { afterAll, beforeAll, expect } from 'vitest'
 import { compileDefinition } from '../compiler/compile.js'
 import { readSettings } from '../runtime/settings.js'
 import { startListening } from '../server/serve.js'
@@ -59,5 +60,24 @@ export async function startServer(service, { overlay, settings, database: shared
       await close()
       if (!shared) await database.remove()
     },
+  }
+}
+
+/** Serves a service for the tests of this file or block. The object is filled in before the first. */
+export function useServer(service, options) {
+  const server = {}
+  beforeAll(async () => {
+    Object.assign(server, await startServer(service, options))
+  })
+  afterAll(() => server.close?.())
+  return server
+}
+
+/** A caller's `call` for tools that must succeed, which gives the output alone. */
+export function succeeding(caller) {
+  return async (tool, input) => {
+    const { code, sentence, output } = await caller.call(tool, input)
+    expect(code, sentence).toBeUndefined()
+    return output
   }
 }

@@ -9,11 +9,11 @@ import type { Visit } from './visit.js'
 
 type PageRoute = (method: 'GET' | 'POST', path: string, handle: (visit: Visit) => Promise<Response>) => void
 
-const signIn = () => import('./sign-in/routes.js')
-const provider = () => import('./sign-in/oidc.js')
-const settings = () => import('./settings/routes.js')
-const consent = () => import('./oauth/consent.js')
-const endpoints = () => import('./oauth/endpoints.js')
+const signIn = (): Promise<typeof import('./sign-in/routes.js')> => import('./sign-in/routes.js')
+const provider = (): Promise<typeof import('./sign-in/oidc.js')> => import('./sign-in/oidc.js')
+const settings = (): Promise<typeof import('./settings/routes.js')> => import('./settings/routes.js')
+const consent = (): Promise<typeof import('./oauth/consent.js')> => import('./oauth/consent.js')
+const endpoints = (): Promise<typeof import('./oauth/endpoints.js')> => import('./oauth/endpoints.js')
 
 const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]+$/
 const preflight = (): Response => new Response(null, { status: 204, headers: ANY_PAGE })

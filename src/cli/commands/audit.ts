@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { AuditEntry } from '../../operations/audit.js'
-import type { Page } from '../../operations/credits.js'
+import type { Page } from '../../operations/paging.js'
 import { operate } from '../operate.js'
 import { type CommonOptions, serviceCommand, wholeNumber } from '../options.js'
 import { table } from '../output.js'

@@ -1,11 +1,7 @@
 import type { Command } from 'commander'
 import type { Change } from '../../compiler/diff/contract.js'
-import { counted } from '../../compiler/units.js'
-
-interface Options {
-  service?: string
-  json?: boolean
-}
+import { counted } from '../../compiler/words.js'
+import type { CommonOptions } from '../options.js'
 
 export function registerDiff(program: Command): void {
   program
@@ -15,8 +11,8 @@ export function registerDiff(program: Command): void {
     .argument('<new>', 'likewise')
     .option('--service <name>', "compare spec/NAME, where a folder is a project's root")
     .option('--json', 'print the result as JSON')
-    .action(async (older: string, newer: string, _options: Options, command: Command) => {
-      const { service, json } = command.optsWithGlobals<Options>()
+    .action(async (older: string, newer: string, _options: CommonOptions, command: Command) => {
+      const { service, json } = command.optsWithGlobals<CommonOptions>()
       const { readContract } = await import('../../compiler/diff/read.js')
       const { compareContracts } = await import('../../compiler/diff/compare.js')
       let changes: Change[]

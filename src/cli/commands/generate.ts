@@ -1,14 +1,14 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Command } from 'commander'
 import { type Diagnostic, SpecError } from '../../compiler/diagnostics.js'
 import type { Generated } from '../../compiler/generate.js'
-import { counted } from '../../compiler/units.js'
+import { counted } from '../../compiler/words.js'
+import type { CommonOptions } from '../options.js'
+import { foldersIn } from '../project.js'
 
-interface Options {
-  service?: string
+interface Options extends CommonOptions {
   check?: boolean
-  json?: boolean
 }
 
 interface Outcome extends Generated {
@@ -33,11 +33,6 @@ export function registerGenerate(program: Command): void {
       else printOutcome(outcome, options)
       if (!ok) process.exitCode = 1
     })
-}
-
-function foldersIn(parent: string): string[] {
-  const names = existsSync(parent) ? readdirSync(parent).sort() : []
-  return names.filter((name) => !name.startsWith('.') && statSync(join(parent, name)).isDirectory())
 }
 
 async function generateAll(root: string, { service, check }: Options): Promise<Outcome> {
@@ -75,7 +70,10 @@ async function generateAll(root: string, { service, check }: Options): Promise<O
 function printOutcome({ written, stale, orphaned, abandoned, diagnostics }: Outcome, { check }: Options): void {
   for (const file of written) console.log(`wrote ${file}`)
   for (const file of stale) console.error(`${file} is stale`)
-  for (const file of orphaned) check ? console.error(`${file} is orphaned`) : console.log(`removed ${file}`)
+  for (const file of orphaned) {
+    if (check) console.error(`${file} is orphaned`)
+    else console.log(`removed ${file}`)
+  }
   for (const folder of abandoned) console.error(`${folder} is orphaned: its spec is gone. Delete the folder.`)
   if (check && stale.length + orphaned.length > 0) console.error('Run `lintel generate`, and commit the result.')
   if (diagnostics.length > 0)

@@ -1,4 +1,5 @@
 import type { ErrorObject } from 'ajv/dist/2020.js'
+import { fill } from '../../runtime/refusal.js'
 import type { Report } from '../diagnostics.js'
 import { type JsonObject, own, parsePointer, valuesAt } from '../json.js'
 import { PHRASES } from '../language.js'
@@ -45,5 +46,5 @@ export function describeProblem({ keyword, params }: ErrorObject): string {
       .map((type) => PHRASES[`type.${type}`])
       .join(PHRASES.or),
   }
-  return `${own(PHRASES, keyword) ?? PHRASES.otherwise}`.replace(/\{(\w+)\}/g, (_, name) => `${values[name]}`)
+  return fill(own(PHRASES, keyword) ?? PHRASES.otherwise, values)
 }

@@ -32,6 +32,8 @@ const PAID_FIELDS = {
   },
 }
 
+const BOUNDS = { minimum: 'maximum', minLength: 'maxLength', minItems: 'maxItems', minProperties: 'maxProperties' }
+
 export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchemas> {
   const inline = (path: Path): Schema | undefined => {
     let sound = true
@@ -125,9 +127,8 @@ function checkKeywords(schema: Schema, path: Path, report: Report): void {
   if (schema['x-untrusted'] && types.length > 0 && !types.includes('string')) {
     mistake('x-untrusted', 'marks strings only. Put it on each string inside.')
   }
-  for (const what of ['imum', 'Length', 'Items', 'Properties']) {
-    if (Number(schema[`min${what}`]) > Number(schema[`max${what}`]))
-      mistake(`min${what}`, `is above max${what}, so nothing fits.`)
+  for (const [least, most] of Object.entries(BOUNDS)) {
+    if (Number(schema[least]) > Number(schema[most])) mistake(least, `is above ${most}, so nothing fits.`)
   }
   if ('default' in schema) checkDefault(schema, path, report)
 }

@@ -92,11 +92,10 @@ function requirement({ keyword, params, parentSchema, message }: ErrorObject): s
   if (keyword === 'pattern' || (keyword === 'type' && parentSchema?.title && stated)) return stated
   if (keyword === 'enum')
     return `must be ${params.allowedValues.length > 1 ? 'one of ' : ''}${params.allowedValues.join(', ')}`
-  if (keyword === 'type')
-    return `must be ${[params.type]
-      .flat()
-      .map((type) => TYPE_WORDS[type])
-      .join(' or ')}`
+  if (keyword === 'type') {
+    const types = [params.type].flat().map((type) => TYPE_WORDS[type])
+    return `must be ${types.join(' or ')}`
+  }
   if (keyword === 'minimum') return `must be at least ${params.limit}`
   if (keyword === 'maximum') return `must be at most ${params.limit}`
   if (keyword === 'uniqueItems') return 'must not repeat an item'

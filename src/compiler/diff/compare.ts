@@ -6,6 +6,11 @@ import type { Change, Contract, ContractTool } from './contract.js'
 import { compareLimits, compareRefusal } from './limits.js'
 import { compareSchemas, type Effect } from './schemas.js'
 
+const HTTP_SWITCHES = [
+  { key: 'accept', generous: 'lenient', strict: 'strict' },
+  { key: 'oauth', generous: true, strict: false },
+] as const
+
 const change = (breaking: boolean, path: string, message: string): Change => ({ breaking, path, message })
 const lacking = (names: readonly string[] = [], others: readonly string[] = []): string[] =>
   names.filter((name) => !others.includes(name))
@@ -74,16 +79,10 @@ function compareHttp(before: NonNullable<Contract['http']>, after: NonNullable<C
     const message = `${newer < older ? 'lowered' : 'raised'} from ${before[key] ?? 'undeclared'} to ${after[key] ?? 'undeclared'}`
     return older === newer ? [] : [change(newer < older, `http.${key}`, message)]
   })
-  const switches = (
-    [
-      ['accept', 'lenient', 'strict'],
-      ['oauth', true, false],
-    ] as const
-  ).flatMap(([key, generous, strict]) => {
+  const switches = HTTP_SWITCHES.flatMap(({ key, generous, strict }) => {
+    if (before[key] === after[key]) return []
     const message = `changed from ${before[key] ?? 'undeclared'} to ${after[key] ?? 'undeclared'}`
-    return before[key] === after[key]
-      ? []
-      : [change(before[key] === generous && after[key] === strict, `http.${key}`, message)]
+    return [change(before[key] === generous && after[key] === strict, `http.${key}`, message)]
   })
   return [...caps, ...switches]
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { filterEntries, own } from '../json.js'
-import { asSchema, mapSubschemas, type Schema, type Subschema, typesOf } from '../schema/walk.js'
+import { asSchema, mapSubschemas, type Schema, type Subschema, typesOf, valuesOf } from '../schema/walk.js'
 
 /** `narrowed`: a value that fitted may no longer. `widened`: one that did not may now. `removed` is of a field. */
 export type Effect = 'narrowed' | 'widened' | 'removed' | 'harmless'
@@ -60,7 +60,7 @@ function formsOf(schema: Schema): Schema[] {
   if (alternatives && Object.keys(withoutNotes(common)).every((keyword) => keyword === 'type')) {
     return alternatives.flatMap((form) => formsOf({ ...withoutNotes(common), ...asSchema(form) }))
   }
-  const values = 'const' in schema ? [schema.const] : schema.enum
+  const values = valuesOf(schema)
   const typeOf = (value: unknown): string => {
     if (Array.isArray(value)) return 'array'
     return value === null ? 'null' : Number.isInteger(value) ? 'integer' : typeof value
@@ -152,11 +152,13 @@ function compareValues(before: unknown[] | undefined, after: unknown[] | undefin
 
 function compareBound(keyword: string, before: Schema, after: Schema, note: Note): Difference[] {
   const isLower = LOWER_BOUNDS.includes(keyword)
-  const unbounded = isLower ? (/inimum$/.test(keyword) ? -Infinity : 0) : Infinity
+  const lowest = keyword === 'minimum' || keyword === 'exclusiveMinimum' ? -Infinity : 0
+  const unbounded = isLower ? lowest : Infinity
   const [older, newer] = [Number(before[keyword] ?? unbounded), Number(after[keyword] ?? unbounded)]
   if (older === newer) return []
   const message = `${keyword} changed from ${before[keyword] ?? 'none'} to ${after[keyword] ?? 'none'}`
-  return [note(newer > older === isLower ? 'narrowed' : 'widened', message)]
+  const isTighter = isLower ? newer > older : newer < older
+  return [note(isTighter ? 'narrowed' : 'widened', message)]
 }
 
 const withoutNotes = (schema: Schema): Schema =>

@@ -39,6 +39,3 @@ export const bullets = (...items: Block[]): string => items.flatMap((item) => (i
 
 /** Joins the blocks that apply. */
 export const blocks = (...parts: Block[]): string => parts.filter(Boolean).join('\n\n')
-
-export const listOf = (items: readonly string[], word: 'and' | 'or' = 'and'): string =>
-  items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} ${word} ${items.at(-1)}`

@@ -1,6 +1,7 @@
 import type { Model } from '../model.js'
 import { durationInWords, sizeInWords } from '../units.js'
-import { type Block, blocks, bullets, code, listOf, paragraphs, plain, table } from './markdown.js'
+import { listOf } from '../words.js'
+import { type Block, blocks, bullets, code, paragraphs, plain, table } from './markdown.js'
 
 const hasPaidTools = ({ tools }: Model): boolean => tools.some(({ paid }) => paid)
 const hasUntrustedText = ({ rules }: Model): boolean =>

@@ -1,7 +1,7 @@
 import { formatPointer, own } from '../json.js'
 import { asSchema, isSchema, type Schema } from '../schema/walk.js'
-import { counted } from '../units.js'
-import { code, listOf, plain, table } from './markdown.js'
+import { counted, listOf } from '../words.js'
+import { code, plain, table } from './markdown.js'
 
 interface Field {
   path: readonly string[]

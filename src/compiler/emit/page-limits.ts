@@ -3,8 +3,9 @@ import { REVISIONS } from '../../runtime/revisions.js'
 import { own } from '../json.js'
 import type { Model } from '../model.js'
 import type { LimitSpec } from '../spec.js'
-import { counted, durationInWords, sizeInWords } from '../units.js'
-import { type Block, blocks, bullets, code, listOf, table } from './markdown.js'
+import { durationInWords, sizeInWords } from '../units.js'
+import { counted, listOf } from '../words.js'
+import { type Block, blocks, bullets, code, table } from './markdown.js'
 
 const HOLDERS = { key: 'Key', user: 'User, all keys together', account: 'Account, all keys together', ip: 'IP address' }
 

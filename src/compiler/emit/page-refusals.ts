@@ -1,6 +1,7 @@
 import type { LimitRule, RefusalStyle } from '../../runtime/definition.js'
 import type { Answer, Model } from '../model.js'
-import { blocks, code, codeBlock, listOf, plain, table } from './markdown.js'
+import { listOf } from '../words.js'
+import { blocks, code, codeBlock, plain, table } from './markdown.js'
 import { literal } from './print.js'
 
 /** Past this many, naming the tools that give an error would bury the row. */

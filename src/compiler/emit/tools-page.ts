@@ -1,8 +1,9 @@
 import { exampleArguments } from '../check/example.js'
 import { isEmpty } from '../json.js'
 import type { Model, ToolModel } from '../model.js'
-import { counted, durationInWords } from '../units.js'
-import { blocks, bullets, code, codeBlock, listOf, paragraphs, plain, table } from './markdown.js'
+import { durationInWords } from '../units.js'
+import { counted, listOf } from '../words.js'
+import { blocks, bullets, code, codeBlock, paragraphs, plain, table } from './markdown.js'
 import { fieldsTable } from './page-fields.js'
 import { literal } from './print.js'
 

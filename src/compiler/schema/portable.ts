@@ -1,5 +1,5 @@
 import { filterEntries, isEmpty, mapValues, own } from '../json.js'
-import { asSchema, isSchema, type Schema, type Subschema, typesOf, withBranches } from './walk.js'
+import { asSchema, isSchema, type Schema, type Subschema, typesOf, valuesOf, withBranches } from './walk.js'
 
 const NOTES = ['title', 'description', 'default', 'examples', 'deprecated']
 const NUMERIC = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'format']
@@ -43,8 +43,6 @@ const pick = (schema: Schema, keywords: readonly string[]): Schema =>
 
 const typeOfValue = (value: unknown): string =>
   value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value
-
-const valuesOf = (schema: Schema): unknown[] | undefined => ('const' in schema ? [schema.const] : schema.enum)
 
 /** Some clients want a `type` beside every `enum`. */
 const impliedTypes = (schema: Schema): string[] => [...new Set(valuesOf(schema)?.map(typeOfValue))]

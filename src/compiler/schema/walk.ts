@@ -36,6 +36,7 @@ export const TESTS = new Set(['if', 'not', 'contains'])
 export const isSchema = (value: unknown): value is Schema => isObject(value)
 export const asSchema = (value: Subschema | undefined): Schema => (isSchema(value) ? value : {})
 export const typesOf = (schema: Schema): string[] => [schema.type ?? []].flat()
+export const valuesOf = (schema: Schema): unknown[] | undefined => ('const' in schema ? [schema.const] : schema.enum)
 
 /** A copy with each direct subschema changed. `true` and `false` stay as they are. */
 export function mapSubschemas(schema: Schema, change: (child: Schema, keyword: string, path: Path) => Schema): Schema {

@@ -1,5 +1,5 @@
 import type { Definition, SchemaProblem } from '../definition.js'
-import { type JsonObject, placesAt, pointerSteps } from '../json.js'
+import { type JsonObject, parsePointer, placesAt } from '../json.js'
 import { fill, Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
 import { repairArguments } from './repair.js'
@@ -24,14 +24,14 @@ function fieldName(steps: string[], phrases: Phrases): string {
 function schemaAt(schema: Schema, steps: string[]): Schema | undefined {
   // Only an input that is listed as written has references.
   const target = (at?: Schema): Schema | undefined => {
-    const [place] = at?.$ref ? placesAt(schema, pointerSteps(at.$ref)) : []
+    const [place] = at?.$ref ? placesAt(schema, parsePointer(at.$ref)) : []
     return place ? target(place.parent[place.key] as Schema) : at
   }
   return steps.reduce((at, step) => target(at?.properties?.[step] ?? at?.items), target(schema))
 }
 
 function describe({ keyword, instancePath, params }: SchemaProblem, tool: Tool, phrases: Phrases): string {
-  const steps = pointerSteps(instancePath)
+  const steps = parsePointer(instancePath)
   const stray = params.additionalProperty ?? params.unevaluatedProperty
   const child = params.missingProperty ?? stray
   const field = fieldName(child === undefined ? steps : [...steps, String(child)], phrases)

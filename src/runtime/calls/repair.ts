@@ -1,5 +1,5 @@
 import type { SchemaProblem } from '../definition.js'
-import { isDeeperThan, isObject, type JsonObject, placesAt, pointerSteps } from '../json.js'
+import { isDeeperThan, isObject, type JsonObject, parsePointer, placesAt } from '../json.js'
 
 /** One of these failing shows that a string is welcome at that place, only not this one. */
 const STRING_KEYWORDS = new Set(['minLength', 'maxLength', 'pattern', 'format'])
@@ -31,7 +31,7 @@ export function repairArguments(input: JsonObject, problems: readonly SchemaProb
   let repaired = false
   for (const { keyword, instancePath, params } of problems) {
     if (keyword !== 'type' || wantStrings.has(instancePath)) continue
-    const place = placesAt(input, pointerSteps(instancePath)).find(({ pointer }) => pointer === instancePath)
+    const place = placesAt(input, parsePointer(instancePath)).find(({ pointer }) => pointer === instancePath)
     const text = place?.parent[place.key]
     const value = typeof text === 'string' ? meantValue(text, [params.type].flat(), maxDepth) : undefined
     if (!place || value === undefined) continue

@@ -1,5 +1,5 @@
 import type { Definition, Validator } from '../definition.js'
-import { isObject, type JsonObject, placesAt, pointerSteps } from '../json.js'
+import { isObject, type JsonObject, parsePointer, placesAt } from '../json.js'
 import type { Refusal } from '../refusal.js'
 import { LEGACY_REVISIONS, type Revision } from '../revisions.js'
 import type { ContentBlock } from '../service.js'
@@ -50,7 +50,7 @@ function outputProblem(output: JsonObject | null, validate: Validator): string {
   if (output === null) return 'The handler returned nothing. Return the output, or throw what refuse() makes.'
   const { instancePath = '', keyword, params } = validate.errors?.[0] ?? {}
   const problem = `The output breaks its schema at "${instancePath}": ${keyword} ${JSON.stringify(params)}`
-  const [place] = placesAt(output, pointerSteps(instancePath))
+  const [place] = placesAt(output, parsePointer(instancePath))
   const isTextForNumber =
     keyword === 'type' && /number|integer/.test(String(params?.type)) && typeof place?.parent[place.key] === 'string'
   return isTextForNumber

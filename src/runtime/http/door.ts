@@ -3,12 +3,11 @@ import { LRUCache } from 'lru-cache'
 import Negotiator from 'negotiator'
 import type { Definition } from '../definition.js'
 import { Refusal } from '../refusal.js'
-import type { Settings } from '../settings.js'
+import { LOOPBACK_NAMES, type Settings } from '../settings.js'
 import { clientAddress, type ProxyTrust, trustIn } from './address.js'
 import { declaresMoreThan } from './body.js'
 import type { Incoming } from './incoming.js'
 
-const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]']
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i
 
 /** Clients repeat a handful of values, and parsing one costs as much as the rest of the door. */

@@ -1,7 +1,7 @@
 import { decodeJwt, type JWTPayload, jwtVerify } from 'jose'
 import type { Runtime } from '../../runtime/runtime.js'
 import { isUnavailable } from '../../store/errors.js'
-import { hashToken } from '../../store/tokens.js'
+import { tokenDigest } from '../../store/tokens.js'
 import { personOf, textClaim } from '../claims.js'
 import { connectApp } from './grants.js'
 import { keySetOf } from './key-set.js'
@@ -37,7 +37,7 @@ async function verifiedClaims(runtime: Runtime, token: string): Promise<JWTPaylo
 export async function storeIfValid(runtime: Runtime, token: string): Promise<void> {
   const { database, definition } = runtime
   const { sql, guard } = database
-  const hash = Buffer.from(hashToken(token), 'hex')
+  const hash = tokenDigest(token)
   // Verified before, by any instance. Whether it still works is for the look-up to say.
   if ((await guard(sql`select from lintel.tokens where hash = ${hash}`)).length > 0) return
 

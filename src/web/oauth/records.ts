@@ -1,15 +1,14 @@
 import { type Adapter, type AdapterPayload, errors } from 'oidc-provider'
 import { PostgresError } from 'postgres'
 import type { Database } from '../../store/database.js'
-import { hashToken } from '../../store/tokens.js'
+import { hashToken, tokenDigest } from '../../store/tokens.js'
 
 /** Anyone may register, so a client that nobody has allowed by then is forgotten. */
 const UNUSED_CLIENT_SECONDS = 7 * 24 * 60 * 60
 const STEMS_FROM_CONSENT = ['AuthorizationCode', 'AccessToken', 'RefreshToken']
 const FOREIGN_KEY_VIOLATION = '23503'
 
-const digest = (text: string): Buffer => Buffer.from(hashToken(text), 'hex')
-const addressOf = (model: string, id: string): Buffer => digest(`${model} ${id}`)
+const addressOf = (model: string, id: string): Buffer => tokenDigest(`${model} ${id}`)
 
 /** Without what would let a reader of the database act as the client: ids are codes and tokens. */
 function storable({ jti: _id, returnTo: _holdsId, ...payload }: AdapterPayload): string {
@@ -95,7 +94,7 @@ export class Records implements Adapter {
     await guard(sql`
       insert into lintel.tokens (hash, key_id, scopes, expires_at, consent)
       values (
-        ${digest(token)}, ${payload.accountId as string}, ${payload.scope?.match(/\S+/g) ?? []}::text[],
+        ${tokenDigest(token)}, ${payload.accountId as string}, ${payload.scope?.match(/\S+/g) ?? []}::text[],
         now() + make_interval(secs => ${seconds}), ${consent}
       )`)
   }

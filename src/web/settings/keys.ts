@@ -1,7 +1,7 @@
 import type { KeyRecord } from '../../operations/keys.js'
 import type { Definition } from '../../runtime/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
-import { clientConfiguration } from '../../server/client-configuration.js'
+import { clientConfiguration } from '../client-configuration.js'
 import { resourceOf } from '../oauth/metadata.js'
 import { counted, number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'

@@ -1,27 +1,16 @@
-import { afterAll, beforeAll, expect } from 'vitest'
 import { Session } from '../../../store/session.js'
-import { startServer } from '../../../test-support/server.js'
+import { succeeding, useServer } from '../../../test-support/server.js'
 import community from '../index.js'
 
 /** For tests that are not about limits, and make many members from one address. */
 const ROOMY = { limits: { 'acting-calls': { max: 1000 }, connections: { max: 1000 } } }
 
-/** Serves the community for the tests of this file or block. The object is filled in before the first. */
-export function useCommunity(options = { overlay: ROOMY }) {
-  const server = {}
-  beforeAll(async () => void Object.assign(server, await startServer(community, options)))
-  afterAll(() => server.close?.())
-  return server
-}
+export const useCommunity = (options = { overlay: ROOMY }) => useServer(community, options)
 
 /** A new member. `ok` calls a tool that must succeed, and gives its output. */
 export async function join(server, options) {
   const member = await server.caller(options)
-  async function ok(tool, input) {
-    const { code, sentence, output } = await member.call(tool, input)
-    expect(code, sentence).toBeUndefined()
-    return output
-  }
+  const ok = succeeding(member)
   return {
     ...member,
     ok,

@@ -1,14 +1,8 @@
-import { afterAll, beforeAll, expect } from 'vitest'
-import { startServer } from '../../../test-support/server.js'
+import { expect } from 'vitest'
+import { succeeding, useServer } from '../../../test-support/server.js'
 import slideshow from '../index.js'
 
-/** Serves the service for the tests of this file. The object is filled in before the first. */
-export function useSlideshowServer() {
-  const server = {}
-  beforeAll(async () => void Object.assign(server, await startServer(slideshow)))
-  afterAll(() => server.close?.())
-  return server
-}
+export const useSlideshowServer = () => useServer(slideshow)
 
 export async function download(url) {
   const response = await fetch(url)
@@ -19,12 +13,7 @@ export async function download(url) {
 /** A new account, with shorthands for calls that must succeed. */
 export async function author(server, options) {
   const caller = await server.caller({ credits: 100, ...options })
-
-  async function ok(tool, input) {
-    const { code, sentence, output } = await caller.call(tool, input)
-    expect(code, sentence).toBeUndefined()
-    return output
-  }
+  const ok = succeeding(caller)
 
   return {
     ...caller,
