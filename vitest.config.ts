@@ -14,6 +14,8 @@ export default defineConfig({
     include: ['{src,conformance,bench,examples}/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
     globalSetup: 'src/test-support/global-setup.ts',
+    // Many tests wait for windows or child processes, so one worker for each core still leaves room.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 120_000,
     coverage: {

@@ -1,37 +1,37 @@
 # The pieces of an `invalid_arguments` sentence, by JSON Schema keyword, and of a wait.
 arguments: the arguments object
 more: and {count} more
-or: ' or '
+or: " or "
 second: 1 second
-seconds: '{count} seconds'
+seconds: "{count} seconds"
 
-required: '{field} is required'
-dependentRequired: '{field} is required when {other} is given'
-additionalProperties: '{field} is not known (the known fields are {known})'
-noProperties: '{field} is not known (there are no fields here)'
-type: '{field} must be {type}'
-enum: '{field} must be one of {values}'
-const: '{field} must be {values}'
-minimum: '{field} must be at least {limit}'
-maximum: '{field} must be at most {limit}'
-exclusiveMinimum: '{field} must be more than {limit}'
-exclusiveMaximum: '{field} must be less than {limit}'
-multipleOf: '{field} must be a multiple of {multipleOf}'
-minLength: '{field} must have a length of at least {limit}'
-maxLength: '{field} must have a length of at most {limit}'
-pattern: '{field} must match the pattern {pattern}'
-format: '{field} must be in the {format} format'
-minItems: '{field} must have {limit} or more items'
-maxItems: '{field} must have {limit} or fewer items'
-uniqueItems: '{field} must not repeat an item'
-minProperties: '{field} must have {limit} or more fields'
-maxProperties: '{field} must have {limit} or fewer fields'
-anyOf: '{field} must fit one of the forms in the input schema'
-oneOf: '{field} must fit exactly one of the forms in the input schema'
-not: '{field} has a value or a combination of fields that the input schema rules out'
-otherwise: '{field} does not fit the input schema'
-unstorable: '{field} holds a NUL character or half of a surrogate pair, which text cannot contain'
-unsafeNumber: '{field} is too large a number'
+required: "{field} is required"
+dependentRequired: "{field} is required when {other} is given"
+additionalProperties: "{field} is not known (the known fields are {known})"
+noProperties: "{field} is not known (there are no fields here)"
+type: "{field} must be {type}"
+enum: "{field} must be one of {values}"
+const: "{field} must be {values}"
+minimum: "{field} must be at least {limit}"
+maximum: "{field} must be at most {limit}"
+exclusiveMinimum: "{field} must be more than {limit}"
+exclusiveMaximum: "{field} must be less than {limit}"
+multipleOf: "{field} must be a multiple of {multipleOf}"
+minLength: "{field} must have a length of at least {limit}"
+maxLength: "{field} must have a length of at most {limit}"
+pattern: "{field} must match the pattern {pattern}"
+format: "{field} must be in the {format} format"
+minItems: "{field} must have {limit} or more items"
+maxItems: "{field} must have {limit} or fewer items"
+uniqueItems: "{field} must not repeat an item"
+minProperties: "{field} must have {limit} or more fields"
+maxProperties: "{field} must have {limit} or fewer fields"
+anyOf: "{field} must fit one of the forms in the input schema"
+oneOf: "{field} must fit exactly one of the forms in the input schema"
+not: "{field} has a value or a combination of fields that the input schema rules out"
+otherwise: "{field} does not fit the input schema"
+unstorable: "{field} holds a NUL character or half of a surrogate pair, which text cannot contain"
+unsafeNumber: "{field} is too large a number"
 
 type.string: a string
 type.number: a number
@@ -39,4 +39,4 @@ type.integer: a whole number
 type.boolean: true or false
 type.array: an array
 type.object: an object
-type.null: 'null'
+type.null: "null"

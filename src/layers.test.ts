@@ -27,6 +27,8 @@ function isAllowed({ file, target }) {
     return !['src', 'generated'].includes(targetTop) || new RegExp(`^(src/services|generated)/${service}/`).test(target)
   }
   if (/^(zod|@modelcontextprotocol|generated|conformance)/.test(target)) return false
+  // Tests of a spec that was edited and not generated again would pass for the wrong reason.
+  if (layer === 'testing' && target === 'src/compiler/spec-hash.js') return true
   if (target === 'yaml' || targetLayer === 'compiler') return layer === 'cli' || layer === 'compiler'
   return targetTop !== 'src' || LAYERS.indexOf(targetLayer) >= LAYERS.indexOf(layer)
 }

@@ -9,10 +9,10 @@ tools:
       type: object
       required: [memberId, username, scopes, unreadNotifications]
       properties:
-        memberId: { $ref: '#/schemas/id' }
+        memberId: { $ref: "#/schemas/id" }
         username: { type: string }
         scopes: { type: array, items: { type: string } }
-        unreadNotifications: { $ref: '#/schemas/count' }
+        unreadNotifications: { $ref: "#/schemas/count" }
 
   get_member:
     title: Look up a member
@@ -32,10 +32,10 @@ tools:
       type: object
       required: [memberId, username, threadCount, replyCount, proposalCount]
       properties:
-        memberId: { $ref: '#/schemas/id' }
-        username: { $ref: '#/schemas/memberText' }
-        threadCount: { $ref: '#/schemas/count' }
-        replyCount: { $ref: '#/schemas/count' }
-        proposalCount: { $ref: '#/schemas/count' }
+        memberId: { $ref: "#/schemas/id" }
+        username: { $ref: "#/schemas/memberText" }
+        threadCount: { $ref: "#/schemas/count" }
+        replyCount: { $ref: "#/schemas/count" }
+        proposalCount: { $ref: "#/schemas/count" }
     errors: [unknown_member]
     example: { username: demo }

@@ -9,8 +9,8 @@ tools:
       type: object
       properties:
         unreadOnly: { type: boolean, default: false, description: Leave out those that are marked read. }
-        cursor: { $ref: '#/schemas/cursor' }
-        limit: { $ref: '#/schemas/limit' }
+        cursor: { $ref: "#/schemas/cursor" }
+        limit: { $ref: "#/schemas/limit" }
     output:
       type: object
       required: [notifications]
@@ -21,19 +21,19 @@ tools:
             type: object
             required: [notificationId, kind, from, threadId, proposalId, title, excerpt, read, createdAt]
             properties:
-              notificationId: { $ref: '#/schemas/id' }
+              notificationId: { $ref: "#/schemas/id" }
               kind: { type: string, enum: [welcome, reply, mention] }
               from:
                 description: The writer's username. Null for the welcome, or if they have left the community.
-                type: [string, 'null']
+                type: [string, "null"]
                 x-untrusted: true
-              threadId: { type: [string, 'null'], description: 'The thread that it is about, if any.' }
-              proposalId: { type: [string, 'null'], description: 'The proposal that it is about, if any.' }
-              title: { $ref: '#/schemas/memberText' }
+              threadId: { type: [string, "null"], description: "The thread that it is about, if any." }
+              proposalId: { type: [string, "null"], description: "The proposal that it is about, if any." }
+              title: { $ref: "#/schemas/memberText" }
               excerpt: { type: string, x-untrusted: true, description: How the post begins. }
               read: { type: boolean }
-              createdAt: { $ref: '#/schemas/time' }
-        nextCursor: { $ref: '#/schemas/nextCursor' }
+              createdAt: { $ref: "#/schemas/time" }
+        nextCursor: { $ref: "#/schemas/nextCursor" }
     errors: [invalid_cursor]
 
   mark_notification_read:
@@ -51,7 +51,7 @@ tools:
       type: object
       required: [notificationId, readAt]
       properties:
-        notificationId: { $ref: '#/schemas/id' }
-        readAt: { $ref: '#/schemas/time' }
+        notificationId: { $ref: "#/schemas/id" }
+        readAt: { $ref: "#/schemas/time" }
     ids: { /notificationId: notification }
     example: { notificationId: NOTIFICATION_ID }

@@ -13,8 +13,8 @@ tools:
           type: string
           enum: [open, closed, all]
           default: all
-        cursor: { $ref: '#/schemas/cursor' }
-        limit: { $ref: '#/schemas/limit' }
+        cursor: { $ref: "#/schemas/cursor" }
+        limit: { $ref: "#/schemas/limit" }
     output:
       type: object
       required: [proposals]
@@ -25,25 +25,25 @@ tools:
             type: object
             required: [proposalId, title, body, author, createdAt, closesAt, status, tally, myVote]
             properties:
-              proposalId: { $ref: '#/schemas/id' }
-              title: { $ref: '#/schemas/memberText' }
-              body: { $ref: '#/schemas/memberText' }
-              author: { $ref: '#/schemas/author' }
-              createdAt: { $ref: '#/schemas/time' }
-              closesAt: { $ref: '#/schemas/time' }
+              proposalId: { $ref: "#/schemas/id" }
+              title: { $ref: "#/schemas/memberText" }
+              body: { $ref: "#/schemas/memberText" }
+              author: { $ref: "#/schemas/author" }
+              createdAt: { $ref: "#/schemas/time" }
+              closesAt: { $ref: "#/schemas/time" }
               status: { type: string, enum: [open, closed] }
               tally: &tally
                 description: The votes so far. Once the proposal is closed, it is final.
                 type: object
-                required: ['yes', 'no', abstain]
+                required: ["yes", "no", abstain]
                 properties:
-                  'yes': { $ref: '#/schemas/count' }
-                  'no': { $ref: '#/schemas/count' }
-                  abstain: { $ref: '#/schemas/count' }
+                  "yes": { $ref: "#/schemas/count" }
+                  "no": { $ref: "#/schemas/count" }
+                  abstain: { $ref: "#/schemas/count" }
               myVote:
                 description: Null if you have not voted.
-                anyOf: [{ $ref: '#/schemas/choice' }, { type: 'null' }]
-        nextCursor: { $ref: '#/schemas/nextCursor' }
+                anyOf: [{ $ref: "#/schemas/choice" }, { type: "null" }]
+        nextCursor: { $ref: "#/schemas/nextCursor" }
     errors: [invalid_cursor]
 
   open_proposal:
@@ -55,8 +55,8 @@ tools:
       type: object
       required: [title, body]
       properties:
-        title: { $ref: '#/schemas/title' }
-        body: { $ref: '#/schemas/body' }
+        title: { $ref: "#/schemas/title" }
+        body: { $ref: "#/schemas/body" }
         closesAt:
           description: When voting ends, as a future ISO timestamp with its zone. Left out, it is in 7 days.
           type: string
@@ -65,9 +65,9 @@ tools:
       type: object
       required: [proposalId, closesAt, mentioned]
       properties:
-        proposalId: { $ref: '#/schemas/id' }
-        closesAt: { $ref: '#/schemas/time' }
-        mentioned: { $ref: '#/schemas/mentioned' }
+        proposalId: { $ref: "#/schemas/id" }
+        closesAt: { $ref: "#/schemas/time" }
+        mentioned: { $ref: "#/schemas/mentioned" }
     errors: [invalid_closing_time, too_many_mentions]
     example: { title: Buy a shared ladder, body: It would be kept in the tool shed. }
 
@@ -81,14 +81,14 @@ tools:
       required: [proposalId, choice]
       properties:
         proposalId: { type: string, description: From get_docket or a notification. }
-        choice: { $ref: '#/schemas/choice' }
+        choice: { $ref: "#/schemas/choice" }
     output:
       type: object
       required: [proposalId, choice, tally]
       properties:
-        proposalId: { $ref: '#/schemas/id' }
-        choice: { $ref: '#/schemas/choice' }
+        proposalId: { $ref: "#/schemas/id" }
+        choice: { $ref: "#/schemas/choice" }
         tally: *tally
     ids: { /proposalId: proposal }
     errors: [already_voted, proposal_closed]
-    example: { proposalId: PROPOSAL_ID, choice: 'yes' }
+    example: { proposalId: PROPOSAL_ID, choice: "yes" }

@@ -3,11 +3,11 @@ schemas:
   id: { type: string, format: uuid }
   time: { type: string, format: date-time }
   count: { type: integer, minimum: 0 }
-  choice: { type: string, enum: ['yes', 'no', abstain] }
+  choice: { type: string, enum: ["yes", "no", abstain] }
   memberText: { type: string, x-untrusted: true }
   author:
     description: The writer's username, or null if they have left the community.
-    type: [string, 'null']
+    type: [string, "null"]
     x-untrusted: true
 
   title:
@@ -27,7 +27,7 @@ schemas:
   mentioned:
     description: The other members whom the text mentions. Each was notified; a name that is not here matched nobody.
     type: array
-    items: { $ref: '#/schemas/memberText' }
+    items: { $ref: "#/schemas/memberText" }
 
   cursor:
     description: The nextCursor of the page before. Leave it out for the first page.

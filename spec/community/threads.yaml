@@ -8,8 +8,8 @@ tools:
     input:
       type: object
       properties:
-        cursor: { $ref: '#/schemas/cursor' }
-        limit: { $ref: '#/schemas/limit' }
+        cursor: { $ref: "#/schemas/cursor" }
+        limit: { $ref: "#/schemas/limit" }
     output:
       type: object
       required: [threads]
@@ -20,13 +20,13 @@ tools:
             type: object
             required: [threadId, title, author, createdAt, locked, replyCount]
             properties: &summary
-              threadId: { $ref: '#/schemas/id' }
-              title: { $ref: '#/schemas/memberText' }
-              author: { $ref: '#/schemas/author' }
-              createdAt: { $ref: '#/schemas/time' }
+              threadId: { $ref: "#/schemas/id" }
+              title: { $ref: "#/schemas/memberText" }
+              author: { $ref: "#/schemas/author" }
+              createdAt: { $ref: "#/schemas/time" }
               locked: { type: boolean, description: A locked thread takes no replies. }
-              replyCount: { $ref: '#/schemas/count' }
-        nextCursor: { $ref: '#/schemas/nextCursor' }
+              replyCount: { $ref: "#/schemas/count" }
+        nextCursor: { $ref: "#/schemas/nextCursor" }
     errors: [invalid_cursor]
 
   read_thread:
@@ -39,25 +39,25 @@ tools:
       required: [threadId]
       properties:
         threadId: &threadId { type: string, description: From list_threads or a notification. }
-        cursor: { $ref: '#/schemas/cursor' }
-        limit: { $ref: '#/schemas/limit' }
+        cursor: { $ref: "#/schemas/cursor" }
+        limit: { $ref: "#/schemas/limit" }
     output:
       type: object
       required: [threadId, title, author, createdAt, locked, replyCount, body, replies]
       properties:
         <<: *summary
-        body: { $ref: '#/schemas/memberText' }
+        body: { $ref: "#/schemas/memberText" }
         replies:
           type: array
           items:
             type: object
             required: [replyId, author, body, createdAt]
             properties:
-              replyId: { $ref: '#/schemas/id' }
-              author: { $ref: '#/schemas/author' }
-              body: { $ref: '#/schemas/memberText' }
-              createdAt: { $ref: '#/schemas/time' }
-        nextCursor: { $ref: '#/schemas/nextCursor' }
+              replyId: { $ref: "#/schemas/id" }
+              author: { $ref: "#/schemas/author" }
+              body: { $ref: "#/schemas/memberText" }
+              createdAt: { $ref: "#/schemas/time" }
+        nextCursor: { $ref: "#/schemas/nextCursor" }
     ids: { /threadId: thread }
     errors: [invalid_cursor]
     example: { threadId: THREAD_ID }
@@ -71,14 +71,14 @@ tools:
       type: object
       required: [title, body]
       properties:
-        title: { $ref: '#/schemas/title' }
-        body: { $ref: '#/schemas/body' }
+        title: { $ref: "#/schemas/title" }
+        body: { $ref: "#/schemas/body" }
     output:
       type: object
       required: [threadId, mentioned]
       properties:
-        threadId: { $ref: '#/schemas/id' }
-        mentioned: { $ref: '#/schemas/mentioned' }
+        threadId: { $ref: "#/schemas/id" }
+        mentioned: { $ref: "#/schemas/mentioned" }
     errors: [too_many_mentions]
     example: { title: Seed swap, body: Who has tomato seeds to spare? }
 
@@ -92,13 +92,13 @@ tools:
       required: [threadId, body]
       properties:
         threadId: *threadId
-        body: { $ref: '#/schemas/body' }
+        body: { $ref: "#/schemas/body" }
     output:
       type: object
       required: [replyId, mentioned]
       properties:
-        replyId: { $ref: '#/schemas/id' }
-        mentioned: { $ref: '#/schemas/mentioned' }
+        replyId: { $ref: "#/schemas/id" }
+        mentioned: { $ref: "#/schemas/mentioned" }
     ids: { /threadId: thread }
     errors: [thread_locked, too_many_mentions]
     example: { threadId: THREAD_ID, body: I have two packets. }
@@ -119,8 +119,8 @@ tools:
       type: object
       required: [threadId, lockedAt]
       properties:
-        threadId: { $ref: '#/schemas/id' }
-        lockedAt: { $ref: '#/schemas/time' }
+        threadId: { $ref: "#/schemas/id" }
+        lockedAt: { $ref: "#/schemas/time" }
     ids: { /threadId: thread }
     errors: [not_thread_author]
     example: { threadId: THREAD_ID }

@@ -11,7 +11,8 @@ tools:
       properties:
         balance: { type: integer, description: The account's credits. }
         held: { type: integer, description: Credits set aside for paid calls that are still running. }
-        dailyLimit: { type: [integer, "null"], description: The most that this key may spend in a UTC day. Null for no limit. }
+        dailyLimit:
+          { type: [integer, "null"], description: The most that this key may spend in a UTC day. Null for no limit. }
         usedToday: { type: integer, description: What this key has spent or holds today. }
         trialEndsAt: { type: [string, "null"], format: date-time, description: Null for an account without a trial. }
 
@@ -52,7 +53,13 @@ tools:
       type: object
       required: [title, slides]
       properties:
-        title: { type: string, minLength: 1, maxLength: 200, description: "The slideshow's name, also shown at the foot of each slide." }
+        title:
+          {
+            type: string,
+            minLength: 1,
+            maxLength: 200,
+            description: "The slideshow's name, also shown at the foot of each slide.",
+          }
         slides: { $ref: "#/schemas/slides" }
         brandId: { type: string, description: "The brand whose colours to use, from save_brand or list_brands." }
     output:
@@ -95,7 +102,8 @@ tools:
         creditsSpent: { type: integer }
     ids: { /slideshowId: slideshow, /imageId: image }
     errors: [no_such_slide, two_images, image_not_uploaded, invalid_image_data, image_data_too_large]
-    example: { slideshowId: SLIDESHOW_ID, position: 1, title: Summer launch, text: What ships in June, imageId: IMAGE_ID }
+    example:
+      { slideshowId: SLIDESHOW_ID, position: 1, title: Summer launch, text: What ships in June, imageId: IMAGE_ID }
 
   get_slideshow:
     title: Read a slideshow
@@ -206,7 +214,8 @@ tools:
       required: [brandId]
       properties:
         brandId: { type: string }
-    example: { name: Harbour, notes: Short sentences and no jargon., backgroundColor: "#0f172a", accentColor: "#f59e0b" }
+    example:
+      { name: Harbour, notes: Short sentences and no jargon., backgroundColor: "#0f172a", accentColor: "#f59e0b" }
 
   list_brands:
     title: List brands
@@ -260,7 +269,12 @@ tools:
       type: object
       required: [contentType]
       properties:
-        contentType: { type: string, enum: [image/png, image/jpeg, image/webp], description: The type of the file that you will PUT. }
+        contentType:
+          {
+            type: string,
+            enum: [image/png, image/jpeg, image/webp],
+            description: The type of the file that you will PUT.,
+          }
     output:
       type: object
       required: [imageId, uploadUrl, expiresAt, maxBytes, maxMegapixels]
