@@ -61,6 +61,26 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(idsOf('passed')).toEqual(['isolation.foreign-id:pin_note/noteId'])
   })
 
+  test.for([
+    ['prose', { type: 'string', maxLength: 80 }, 'Buy milk'],
+    ['a slug', { type: 'string', pattern: '^[a-z-]{1,12}$' }, 'shopping'],
+    ['an address', { type: 'string', format: 'email' }, 'ann@example.com'],
+  ])('is checked for isolation where %s must be unique', async ([, schema, text], { expect }) => {
+    const { tools } = notesContract()
+    tools.create_note.input.properties.text = schema
+    tools.create_note.example = { text }
+    const args = ['--strict', '--only', 'tools.examples,isolation.foreign-id']
+    const { idsOf, troubles } = await runOnNotes({ contract: { tools }, args, fault: 'wants-unique-text' })
+    expect([...troubles, ...idsOf('skipped').filter((id) => /_note\b/.test(id))]).toEqual([])
+    expect(idsOf('passed')).toContain('isolation.foreign-id:delete_note/noteId')
+  })
+
+  test('is incomplete under --strict where nothing can be made to check isolation with', async ({ expect }) => {
+    const { exitCode, report } = await runOnNotes({ fault: 'is-full', args: ['--strict', '--only', 'isolation.'] })
+    expect(exitCode).toBe(3)
+    expect(report.checks.find(({ id }) => id.includes('get_note')).note).toMatch(/refused to make a note.*ids.note.own/)
+  })
+
   test('passes where the ids of an example must differ', async ({ expect }) => {
     const { tools } = notesContract()
     Object.assign(tools.translate.input.properties.glossary, { minItems: 2, uniqueItems: true })

@@ -107,7 +107,7 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
   return contract
 }
 
-export function entriesOf<T>(section: unknown): Record<string, T> {
+function entriesOf<T>(section: unknown): Record<string, T> {
   const entries = Object.entries(section ?? {}).filter(([name]) => !name.startsWith('x-'))
   return Object.fromEntries(entries.map(([name, entry]) => [name, entry ?? {}]))
 }

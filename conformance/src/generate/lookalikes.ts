@@ -3,10 +3,12 @@ import type { Id, Key } from '../config/target.js'
 import { type JsonObject, placesOf, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import type { Secrets } from '../secrets.js'
-import { isFreeText, slotsOf } from './schema.js'
+import { isFreeText, type Slot, slotsOf } from './schema.js'
 
 const ALPHABETS = ['0123456789', 'abcdef', 'ABCDEF', 'ghjkmnpqrstvwxyz', 'GHJKMNPQRSTVWXYZ']
 const PROSE_NAMES = /^(title|name|text|body|notes?|description|content|message|summary|subject|label|comment)$/i
+const UNIQUE_NAMES = /name|title|label|slug|handle|key|code|email/i
+const MOST_VARIATIONS = 3
 
 /** Changes the last characters, each within its own class, so that hex stays hex and a prefix stays. */
 function scrambled(text: string): string {
@@ -39,13 +41,34 @@ export function newMarker(): string {
   return `kit${randomBytes(5).toString('hex')}`
 }
 
+/** The texts of an input that are not ids. */
+function textsOf(tool: Tool, input: JsonObject): (Slot & { value: string })[] {
+  const idPlaces = Object.keys(tool.ids).flatMap((pointer) => placesOf(input, pointer).map(String))
+  return slotsOf(input, tool.input).filter(
+    (slot): slot is Slot & { value: string } => typeof slot.value === 'string' && !idPlaces.includes(String(slot.path)),
+  )
+}
+
 /** Appends a marker to the prose in an input. It returns the same object when there is none. */
 export function withMarker(tool: Tool, input: JsonObject, marker: string): JsonObject {
-  const idPlaces = Object.keys(tool.ids).flatMap((pointer) => placesOf(input, pointer).map(String))
-  return slotsOf(input, tool.input).reduce((marked, { path, schema, value }) => {
-    if (typeof value !== 'string' || !isFreeText(schema) || idPlaces.includes(String(path))) return marked
-    const isProse = value.includes(' ') || PROSE_NAMES.test(String(path.at(-1)))
+  return textsOf(tool, input).reduce((marked, { path, schema, value }) => {
+    const isProse = isFreeText(schema) && (value.includes(' ') || PROSE_NAMES.test(String(path.at(-1))))
     const text = `${value} ${marker}`
     return isProse && text.length <= (schema.maxLength ?? text.length) ? withValue(marked, path, text) : marked
   }, input)
+}
+
+/** Valid inputs that each differ in one text, for a tool that wants a name to be unique. The likeliest go first. */
+export function variationsOf(tool: Tool, input: JsonObject): JsonObject[] {
+  const soundsUnique = ({ path }: Slot): number => Number(UNIQUE_NAMES.test(String(path.at(-1))))
+  return textsOf(tool, input)
+    .filter(({ value, schema }) => !value.includes('://') && !schema.contentEncoding)
+    .sort((a, b) => soundsUnique(b) - soundsUnique(a))
+    .flatMap(({ path, value }) => {
+      // An address keeps its domain, so that no mail can reach a stranger's.
+      const [name = '', domain = ''] = value.split(/(?=@)/)
+      const texts = [name + newMarker() + domain, scrambled(name) + domain]
+      return texts.map((text) => withValue(input, path, text)).find((varied) => !tool.inputMistake(varied)) ?? []
+    })
+    .slice(0, MOST_VARIATIONS)
 }

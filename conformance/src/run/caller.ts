@@ -1,9 +1,11 @@
 import type { Key } from '../config/target.js'
+import { variationsOf } from '../generate/lookalikes.js'
 import { isObject, type JsonObject, pathOf, valueAt } from '../json.js'
 import type { Send } from '../wire/client.js'
 import type { Reply } from '../wire/http.js'
-import { isRefusal, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
+import { isRefusal, isToolError, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
 import type { Tool } from './catalog.js'
+import { assertNotForQuota } from './quotas.js'
 import { Resources } from './resources.js'
 import type { Run } from './run.js'
 import { declared, demand, Skip } from './verdict.js'
@@ -45,9 +47,23 @@ export class Caller {
 
   /** Calls the example. A business rule may refuse a resource that was used before, so it gets a second try. */
   async callExample(tool: Tool, extra: JsonObject = {}): Promise<Reply> {
-    const attempt = async (): Promise<Reply> => this.call(tool, { ...(await this.resources.inputFor(tool)), ...extra })
+    const attempt = async (): Promise<Reply> =>
+      this.callVarying(tool, { ...(await this.resources.inputFor(tool)), ...extra })
     const reply = await attempt()
     return isRefusal(reply) && this.resources.renew(tool) ? attempt() : reply
+  }
+
+  /** A tool that makes a resource may refuse a name that it has seen. If no other does better, the first answer stands. */
+  async callVarying(tool: Tool, input: JsonObject): Promise<Reply> {
+    const reply = await this.call(tool, input)
+    const makes = Object.values(this.run.contract.resources).some(({ source }) => source?.tool === tool.name)
+    if (!isToolError(reply) || !makes || tool.kind !== 'acting' || tool.openWorld) return reply
+    await assertNotForQuota(this.run, reply)
+    for (const variation of variationsOf(tool, input)) {
+      const another = await this.call(tool, variation)
+      if (succeeded(another)) return another
+    }
+    return reply
   }
 
   async balance(): Promise<number> {

@@ -30,6 +30,7 @@ export class Resources {
   readonly marker = newMarker()
   readonly #shelves = new Map<string, Map<string, Id>>()
   #made: { resource: string; id: Id }[] = []
+  #markings = 0
 
   constructor(
     private readonly run: Run,
@@ -149,10 +150,16 @@ export class Resources {
 
     const tool = this.run.tool(source.tool)
     const plain = await this.inputFor(tool, { lean: true, shelf, making })
-    const marked = tool.kind === 'acting' && visibility !== 'members' ? withMarker(tool, plain, this.marker) : plain
-    let reply = await this.caller.call(tool, marked)
-    if (isRefusal(reply) && marked !== plain) reply = await this.caller.call(tool, plain)
+    const acts = tool.kind === 'acting'
+    // Numbered, as the text may have to be unique.
+    const marked = acts && visibility !== 'members' ? withMarker(tool, plain, this.marker + ++this.#markings) : plain
+    let reply = marked === plain ? undefined : await this.caller.call(tool, marked)
+    if (!reply || isRefusal(reply)) reply = await this.caller.callVarying(tool, plain)
     await assertNotForQuota(this.run, reply)
+    if (acts && isRefusal(reply)) {
+      const cure = `Needs keys for which its example works again and again, or ids.${resource}.${side} in the target.`
+      throw new Skip(`${tool.name} refused to make a ${resource}. ${cure}`, 'key', reply)
+    }
     const id = succeeded(reply) ? idAt(outputOf(reply), source.at) : undefined
     if (id === undefined) throw new Skip(`${tool.name} gave no ${resource} at ${source.at}.`, 'circumstance', reply)
     return id

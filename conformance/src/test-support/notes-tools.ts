@@ -5,7 +5,7 @@ import { SEEDED_NOTE } from './notes-contract.js'
 
 export class Refusal extends Error {}
 
-const ajv = new Ajv({ strict: false })
+const ajv = new Ajv({ strict: false, validateFormats: false })
 const PRICE = 2
 
 /** The tools of the notes server. `has(fault)` turns on one way of being wrong. */
@@ -62,6 +62,9 @@ export function createNotes(contract, has) {
     },
     create_note({ text }, { account }) {
       if (has('crashes-on-nul') && text.includes('\0')) throw new Error('invalid byte')
+      const own = [...notes.values()].filter((note) => note.account === account)
+      if (has('wants-unique-text') && own.some((note) => note.text === text)) throw new Refusal('You have that note.')
+      if (has('is-full')) throw new Refusal('You have too many notes.')
       const noteId = randomUUID()
       notes.set(noteId, { account, text, pinned: false, views: 0 })
       return { noteId }

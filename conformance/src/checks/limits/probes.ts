@@ -48,7 +48,7 @@ export function notificationProbe(run: Run, key: Key): Probe {
 }
 
 /** A new unknown key each time. It is admitted when the server looks at it, and answers 401. */
-export function exchangeProbe(run: Run): Probe {
+function exchangeProbe(run: Run): Probe {
   const nextKey = (): Key => unknownKeyLike(run.target.key, run.setting.secrets)
   const key = nextKey()
   return {
