@@ -68,7 +68,8 @@ export function variationsOf(tool: Tool, input: JsonObject): JsonObject[] {
       // An address keeps its domain, so that no mail can reach a stranger's.
       const [name = '', domain = ''] = value.split(/(?=@)/)
       const texts = [name + newMarker() + domain, scrambled(name) + domain]
-      return texts.map((text) => withValue(input, path, text)).find((varied) => !tool.inputMistake(varied)) ?? []
+      const candidates = texts.map((text) => withValue(input, path, text))
+      return candidates.filter((varied) => !tool.inputMistake(varied)).slice(0, 1)
     })
     .slice(0, MOST_VARIATIONS)
 }
