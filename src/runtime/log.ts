@@ -9,8 +9,10 @@ const SHORTEST_SCRUBBED = 4
 
 export function createLog(level: string): Logger {
   if (level === 'silent') return pino({ level })
-  const output = destination({ sync: false, minLength: 8192, maxLength: MOST_BUFFERED_BYTES, periodicFlush: 100 })
-  return pino({ level, base: null }, output)
+  const buffering = { sync: false, minLength: 16_000, maxLength: MOST_BUFFERED_BYTES, periodicFlush: 100 }
+  // Given strings, it would copy all that is waiting for each new line.
+  const output = destination({ ...buffering, contentMode: 'buffer' }) as unknown as NodeJS.WritableStream
+  return pino({ level, base: null }, { write: (line) => output.write(Buffer.from(line)) })
 }
 
 function stringsIn(value: unknown): string[] {

@@ -1,3 +1,4 @@
+import { hashArray, numberArray } from './arrays.js'
 import type { Database } from './database.js'
 import { toMicroseconds } from './identify.js'
 import { SharedTrip } from './shared-trip.js'
@@ -90,20 +91,20 @@ export function createAdmitter(database: Database, rememberMs: number | null): S
 
     const rows = await database.guard(database.gate<VerdictRow[]>`
       select * from lintel.admit(
-        ${claims.map((claim) => Buffer.from(claim.tokenHash, 'hex'))}::bytea[],
-        ${claims.map((claim) => claim.revision)}::integer[],
+        ${hashArray(claims.map((claim) => claim.tokenHash))}::text::bytea[],
+        ${numberArray(claims.map((claim) => claim.revision))}::integer[],
         ${addresses}::text[],
         ${toMicroseconds(rememberMs)},
         ${[...manifest.owners, ...addresses]}::text[],
         ${buckets.map((bucket) => bucket.id)}::text[],
-        ${buckets.map((bucket) => toMicroseconds(bucket.windowMs))}::bigint[],
+        ${numberArray(buckets.map((bucket) => toMicroseconds(bucket.windowMs) ?? 'null'))}::bigint[],
         ${buckets.map((bucket) => bucket.period)}::text[],
-        ${manifest.groupClaims}::integer[],
-        ${manifest.groupEnds}::integer[],
-        ${manifest.chargeBuckets}::integer[],
-        ${charges.map((charge) => charge.max)}::bigint[],
-        ${charges.map((charge) => charge.need)}::integer[],
-        ${charges.map((charge) => charge.take)}::integer[]
+        ${numberArray(manifest.groupClaims)}::integer[],
+        ${numberArray(manifest.groupEnds)}::integer[],
+        ${numberArray(manifest.chargeBuckets)}::integer[],
+        ${numberArray(charges.map((charge) => charge.max))}::bigint[],
+        ${numberArray(charges.map((charge) => charge.need))}::integer[],
+        ${numberArray(charges.map((charge) => charge.take))}::integer[]
       )`)
 
     const verdicts: Verdict[] = claims.map(() => ({ stale: false, refused: [] }))

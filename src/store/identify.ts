@@ -1,3 +1,4 @@
+import { hashArray } from './arrays.js'
 import type { Database } from './database.js'
 import { SharedTrip } from './shared-trip.js'
 
@@ -30,7 +31,7 @@ export function createIdentifier(database: Database, budget: ExchangeBudget | nu
   return new SharedTrip(async (lookups) => {
     const rows = await database.guard(database.gate<{ ordinal: number; wait: string | null; identity: Identity }[]>`
       select * from lintel.identify(
-        ${lookups.map((lookup) => Buffer.from(lookup.tokenHash, 'hex'))}::bytea[],
+        ${hashArray(lookups.map((lookup) => lookup.tokenHash))}::text::bytea[],
         ${budget ? lookups.map((lookup) => lookup.address) : []}::text[],
         ${budget?.max ?? null}, ${toMicroseconds(budget?.windowMs)}, ${toMicroseconds(budget?.rememberMs)}
       )`)

@@ -5,7 +5,7 @@ import { Session } from '../../store/session.js'
 import { filesFor } from '../files/context.js'
 import type { JsonObject } from '../json.js'
 import type { Runtime } from '../runtime.js'
-import type { ContentBlock, Context, Files, Sql } from '../service.js'
+import type { ContentBlock, Context, Sql } from '../service.js'
 import type { Tool } from '../tools.js'
 import { refuserFor } from './handler-refusals.js'
 import { type ToolResult, toolResult } from './result.js'
@@ -27,6 +27,22 @@ export class Cancelled extends Error {}
 export function recordOf({ identity, requestId, tool }: Call): CallRecord {
   return { accountId: identity.account.id, keyId: identity.keyId, user: identity.user, requestId, tool: tool.name }
 }
+
+const EXECUTION = Symbol('execution')
+type HasExecution = { [EXECUTION]: Execution }
+
+/** Every context shares its getters: V8 would keep getters of its own, and all that they reach, until a full collection. */
+function onDemand(make: (execution: Execution) => unknown): PropertyDescriptor {
+  return {
+    enumerable: true,
+    get(this: HasExecution): unknown {
+      return make(this[EXECUTION])
+    },
+  }
+}
+
+const SIGNAL = onDemand((execution) => execution.signal())
+const FILES = onDemand(({ runtime, session }) => filesFor(runtime, session, session.caller.accountId))
 
 /** One run of a tool's handler: its context, its use of the database, and its time. */
 export class Execution {
@@ -96,29 +112,23 @@ export class Execution {
   }
 
   /** Made on demand: most handlers never look at it, and it is not cheap. */
-  private signal(): AbortSignal {
+  signal(): AbortSignal {
     this.controller ??= new AbortController()
     if (this.abortedBy) this.controller.abort(this.abortedBy)
     return this.controller.signal
   }
 
   private createContext(): Execution['context'] {
-    const { runtime, call, session } = this
+    const { call, session } = this
     const { account, user, keyId, scopes } = call.identity
-    const signal = (): AbortSignal => this.signal()
-    return {
+    const context: Omit<Execution['context'], 'signal' | 'files'> & HasExecution = {
+      [EXECUTION]: this,
       account,
       user,
       key: { id: keyId, scopes },
       requestId: call.requestId,
       sql: session.sql as Sql,
       refuse: refuserFor(call.tool.rule.errors),
-      get signal(): AbortSignal {
-        return signal()
-      },
-      get files(): Files {
-        return filesFor(runtime, session, account.id)
-      },
       credits: () => readCreditStatus(session, recordOf(call)),
       attach: (...blocks) => void this.attached.push(...blocks),
       progress: (progress, total, message) => {
@@ -128,5 +138,7 @@ export class Execution {
         call.onProgress?.({ progress, total, message })
       },
     }
+    Object.defineProperty(context, 'signal', SIGNAL)
+    return Object.defineProperty(context, 'files', FILES) as unknown as Execution['context']
   }
 }

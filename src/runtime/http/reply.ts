@@ -74,7 +74,9 @@ export function rpcError(refusal: Refusal, definition: Definition, id?: RequestI
 }
 
 export function jsonReply(value: unknown, status = 200): Reply {
-  return { status, headers: { 'content-type': 'application/json' }, body: JSON.stringify(value) }
+  const body = JSON.stringify(value)
+  const headers = { 'content-type': 'application/json', 'content-length': String(Buffer.byteLength(body)) }
+  return { status, headers, body }
 }
 
 export function refusalReply(refusal: Refusal, definition: Definition, id?: RequestId): Reply {
