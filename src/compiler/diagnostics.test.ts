@@ -42,6 +42,11 @@ test.each([
   expect(mistakesOf(folderWith({ 'a.yaml': text }))).toContain(cause)
 })
 
+test('a pasted Markdown fence is one mistake, and is named', () => {
+  const mistakes = mistakesOf(folderWith({ 'a.yaml': '```yaml\n# Notes\nlintel: 1\nname: a\ntools: {}\n```\n' }))
+  expect(mistakes.trim().split('\n')).toEqual([expect.stringMatching(/^a\.yaml:1:1 .* Markdown fence/)])
+})
+
 test('specs that grow without bound are refused', () => {
   const levels = Array.from({ length: 30 }, (_, level) => level + 1)
   const aliases = ['x-0: &a0 [1]', ...levels.map((n) => `x-${n}: &a${n} [*a${n - 1}, *a${n - 1}]`)].join('\n')

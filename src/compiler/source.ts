@@ -56,9 +56,12 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
 
   const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, stringKeys: true }
   return parseAllDocuments(text, options).flatMap((document): Source[] => {
-    const errors = [...document.errors, ...document.warnings]
+    // A parser that has lost its place finds every later token unexpected.
+    const errors = [...document.errors, ...document.warnings].filter(
+      ({ code }, index) => index === 0 || code !== 'UNEXPECTED_TOKEN',
+    )
     for (const error of errors) {
-      const cause = invisibleCause(text) || unquotedCause(text, error)
+      const cause = fenceCause(text) || invisibleCause(text) || unquotedCause(text, error)
       complain('syntax', error.pos[0], `This is not valid YAML: ${error.message}.${cause}`)
     }
     if (errors.length > 0) return []
@@ -78,6 +81,8 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
     }
   })
 }
+
+const fenceCause = (text: string): string => (/^```/m.test(text) ? ' Remove the ``` lines of the Markdown fence.' : '')
 
 /** The parser's own message misleads when the cause looks like a space, often on another line. */
 function invisibleCause(text: string): string {
