@@ -20,14 +20,18 @@ interface Race {
   charged: number
 }
 
-/** Sends the same paid call several times at once, over all instances. */
-async function race(run: Run, caller: Caller, tool: PaidTool, input: JsonObject, count: number): Promise<Race> {
+async function freshInputs(caller: Caller, tool: PaidTool, count: number): Promise<JsonObject[]> {
+  const inputs: JsonObject[] = []
+  while (inputs.length < count) inputs.push(await caller.resources.freshInputFor(tool))
+  return inputs
+}
+
+/** Sends paid calls at once, over all instances. */
+async function race(run: Run, caller: Caller, tool: PaidTool, inputs: JsonObject[]): Promise<Race> {
   const { urls } = run.target
-  run.permissions.assertMaySpend(count * tool.cost)
+  run.permissions.assertMaySpend(inputs.length * tool.cost)
   const { value: replies, charged } = await caller.metered(() =>
-    Promise.all(
-      Array.from({ length: count }, (_, index) => caller.call(tool, input, { url: urls[index % urls.length] })),
-    ),
+    Promise.all(inputs.map((input, index) => caller.call(tool, input, { url: urls[index % urls.length] }))),
   )
   for (const reply of replies) demand(succeeded(reply) || isRefusal(reply), 'a result or a refusal', reply)
   return { replies, served: replies.filter((reply) => succeeded(reply)).length, charged }
@@ -35,7 +39,7 @@ async function race(run: Run, caller: Caller, tool: PaidTool, input: JsonObject,
 
 /** One call by itself, to learn what the others should cost. */
 async function firstCall(run: Run, caller: Caller, tool: PaidTool, input: JsonObject): Promise<[Reply, number]> {
-  const { replies, served, charged } = await race(run, caller, tool, input, 1)
+  const { replies, served, charged } = await race(run, caller, tool, [input])
   if (served === 0 || charged <= 0)
     throw new Skip('The example was refused or not charged.', 'circumstance', replies[0])
   return [replies[0] as Reply, charged]
@@ -48,7 +52,7 @@ export const raceChecks = [
       const { tool, input } = await repeatableCall(run)
       await run.owner.assertCanPay(5 * tool.cost)
       const [, price] = await firstCall(run, run.owner, tool, input)
-      const { replies, served, charged } = await race(run, run.owner, tool, input, 4)
+      const { replies, served, charged } = await race(run, run.owner, tool, await freshInputs(run.owner, tool, 4))
       if (served < 2) throw new Skip('The server served fewer than two of the calls.', 'circumstance', replies[0])
       const fair = charged >= served * price - 1e-6 && charged <= served * tool.cost + 1e-6
       demand(fair, `a charge of ${served * price} for ${served} calls`, replies[0], `a charge of ${charged}`)
@@ -69,7 +73,7 @@ export const raceChecks = [
       const input = { ...example, idempotencyKey: newMarker() }
       const [first, price] = await firstCall(run, owner, tool, input)
 
-      const again = await race(run, owner, tool, input, 1)
+      const again = await race(run, owner, tool, [input])
       const [replay] = again.replies as [Reply]
       demand(again.served === 1 && again.charged === 0, 'a free replay', replay, again.charged ? 'a charge' : undefined)
       permissions.adjust(-tool.cost)
@@ -85,11 +89,12 @@ export const raceChecks = [
 
       const changed = withMarker(tool, input, 'again')
       if (changed !== input) {
-        const reused = await race(run, owner, tool, changed, 1)
+        const reused = await race(run, owner, tool, [changed])
         demand(reused.served + reused.charged === 0, 'a free refusal of other arguments', reused.replies[0])
       }
 
-      const twins = await race(run, owner, tool, { ...example, idempotencyKey: newMarker() }, 3)
+      const twin = { ...(await owner.resources.freshInputFor(tool)), idempotencyKey: newMarker() }
+      const twins = await race(run, owner, tool, [twin, twin, twin])
       permissions.adjust(twins.charged - twins.served * tool.cost)
       demand(twins.charged <= price, 'one charge for calls at once', twins.replies[0], `a charge of ${twins.charged}`)
     },
@@ -120,7 +125,7 @@ export const overspendCheck = defineCheck(
       const balance = await caller.balance()
       const count = racers(balance, each)
       if (!affordable(count)) continue
-      const { replies, served, charged } = await race(run, caller, tool, input, count)
+      const { replies, served, charged } = await race(run, caller, tool, await freshInputs(caller, tool, count))
       const price = served > 0 ? charged / served : 0
       const outcome = `${served} calls were served for ${charged} credits`
       demand(charged <= balance, `at most the balance of ${balance} to be spent`, replies[0], outcome)

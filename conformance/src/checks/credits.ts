@@ -46,7 +46,7 @@ function keyRefusalCheck(id: string, role: Role, code: string, condition: string
 async function checkCharge(run: Run, tool: PaidTool): Promise<string> {
   const { owner, permissions } = run
   const charge = async (maxCredits: number): Promise<[Reply, number]> => {
-    const input = { ...(await owner.resources.inputFor(tool)), maxCredits }
+    const input = { ...(await owner.resources.freshInputFor(tool)), maxCredits }
     const [reply, charged] = await meteredCall(owner, tool, input)
     if (succeeded(reply)) permissions.adjust(charged - maxCredits)
     else demandFreeRefusal(reply, charged, 'or a result')
@@ -80,7 +80,7 @@ export const creditChecks = [
     { id: 'credits.max-credits', rule: 'A call whose maxCredits is one below its quote is refused for free.', needs },
     paidTools,
     async (run, tool) => {
-      const input = await run.owner.resources.inputFor(tool)
+      const input = await run.owner.resources.freshInputFor(tool)
       await run.owner.assertCanPay(tool.cost)
       const maxCredits = Math.max(0, tool.cost - 1)
       const [reply, charged] = await meteredCall(run.owner, tool, { ...input, maxCredits })
@@ -118,7 +118,7 @@ export const creditChecks = [
       const { owner } = run
       if (tool.kind === 'acting' && !tool.destructive) owner.resources.renew(tool)
       const input = await owner.resources.inputFor(tool)
-      const { value: reply, charged } = await owner.metered(() => owner.call(tool, input))
+      const { value: reply, charged } = await owner.metered(() => owner.callVarying(tool, [input]))
       // Deleting something may give credits back.
       demand(charged <= 0, 'an unchanged balance', reply, `${charged} credits were taken`)
       if (!succeeded(reply)) throw new Skip('The example was refused.', 'circumstance', reply)

@@ -49,7 +49,7 @@ function besideOwn({ tool, pointer }: DeclaredId, input: JsonObject, own: JsonOb
 }
 
 /** The stranger sends the owner's id. Every other id in the call is its own, so that only this one can be refused. */
-async function intrude(run: Run, declaredId: DeclaredId, marked: boolean, position?: Position): Promise<void> {
+async function intrude(run: Run, declaredId: DeclaredId, marked: boolean, position?: Position): Promise<Reply> {
   const { tool, pointer, resource } = declaredId
   const { owner, stranger } = run
   const foreign = await owner.resources.idFor(tool, resource)
@@ -76,8 +76,6 @@ async function intrude(run: Run, declaredId: DeclaredId, marked: boolean, positi
     demand(!reply.text.includes(owner.resources.marker), "none of the owner's text", reply)
     demand(!difference, `the same answer as for a ${resource} that never existed`, reply, difference)
     demand(succeeded(reply) || isRefusal(reply), 'a refusal', reply)
-    // Two refusals for some other reason are alike too, and prove nothing.
-    await assertNotForQuota(run, reply)
     if (reply.headers['www-authenticate']?.includes('insufficient_scope')) {
       throw new Skip('Needs a keys.other with every scope.', 'key', reply)
     }
@@ -85,7 +83,7 @@ async function intrude(run: Run, declaredId: DeclaredId, marked: boolean, positi
   }
   const guarded = (): Promise<Reply> =>
     tool.kind === 'acting' ? demandUnchanged(run, resource, foreign, compare) : compare()
-  if (tool.cost === undefined || !run.contract.credits?.balance) return void (await guarded())
+  if (tool.cost === undefined || !run.contract.credits?.balance) return guarded()
 
   await inputWith(foreign)
   // Making it may cost credits, which must not be taken for this call's.
@@ -95,6 +93,7 @@ async function intrude(run: Run, declaredId: DeclaredId, marked: boolean, positi
   // A server that ignores both ids alike has done the stranger's own work, and may charge it for that.
   const spent = ownerPaid + (succeeded(value.value) ? 0 : value.charged)
   demand(spent === 0, 'nothing to be spent', value.value, `${spent} credits were taken`)
+  return value.value
 }
 
 async function checkForeignId(run: Run, id: DeclaredId): Promise<void> {
@@ -111,7 +110,8 @@ async function checkForeignId(run: Run, id: DeclaredId): Promise<void> {
   // resource and the plain example.
   for (const marked of tool.kind === 'acting' ? [true, false] : [false]) {
     await owner.resources.inputFor(tool)
-    await intrude(run, id, marked)
+    // Two refusals for some other reason are alike too, and prove nothing.
+    await assertNotForQuota(run, await intrude(run, id, marked))
     // A server may check only one item, or be content that some item is the caller's.
     for (const position of pathOf(id.pointer).includes('*') ? (['last', 'first'] as const) : []) {
       await orSkip(() => intrude(run, id, marked, position))
@@ -148,7 +148,7 @@ export const isolationChecks = [
       const { tool } = await repeatableCall(run, stranger)
       const idempotencyKey = newMarker()
       const [ownInput, otherInput] = [
-        { ...(await owner.resources.inputFor(tool, { lean: true })), idempotencyKey },
+        { ...(await owner.resources.freshInputFor(tool, { lean: true })), idempotencyKey },
         { ...(await stranger.resources.inputFor(tool, { lean: true })), idempotencyKey },
       ]
       await stranger.assertCanPay(tool.cost)

@@ -1,6 +1,6 @@
 import { type JsonObject, placesOf } from '../json.js'
 import type { Tool } from '../run/catalog.js'
-import { isOptional } from '../run/resources.js'
+import { requiredIds } from '../run/resources.js'
 import type { Run } from '../run/run.js'
 import { declared, orSkip, Skip } from '../run/verdict.js'
 
@@ -19,7 +19,7 @@ export async function repeatableCall(run: Run, caller = run.owner): Promise<{ to
   let obstacle = new Skip('Every paid tool is destructive.', 'contract')
   const tools = paidTools(run).filter(({ destructive }) => !destructive)
   for (const tool of tools.toSorted((a, b) => requiredIds(a) - requiredIds(b))) {
-    const input = await orSkip(() => caller.resources.inputFor(tool))
+    const input = await orSkip(() => caller.resources.freshInputFor(tool))
     if (!(input instanceof Skip)) return { tool, input }
     obstacle = input
   }
@@ -29,8 +29,4 @@ export async function repeatableCall(run: Run, caller = run.owner): Promise<{ to
 /** Whether the input holds every id of the example. Without one, the quote may be lower than exampleCost. */
 export function isWholeExample(tool: Tool, input: JsonObject): boolean {
   return Object.keys(tool.ids).every((pointer) => placesOf(input, pointer).length > 0)
-}
-
-function requiredIds(tool: Tool): number {
-  return Object.keys(tool.ids).filter((pointer) => !isOptional(tool, pointer)).length
 }

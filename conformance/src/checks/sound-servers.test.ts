@@ -75,6 +75,55 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(idsOf('passed')).toContain('isolation.foreign-id:delete_note/noteId')
   })
 
+  test('plants its text beside a name that must be unique', async ({ expect }) => {
+    const { tools } = notesContract()
+    tools.create_note.input.properties.slug = { type: 'string', pattern: '^[a-z]{1,12}$' }
+    tools.create_note.example.slug = 'shopping'
+    const args = ['--only', 'tools.examples:create_note,isolation.markers,credits.free-tools:create_note']
+    const { idsOf } = await runOnNotes({ contract: { tools }, args, fault: 'lists-all-notes' })
+    expect(idsOf('failed')).toEqual(['isolation.markers:list_notes'])
+    expect(idsOf('passed')).toContain('credits.free-tools:create_note')
+  })
+
+  test('has its credits checked where a paid tool works once on each resource', async ({ expect }) => {
+    const { translate, ...tools } = notesContract().tools
+    const { maxCredits, idempotencyKey } = translate.input.properties
+    tools.print_note = structuredClone({ ...tools.pin_note, paid: translate.paid })
+    Object.assign(tools.print_note.input.properties, { maxCredits, idempotencyKey })
+    const run = (fault) =>
+      runOnNotes({ contract: { tools }, fault, args: ['--only', 'tools.examples:print,credits.,isolation.idem'] })
+    const { troubles, idsOf } = await run()
+    expect([...troubles, ...idsOf('skipped')]).toEqual([])
+    for (const [fault, check] of [
+      ['never-replays', 'credits.replay'],
+      ['ignores-max-credits', 'credits.max-credits:print_note'],
+      ['overspends', 'credits.overspend'],
+    ]) {
+      expect((await run(fault)).idsOf('failed')).toContain(check)
+    }
+  })
+
+  test('has the ids checked of a tool with a quota of its own', async ({ expect }) => {
+    const edits = { counts: 'calls', tools: ['edit_note'], per: 'account', period: 'day', refusal: 'tool-error' }
+    const run = (options) =>
+      runOnNotes({
+        contract: { limits: { edits: { ...edits, max: 60 } } },
+        args: ['--only', 'isolation.foreign-id:edit_note'],
+        ...options,
+      })
+    const statusOf = async (options) => (await run(options)).report.checks[0].status
+    expect(await statusOf({})).toBe('passed')
+    expect(await statusOf({ fault: 'tells-foreign-apart' })).toBe('failed')
+    expect(await statusOf({ enforced: { edits: { ...edits, max: 1 } } })).toBe('skipped')
+  })
+
+  test('is incomplete under --strict where a quota leaves no room to check isolation', async ({ expect }) => {
+    const daily = { counts: 'calls', tools: ['create_note'], per: 'account', max: 3, period: 'day' }
+    const args = ['--strict', '--only', 'isolation.foreign-id']
+    const { exitCode, troubles } = await runOnNotes({ contract: { limits: { daily } }, args })
+    expect([exitCode, troubles]).toEqual([3, []])
+  })
+
   test('is incomplete under --strict where nothing can be made to check isolation with', async ({ expect }) => {
     const { exitCode, report } = await runOnNotes({ fault: 'is-full', args: ['--strict', '--only', 'isolation.'] })
     expect(exitCode).toBe(3)

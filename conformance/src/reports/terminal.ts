@@ -21,12 +21,16 @@ export function progressLine({ status, id, note }: Result, colour: boolean): str
 export function terminalReport(report: Report, colour: boolean): string {
   const lines = report.warnings.map((warning) => `Note: ${warning}`)
   const skips = new Map<string, string[]>()
-  for (const { status, note, id, incomplete } of report.checks) {
+  const answers = new Map<string, string>()
+  for (const { status, note, id, incomplete, received } of report.checks) {
     const reason = `${note}${incomplete ? ' This leaves the run incomplete.' : ''}`
+    if (status === 'skipped' && received && !answers.has(reason)) answers.set(reason, received)
     if (status === 'skipped') skips.set(reason, [...(skips.get(reason) ?? []), id])
   }
-  for (const [reason, ids] of skips)
+  for (const [reason, ids] of skips) {
     lines.push('', `${labelOf('skipped', colour)}  ${reason}`, `      ${ids.join(', ')}`)
+    if (answers.has(reason)) lines.push(`      The first answer: ${answers.get(reason)}`)
+  }
   // Failures go last, where the eye is when the run ends.
   for (const status of ['warning', 'failed'] as const) {
     for (const result of report.checks.filter((result) => result.status === status)) {

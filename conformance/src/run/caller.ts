@@ -5,7 +5,6 @@ import type { Send } from '../wire/client.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, isToolError, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
 import type { Tool } from './catalog.js'
-import { assertNotForQuota } from './quotas.js'
 import { Resources } from './resources.js'
 import type { Run } from './run.js'
 import { declared, demand, Skip } from './verdict.js'
@@ -46,21 +45,24 @@ export class Caller {
   }
 
   /** Calls the example. A business rule may refuse a resource that was used before, so it gets a second try. */
-  async callExample(tool: Tool, extra: JsonObject = {}): Promise<Reply> {
+  async callExample(tool: Tool, extra: JsonObject = {}, options?: CallOptions): Promise<Reply> {
     const attempt = async (): Promise<Reply> =>
-      this.callVarying(tool, { ...(await this.resources.inputFor(tool)), ...extra })
+      this.callVarying(tool, [{ ...(await this.resources.inputFor(tool)), ...extra }], options)
     const reply = await attempt()
     return isRefusal(reply) && this.resources.renew(tool) ? attempt() : reply
   }
 
-  /** A tool that makes a resource may refuse a name that it has seen. If no other does better, the first answer stands. */
-  async callVarying(tool: Tool, input: JsonObject): Promise<Reply> {
-    const reply = await this.call(tool, input)
+  /**
+   * Tries the inputs in turn. A tool that makes a resource may refuse a name that it has seen, so it then gets others.
+   * If none does better, the answer to the last input stands.
+   */
+  async callVarying(tool: Tool, inputs: [JsonObject, ...JsonObject[]], options?: CallOptions): Promise<Reply> {
+    let reply = await this.call(tool, inputs[0], options)
+    for (const input of inputs.slice(1)) if (isRefusal(reply)) reply = await this.call(tool, input, options)
     const makes = Object.values(this.run.contract.resources).some(({ source }) => source?.tool === tool.name)
     if (!isToolError(reply) || !makes || tool.kind !== 'acting' || tool.openWorld) return reply
-    await assertNotForQuota(this.run, reply)
-    for (const variation of variationsOf(tool, input)) {
-      const another = await this.call(tool, variation)
+    for (const variation of inputs.flatMap((input) => variationsOf(tool, input))) {
+      const another = await this.call(tool, variation, options)
       if (succeeded(another)) return another
     }
     return reply

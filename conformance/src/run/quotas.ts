@@ -3,28 +3,48 @@ import type { Key } from '../config/target.js'
 import { parseJson, valueAt } from '../json.js'
 import type { Budget } from '../wire/budget.js'
 import type { Reply } from '../wire/http.js'
-import { isRefusal, isToolError, toolCall } from '../wire/messages.js'
+import { isRefusal, isToolError, succeeded, toolCall } from '../wire/messages.js'
 import type { Run } from './run.js'
-import { demand, Skip } from './verdict.js'
+import { demand, orSkip, QuotaSkip, Skip } from './verdict.js'
+
+interface Unproven {
+  quota: Budget
+  key: Key
+  tool: string
+}
 
 /**
- * A quota that earlier runs used up refuses in words that the kit cannot know. So before a tool error counts
- * against the server, a call that nothing else would refuse is tried under the same quota.
+ * A quota that earlier runs used up refuses in words that the kit cannot know. So after a tool error, a plain read
+ * is tried under each of the tool's quotas. Skips if one is refused, and returns a quota that counts no such read.
  */
-export async function assertNotForQuota(run: Run, reply: Reply | undefined): Promise<void> {
-  if (!reply || !isToolError(reply)) return
-  const name = String(valueAt(parseJson(reply.request.body ?? ''), ['params', 'name']))
+export async function probeQuotas(run: Run, reply: Reply | undefined): Promise<Unproven | undefined> {
+  if (!reply || !isToolError(reply)) return undefined
+  const tool = String(valueAt(parseJson(reply.request.body ?? ''), ['params', 'name']))
   const keys = Object.values(run.target.keys).flat()
   const key = keys.find(({ token }) => reply.request.headers.authorization === `Bearer ${token}`)
-  if (!key) return
+  if (!key) return undefined
 
-  for (const quota of quietQuotas(run, key, name)) {
+  let unproven: Unproven | undefined
+  for (const quota of quietQuotas(run, key, tool)) {
     const canary = run.tools.find(
-      (tool) => run.permissions.isPlainRead(tool) && quietQuotas(run, key, tool.name).includes(quota),
+      (other) => run.permissions.isPlainRead(other) && quietQuotas(run, key, other.name).includes(quota),
     )
     const body = canary && toolCall(canary.name, canary.example)
     if (body && !quota.usedUp) quota.usedUp = isRefusal(await run.client.send({ key, body, purpose: 'rehearsal' }))
-    if (!body || quota.usedUp) throw new Skip(`Refused, and ${quota.limit.name} may be used up.`, 'circumstance', reply)
+    if (quota.usedUp) throw new QuotaSkip(`Needs keys whose ${quota.limit.name} is not used up.`, reply)
+    if (!body) unproven = { quota, key, tool }
+  }
+  return unproven
+}
+
+/** Skips unless the tool error is known not to be a quota's. Where no plain read can tell, the tool's example must work. */
+export async function assertNotForQuota(run: Run, reply: Reply | undefined): Promise<void> {
+  const unproven = await probeQuotas(run, reply)
+  if (!unproven) return
+  const { quota, key, tool } = unproven
+  const example = await orSkip(() => run.callerFor(key).callExample(run.tool(tool), {}, { key, purpose: 'rehearsal' }))
+  if (example instanceof Skip || !succeeded(example)) {
+    throw new Skip(`Refused, and ${quota.limit.name} may be used up.`, 'circumstance', reply)
   }
 }
 

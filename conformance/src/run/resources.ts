@@ -5,7 +5,7 @@ import { NoReply } from '../wire/http.js'
 import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
 import type { Caller } from './caller.js'
 import type { Tool } from './catalog.js'
-import { assertNotForQuota } from './quotas.js'
+import { probeQuotas } from './quotas.js'
 import type { Run } from './run.js'
 import { orSkip, Skip } from './verdict.js'
 
@@ -59,6 +59,17 @@ export class Resources {
       }
     }
     return input
+  }
+
+  /** With resources that the tool has not touched, as it may work once on each. The old ones do if no more can be made. */
+  async freshInputFor(tool: Tool, options?: InputOptions): Promise<JsonObject> {
+    const shelf = this.#shelves.get(tool.name)
+    if (shelf && requiredIds(tool) > 0 && this.renew(tool)) {
+      const input = await orSkip(() => this.inputFor(tool, options))
+      if (!(input instanceof Skip)) return input
+      this.#shelves.set(tool.name, shelf)
+    }
+    return this.inputFor(tool, options)
   }
 
   idFor(tool: Tool, resource: string): Promise<Id> {
@@ -153,9 +164,8 @@ export class Resources {
     const acts = tool.kind === 'acting'
     // Numbered, as the text may have to be unique.
     const marked = acts && visibility !== 'members' ? withMarker(tool, plain, this.marker + ++this.#markings) : plain
-    let reply = marked === plain ? undefined : await this.caller.call(tool, marked)
-    if (!reply || isRefusal(reply)) reply = await this.caller.callVarying(tool, plain)
-    await assertNotForQuota(this.run, reply)
+    const reply = await this.caller.callVarying(tool, marked === plain ? [plain] : [marked, plain])
+    await probeQuotas(this.run, reply)
     if (acts && isRefusal(reply)) {
       const cure = `Needs keys for which its example works again and again, or ids.${resource}.${side} in the target.`
       throw new Skip(`${tool.name} refused to make a ${resource}. ${cure}`, 'key', reply)
@@ -183,6 +193,10 @@ function shelfOf(tool: Tool): string {
 function idAt(output: unknown, pointer: string): Id | undefined {
   const id = valueAt(output, pathOf(pointer))
   return typeof id === 'string' || typeof id === 'number' ? id : undefined
+}
+
+export function requiredIds(tool: Tool): number {
+  return Object.keys(tool.ids).filter((pointer) => !isOptional(tool, pointer)).length
 }
 
 /** Placeholders need not be valid ids, so only a missing property counts as a mistake here. */

@@ -5,7 +5,7 @@ import { NoReply } from '../wire/http.js'
 import type { Check, Trial } from './check.js'
 import { assertNotForQuota } from './quotas.js'
 import type { Run } from './run.js'
-import { Failure, Skip, Warning } from './verdict.js'
+import { Failure, QuotaSkip, Skip, Warning } from './verdict.js'
 
 const MOST_SILENCES = 3
 
@@ -30,6 +30,8 @@ export async function runAll(
     try {
       if (obstacle) throw obstacle
       const note = await trial().catch(async (error) => {
+        const isOfLimit = /^(limits\.|batch\.counting)/.test(id)
+        if (error instanceof QuotaSkip && isOfLimit) throw new Skip(error.message, 'circumstance', error.reply)
         if (error instanceof Failure && !id.startsWith('limits.')) await assertNotForQuota(run, error.reply)
         throw error
       })

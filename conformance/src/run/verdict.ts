@@ -13,6 +13,13 @@ export class Skip extends Error {
   }
 }
 
+/** Keys with more of a quota left would cure it, unless the check is one of a limit itself. */
+export class QuotaSkip extends Skip {
+  constructor(reason: string, reply?: Reply) {
+    super(reason, 'key', reply)
+  }
+}
+
 export class Failure extends Error {
   /** Without `received`, the report shows the reply. */
   constructor(

@@ -60,13 +60,14 @@ export function createNotes(contract, has) {
         readAt: new Date().toISOString(),
       }
     },
-    create_note({ text }, { account }) {
+    create_note({ text, slug }, { account }) {
       if (has('crashes-on-nul') && text.includes('\0')) throw new Error('invalid byte')
       const own = [...notes.values()].filter((note) => note.account === account)
       if (has('wants-unique-text') && own.some((note) => note.text === text)) throw new Refusal('You have that note.')
+      if (slug && own.some((note) => note.slug === slug)) throw new Refusal('That slug is taken.')
       if (has('is-full')) throw new Refusal('You have too many notes.')
       const noteId = randomUUID()
-      notes.set(noteId, { account, text, pinned: false, views: 0 })
+      notes.set(noteId, { account, text, slug, pinned: false, views: 0 })
       return { noteId }
     },
     edit_note({ noteId, text }, key) {
@@ -91,6 +92,17 @@ export function createNotes(contract, has) {
     dismiss_notice({ noticeId }, key) {
       if (notices.get(key.account) !== noticeId) throw new Refusal('No such notice.')
       return {}
+    },
+    print_note({ noteId, maxCredits, idempotencyKey = randomUUID() }, key) {
+      const name = `${key.account}/${idempotencyKey}`
+      if (replays.has(name) && !has('never-replays')) return replays.get(name).result
+      const note = find(noteId, key)
+      if (note.printed) throw new Refusal('That note is printed already.')
+      const result = pay(key, maxCredits)
+      replays.set(name, { result })
+      note.printed = true
+      result.catch(() => Object.assign(note, { printed: false }))
+      return result
     },
     translate({ maxCredits, idempotencyKey, ...input }, key) {
       if (has('charges-before-checking-ids') && input.glossary?.length) balances[key.account]--

@@ -2,7 +2,7 @@ import { type Kind, type Limit, maxFor, selects } from '../config/contract.js'
 import type { Key } from '../config/target.js'
 import { millisecondsOf } from '../config/units.js'
 import type { Progress } from '../run/progress.js'
-import { Skip } from '../run/verdict.js'
+import { QuotaSkip, Skip } from '../run/verdict.js'
 import { Budget } from './budget.js'
 
 /** What one HTTP request asks of the server's limits. */
@@ -82,10 +82,11 @@ export class Pacer {
       const levels = this.chargesOf(demand).map(([budget, amount]): [Budget, number] => {
         const { limit, max, used } = budget
         const level = this.allowanceOf(budget, purpose) - amount
-        if (budget.usedUp) throw new Skip(`Needs keys whose ${limit.name} is not used up.`, 'circumstance')
+        if (budget.usedUp) throw new QuotaSkip(`Needs keys whose ${limit.name} is not used up.`)
         if (level < 0 || (limit.isQuota && used > level)) {
           const reason = `Needs more of ${limit.name} (${max} per ${limit.period ?? limit.window}) than the kit takes.`
-          throw new Skip(`${reason} Use keys with a larger allowance.`, 'circumstance')
+          const advice = `${reason} Use keys with a larger allowance, or raise it for the run.`
+          throw limit.isQuota ? new QuotaSkip(advice) : new Skip(advice, 'circumstance')
         }
         return [budget, level]
       })

@@ -72,7 +72,7 @@ export const limitChecks = [
     ({ burst, recovery }, limit, run) => {
       const { admitted, before, budget, firstRefusal } = burst
       const total = admitted + before.possibly
-      if (total >= budget.max) return `${total} passed.`
+      if (total >= budget.max) return `All ${budget.max} passed.`
       const refusal = firstRefusal ?? refusalOf(burst)
       assertIsLimit(run, { burst, recovery }, refusal)
       const expected = `${budget.max} to pass${limit.except || limit.tools || limit.kind ? ', exempt calls aside' : ''}`

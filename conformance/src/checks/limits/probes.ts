@@ -2,7 +2,7 @@ import { type Limit, selects } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
 import { unknownKeyLike } from '../../generate/lookalikes.js'
 import type { Tool } from '../../run/catalog.js'
-import { isOptional } from '../../run/resources.js'
+import { requiredIds } from '../../run/resources.js'
 import type { Run } from '../../run/run.js'
 import { orSkip, Skip } from '../../run/verdict.js'
 import type { Send } from '../../wire/client.js'
@@ -78,7 +78,7 @@ export async function callProbe(run: Run, key: Key, tool: Tool, rehearsals: numb
 export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[] {
   const makers = Object.values(run.contract.resources).map(({ source }) => source?.tool)
   const burden = (tool: Tool): number => {
-    const needsIds = Object.keys(tool.ids).some((pointer) => !isOptional(tool, pointer))
+    const needsIds = requiredIds(tool) > 0
     const acts = tool.kind === 'acting'
     const traits = [needsIds, acts && makers.includes(tool.name), tool.guessed, acts, tool.declared?.paid]
     return traits.reduce((sum: number, trait, rank) => sum + (trait ? 2 ** rank : 0), 0)

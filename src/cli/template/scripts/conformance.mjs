@@ -10,7 +10,7 @@ import { createInterface } from 'node:readline'
 const SERVICE = '__service__'
 /** The kit waits out each limit's window, so a short one makes a quick run. */
 const WINDOW = '2s'
-/** Other numbers for the run, by limit. A quota that the kit cannot use up needs one, such as `daily: { max: 500 }`. */
+/** Other numbers for the run, for a quota that is too large or too small for the kit: `daily: { max: 500 }`. */
 const LIMITS = {}
 
 const require = createRequire(import.meta.url)
