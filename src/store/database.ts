@@ -1,6 +1,6 @@
 import postgres, { type Sql } from 'postgres'
-import { isUnavailable, LintelError } from './errors.js'
-import { createGuard, explain, type Guard } from './guard.js'
+import { LintelError, storeUnavailable } from './errors.js'
+import { createGuard, type Guard } from './guard.js'
 
 export interface Database {
   sql: Sql
@@ -22,10 +22,8 @@ async function isPooled(url: string, connectTimeout: number): Promise<boolean> {
     const result = await sql`select pg_backend_pid() as pid`
     return result[0]?.pid !== result.state.pid
   } catch (error) {
-    const cause = explain(error)
-    throw isUnavailable(cause)
-      ? new LintelError('unavailable', `${cause.message} Check DATABASE_URL.`, { cause })
-      : cause
+    const cause = storeUnavailable(error)
+    throw new LintelError('unavailable', `${cause.message} Check DATABASE_URL.`, { cause })
   } finally {
     await sql.end({ timeout: 0 })
   }

@@ -9,14 +9,16 @@ type Query<T> = PromiseLike<T> & { cancel?(): unknown }
  */
 export type Guard = <T>(query: Query<T>, since?: number) => Promise<T>
 
-const CONNECTION_FAILURE = /^(E[A-Z_]+$|CONNECT|QUERY_TIMEOUT|QUEUE_TIMEOUT|TLS_HANDSHAKE_FAILED|PROTOCOL_ERROR)/
+const CONNECTION_FAILURE = /^(E[A-Z_]+$|CONNECT|QUERY_TIMEOUT|QUEUE_TIMEOUT|PROTOCOL_ERROR)/
+const HANDSHAKE_FAILURE = /^(TLS_|SSL_|AUTH|SASL_|CHANNEL_BINDING)/
 // SQLSTATEs: connection, authorization, no such database, out of resources, shutting down or starting up.
 const SERVER_FAILURE = /^(08|28|3D|53|57P)/
 
 const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code)
 
 export function explain(error: unknown): unknown {
-  const isOutage = (error instanceof PostgresError ? SERVER_FAILURE : CONNECTION_FAILURE).test(codeOf(error))
+  const signs = error instanceof PostgresError ? [SERVER_FAILURE] : [CONNECTION_FAILURE, HANDSHAKE_FAILURE]
+  const isOutage = signs.some((sign) => sign.test(codeOf(error)))
   return isOutage ? storeUnavailable(error) : error
 }
 
