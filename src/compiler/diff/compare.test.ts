@@ -116,3 +116,17 @@ test('a tool become paid breaks, and says so', () => {
     { breaking: true, path: 'tools.ping', message: 'is now paid' },
   ])
 })
+
+test('a higher price for the same example breaks, and one for another example does not', () => {
+  const priced = (exampleCost, example) => ({ name: 'a', tools: { buy: { paid: { exampleCost }, example } } })
+  const verdicts = (before, after) => compareContracts(before, after).map(({ breaking }) => breaking)
+  expect(verdicts(priced(5, { n: 1 }), priced(50, { n: 1 }))).toEqual([true])
+  expect(verdicts(priced(50, { n: 1 }), priced(5, { n: 1 }))).toEqual([false])
+  expect(verdicts(priced(5, { n: 1 }), priced(50, { n: 10 }))).toEqual([false, false])
+})
+
+test('another first plan is a change', () => {
+  expect(compareContracts({ name: 'a', plans: ['free', 'pro'] }, { name: 'a', plans: ['pro', 'free'] })).toEqual([
+    { breaking: false, path: 'plans', message: 'accounts without a plan move from free to pro' },
+  ])
+})

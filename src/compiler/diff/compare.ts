@@ -39,6 +39,9 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
       harmless(before[key], after[key], key),
     ),
   ]
+  const [oldDefault, newDefault] = [before.plans?.[0], after.plans?.[0]]
+  if (oldDefault && newDefault && oldDefault !== newDefault)
+    changes.push(change(false, 'plans', `accounts without a plan move from ${oldDefault} to ${newDefault}`))
   if (before.credits?.idempotency && after.credits?.idempotency === false)
     changes.push(change(true, 'credits.idempotency', 'turned off'))
   return changes.sort((a, b) => Number(b.breaking) - Number(a.breaking))
@@ -135,9 +138,11 @@ function compareTool(before: ContractTool, after: ContractTool, path: string, co
     )
   if (!before.paid !== !after.paid) changes.push(change(!before.paid, path, after.paid ? 'is now paid' : 'is now free'))
   else if (before.paid?.exampleCost !== after.paid?.exampleCost) {
+    // The same call for more credits is refused to an agent that keeps its maxCredits.
+    const isDearer = Number(after.paid?.exampleCost) > Number(before.paid?.exampleCost)
     changes.push(
       change(
-        false,
+        isDearer && isDeepStrictEqual(before.example, after.example),
         `${path}.paid.exampleCost`,
         `changed from ${before.paid?.exampleCost} to ${after.paid?.exampleCost}`,
       ),
