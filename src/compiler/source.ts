@@ -60,8 +60,10 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
     const errors = [...document.errors, ...document.warnings].filter(
       ({ code }, index) => index === 0 || code !== 'UNEXPECTED_TOKEN',
     )
-    for (const error of errors) {
-      const cause = fenceCause(text) || invisibleCause(text) || unquotedCause(text, error)
+    // Until one of these is mended, the other errors say nothing.
+    const rootCause = fenceCause(text) || invisibleCause(text)
+    for (const error of rootCause ? errors.slice(0, 1) : errors) {
+      const cause = rootCause || unquotedCause(text, error)
       complain('syntax', error.pos[0], `This is not valid YAML: ${error.message}.${cause}`)
     }
     if (errors.length > 0) return []
