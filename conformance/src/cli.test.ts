@@ -23,8 +23,21 @@ describe.concurrent('the exit code', () => {
     [2, 'no check ran', only('door.outage')],
     [2, 'no check matches', only('dor.')],
     [2, 'an option is wrong', ['--seed', 'x']],
+    [2, 'a report would replace a folder', only('door.health', '--html', '.')],
   ])('is %i when: %s', async ([code, , args], { expect }) => {
     expect((await runOnNotes({ target: oneKey, args })).exitCode).toBe(code)
+  })
+
+  test('is 2 for a mistyped tool in a limit, with its line', async ({ expect }) => {
+    const contract = { limits: { lists: limit({ counts: 'calls', tools: ['list_note'], max: 5 }) } }
+    const { exitCode, err } = await runOnNotes({ contract, args: only('door.health') })
+    expect(exitCode).toBe(2)
+    expect(err).toMatch(/:\d+.* limits.lists.tools names list_note, which is neither/)
+  })
+
+  test('is 3 under --strict where a source does not give its id', async ({ expect }) => {
+    const resources = { ...notesContract().resources, note: { source: { tool: 'create_note', at: '/id' } } }
+    expect((await runOnNotes({ contract: { resources }, args: only('isolation.', '--strict') })).exitCode).toBe(3)
   })
 
   test('is 2 for a refused primary key, and for no server', async ({ expect }) => {

@@ -20,6 +20,8 @@ export interface LoadOptions {
 
 interface Measurement {
   admitted: Map<Budget, number>
+  /** What connecting had taken of each budget. */
+  usedBefore: Map<Budget, number>
   counts: { total: number; served: number; limited: number }
   /** The first reply of each kind that should not be. */
   serverError?: Reply
@@ -82,6 +84,7 @@ async function measure(run: Run, { durationMs, connections }: LoadOptions): Prom
   run.progress.say(`  sending ${tool?.name ?? 'messages'} for ${inSeconds(durationMs)} on ${connections} connections`)
   const autocannon: Autocannon = createRequire(import.meta.url)('autocannon')
   const common = { duration: durationMs / 1000, timeout: Math.max(1, target.timeoutMs / 1000) }
+  const usedBefore = new Map([...found.admitted.keys()].map((budget) => [budget, budget.used]))
   const startedAt = performance.now()
   const cannons = plans.map((plan) =>
     autocannon({ ...plan, ...common, connections: Math.ceil(connections / plans.length) }),
@@ -90,7 +93,7 @@ async function measure(run: Run, { durationMs, connections }: LoadOptions): Prom
   const results = await Promise.all(cannons)
   const slowest = results.reduce((worst, result) => (result.latency.p99 > worst.latency.p99 ? result : worst))
   const errors = results.reduce((sum, result) => sum + result.errors, 0)
-  return { ...found, errors, latency: slowest.latency, elapsed: performance.now() - startedAt }
+  return { ...found, usedBefore, errors, latency: slowest.latency, elapsed: performance.now() - startedAt }
 }
 
 function count(found: Measurement, budgets: Budget[], reply: Reply): void {
@@ -115,19 +118,21 @@ export function loadChecks(options: LoadOptions): Check[] {
         return [...limits]
       },
       async (run, limit) => {
-        const { admitted, elapsed, counts } = await measured(run)
+        const { admitted, usedBefore, elapsed, counts } = await measured(run)
         const planless = typeof limit.max !== 'number' && !run.target.key.plan
         if (planless) throw new Skip('Needs plan in the target, as this limit depends on it.', 'key')
         if (counts.served === 0) throw new Skip('Nothing was admitted: the budget was used up before.', 'circumstance')
         // Keys that name no user may be of several.
         const unsure = limit.per === 'user' && run.target.keys.primary.some(({ user }) => !user)
-        const notes = [...admitted]
-          .filter(([budget]) => budget.limit === limit)
-          .map(([{ max }, count]) => {
-            const ceiling = mostAdmitted(limit, max, elapsed) * (unsure ? run.target.keys.primary.length : 1)
-            demand(count <= ceiling, `at most ${ceiling} in ${inSeconds(elapsed)}`, undefined, `${count} admitted`)
-            return `${count} of at most ${ceiling}`
-          })
+        const budgets = [...admitted].filter(([budget]) => budget.limit === limit)
+        if (budgets.every(([budget, count]) => count + (usedBefore.get(budget) ?? 0) < budget.max)) {
+          throw new Skip('The load never reached this limit, so it proves nothing of it.', 'circumstance')
+        }
+        const notes = budgets.map(([{ max }, count]) => {
+          const ceiling = mostAdmitted(limit, max, elapsed) * (unsure ? run.target.keys.primary.length : 1)
+          demand(count <= ceiling, `at most ${ceiling} in ${inSeconds(elapsed)}`, undefined, `${count} admitted`)
+          return `${count} of at most ${ceiling}`
+        })
         return `Admitted ${notes.join(', ')}.`
       },
     ),

@@ -1,13 +1,14 @@
-import { newMarker } from '../generate/lookalikes.js'
+import { newMarker, proseOf, widenedInputs } from '../generate/lookalikes.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks, perRun } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { demand, orSkip, Skip } from '../run/verdict.js'
+import { advise, demand, orSkip, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import { answerIn } from '../wire/messages.js'
 import { privateResources } from './isolation.js'
 
 const ROUNDS = 8
+const MOST_PROSE_TERMS = 2
 // A shorter id could appear in anybody's results by chance.
 const SHORTEST_TELLING_ID = 12
 
@@ -43,6 +44,15 @@ const revealingTools = perRun(async (run) => {
   throw new Skip('No reading tool shows the owner the text or the ids that the kit planted.', 'contract')
 })
 
+/** What a search would find the planted text by. The marker is cut short, so that an echo of it is no sign. */
+function searchTermsOf(run: Run): string[] {
+  const sources = privateResources(run).map((resource) => run.contract.resources[resource]?.source?.tool)
+  const prose = run.tools
+    .filter(({ name }) => sources.includes(name))
+    .flatMap((tool) => proseOf(tool, tool.example ?? {}))
+  return [run.owner.resources.marker.slice(0, -1), ...prose.slice(0, MOST_PROSE_TERMS).map(({ value }) => value)]
+}
+
 const needs = 'a private resource; keys.other'
 
 export const markerChecks = [
@@ -52,7 +62,36 @@ export const markerChecks = [
       await revealingTools(run)
       return readers(run)
     },
-    async (run, tool) => demandNoSign(await plantedSigns(run), await run.stranger.callExample(tool)),
+    async (run, tool) => {
+      const { stranger } = run
+      const signs = await plantedSigns(run)
+      demandNoSign(signs, await stranger.callExample(tool))
+      if (tool.cost) return
+      for (const input of widenedInputs(tool, await stranger.resources.inputFor(tool), searchTermsOf(run))) {
+        const reply = await orSkip(() => stranger.call(tool, input))
+        if (!(reply instanceof Skip)) demandNoSign(signs, reply)
+      }
+    },
+  ),
+
+  defineCheck(
+    {
+      id: 'isolation.session',
+      rule: "One account's session id shows nothing of it to another account's key. A warning.",
+      needs: `${needs}; sessions`,
+    },
+    async (run) => {
+      const { client, owner, stranger, target } = run
+      if (!(await client.session({ key: target.key })).id) throw new Skip('The server has no sessions.', 'contract')
+      const signs = await plantedSigns(run)
+      for (const tool of await revealingTools(run)) {
+        const input = await owner.resources.inputFor(tool)
+        // A session of its own, as a server may end one that it sees misused.
+        const reply = await stranger.call(tool, input, { session: await client.open({ key: target.key }) })
+        const leaked = signs.find((sign) => reply.text.includes(sign) && !reply.request.body?.includes(sign))
+        advise(!leaked, `nothing of the session's account, but it shows ${leaked}`, reply)
+      }
+    },
   ),
 
   defineCheck(

@@ -18,7 +18,7 @@ describe.concurrent('a server that keeps its contract', () => {
     }
     const { troubles, exitCode, idsOf, server } = await runOnNotes({ contract: { limits }, args: ['--strict'] })
     expect(troubles).toEqual([])
-    expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual([])
+    expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual(['isolation.session'])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')
     expect(exitCode).toBe(0)
     expect([...server.service.notes.keys()]).toEqual([SEEDED_NOTE])
@@ -34,7 +34,17 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(first.idsOf('passed')).toEqual(
       expect.arrayContaining(['isolation.foreign-id:drop_task/id', 'limits.not-too-loose:edits', 'batch.counting']),
     )
+    expect(first.idsOf('passed')).toContain('isolation.session')
     expect(tasks.size).toBe(0)
+  })
+
+  test('is not failed for ending idle sessions', async ({ expect }) => {
+    const { target, close } = await startSdkServer({ idleMs: 1000 })
+    const args = ['--only', 'limits.,batch.']
+    const { troubles, report } = await runKit({ target, files: { 'todo.yaml': sdkContract }, args })
+    await close()
+    expect(troubles).toEqual([])
+    expect(report.checks.find(({ id }) => id === 'batch.counting').note).toMatch(/ended a session/)
   })
 
   test.for([
@@ -139,6 +149,24 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(sound.report.checks.map(({ status }) => status)).toEqual(['passed', 'passed'])
     const faulty = await runOnNotes({ contract: { tools }, args, fault: 'checks-last-item' })
     expect(faulty.idsOf('failed')).toEqual(['isolation.foreign-id:translate/glossary/*/noteId'])
+  })
+
+  test('has each id checked that the contract names by its place in an array', async ({ expect }) => {
+    const { tools } = notesContract()
+    tools.translate.input.properties.glossary.items = { type: 'string' }
+    tools.translate.example.glossary = ['one', 'another']
+    tools.translate.ids = { '/glossary/0': 'note', '/glossary/1': 'note' }
+    const args = ['--only', 'isolation.foreign-id:translate']
+    expect((await runOnNotes({ contract: { tools }, args })).idsOf('passed')).toHaveLength(2)
+    const faulty = await runOnNotes({ contract: { tools }, args, fault: 'checks-first-item' })
+    expect(faulty.idsOf('failed')).toContain('isolation.foreign-id:translate/glossary/1')
+  })
+
+  test('is not said to keep a limit that the load never reached', async ({ expect }) => {
+    const limits = { narrow: sliding({ max: 5 }), wide: sliding({ per: 'account', max: 500 }) }
+    const args = ['--duration', '1s', '--connections', '2']
+    const { idsOf } = await runOnNotes({ contract: { limits }, command: 'load', args })
+    expect(idsOf('skipped')).toEqual(['load.within-limits:wide'])
   })
 
   test('passes under load', async ({ expect }) => {

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto'
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { byArea } from '../checks/index.js'
 import { type Contract, parseContract } from '../config/contract.js'
@@ -50,6 +50,11 @@ export async function prove(
   secrets: Secrets,
 ): Promise<number> {
   assertPrefixes(checks, options)
+  for (const path of [options.json, options.junit, options.html]) {
+    if (path && statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new SetupError(`${path} is a folder. Name a file for the report.`)
+    }
+  }
   const ids = allChecks().map(({ id }) => id)
   const known = options.knownFailures ? loadKnownFailures(options.knownFailures, ids) : []
   const { seed = randomInt(2 ** 31) } = options

@@ -75,6 +75,8 @@ export interface Contract {
   sentences: Record<string, string>
   /** What a fetched contract says that this kit does not understand. */
   warnings: string[]
+  /** Tools that it names but does not describe, each with the complaint to make if the server does not list it. */
+  undescribed: { tool: string; complaint: string }[]
 }
 
 const format = compileFormat(readPackaged('schema/contract.schema.json'))
@@ -102,8 +104,14 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
     tools: entriesOf(value.tools),
     sentences: entriesOf(value.sentences),
     warnings: novelties.map(({ path }) => `This kit does not know the contract's ${path.join('.')}: rule skipped.`),
+    undescribed: [],
   }
   source.assertNone([...limitMistakes(contract), ...referenceMistakes(contract)])
+  for (const [path, tool] of toolsNamedBy(contract)) {
+    if (Object.hasOwn(contract.tools, tool)) continue
+    const message = `names ${tool}, which is neither under tools nor in the server's list.`
+    contract.undescribed.push({ tool, complaint: source.describe({ path, message }) })
+  }
   return contract
 }
 
@@ -150,6 +158,20 @@ function* referenceMistakes(contract: Contract): Generator<Mistake> {
       }
     }
   }
+}
+
+function* toolsNamedBy({ limits, resources, credits }: Contract): Generator<[Path, string]> {
+  for (const limit of limits) {
+    for (const key of ['tools', 'except'] as const) {
+      for (const tool of limit[key] ?? []) yield [['limits', limit.name, key], tool]
+    }
+  }
+  for (const [name, { source, read, remove }] of Object.entries(resources)) {
+    for (const [key, tool] of Object.entries({ source: source?.tool, read, remove })) {
+      if (tool) yield [['resources', name, key], tool]
+    }
+  }
+  if (credits?.balance) yield [['credits', 'balance'], credits.balance.tool]
 }
 
 /** Infinity where the plan is not limited. While the plan is unknown, the smallest that any plan has. */

@@ -171,7 +171,10 @@ export class Resources {
       throw new Skip(`${tool.name} refused to make a ${resource}. ${cure}`, 'key', reply)
     }
     const id = succeeded(reply) ? idAt(outputOf(reply), source.at) : undefined
-    if (id === undefined) throw new Skip(`${tool.name} gave no ${resource} at ${source.at}.`, 'circumstance', reply)
+    if (id === undefined) {
+      // A list may be empty. A tool that has just made one and does not name it has the wrong `at`.
+      throw new Skip(`${tool.name} gave no ${resource} at ${source.at}.`, acts ? 'key' : 'circumstance', reply)
+    }
     return id
   }
 }
@@ -202,5 +205,6 @@ export function requiredIds(tool: Tool): number {
 /** Placeholders need not be valid ids, so only a missing property counts as a mistake here. */
 export function isOptional(tool: Tool, pointer: string): boolean {
   const without = withEvery(cappedExample(tool), pointer, undefined)
-  return !pointer.endsWith('*') && !tool.inputMistake(without, ['required', 'dependentRequired', 'minProperties'])
+  const isArrayItem = /\/(\*|\d+)$/.test(pointer)
+  return !isArrayItem && !tool.inputMistake(without, ['required', 'dependentRequired', 'minProperties'])
 }

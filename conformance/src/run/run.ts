@@ -61,6 +61,8 @@ export class Run {
       client.revision = agreed
     }
     this.listing = await listTools(client, { key: target.key })
+    const unknown = this.contract.undescribed.filter(({ tool }) => !this.listing.some(({ name }) => name === tool))
+    if (unknown.length > 0) throw new SetupError(unknown.map(({ complaint }) => complaint).join('\n'))
     this.tools = buildCatalog(this.contract, this.listing)
     for (const { name, kind } of this.tools) client.pacer.kinds.set(name, kind)
   }

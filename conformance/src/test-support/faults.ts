@@ -52,7 +52,7 @@ export const FAULTS = [
   ...broken('protocol.mirrored-headers', 'ignores-mirrored-headers'),
   ...broken('protocol.sdk-client', 'odd-capabilities'),
 
-  ...broken('auth.no-key', 'open-without-key'),
+  ...broken('auth.no-key', 'open-without-key', 'ends-sessions-without-key'),
   ...broken('auth.unknown-key', 'compares-key-prefix'),
   ...broken('auth.challenge', 'no-challenge'),
   ...broken('auth.dead-keys', 'tells-revoked-apart'),
@@ -183,7 +183,8 @@ export const FAULTS = [
   },
   ...broken('isolation.foreign-id', 'checks-first-item', 'checks-last-item'),
   ...broken('isolation.idempotency-key', 'replays-across-accounts'),
-  ...broken('isolation.markers', 'lists-all-notes', 'lists-all-notices'),
+  ...broken('isolation.markers', 'lists-all-notes', 'lists-all-notices', 'searches-all', 'lists-all-archives'),
+  warned('isolation.session', 'trusts-sessions'),
   ...broken('isolation.concurrent', 'mixes-up-equal-ids'),
 
   loaded(limited('load.within-limits', 'far too many', {}, { max: 60 })),

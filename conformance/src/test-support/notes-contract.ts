@@ -41,7 +41,10 @@ export function notesContract(changes = {}) {
       get_credits: { ...reading, input: object({}), output: object({ balance: { type: 'integer' } }), example: {} },
       list_notes: {
         ...reading,
-        input: object({ limit: { type: 'integer', minimum: 1, maximum: 500 } }, []),
+        input: object(
+          { limit: { type: 'integer', minimum: 1, maximum: 500 }, query: text, archived: { type: 'boolean' } },
+          [],
+        ),
         example: {},
       },
       list_notices: { ...reading, input: object({}), example: {} },

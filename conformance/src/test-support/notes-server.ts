@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { listen } from './harness.js'
@@ -13,6 +14,7 @@ const depthOf = (value) =>
 export async function startNotesServer(contract, { fault, enforced = contract.limits } = {}) {
   const has = (name) => name === fault
   const state = { down: false, revoked: new Set(), accepted: new Set(), requests: [] }
+  const sessions = new Map()
   const admit = createLimiter(enforced, contract.tools, has)
   const service = createNotes(contract, has)
   const answer = createProtocol({
@@ -98,12 +100,19 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     return { messages, inBatch: Array.isArray(body) }
   }
 
-  async function respond(request, origin) {
+  async function respond(request, response, origin) {
     if (request.url !== '/mcp') return publicPage(request.url, origin)
+    if (request.method === 'DELETE' && has('ends-sessions-without-key')) return {}
     checkDoor(request, origin)
-    const key = await authenticate(request, origin)
+    const presented = await authenticate(request, origin)
+    const key = (has('trusts-sessions') && sessions.get(request.headers['mcp-session-id'])) || presented
     const { messages, inBatch } = await readMessages(request)
     state.requests.push(...messages)
+    if (messages[0]?.method === 'initialize' && fault?.includes('sessions')) {
+      const id = randomUUID()
+      sessions.set(id, key)
+      response.setHeader('mcp-session-id', id)
+    }
     const asked = messages.filter(({ id }) => id !== undefined)
     const counted = { 'counts-a-batch-once': 1, 'counts-no-notifications': asked.length }
     if (!inBatch) counted['counts-no-lone-notifications'] = asked.length
@@ -125,7 +134,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
       response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
     if (has('redirects')) return send(307, undefined, { location: '/elsewhere' })
     try {
-      const body = await respond(request, `http://${request.headers.host}`)
+      const body = await respond(request, response, `http://${request.headers.host}`)
       send(body ? 200 : 202, body)
     } catch ({ status = 500, code = -32603, message, headers }) {
       const echo = has('hostile-text')

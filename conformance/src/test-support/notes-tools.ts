@@ -41,11 +41,14 @@ export function createNotes(contract, has) {
         .filter(([to]) => to === key.account || has('lists-all-notices'))
         .map(([, noticeId]) => ({ noticeId })),
     }),
-    list_notes({ limit = 500 }, key) {
+    list_notes({ limit = 500, query, archived }, key) {
       if (has('charges-for-reading')) balances[key.account]--
       if (has('crashes-at-minimum') && limit === 1) throw new Error('boom')
-      const visible = [...notes.values()].filter(({ account }) => account === key.account || has('lists-all-notes'))
-      return { notes: visible.map(({ text }) => text).slice(0, limit) }
+      const leaks = has('lists-all-notes') || (query && has('searches-all')) || (archived && has('lists-all-archives'))
+      const texts = [...notes.values()]
+        .filter(({ account }) => account === key.account || leaks)
+        .map(({ text }) => text)
+      return { query, notes: texts.filter((text) => text.includes(query ?? '')).slice(0, limit) }
     },
     get_note({ noteId }, key) {
       const note = find(noteId, key, 'reads-foreign')
@@ -106,7 +109,7 @@ export function createNotes(contract, has) {
     },
     translate({ maxCredits, idempotencyKey, ...input }, key) {
       if (has('charges-before-checking-ids') && input.glossary?.length) balances[key.account]--
-      const glossary = input.glossary ?? []
+      const glossary = (input.glossary ?? []).map((item) => (typeof item === 'string' ? { noteId: item } : item))
       const checked = has('checks-first-item') ? glossary.slice(0, 1) : glossary.slice(has('checks-last-item') ? -1 : 0)
       if (glossary.some(({ noteId }) => noteId && !notes.has(noteId)) && checked.length < glossary.length) {
         throw new Refusal('No such note.')

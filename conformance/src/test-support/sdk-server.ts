@@ -32,7 +32,7 @@ tools:
 `
 
 /** A server on the official SDK, with sessions, event streams, numeric ids, fixed windows and its own wording. */
-export async function startSdkServer() {
+export async function startSdkServer({ idleMs = Number.POSITIVE_INFINITY } = {}) {
   const tasks = new Map()
   const sessions = new Map()
   const counts = new Map()
@@ -73,13 +73,17 @@ export async function startSdkServer() {
     if (!KEYS[token]) return refuse(401, `Who goes there? (${randomUUID()})`, { 'www-authenticate': 'Bearer' })
     const body = await json(request).catch(() => null)
     if (over(token, 40, [body].flat().length)) return refuse(429, 'Patience.', { 'retry-after': '1' })
-    let transport = sessions.get(request.headers['mcp-session-id'])
-    if (!transport) {
-      const onsessioninitialized = (id) => sessions.set(id, transport)
-      transport = new StreamableHTTPServerTransport({ sessionIdGenerator: randomUUID, onsessioninitialized })
+    const sessionId = request.headers['mcp-session-id']
+    let session = sessions.get(sessionId)
+    if (sessionId && (session?.token !== token || Date.now() - session.usedAt > idleMs)) return refuse(404, 'Gone.')
+    if (!session) {
+      const onsessioninitialized = (id) => sessions.set(id, session)
+      const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: randomUUID, onsessioninitialized })
+      session = { token, transport }
       await serverFor(KEYS[token]).connect(transport)
     }
-    await transport.handleRequest(request, response, body)
+    session.usedAt = Date.now()
+    await session.transport.handleRequest(request, response, body)
   })
 
   const [one, two, other, viewer] = Object.keys(KEYS)

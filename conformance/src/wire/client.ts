@@ -30,11 +30,13 @@ export interface Session {
   /** The answers to `initialize` and to the notification after it. */
   opening?: Reply
   initialized?: Reply
+  usedAt?: number
 }
 
 const THROTTLE_WORDS = /rate.?limit|too many (\w+ )?(requests|calls)|slow down|throttl|quota|calls (a|per|every) /i
 const LONGEST_RETRY = 130_000
 const ATTEMPTS = 4
+const SURELY_ALIVE = 500
 
 /** Speaks MCP to the target on the raw wire, within the contract's limits. */
 export class Client {
@@ -58,11 +60,25 @@ export class Client {
     for (let attempt = 1; ; attempt++) {
       const session = send.session ?? (await this.session(send))
       const reply = await this.#exchange(send, session)
-      if (send.purpose === 'burst') return reply
-      const sessionEnded = reply.status === 404 && session.id && !send.session && !rpc.answerIn(reply)?.id
-      if (sessionEnded && attempt === 1) this.#sessions.delete(this.#sessionName(send))
-      else if (!(await this.#waitedOut(reply, send, attempt))) return reply
+      session.usedAt = performance.now()
+      const sessionEnded = reply.status === 404 && session.id && !rpc.answerIn(reply)?.id
+      const reopens = sessionEnded && !send.session && attempt === 1
+      if (reopens) this.#sessions.delete(this.#sessionName(send))
+      if (send.purpose === 'burst') {
+        // Opening another would spend the budget that is being counted.
+        if (sessionEnded) throw new Skip('The server ended a session while the kit waited.', 'circumstance', reply)
+        return reply
+      }
+      if (!reopens && !(await this.#waitedOut(reply, send, attempt))) return reply
     }
+  }
+
+  /** The session, made sure of before a burst: a server may end one that has been idle. */
+  async liveSession(send: Send): Promise<Session> {
+    const { id, usedAt = 0 } = await this.session(send)
+    const isDoubtful = id !== undefined && performance.now() - usedAt > SURELY_ALIVE
+    if (isDoubtful) await this.send({ ...send, body: rpc.idleRequest(send.revision ?? this.revision) })
+    return this.session(send)
   }
 
   session(send: Send): Promise<Session> {
@@ -85,7 +101,8 @@ export class Client {
     const id = listOf(opening.headers['mcp-session-id'])[0]
     const agreed = rpc.LEGACY.find((known) => known === rpc.resultIn(opening)?.protocolVersion) ?? revision
     const body = { jsonrpc: '2.0', method: 'notifications/initialized' }
-    return { id, opening, initialized: await this.send({ ...common, revision: agreed, session: { id }, body }) }
+    const initialized = await this.send({ ...common, revision: agreed, session: { id }, body })
+    return { id, opening, initialized, usedAt: performance.now() }
   }
 
   /** A GET without a key. The target's headers go only to the target. */

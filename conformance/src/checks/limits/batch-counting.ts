@@ -34,7 +34,7 @@ export const batchCountingCheck = defineCheck(
       (budget) => budget.limit.isQuota && pacer.allowanceOf(budget, 'burst') - budget.used < 3 * max,
     )
     if (size < 2 || scarce || max > 20_000) throw new Skip('The limits leave no room for such a burst.', 'contract')
-    const { opening } = await client.session({ key, revision })
+    const { opening } = await client.liveSession({ key, revision })
     if (opening?.status === 401) throw new Skip(`The server refused the key ${key.label}.`, 'key', opening)
 
     for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {

@@ -40,7 +40,7 @@ export const callsInBatchCheck = defineChecks(
       throw new Skip(`${limit.name} selects no free tool that leaves nothing behind.`, 'contract')
     }
     const input = await run.callerFor(key).resources.inputFor(tool, { lean: true })
-    await client.session({ key, revision })
+    await client.liveSession({ key, revision })
     await client.pacer.idle([one])
 
     const startedAt = performance.now()

@@ -69,7 +69,7 @@ async function detoursOf(run: Run, key: Key, main: Probe): Promise<Probe[]> {
   if (client.revision !== MODERN && (await run.revisions()).includes(MODERN)) {
     ways.push([`in ${MODERN}`, main.tool ? { revision: MODERN } : { revision: MODERN, body: idleRequest(MODERN) }])
   }
-  for (const [, { revision }] of ways) await client.session({ key, revision })
+  for (const [, { revision }] of ways) await client.liveSession({ key, revision })
   if ((await client.session({ key })).id) ways.push(['in a second session', { session: await client.open({ key }) }])
   return ways.map(([way, extra]) => variantOf(main, `${main.label} ${way}`, () => extra))
 }

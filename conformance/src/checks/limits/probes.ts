@@ -26,7 +26,7 @@ export interface Probe {
 const isServed = (reply: Reply): boolean => succeeded(reply)
 
 export async function messageProbe(run: Run, key: Key): Promise<Probe> {
-  for (const url of run.target.urls) await run.client.session({ key, url })
+  for (const url of run.target.urls) await run.client.liveSession({ key, url })
   return {
     label: `the key ${key.label}`,
     key,
