@@ -37,8 +37,9 @@ export const authChecks = [
   defineCheck({ id: 'auth.no-key', rule: 'A request without a key gets 401, within a session too.' }, async (run) => {
     demandStatus(await knock(run, undefined), 401, 'without a key')
     await demandLockedOut(run, undefined, 'without a key')
-    if ((await run.client.session({ key: run.target.key })).id) {
-      const reply = await run.client.send({ method: 'DELETE', session: await run.client.open({ key: run.target.key }) })
+    const session = await run.client.spareSession(run.target.key)
+    if (session) {
+      const reply = await run.client.send({ method: 'DELETE', session })
       demand(reply.status >= 400, 'a refusal to end a session without a key', reply)
     }
     if ((await run.revisions()).includes(MODERN)) {

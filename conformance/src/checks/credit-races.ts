@@ -1,4 +1,5 @@
-import { newMarker, withMarker } from '../generate/lookalikes.js'
+import { newMarker } from '../generate/lookalikes.js'
+import { withMarker } from '../generate/variations.js'
 import type { JsonObject } from '../json.js'
 import type { Caller } from '../run/caller.js'
 import { defineCheck } from '../run/check.js'

@@ -62,7 +62,7 @@ export const doorChecks = [
       declared(run.contract.http.postOnly, 'http.postOnly')
       const { key } = run.target
       // A DELETE that works must not end the session that other checks use.
-      const session = (await run.client.session({ key })).id ? await run.client.open({ key }) : {}
+      const session = (await run.client.spareSession(key)) ?? {}
       demandStatus(await run.send({ method, session }), 405, `for ${method}`)
     },
   ),

@@ -1,5 +1,6 @@
 import type { Id } from '../config/target.js'
-import { absentIdLike, newMarker, withMarker } from '../generate/lookalikes.js'
+import { absentIdLike, newMarker } from '../generate/lookalikes.js'
+import { withMarker } from '../generate/variations.js'
 import { type JsonObject, listOf, pathOf, placesOf, valueAt, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'

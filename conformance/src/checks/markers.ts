@@ -1,4 +1,5 @@
-import { newMarker, proseOf, widenedInputs } from '../generate/lookalikes.js'
+import { newMarker } from '../generate/lookalikes.js'
+import { proseOf, widenedInputs } from '../generate/variations.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks, perRun } from '../run/check.js'
 import type { Run } from '../run/run.js'

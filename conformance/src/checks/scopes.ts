@@ -1,6 +1,6 @@
 import { withImplied } from '../config/contract.js'
 import type { Key } from '../config/target.js'
-import { withMarker } from '../generate/lookalikes.js'
+import { withMarker } from '../generate/variations.js'
 import { batchRevision } from '../run/batching.js'
 import type { CallOptions } from '../run/caller.js'
 import type { Tool } from '../run/catalog.js'

@@ -20,16 +20,15 @@ export function progressLine({ status, id, note }: Result, colour: boolean): str
 
 export function terminalReport(report: Report, colour: boolean): string {
   const lines = report.warnings.map((warning) => `Note: ${warning}`)
-  const skips = new Map<string, string[]>()
-  const answers = new Map<string, string>()
-  for (const { status, note, id, incomplete, received } of report.checks) {
-    const reason = `${note}${incomplete ? ' This leaves the run incomplete.' : ''}`
-    if (status === 'skipped' && received && !answers.has(reason)) answers.set(reason, received)
-    if (status === 'skipped') skips.set(reason, [...(skips.get(reason) ?? []), id])
+  const skips = new Map<string, Result[]>()
+  for (const result of report.checks.filter(({ status }) => status === 'skipped')) {
+    const reason = `${result.note}${result.incomplete ? ' This leaves the run incomplete.' : ''}`
+    skips.set(reason, [...(skips.get(reason) ?? []), result])
   }
-  for (const [reason, ids] of skips) {
-    lines.push('', `${labelOf('skipped', colour)}  ${reason}`, `      ${ids.join(', ')}`)
-    if (answers.has(reason)) lines.push(`      The first answer: ${answers.get(reason)}`)
+  for (const [reason, results] of skips) {
+    lines.push('', `${labelOf('skipped', colour)}  ${reason}`, `      ${results.map(({ id }) => id).join(', ')}`)
+    const answer = results.find(({ received }) => received)?.received
+    if (answer) lines.push(`      The first answer: ${answer}`)
   }
   // Failures go last, where the eye is when the run ends.
   for (const status of ['warning', 'failed'] as const) {

@@ -1,5 +1,5 @@
 import type { Key } from '../config/target.js'
-import { variationsOf } from '../generate/lookalikes.js'
+import { variationsOf } from '../generate/variations.js'
 import { isObject, type JsonObject, pathOf, valueAt } from '../json.js'
 import type { Send } from '../wire/client.js'
 import type { Reply } from '../wire/http.js'
@@ -45,9 +45,8 @@ export class Caller {
   }
 
   /** Calls the example. A business rule may refuse a resource that was used before, so it gets a second try. */
-  async callExample(tool: Tool, extra: JsonObject = {}, options?: CallOptions): Promise<Reply> {
-    const attempt = async (): Promise<Reply> =>
-      this.callVarying(tool, [{ ...(await this.resources.inputFor(tool)), ...extra }], options)
+  async callExample(tool: Tool, options?: CallOptions): Promise<Reply> {
+    const attempt = async (): Promise<Reply> => this.callVarying(tool, [await this.resources.inputFor(tool)], options)
     const reply = await attempt()
     return isRefusal(reply) && this.resources.renew(tool) ? attempt() : reply
   }
@@ -59,8 +58,7 @@ export class Caller {
   async callVarying(tool: Tool, inputs: [JsonObject, ...JsonObject[]], options?: CallOptions): Promise<Reply> {
     let reply = await this.call(tool, inputs[0], options)
     for (const input of inputs.slice(1)) if (isRefusal(reply)) reply = await this.call(tool, input, options)
-    const makes = Object.values(this.run.contract.resources).some(({ source }) => source?.tool === tool.name)
-    if (!isToolError(reply) || !makes || tool.kind !== 'acting' || tool.openWorld) return reply
+    if (!isToolError(reply) || !tool.makesResource || tool.openWorld) return reply
     for (const variation of inputs.flatMap((input) => variationsOf(tool, input))) {
       const another = await this.call(tool, variation, options)
       if (succeeded(another)) return another

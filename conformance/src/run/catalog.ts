@@ -23,6 +23,8 @@ export interface Tool {
   kind: Kind
   destructive: boolean
   openWorld: boolean
+  /** An acting tool that is some resource's source. */
+  makesResource: boolean
   ids: Record<string, string>
   input: JsonObject
   inputMistake: Validator
@@ -53,6 +55,7 @@ export async function listTools(client: Client, send: Send): Promise<ListedTool[
 export function buildCatalog(contract: Contract, listing: ListedTool[]): Tool[] {
   const names = new Set([...Object.keys(contract.tools), ...listing.map(({ name }) => name)])
   const removers = Object.values(contract.resources).flatMap(({ remove }) => listOf(remove))
+  const sources = Object.values(contract.resources).map(({ source }) => source?.tool)
   return [...names].map((name) => {
     const declared = Object.hasOwn(contract.tools, name) ? contract.tools[name] : undefined
     const listed = listing.find((tool) => tool.name === name)
@@ -70,6 +73,7 @@ export function buildCatalog(contract: Contract, listing: ListedTool[]): Tool[] 
       kind,
       destructive: kind === 'acting' && destructive,
       openWorld: declared?.openWorld ?? (kind === 'acting' && hints.openWorldHint === true),
+      makesResource: kind === 'acting' && sources.includes(name),
       ids: declared?.ids ?? {},
       input,
       inputMistake: validatorFor(input),

@@ -42,7 +42,7 @@ export async function assertNotForQuota(run: Run, reply: Reply | undefined): Pro
   const unproven = await probeQuotas(run, reply)
   if (!unproven) return
   const { quota, key, tool } = unproven
-  const example = await orSkip(() => run.callerFor(key).callExample(run.tool(tool), {}, { key, purpose: 'rehearsal' }))
+  const example = await orSkip(() => run.callerFor(key).callExample(run.tool(tool), { key, purpose: 'rehearsal' }))
   if (example instanceof Skip || !succeeded(example)) {
     throw new Skip(`Refused, and ${quota.limit.name} may be used up.`, 'circumstance', reply)
   }

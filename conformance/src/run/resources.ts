@@ -1,5 +1,6 @@
 import type { Id } from '../config/target.js'
-import { newMarker, withMarker } from '../generate/lookalikes.js'
+import { newMarker } from '../generate/lookalikes.js'
+import { withMarker } from '../generate/variations.js'
 import { type JsonObject, pathOf, placesOf, valueAt, withEvery, withValue } from '../json.js'
 import { NoReply } from '../wire/http.js'
 import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
@@ -203,7 +204,7 @@ export function requiredIds(tool: Tool): number {
 }
 
 /** Placeholders need not be valid ids, so only a missing property counts as a mistake here. */
-export function isOptional(tool: Tool, pointer: string): boolean {
+function isOptional(tool: Tool, pointer: string): boolean {
   const without = withEvery(cappedExample(tool), pointer, undefined)
   const isArrayItem = /\/(\*|\d+)$/.test(pointer)
   return !isArrayItem && !tool.inputMistake(without, ['required', 'dependentRequired', 'minProperties'])

@@ -90,6 +90,11 @@ export class Client {
     return session
   }
 
+  /** Another session than the one that the key's checks share, where the server has sessions. */
+  async spareSession(key: Key): Promise<Session | undefined> {
+    return (await this.session({ key })).id ? this.open({ key }) : undefined
+  }
+
   /** Opens a new session. A refused opening is left for the caller, or the next request, to find. */
   async open({ key, url, timeoutMs, revision = this.revision }: Send): Promise<Session> {
     const common = { key, url, timeoutMs, revision }

@@ -34,9 +34,8 @@ export const callsInBatchCheck = defineChecks(
     if (size < 2) throw new Skip('A batch holds only one message.', 'contract')
     if (!key.plan && typeof limit.max !== 'number') throw new Skip('Needs plan in the target.', 'key')
     const { tool, demand: one } = await probeFor(run, limit, key)
-    const makes = Object.values(run.contract.resources).some(({ source }) => source?.tool === tool?.name)
     // What a batch spends or makes is not kept track of.
-    if (!tool || tool.declared?.paid || (makes && tool.kind === 'acting')) {
+    if (!tool || tool.declared?.paid || tool.makesResource) {
       throw new Skip(`${limit.name} selects no free tool that leaves nothing behind.`, 'contract')
     }
     const input = await run.callerFor(key).resources.inputFor(tool, { lean: true })

@@ -70,7 +70,8 @@ async function detoursOf(run: Run, key: Key, main: Probe): Promise<Probe[]> {
     ways.push([`in ${MODERN}`, main.tool ? { revision: MODERN } : { revision: MODERN, body: idleRequest(MODERN) }])
   }
   for (const [, { revision }] of ways) await client.liveSession({ key, revision })
-  if ((await client.session({ key })).id) ways.push(['in a second session', { session: await client.open({ key }) }])
+  const session = await client.spareSession(key)
+  if (session) ways.push(['in a second session', { session }])
   return ways.map(([way, extra]) => variantOf(main, `${main.label} ${way}`, () => extra))
 }
 

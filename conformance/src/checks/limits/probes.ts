@@ -76,11 +76,10 @@ export async function callProbe(run: Run, key: Key, tool: Tool, rehearsals: numb
 
 /** Reading tools before acting ones, free before paid, and those that leave nothing behind before those that do. */
 export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[] {
-  const makers = Object.values(run.contract.resources).map(({ source }) => source?.tool)
   const burden = (tool: Tool): number => {
     const needsIds = requiredIds(tool) > 0
     const acts = tool.kind === 'acting'
-    const traits = [needsIds, acts && makers.includes(tool.name), tool.guessed, acts, tool.declared?.paid]
+    const traits = [needsIds, tool.makesResource, tool.guessed, acts, tool.declared?.paid]
     return traits.reduce((sum: number, trait, rank) => sum + (trait ? 2 ** rank : 0), 0)
   }
   const limitsOn = (tool: Tool): number => run.contract.limits.filter((limit) => selects(limit, tool)).length
