@@ -58,7 +58,7 @@ export interface Place {
 
 export interface ResourceSpec {
   table?: string
-  visibility: 'owner' | 'members'
+  visibility: 'user' | 'owner' | 'members'
   source?: Place
   read?: string
   remove?: string

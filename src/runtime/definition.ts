@@ -77,7 +77,7 @@ export interface LimitRule {
 export interface ResourceRule {
   /** Null when an `owns` handler answers for it. */
   table: string | null
-  visibility: 'owner' | 'members'
+  visibility: 'user' | 'owner' | 'members'
 }
 
 export interface CreditRules {

@@ -33,7 +33,7 @@ export interface Limit extends DeclaredLimit {
 }
 
 export interface Resource {
-  visibility?: 'owner' | 'members'
+  visibility?: 'user' | 'owner' | 'members'
   source?: Place
   read?: string
   remove?: string
