@@ -1,6 +1,7 @@
 import type { Sql } from 'postgres'
 import { lintel } from '../../scripts/lib/cli.js'
 import { eventually } from '../../scripts/lib/wait.js'
+import { release } from '../../src/store/functions.js'
 import type { Deployment } from './deployment.js'
 import type { Books } from './evidence.js'
 
@@ -26,7 +27,7 @@ export type HoldsUntil = 'due' | 'expired' | 'swept'
 async function findOverdueHolds(sql: Sql, lifetimeMs: number, until: HoldsUntil): Promise<Books['holds']> {
   const isOverdue = {
     due: sql`expires_at > now() + ${lifetimeMs} * interval '1 ms'`,
-    expired: sql`(select held from lintel.credit_status(account_id, key_id, lintel.today())) > 0`,
+    expired: sql`(select held from ${release(sql)}.credit_status(account_id, key_id, lintel.today())) > 0`,
     swept: sql`true`,
   }
   const read = (): Promise<Books['holds']> =>

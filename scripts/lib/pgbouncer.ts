@@ -14,7 +14,7 @@ export interface Pooler {
 
 const START_PATIENCE_MS = 10_000
 
-function findPgBouncer(): string | undefined {
+export function findPgBouncer(): string | undefined {
   const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
   return folders.map((folder) => join(folder, 'pgbouncer')).find(existsSync)
 }

@@ -1,4 +1,4 @@
-import { pino } from 'pino'
+import { levels, pino } from 'pino'
 import type { Logger } from '../runtime/log.js'
 
 interface LoggedError {
@@ -9,6 +9,7 @@ interface LoggedError {
 }
 
 interface Entry {
+  level: number
   msg?: string
   requestId?: string
   status?: number
@@ -19,6 +20,7 @@ interface Entry {
   error?: LoggedError
 }
 
+const WARNING = levels.values.warn
 const CLI_FOLDER = new URL('.', import.meta.url).pathname
 
 /** Whether a line of a stack is outside the service's own code. */
@@ -33,11 +35,12 @@ function errorLines({ type, message, stack = [], cause }: LoggedError): string[]
 
 /** A request as one short line, and a failure as its message and the service's frames. The rest stays JSON. */
 function readable(line: string): string {
-  const { msg, requestId, status, ms, code, tool, calls = [], error }: Entry = JSON.parse(line)
+  const { level, msg, requestId, status, ms, code, tool, calls = [], error }: Entry = JSON.parse(line)
   if (error?.message !== undefined) {
     const heading = [tool, msg, requestId && `(request ${requestId})`].filter(Boolean).join(' ')
     return [heading, ...errorLines(error).map((one) => `  ${one}`)].join('\n')
   }
+  if (level === WARNING && msg && !requestId) return `Warning: ${msg}`
   if (msg !== 'request') return line.trimEnd()
   const outcomes = calls.map((call) => [call.tool, call.outcome].filter(Boolean).join(': ')).join(', ')
   return [status, code, outcomes, `${Math.round(ms ?? 0)} ms`].filter(Boolean).join('  ')

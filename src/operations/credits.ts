@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import type { Row } from 'postgres'
 import { LintelError } from '../store/errors.js'
+import { release } from '../store/functions.js'
 import { Session } from '../store/session.js'
 import { type AccountRef, accountIdOf } from './account-lookup.js'
 import { checkedText, checkedWholeNumber, invalid, optional } from './input.js'
@@ -59,7 +60,9 @@ function toEntry(row: Row): LedgerEntry {
 
 async function lockBalance(session: Session, accountId: string): Promise<{ balance: number; held: number }> {
   await session.asOwner((sql) => sql`select from lintel.balances where account_id = ${accountId} for no key update`)
-  const [status] = await session.asOwner((sql) => sql`select * from lintel.credit_status(${accountId}, null, null)`)
+  const [status] = await session.asOwner(
+    (sql) => sql`select * from ${release(sql)}.credit_status(${accountId}, null, null)`,
+  )
   return { balance: Number(status?.balance), held: Number(status?.held) }
 }
 

@@ -1,7 +1,9 @@
 import { fileURLToPath } from 'node:url'
+import type { Definition } from '../runtime/definition.js'
 import type { Service } from '../runtime/service.js'
 import type { Database } from '../store/database.js'
 import { migrate } from '../store/migrate.js'
+import type { UserTable } from '../store/owned-tables.js'
 import type { Store } from './store.js'
 
 export interface Migrations {
@@ -9,11 +11,19 @@ export interface Migrations {
   apply(): Promise<string[]>
 }
 
-export function migrateService(
-  { definition: { folder }, generatedUrl }: Service,
-  database: Database,
-): Promise<string[]> {
-  return migrate(database, folder, fileURLToPath(new URL(`../../src/services/${folder}/migrations`, generatedUrl)))
+export function userTablesOf({ resources }: Definition): UserTable[] {
+  return Object.entries(resources).flatMap(([resource, { table, visibility }]) =>
+    table !== null && visibility === 'user' ? { resource, table } : [],
+  )
+}
+
+export function migrateService({ definition, generatedUrl }: Service, database: Database): Promise<string[]> {
+  const { folder } = definition
+  return migrate(database, {
+    service: folder,
+    folder: fileURLToPath(new URL(`../../src/services/${folder}/migrations`, generatedUrl)),
+    userTables: userTablesOf(definition),
+  })
 }
 
 export function migrationOperations({ service, database, unreported }: Store): Migrations {

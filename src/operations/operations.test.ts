@@ -137,6 +137,6 @@ test("a key's changes are audited until they are swept, and its last use is show
   const actions = async () => (await server.audit.list(caller.account)).map((entry) => entry.action)
   expect(await actions()).toEqual(['key.revoked', 'key.updated', 'key.created'])
   await server.sql`update lintel.audit set at = at - interval '91 days' where action = 'key.created'`
-  await sweep(server.runtime.database, 90)
+  await sweep(server.runtime.database, { auditDays: 90, limitsMs: {} })
   expect(await actions()).toEqual(['key.revoked', 'key.updated'])
 })

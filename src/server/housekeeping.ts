@@ -1,3 +1,4 @@
+import { reachOfLimits } from '../runtime/admission/budgets.js'
 import { describeError } from '../runtime/log.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { isUnavailable } from '../store/errors.js'
@@ -7,7 +8,7 @@ const FLUSH_EVERY_MS = 5000
 const SWEEP_EVERY_MS = 30_000
 
 /** Starts the work that no request waits for. Returns the function that ends it. */
-export function startHousekeeping({ activity, database, settings, log }: Runtime): () => Promise<void> {
+export function startHousekeeping({ activity, database, definition, settings, log }: Runtime): () => Promise<void> {
   function repeat(chore: () => Promise<void>, everyMs: number): () => Promise<void> {
     let running: Promise<void> | undefined
     const timer = setInterval(() => {
@@ -26,9 +27,10 @@ export function startHousekeeping({ activity, database, settings, log }: Runtime
     }
   }
 
+  const retention = { auditDays: settings.auditDays, limitsMs: reachOfLimits(definition.limits) }
   const stops = [
     repeat(() => activity.flush(), FLUSH_EVERY_MS),
-    repeat(() => sweep(database, settings.auditDays), SWEEP_EVERY_MS),
+    repeat(() => sweep(database, retention), SWEEP_EVERY_MS),
   ]
   return async () => {
     await Promise.all(stops.map((stop) => stop()))

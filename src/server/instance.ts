@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { H3 } from 'h3'
 import { hasChannel, openChannel } from '../operations/channel.js'
-import { migrateService } from '../operations/migrations.js'
+import { migrateService, userTablesOf } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
 import { createOperations, type Operations } from '../operations/operations.js'
 import type { Store } from '../operations/store.js'
@@ -10,6 +10,7 @@ import { createLog, type Logger } from '../runtime/log.js'
 import { createRuntime, type Runtime } from '../runtime/runtime.js'
 import type { Service } from '../runtime/service.js'
 import type { Settings } from '../runtime/settings.js'
+import { isolationWarnings } from '../store/isolation.js'
 import { writeSetting } from '../store/settings.js'
 import { mountWeb } from '../web/routes.js'
 import { startHousekeeping } from './housekeeping.js'
@@ -19,12 +20,14 @@ export interface Instance {
   runtime: Runtime
   app: H3
   operations: Operations
+  /** What the operator should be told of the service's tables. */
+  warnings: string[]
   /** Becomes another version of the service, on the database that is open. If that fails, this version stays. */
   replace(service: Service): Promise<void>
   close(): Promise<void>
 }
 
-type Parts = Pick<Instance, 'runtime' | 'app' | 'operations'>
+type Parts = Pick<Instance, 'runtime' | 'app' | 'operations' | 'warnings'>
 type Deployment = Parameters<typeof createRuntime>[1]
 
 /** Waits for a command that has the embedded database, but not for another server. */
@@ -46,7 +49,7 @@ async function assemble(service: Service, deployment: Deployment): Promise<Parts
   const operations = createOperations({ service, database, publicUrl, unreported: [] })
   const app = createApp(runtime)
   mountWeb(app, runtime, operations)
-  return { runtime, operations, app }
+  return { runtime, operations, app, warnings: await isolationWarnings(database, userTablesOf(service.definition)) }
 }
 
 export async function startInstance(
@@ -75,8 +78,6 @@ export async function startInstance(
       ...(await assemble(service, deployment)),
       close,
       async replace(next) {
-        // A prepared `select *` fails at its first use after a migration has changed the table.
-        database.sql.options.prepare = false
         await migrateService(next, database)
         const parts = await assemble(next, deployment)
         await detach()

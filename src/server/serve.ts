@@ -47,6 +47,10 @@ async function drain(server: HttpServer, runtime: Runtime): Promise<void> {
   server.closeAllConnections()
 }
 
+function sayWarnings({ runtime, warnings }: Instance): void {
+  for (const warning of warnings) runtime.log.warn(warning)
+}
+
 /** `beforeOpening` runs once the instance works, while requests still wait. */
 export async function startListening(
   service: Service,
@@ -83,6 +87,7 @@ export async function startListening(
     return listener
   }
   let handle = open()
+  sayWarnings(instance)
   let closing: Promise<void> | undefined
   return {
     instance,
@@ -91,6 +96,7 @@ export async function startListening(
       server.off('request', handle).on('request', holdBack)
       try {
         await instance.replace(await load())
+        sayWarnings(instance)
       } finally {
         handle = open()
       }

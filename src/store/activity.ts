@@ -1,4 +1,5 @@
 import type { Database } from './database.js'
+import { release } from './functions.js'
 
 interface Tally {
   keyId: string
@@ -34,7 +35,7 @@ export class Activity {
     const tallies = [...this.tallies.values()]
     this.tallies = new Map()
     await this.database.guard(this.database.sql`
-      select lintel.record_activity(
+      select ${release(this.database.sql)}.record_activity(
         ${tallies.map((tally) => tally.keyId)}::uuid[],
         ${tallies.map((tally) => tally.tool)}::text[],
         ${tallies.map((tally) => tally.outcome)}::text[],

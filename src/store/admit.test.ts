@@ -74,7 +74,7 @@ test("a window's row stays small however much it admits", async () => {
     await setClock(Date.UTC(2031, 0, 1) + tick * 300)
     await submit(charge(into, 1e9, 1000))
   }
-  const [{ slots }] = await server.sql`select cardinality(expiries) as slots from lintel.windows where id = ${into.id}`
+  const [{ slots }] = await server.sql`select cardinality(moments) as slots from lintel.uses where id = ${into.id}`
   expect(slots).toBeLessThanOrEqual(62)
 })
 
@@ -97,5 +97,5 @@ test('requests that arrive together share one round trip', async () => {
   const into = bucket(60_000)
   const verdicts = await Promise.all(Array.from({ length: 100 }, () => submit(charge(into, 70))))
   expect(verdicts.filter(({ refused }) => refused.length === 0)).toHaveLength(70)
-  expect(trips.mock.calls.filter(([query]) => query.text.includes('lintel.admit'))).toHaveLength(1)
+  expect(trips.mock.calls.filter(([query]) => query.text.includes('.admit('))).toHaveLength(1)
 })

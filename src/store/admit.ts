@@ -1,5 +1,6 @@
 import { hashArray, numberArray } from './arrays.js'
 import type { Database } from './database.js'
+import { release } from './functions.js'
 import { toMicroseconds } from './identify.js'
 import { SharedTrip } from './shared-trip.js'
 
@@ -47,7 +48,7 @@ interface VerdictRow {
   free_at: string
 }
 
-/** The claims as the parallel arrays that `lintel.admit` takes, with its 1-based positions. */
+/** The claims as the parallel arrays that the SQL function takes, with its 1-based positions. */
 class Manifest {
   readonly owners = new Set<string>()
   readonly buckets: Bucket[] = []
@@ -90,7 +91,7 @@ export function createAdmitter(database: Database, rememberMs: number | null): S
     const { buckets, charges } = manifest
 
     const rows = await database.guard(database.gate<VerdictRow[]>`
-      select * from lintel.admit(
+      select * from ${release(database.gate)}.admit(
         ${hashArray(claims.map((claim) => claim.tokenHash))}::text::bytea[],
         ${numberArray(claims.map((claim) => claim.revision))}::integer[],
         ${addresses}::text[],
@@ -122,4 +123,13 @@ export function createAdmitter(database: Database, rememberMs: number | null): S
     }
     return verdicts
   }, database.timeoutMs)
+}
+
+/** The use of each of these quotas in its present period, by id. One with none may be left out. */
+export async function readQuotas({ sql, guard }: Database, buckets: Bucket[]): Promise<Map<string, number>> {
+  const rows = await guard(sql`
+    select id, ${release(sql)}.used_after(moments, totals, ${release(sql)}.forgotten_at(null, asked.period, lintel.clock())) as used
+    from unnest(${buckets.map(({ id }) => id)}::text[], ${buckets.map(({ period }) => period)}::text[]) asked (id, period)
+    join lintel.uses using (id)`)
+  return new Map(rows.map(({ id, used }) => [id, Number(used)]))
 }

@@ -1,4 +1,5 @@
-import type { Statement } from './session.js'
+import type { Statement } from './connection.js'
+import { release } from './functions.js'
 
 export interface FileAddress {
   accountId: string
@@ -16,7 +17,7 @@ export function saveFile(
   quotaBytes: number,
 ): Statement<{ saved: boolean }> {
   return (sql) => sql`
-    select lintel.save_file(${accountId}, ${id}, ${file.contentType}, ${file.bytes}, ${file.expiresAt}, ${quotaBytes}) as saved`
+    select ${release(sql)}.save_file(${accountId}, ${id}, ${file.contentType}, ${file.bytes}, ${file.expiresAt}, ${quotaBytes}) as saved`
 }
 
 export function readFile({ accountId, id }: FileAddress): Statement<StoredFile> {
@@ -45,5 +46,5 @@ export function receiveUpload(
   bytes: Uint8Array,
   quotaBytes: number,
 ): Statement<{ outcome: 'received' | 'storage_full' | 'invalid_link' }> {
-  return (sql) => sql`select lintel.receive_upload(${accountId}, ${id}, ${bytes}, ${quotaBytes}) as outcome`
+  return (sql) => sql`select ${release(sql)}.receive_upload(${accountId}, ${id}, ${bytes}, ${quotaBytes}) as outcome`
 }

@@ -1,5 +1,7 @@
+import type { Statement } from './connection.js'
 import type { Database } from './database.js'
-import type { Session, Statement } from './session.js'
+import { release } from './functions.js'
+import type { Session } from './session.js'
 
 export interface CallRecord {
   accountId: string
@@ -46,7 +48,10 @@ export async function findEarlierCall(
   call: CallRecord,
   { key, fingerprint }: Idempotency,
 ): Promise<EarlierCall | null> {
-  const [row] = await guard(sql`select lintel.earlier_call(${call.accountId}, ${call.tool}, ${key}, ${fingerprint})`)
+  const [row] = await guard(sql`
+    select ${release(sql)}.earlier_call(
+      ${call.accountId}, ${call.tool}, ${release(sql)}.replay_key(${call.user}, ${key}), ${fingerprint}
+    )`)
   return row?.earlier_call
 }
 
@@ -56,9 +61,9 @@ export async function holdCredits(
   hold: { cost: number; lifetimeMs: number; idempotency: Idempotency | null },
 ): Promise<HoldResult> {
   const [row] = await guard(sql`
-    select lintel.hold(
+    select ${release(sql)}.hold(
       ${call.accountId}, ${call.keyId}, ${call.requestId}, ${hold.cost}, ${hold.lifetimeMs}, ${call.tool},
-      ${hold.idempotency?.key ?? null}, ${hold.idempotency?.fingerprint ?? null}
+      ${release(sql)}.replay_key(${call.user}, ${hold.idempotency?.key ?? null}), ${hold.idempotency?.fingerprint ?? null}
     )`)
   return row?.hold
 }
@@ -70,7 +75,7 @@ export async function releaseHold({ sql, guard }: Database, call: CallRecord): P
 /** Writes the audit row of an acting call and, for a paid one, turns its hold into a charge. */
 export function finishCall(call: CallRecord, settlement: Settlement | null): Statement {
   return (sql) => sql`
-    select lintel.finish_call(
+    select ${release(sql)}.finish_call(
       ${call.accountId}, ${call.keyId}, ${call.user}, ${call.requestId}, ${call.tool},
       ${settlement?.charge ?? null}, ${settlement?.reply ?? null}, ${settlement?.replayMs ?? null}
     )`
@@ -83,7 +88,7 @@ export async function readCreditStatus(session: Session, call: CallRecord): Prom
       select
         balance::float8, held::float8, daily_limit::float8 as "dailyLimit", used_today::float8 as "usedToday",
         trial_ends_at as "trialEndsAt"
-      from lintel.credit_status(${call.accountId}, ${call.keyId}, lintel.today())`,
+      from ${release(sql)}.credit_status(${call.accountId}, ${call.keyId}, lintel.today())`,
   )
   return status as CreditStatus
 }

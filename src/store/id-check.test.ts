@@ -27,7 +27,7 @@ test('calls that share a check each get their own answer, and a further policy i
   const trips = vi.spyOn(database, 'guard')
   const owned = await prepareIdCheck(database, 'page', 'pages')
   expect(await ask(owned, questions)).toEqual([true, false, true, false, false])
-  expect(trips.mock.calls.filter(([query]) => !/lintel\.(record_activity|sweep)/.test(query.text))).toHaveLength(1)
+  expect(trips.mock.calls.filter(([query]) => !/\.(record_activity|sweep)/.test(query.text))).toHaveLength(1)
   expect(await ask(owned, [...questions, [ann, 'one'], [ann, '99999999999']])).toEqual([
     true,
     false,

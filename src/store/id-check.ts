@@ -5,14 +5,15 @@ import type { Session } from './session.js'
 import { SharedTrip } from './shared-trip.js'
 
 /** Whether the session's caller can see a row for every one of these ids. */
-export type IdCheck = (session: Session, ids: string[]) => Promise<boolean>
+type IdCheck = (session: Session, ids: string[]) => Promise<boolean>
 
 /** Its name and its id's type come quoted from the catalogue. */
 interface Table {
+  oid: number
   name: string
   type: string
   readable: boolean
-  /** `lintel.own`'s policy is its only one, so `account_id` alone decides who sees a row. */
+  /** `lintel.own`'s policies are its only ones, so `account_id` alone decides who sees a row. */
   simplyOwned: boolean
 }
 
@@ -25,12 +26,17 @@ const isMalformedId = (error: unknown): boolean => error instanceof PostgresErro
 async function describeTable({ sql }: Database, table: string): Promise<Table | undefined> {
   const [found] = await sql<Table[]>`
     select
+      attrelid as oid,
       attrelid::regclass::text as name,
       format_type(atttypid, -1) as type,
       has_column_privilege('lintel_handler', attrelid, attnum, 'select') as readable,
-      not row_security_active(attrelid) and array['(account_id = lintel.account_id())'] = array(
-        select pg_get_expr(polqual, polrelid) from pg_policy where polrelid = attrelid
-      ) as "simplyOwned"
+      not row_security_active(attrelid) and (
+        select bool_or(polname = 'lintel_owner') and bool_and(
+          starts_with(polname, 'lintel_')
+          and coalesce(pg_get_expr(polqual, polrelid), 'false') in ('(account_id = lintel.account_id())', 'false')
+        )
+        from pg_policy where polrelid = attrelid
+      ) is true as "simplyOwned"
     from pg_attribute
     where attrelid = to_regclass(${table}) and attname = 'id'`
   return found
@@ -43,7 +49,7 @@ function checkAsCaller({ name, type }: Table): IdCheck {
     from unnest($1::text[]) asked`
   return async (session, ids) => {
     try {
-      const [row] = await session.asHandler((sql) => sql.unsafe(text, [ids], { prepare: true }))
+      const [row] = await session.asHandler((sql) => sql.unsafe(text, [ids], { prepare: true }), text)
       return row?.visible === true
     } catch (error) {
       if (isMalformedId(error)) return false
@@ -76,7 +82,11 @@ function checkTogether({ sql, guard }: Database, { name, type }: Table, alone: I
   }
 }
 
-export async function prepareIdCheck(database: Database, resource: string, tableName: string): Promise<IdCheck> {
+export async function prepareIdCheck(
+  database: Database,
+  resource: string,
+  tableName: string,
+): Promise<IdCheck & { table: number }> {
   const table = await describeTable(database, tableName)
   if (!table?.readable) {
     throw new LintelError(
@@ -86,5 +96,5 @@ export async function prepareIdCheck(database: Database, resource: string, table
     )
   }
   const alone = checkAsCaller(table)
-  return table.simplyOwned ? checkTogether(database, table, alone) : alone
+  return Object.assign(table.simplyOwned ? checkTogether(database, table, alone) : alone, { table: table.oid })
 }

@@ -1,5 +1,6 @@
 import { hashArray } from './arrays.js'
 import type { Database } from './database.js'
+import { release } from './functions.js'
 import { SharedTrip } from './shared-trip.js'
 
 export interface Identity {
@@ -30,7 +31,7 @@ export const toMicroseconds = (ms: number | null | undefined): number | null => 
 export function createIdentifier(database: Database, budget: ExchangeBudget | null): SharedTrip<Lookup, LookupResult> {
   return new SharedTrip(async (lookups) => {
     const rows = await database.guard(database.gate<{ ordinal: number; wait: string | null; identity: Identity }[]>`
-      select * from lintel.identify(
+      select * from ${release(database.gate)}.identify(
         ${hashArray(lookups.map((lookup) => lookup.tokenHash))}::text::bytea[],
         ${budget ? lookups.map((lookup) => lookup.address) : []}::text[],
         ${budget?.max ?? null}, ${toMicroseconds(budget?.windowMs)}, ${toMicroseconds(budget?.rememberMs)}

@@ -1,28 +1,79 @@
-import { PostgresError } from 'postgres'
+import { hash } from 'node:crypto'
 import type { Database } from './database.js'
 import { LintelError } from './errors.js'
+import { release } from './functions.js'
+import { adviceOnKey, keysAcrossAccounts, type UserTable } from './owned-tables.js'
+import { readSetting, writeSetting } from './settings.js'
 
-function adviceFor({ name, kind }: { name: string; kind: string }): string {
-  if (kind === 'v') return `the view ${name}: run "alter view ${name} set (security_invoker = true)"`
-  if (kind === 'm' || kind === 'f')
-    return `${name}, which cannot have row-level security: revoke the role's rights on it`
-  return `the table ${name}: call lintel.own('${name}') or lintel.share('${name}'), and do not grant TRUNCATE`
+/** By the kinds that the SQL function `exposures` gives. */
+const ADVICE = {
+  table: (name: string) =>
+    `the table ${name}: call lintel.own('${name}') or lintel.share('${name}'), and do not grant TRUNCATE`,
+  view: (name: string) => `the view ${name}: run "alter view ${name} set (security_invoker = true)"`,
+  unprotectable: (name: string) => `${name}, which cannot have row-level security: revoke the role's rights on it`,
+  rule: (name: string) => `the rules on ${name}, which run with its owner's rights: replace them with triggers`,
+  relative: (name: string) =>
+    `the table ${name}, which shows an owned table's rows as its parent, partition or heir: call lintel.own('${name}'), ` +
+    "or revoke the role's rights on it",
 }
 
 export async function assertIsolated({ sql }: Database): Promise<void> {
-  const exposed = await sql<{ name: string; kind: string }[]>`select * from lintel.exposed_relations order by name`
+  const exposed = await sql<{ name: string; kind: keyof typeof ADVICE }[]>`
+    select name, kind from ${release(sql)}.exposures() order by name`
   if (exposed.length === 0) return
-  const lines = exposed.map((relation) => `\n  ${adviceFor(relation)}`).join('')
+  const lines = exposed.map(({ name, kind }) => `\n  ${ADVICE[kind](name)}`).join('')
   throw new LintelError(
     'setup',
     `Handlers could reach other accounts' rows without row-level security. In a new migration, mend:${lines}`,
   )
 }
 
-/** The error code that a statement refused with, through `lintel.refuse` or a constraint named `CODE` or `CODE__more`. */
-export function refusalIn(error: unknown): { code: string; values: Record<string, unknown> } | undefined {
-  if (!(error instanceof PostgresError)) return undefined
-  if (error.code === 'LT001') return { code: error.message, values: JSON.parse(error.detail ?? '{}') }
-  const code = error.constraint_name?.split('__')[0]
-  return code && error.code.startsWith('23') ? { code, values: {} } : undefined
+async function privilegedFunctions({ sql }: Database): Promise<string[]> {
+  const found = await sql`select name, is_definer from ${release(sql)}.privileged_functions() order by name`
+  const warning = (isDefiner: boolean, which: string): string[] => {
+    const names = found.filter((row) => row.is_definer === isDefiner).map((row) => row.name)
+    return names.length === 0 ? [] : [`${which}, so each must keep to the right account itself: ${names.join(', ')}.`]
+  }
+  return [
+    ...warning(true, 'Handlers can run these security definer functions on owned tables, past row-level security'),
+    ...warning(false, "A foreign key's cascade runs these triggers on owned tables, past row-level security"),
+  ]
+}
+
+/** Looking reads the whole table, so a reference that was once found clean is not looked at again. */
+async function crossingRows(database: Database): Promise<string[]> {
+  const { sql } = database
+  const warnings: string[] = []
+  for (const { query } of await sql`select query from ${release(sql)}.crossing_rows() query`) {
+    const setting = `no crossing rows ${hash('sha256', query)}`
+    if (await readSetting(database, setting)) continue
+    const crossing = await sql.unsafe(`select from (${query}) crossing limit 1`)
+    if (crossing.length === 0) await writeSetting(database, setting, query)
+    else
+      warnings.push(`Some rows refer to another account's, which can stop its deletes. Delete or mend them: ${query}`)
+  }
+  return warnings
+}
+
+/** The policy is never dropped unasked: an instance with an older spec would open the rows to every user. */
+async function leftoverUserPolicies({ sql }: Database, userTables: UserTable[]): Promise<string[]> {
+  const leftover = await sql`
+    select polrelid::regclass::text as name from pg_policy
+    where polname = 'lintel_user'
+      and not exists (select from unnest(${userTables.map(({ table }) => table)}::text[]) name where to_regclass(name) = polrelid)`
+  return leftover.map(
+    ({ name }) =>
+      `The rows of ${name} are still private to their users, though no resource has visibility: user for it. To share ` +
+      `them within the account, run "drop policy if exists lintel_user on ${name}" in a new migration.`,
+  )
+}
+
+/** What a running service's operator should know of its tables, none of which stops it. */
+export async function isolationWarnings(database: Database, userTables: UserTable[]): Promise<string[]> {
+  return [
+    ...(await privilegedFunctions(database)),
+    ...(await keysAcrossAccounts(database.sql)).map(adviceOnKey),
+    ...(await crossingRows(database)),
+    ...(await leftoverUserPolicies(database, userTables)),
+  ]
 }

@@ -14,7 +14,7 @@ function migrateWith(files, service = 'notes') {
   const folder = join(server.database.settings.dataDir, crypto.randomUUID())
   mkdirSync(folder)
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
-  return migrate(server.runtime.database, service, folder)
+  return migrate(server.runtime.database, { service, folder, userTables: [] })
 }
 
 test('files run once, in the order of their numbers, however they were saved', async () => {

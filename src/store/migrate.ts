@@ -1,63 +1,21 @@
-import { hash } from 'node:crypto'
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { PostgresError, type TransactionSql } from 'postgres'
+import { cleanConnection } from './connection.js'
 import type { Database } from './database.js'
 import { LintelError } from './errors.js'
+import { installFunctions } from './functions.js'
+import { type Applied, type Comparison, compare, type Migration, readMigrations } from './migration-files.js'
+import { adviceOnKey, keepToUsers, keysAcrossAccounts, mendOwnedTables, type UserTable } from './owned-tables.js'
 
-interface Migration {
-  source: 'lintel' | 'service'
-  name: string
-  path: string
-  text: string
-  checksum: string
+/** What a service asks of its database. */
+export interface Schema {
+  service: string
+  folder: string
+  userTables: UserTable[]
 }
-
-type Applied = Pick<Migration, 'source' | 'name' | 'checksum'>
 
 const OWN_MIGRATIONS = fileURLToPath(new URL('migrations', import.meta.url))
 const BOOKKEEPING = fileURLToPath(new URL('bookkeeping.sql', import.meta.url))
-
-/** A file that an editor has only just made. Recorded as applied, it could never be given its statements. */
-function isBlank(text: string): boolean {
-  return text.split('\n').every((line) => /^\s*(--|$)/.test(line))
-}
-
-function readMigrations(source: Migration['source'], folder: string): Migration[] {
-  if (!existsSync(folder)) return []
-  return readdirSync(folder)
-    .filter((name) => /^[^.].*\.sql$/i.test(name))
-    .sort(new Intl.Collator('en', { numeric: true }).compare)
-    .map((name) => {
-      const path = join(folder, name)
-      // A checkout with other line endings is the same migration.
-      const text = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n')
-      return { source, name, path, text, checksum: hash('sha256', text) }
-    })
-    .filter(({ text }) => !isBlank(text))
-}
-
-function pendingOf(migrations: Migration[], applied: readonly Applied[], embedded: boolean): Migration[] {
-  const pending = new Map(migrations.map((migration) => [`${migration.source}/${migration.name}`, migration]))
-  for (const { source, name, checksum } of applied) {
-    const migration = pending.get(`${source}/${name}`)
-    pending.delete(`${source}/${name}`)
-    if (!migration && source === 'lintel') {
-      throw new LintelError('setup', `A newer Lintel has migrated this database (${name}). Upgrade Lintel to use it.`)
-    }
-    if (migration && migration.checksum !== checksum) {
-      const afresh = embedded
-        ? ' Or start with an empty database: stop the server and delete .lintel (LINTEL_DATA_DIR).'
-        : ''
-      throw new LintelError(
-        'setup',
-        `${migration.path} has changed since it was applied to this database. Restore it, and put the change in a new file.${afresh}`,
-      )
-    }
-  }
-  return [...pending.values()]
-}
 
 async function apply(sql: TransactionSql, { source, name, path, text, checksum }: Migration): Promise<void> {
   // For a user named lintel, "$user" would put new tables in Lintel's own schema, where handlers do not look.
@@ -66,6 +24,7 @@ async function apply(sql: TransactionSql, { source, name, path, text, checksum }
     from unnest(array_remove(current_schemas(false), 'lintel')) schema`
   try {
     await sql.unsafe(text)
+    await sql`set constraints all immediate`
   } catch (error) {
     if (!(error instanceof PostgresError)) throw error
     const line = error.position ? `:${text.slice(0, Number(error.position)).split('\n').length}` : ''
@@ -90,23 +49,87 @@ async function claimFor(sql: TransactionSql, service: string): Promise<void> {
   }
 }
 
-/** Applies Lintel's migrations, then the service's, one transaction each. Returns the names of those applied. */
-export async function migrate(database: Database, service: string, serviceFolder: string): Promise<string[]> {
-  const migrations = [...readMigrations('lintel', OWN_MIGRATIONS), ...readMigrations('service', serviceFolder)]
-  const done: string[] = []
-  for (;;) {
-    const applied = await database.sql.begin(async (sql) => {
-      // Instances that start together take turns. A lock for the transaction also works behind a pooler.
+function recorded(sql: TransactionSql, source: Migration['source']): Promise<Applied[]> {
+  return sql<Applied[]>`select name, checksum from lintel.migrations where source = ${source} order by applied_at, name`
+}
+
+/** In one statement, since files may have swapped their names. */
+async function recordNames(sql: TransactionSql, renamed: Comparison['renamed']): Promise<void> {
+  if (renamed.length === 0) return
+  await sql`
+    with old as (
+      delete from lintel.migrations
+      using unnest(${renamed.map(({ from }) => from)}::text[], ${renamed.map(({ to }) => to)}::text[]) renamed (was, now)
+      where source = 'service' and name = was
+      returning source, now, checksum, applied_at
+    )
+    insert into lintel.migrations select * from old order by applied_at`
+}
+
+/** Lintel's tables and its functions change together, so running instances never meet one without the other. */
+async function upgradeLintel(sql: TransactionSql, service: string): Promise<Migration[]> {
+  const [found] = await sql`select to_regclass('lintel.migrations') as bookkeeping`
+  if (!found?.bookkeeping) await sql.file(BOOKKEEPING)
+  await claimFor(sql, service)
+  const { pending, missing } = compare(readMigrations('lintel', OWN_MIGRATIONS), await recorded(sql, 'lintel'), false)
+  if (missing[0]) {
+    throw new LintelError(
+      'setup',
+      `A newer Lintel has migrated this database (${missing[0].name}). Upgrade Lintel to use it.`,
+    )
+  }
+  for (const migration of pending) await apply(sql, migration)
+  await installFunctions(sql)
+  return pending
+}
+
+/**
+ * Applies the first pending migration. One that makes a key over all accounts is kept only if a later one mends that,
+ * so those join its transaction: a file that was applied elsewhere cannot be edited, and must still run on a new database.
+ */
+async function applyNext(sql: TransactionSql, pending: Migration[], database: Database): Promise<Migration[]> {
+  const old = await keysAcrossAccounts(sql)
+  const madeIn = new Map<string, string>()
+  let problems: string[] = []
+  for (const [index, migration] of pending.entries()) {
+    await apply(sql, migration)
+    await cleanConnection(database, { thorough: true })(sql)
+    const added = (await keysAcrossAccounts(sql)).filter(
+      (key) => !old.some(({ id, name }) => id === key.id || name === key.name),
+    )
+    if (added.length === 0) return pending.slice(0, index + 1)
+    for (const { name } of added) if (!madeIn.has(name)) madeIn.set(name, migration.path)
+    problems = added.map((key) => `${madeIn.get(key.name)}: ${adviceOnKey(key)}`)
+  }
+  if (problems.length === 0) return []
+  throw new LintelError(
+    'setup',
+    `${problems.join('\n')}\nNothing in that file or a later one was applied. If another database has applied it ` +
+      'already, leave it as it is and mend the index in a new migration.',
+  )
+}
+
+/** Brings Lintel's own schema up to date, then the service's. Returns the names of the migrations that it applied. */
+export async function migrate(database: Database, { service, folder, userTables }: Schema): Promise<string[]> {
+  // Instances that start together take turns. A lock for the transaction also works behind a pooler.
+  const inTurn = (work: (sql: TransactionSql) => Promise<Migration[]>): Promise<Migration[]> =>
+    database.sql.begin(async (sql) => {
       await sql`select pg_advisory_xact_lock(hashtextextended('lintel.migrate', 0))`
-      const [found] = await sql`select to_regclass('lintel.migrations') as bookkeeping`
-      if (!found?.bookkeeping) await sql.file(BOOKKEEPING)
-      await claimFor(sql, service)
-      const recorded = await sql<Applied[]>`select source, name, checksum from lintel.migrations`
-      const [next] = pendingOf(migrations, recorded, database.embedded)
-      if (next) await apply(sql, next)
-      return next
+      return work(sql)
     })
-    if (!applied) return done
-    done.push(`${applied.source}/${applied.name}`)
+
+  const files = readMigrations('service', folder)
+  const done = await inTurn((sql) => upgradeLintel(sql, service))
+  for (;;) {
+    const applied = await inTurn(async (sql) => {
+      const { pending, renamed } = compare(files, await recorded(sql, 'service'), database.embedded)
+      await recordNames(sql, renamed)
+      const applied = await applyNext(sql, pending, database)
+      await mendOwnedTables(sql)
+      if (applied.length === 0) await keepToUsers(sql, userTables)
+      return applied
+    })
+    if (applied.length === 0) return done.map(({ source, name }) => `${source}/${name}`)
+    done.push(...applied)
   }
 }

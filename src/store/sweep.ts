@@ -1,12 +1,26 @@
 import type { Database } from './database.js'
+import { FUNCTIONS_SCHEMA, release } from './functions.js'
+import { toMicroseconds } from './identify.js'
 
 const ROWS_PER_STATEMENT = 5000
 const ACTIVITY_DAYS = 7
 
-function expiryRules(auditDays: number): Record<string, string> {
+export interface Retention {
+  auditDays: number
+  /** How far back each limit looks, by the word that ends its buckets' ids. */
+  limitsMs: Record<string, number>
+}
+
+function expiryRules({ auditDays, limitsMs }: Retention): Record<string, string> {
+  const spans = Object.fromEntries(Object.entries(limitsMs).map(([name, ms]) => [name, toMicroseconds(ms)]))
+  const spansLiteral = `'${JSON.stringify(spans).replaceAll("'", "''")}'`
+  const spent = `${FUNCTIONS_SCHEMA}.is_spent(id, span, period, moments, ${spansLiteral}, (select lintel.clock()))`
   const pastTimestamp = 'expires_at < now()'
   const pastMoment = 'expiry < (select lintel.clock())'
   return {
+    'lintel.brief_uses': spent,
+    'lintel.lasting_uses': spent,
+    // Where the first release kept use.
     'lintel.windows': 'expiries[cardinality(expiries)] < (select lintel.clock())',
     'lintel.quotas': pastMoment,
     'lintel.known_tokens': pastMoment,
@@ -22,11 +36,13 @@ function expiryRules(auditDays: number): Record<string, string> {
 }
 
 /** Deletes what has expired. Nothing depends on it for correctness: every reader checks expiry itself. */
-export async function sweep({ sql, guard, embedded }: Database, auditDays: number): Promise<void> {
-  for (const [table, expired] of Object.entries(expiryRules(auditDays))) {
+export async function sweep({ sql, guard, embedded }: Database, retention: Retention): Promise<void> {
+  for (const [table, expired] of Object.entries(expiryRules(retention))) {
     let deleted: number
     do {
-      const [row] = await guard(sql`select lintel.sweep_table(${table}, ${expired}, ${ROWS_PER_STATEMENT}) as deleted`)
+      const [row] = await guard(
+        sql`select ${release(sql)}.sweep_table(${table}, ${expired}, ${ROWS_PER_STATEMENT}) as deleted`,
+      )
       deleted = row?.deleted
     } while (deleted === ROWS_PER_STATEMENT)
   }

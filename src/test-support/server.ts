@@ -28,7 +28,7 @@ export async function startServer(service, { overlay, settings, database: shared
   const log = pino({ base: null }, { write: (line) => logged.push(line) })
   const served = withOverlay(service, overlay, database.settings.dataDir)
   const allSettings = readSettings({ port: 0, host: '127.0.0.1', ...database.settings, ...settings })
-  const { instance, url, close } = await startListening(served, allSettings, { log }).catch(async (error) => {
+  const { instance, url, reload, close } = await startListening(served, allSettings, { log }).catch(async (error) => {
     if (!shared) await database.remove()
     throw error
   })
@@ -51,6 +51,7 @@ export async function startServer(service, { overlay, settings, database: shared
     logged,
     wire,
     key,
+    reload: (next) => reload(async () => next),
     /** A new account with one key. */
     async caller({ name = `account-${randomUUID().slice(0, 8)}`, ...options } = {}) {
       const { id } = await operations.accounts.create(name, options)

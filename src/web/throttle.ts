@@ -1,4 +1,5 @@
 import type { Runtime } from '../runtime/runtime.js'
+import { release } from '../store/functions.js'
 import { tooOften } from './pages/problem.js'
 
 /** In any minute, over all instances. Each is for one address, but `forms` for one user and `refreshes` one grant. */
@@ -18,6 +19,6 @@ const MINUTE_IN_MICROSECONDS = 60_000_000
 /** Counts one attempt, or throws the `Problem` that says how long to wait. */
 export async function throttle({ database }: Runtime, what: Throttled, subject: string): Promise<void> {
   const [row] = await database.guard(database.sql`
-    select lintel.throttle(${`web ${what} ${subject}`}, ${MOST_A_MINUTE[what]}, ${MINUTE_IN_MICROSECONDS}) as wait`)
+    select ${release(database.sql)}.throttle(${`web ${what} ${subject}`}, ${MOST_A_MINUTE[what]}, ${MINUTE_IN_MICROSECONDS}) as wait`)
   if (row?.wait) throw tooOften(Math.max(1, Math.ceil(Number(row.wait) / 1_000_000)))
 }

@@ -10,6 +10,7 @@ export interface LimitCharge extends Charge {
 /** Use is counted on such a plan too, so that it is there after a change to another. */
 export const UNLIMITED = Number.MAX_SAFE_INTEGER
 const DAY_MS = 24 * 60 * 60 * 1000
+const LONGEST_PERIOD_MS = { day: DAY_MS, month: 31 * DAY_MS }
 
 function subjectOf({ per }: LimitRule, { keyId, user, account }: Identity, address: string): string {
   if (per === 'ip') return address
@@ -29,9 +30,9 @@ export function chargeFor(
   const plan = identity.account.plan as string
   return {
     limit,
-    // The plan is no part of the id, so use survives a change of plan.
+    // Neither the plan nor the length is part of the id, so use survives a change of either.
     bucket: {
-      id: `${subjectOf(limit, identity, address)} ${name} ${period ?? windowMs}`,
+      id: `${subjectOf(limit, identity, address)} ${name}`,
       owner: limit.per === 'ip' ? address : identity.account.id,
       windowMs,
       period,
@@ -40,6 +41,16 @@ export function chargeFor(
     need,
     take,
   }
+}
+
+/** How far back each limit can look, by the word that ends its buckets' ids. */
+export function reachOfLimits(limits: readonly LimitRule[]): Record<string, number> {
+  return Object.fromEntries(
+    limits.map(({ name, counts, windowMs, period }) => [
+      counts === 'key-exchanges' ? '(exchanges)' : name,
+      period ? LONGEST_PERIOD_MS[period] : (windowMs as number),
+    ]),
+  )
 }
 
 export function limitRefusal(

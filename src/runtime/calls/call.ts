@@ -1,12 +1,12 @@
 import { finishCall } from '../../store/holds.js'
-import { refusalIn } from '../../store/isolation.js'
+import { missedParentIn, refusalIn } from '../../store/refusals.js'
 import { refusalForFailure } from '../failure.js'
 import { Refusal, Refused } from '../refusal.js'
 import type { Runtime } from '../runtime.js'
 import { checkArguments } from './arguments.js'
 import { type Call, Cancelled, Execution, recordOf } from './execution.js'
 import { declaredRefusal } from './handler-refusals.js'
-import { assertOwnIds } from './ids.js'
+import { assertOwnIds, notFoundIn } from './ids.js'
 import { runPaid } from './paid.js'
 import type { ToolResult } from './result.js'
 
@@ -31,6 +31,8 @@ function refusalFor(error: unknown, runtime: Runtime, { tool, input, requestId }
   const named = refusalIn(error)
   const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
   if (declared) return declared
+  const parent = missedParentIn(error)
+  if (parent !== undefined) return notFoundIn(parent, runtime.ownership)
   const isUnlisted = named && Object.hasOwn(runtime.definition.sentences, named.code)
   const cause = isUnlisted
     ? new Error(`The database refused with "${named.code}". Add it to this tool's errors in the spec.`, {

@@ -8,10 +8,14 @@ import type { Context } from '../service.js'
 import type { Handlers } from '../tools.js'
 import type { Execution } from './execution.js'
 
-/** Whether the caller may use every one of these ids. */
-export type OwnershipCheck = (ids: string[], execution: Execution) => Promise<boolean>
+export interface OwnershipCheck {
+  /** Whether the caller may use every one of these ids. */
+  allows(ids: string[], execution: Execution): Promise<boolean>
+  /** The oid of the resource's table. */
+  table: number | null
+}
 
-function askHandler(resource: string, handlers: Handlers): OwnershipCheck {
+function askHandler(resource: string, handlers: Handlers): OwnershipCheck['allows'] {
   const owns = handlers.owns?.[resource]
   if (typeof owns !== 'function') {
     throw new LintelError(
@@ -34,19 +38,28 @@ export async function prepareOwnershipChecks(
   const checks = new Map<string, OwnershipCheck>()
   for (const [resource, { table }] of Object.entries(resources)) {
     const inTable = table === null ? undefined : await prepareIdCheck(database, resource, table)
-    checks.set(resource, inTable ? (ids, { session }) => inTable(session, ids) : askHandler(resource, handlers))
+    checks.set(resource, {
+      allows: inTable ? (ids, { session }) => inTable(session, ids) : askHandler(resource, handlers),
+      table: inTable?.table ?? null,
+    })
   }
   return checks
 }
 
-/** Foreign keys ignore row-level security, so every declared id is checked before a handler can use it. */
+/** The answer to a reference into this table that found no row. One that is no resource's keeps its name to itself. */
+export function notFoundIn(table: number, ownership: Map<string, OwnershipCheck>): Refusal {
+  const [resource = 'id'] = [...ownership].find(([, check]) => check.table === table) ?? []
+  return new Refusal('not_found', { values: { resource } })
+}
+
+/** Every declared id is checked before a handler can use it, or anything is held for it. */
 export async function assertOwnIds(execution: Execution): Promise<void> {
   const { tool, input } = execution.call
   for (const { steps, resource } of tool.ids) {
     const given = placesAt(input, steps).map(({ parent, key }) => parent[key])
     const ids = [...new Set(given.filter((id) => id !== null).map(String))]
     const check = execution.runtime.ownership.get(resource) as OwnershipCheck
-    if (ids.length > 0 && !(await check(ids, execution))) {
+    if (ids.length > 0 && !(await check.allows(ids, execution))) {
       throw new Refused(new Refusal('not_found', { values: { resource } }))
     }
   }

@@ -134,13 +134,13 @@ describe('an idempotency key', () => {
     await buy(caller, { idempotencyKey })
     const records = () => server.sql`
       select round(extract(epoch from expires_at - now()) / 3600)::int as hours from lintel.replays where account_id = ${caller.accountId}`
-    await sweep(server.runtime.database, 90)
+    await sweep(server.runtime.database, { auditDays: 90, limitsMs: {} })
     expect([...(await records())]).toEqual([{ hours: 24 }])
     await expire('replays', caller)
     await buy(caller, { idempotencyKey })
     expect((await stateOf(caller)).notes).toBe(2)
     await expire('replays', caller)
-    await sweep(server.runtime.database, 90)
+    await sweep(server.runtime.database, { auditDays: 90, limitsMs: {} })
     expect(await records()).toHaveLength(0)
   })
 })

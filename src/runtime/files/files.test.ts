@@ -63,7 +63,7 @@ test('publishing the same bytes again takes no more room, and they are swept wit
     expect(await (await fetch((await act(caller, 'publish', KIB)).output.url)).text()).toBe(KIB)
   await act(caller, 'store', 'kept')
   await server.sql`update lintel.files set expires_at = expires_at - interval '2 hours' where account_id = ${caller.accountId}`
-  await sweep(server.runtime.database, 90)
+  await sweep(server.runtime.database, { auditDays: 90, limitsMs: {} })
   expect([...(await server.sql`select size from lintel.files where account_id = ${caller.accountId}`)]).toEqual([
     { size: 4 },
   ])

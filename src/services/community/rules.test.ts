@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest'
-import { refusalIn } from '../../store/isolation.js'
+import { refusalIn } from '../../store/refusals.js'
 import community from './index.js'
 import { closeNow, handlerSession, join, joinMany, useCommunity } from './test-support/community.js'
 

@@ -1,4 +1,5 @@
 import type { Database } from '../../store/database.js'
+import { release } from '../../store/functions.js'
 import type { Person } from '../../store/sign-ins.js'
 
 export interface Permission extends Person {
@@ -16,7 +17,7 @@ export interface Permission extends Person {
 export async function connectApp({ sql, guard }: Database, permission: Permission): Promise<string | null> {
   const { accountId, user, clientId, name, asked, allowed, issuedAt, dailyCredits } = permission
   const [row] = await guard(sql`
-    select lintel.connect_app(
+    select ${release(sql)}.connect_app(
       ${accountId}, ${user}, ${clientId}, ${name}, ${asked}::text[], ${allowed}::text[],
       ${issuedAt === undefined ? sql`'infinity'` : sql`to_timestamp(${issuedAt}::float8)`},
       ${dailyCredits !== undefined}, ${dailyCredits ?? null}

@@ -4,6 +4,7 @@ import { StreamableHTTPClientTransport as TransportV1 } from '@modelcontextproto
 import { exportJWK, generateKeyPair, SignJWT } from 'jose'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest'
 import { storeUnavailable } from '../../store/errors.js'
+import { release } from '../../store/functions.js'
 import { POSTGRES } from '../../test-support/database.js'
 import { notes, useNotesServer } from '../../test-support/notes.js'
 import { startServer } from '../../test-support/server.js'
@@ -27,7 +28,7 @@ beforeAll(async () => {
 })
 afterAll(() => second?.close())
 beforeEach(async () => {
-  await server.sql`delete from lintel.windows`
+  await server.sql`delete from lintel.uses`
   account = (await server.accounts.create(crypto.randomUUID(), { credits: 100 })).name
   ;({ visitor } = await signedIn(server, account, { user: 'ann', send }))
 })
@@ -193,10 +194,10 @@ describe('a grant', () => {
     const tokens = await app.connect(visitor)
     const [{ id }] = await grants()
     await server.sql`
-      select lintel.throttle(${`web refreshes ${id}`}, 1000, 60000000)
+      select ${release(server.sql)}.throttle(${`web refreshes ${id}`}, 1000, 60000000)
       from generate_series(1, ${MOST_A_MINUTE.refreshes}::integer)`
     expect(await app.refresh(tokens)).toMatchObject({ status: 429, error: 'too_many_requests' })
-    await server.sql`delete from lintel.windows`
+    await server.sql`delete from lintel.uses`
     expect(await statusWith(await app.refresh(tokens))).toBe(200)
   })
 

@@ -1,6 +1,7 @@
 import { type Adapter, type AdapterPayload, errors } from 'oidc-provider'
 import { PostgresError } from 'postgres'
 import type { Database } from '../../store/database.js'
+import { release } from '../../store/functions.js'
 import { hashToken, tokenDigest } from '../../store/tokens.js'
 
 /** Anyone may register, so a client that nobody has allowed by then is forgotten. */
@@ -61,7 +62,9 @@ export class Records implements Adapter {
     const [consumed] = await guard(sql`
       update lintel.oauth_records set consumed_at = now() where hash = ${hash} and consumed_at is null returning hash`)
     if (consumed) return
-    await guard(sql`select lintel.end_consent((select consent from lintel.oauth_records where hash = ${hash}))`)
+    await guard(
+      sql`select ${release(sql)}.end_consent((select consent from lintel.oauth_records where hash = ${hash}))`,
+    )
     throw new errors.InvalidGrant('already used')
   }
 
@@ -71,7 +74,7 @@ export class Records implements Adapter {
     // A token is destroyed only as the first step of ending its consent, which is done here in one.
     if (this.model === 'Grant' || STEMS_FROM_CONSENT.includes(this.model)) {
       await guard(
-        sql`select lintel.end_consent((select coalesce(consent, hash) from lintel.oauth_records where hash = ${hash}))`,
+        sql`select ${release(sql)}.end_consent((select coalesce(consent, hash) from lintel.oauth_records where hash = ${hash}))`,
       )
     } else await guard(sql`delete from lintel.oauth_records where hash = ${hash}`)
   }

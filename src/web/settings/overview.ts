@@ -3,6 +3,7 @@ import type { KeyRecord } from '../../operations/keys.js'
 import { chargeFor, UNLIMITED } from '../../runtime/admission/budgets.js'
 import type { LimitRule } from '../../runtime/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
+import { readQuotas } from '../../store/admit.js'
 import type { Viewer } from '../sign-in/session.js'
 import type { Visit } from '../visit.js'
 
@@ -107,12 +108,13 @@ async function limitsOf({ database, definition }: Runtime, { account, user }: Vi
   const charges = definition.limits
     .map((limit) => chargeFor(limit, anyKey, '', 0, 0))
     .filter(({ max }) => max !== UNLIMITED)
-  const quotas = await database.guard(database.sql`
-    select id, used from lintel.quotas
-    where id = any(${charges.map(({ bucket }) => bucket.id)}::text[]) and expiry > lintel.clock()`)
+  const quotas = await readQuotas(
+    database,
+    charges.map(({ bucket }) => bucket).filter(({ period }) => period),
+  )
   return charges.map(({ limit, max, bucket }) => {
     const isOwnQuota = limit.period !== null && (limit.per === 'account' || (limit.per === 'user' && user !== null))
-    return { limit, max, used: isOwnQuota ? Number(quotas.find(({ id }) => id === bucket.id)?.used ?? 0) : undefined }
+    return { limit, max, used: isOwnQuota ? (quotas.get(bucket.id) ?? 0) : undefined }
   })
 }
 

@@ -266,5 +266,5 @@ test('sign-in attempts from one address are limited', async () => {
   }
   expect(page.status).toBe(429)
   expect(page.text).toContain(`Wait ${page.headers.get('retry-after')} second`)
-  await server.sql`delete from lintel.windows where id like 'web %'`
+  await server.sql`delete from lintel.uses where id like 'web %'`
 })

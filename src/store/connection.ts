@@ -1,0 +1,25 @@
+import type { ISql, PendingQuery, Row } from 'postgres'
+import type { Database } from './database.js'
+import { release } from './functions.js'
+
+export type Statement<Shape extends object = Row> = (sql: ISql) => PendingQuery<Shape[]>
+
+/** The only start-up settings that a pooler passes on. */
+const POOLED_SETTINGS = /^(application_name|datestyle|timezone|standard_conforming_strings)$/i
+
+/** Leaves the connection as it was opened. It must be the last statement of its transaction. */
+export function cleanConnection({ sql: pool }: Database, { thorough }: { thorough: boolean }): Statement {
+  const asked = Object.entries(pool.options.connection).filter(([name]) => POOLED_SETTINGS.test(name))
+  const startup = { client_encoding: 'UTF8', ...Object.fromEntries(asked) }
+  return (sql) => sql`select ${release(sql)}.clean_connection(${startup as never}, ${thorough})`
+}
+
+/**
+ * A read that fails skips its cleaning. Its rollback undoes all but an advisory lock for the session, and nothing says
+ * which connection has that, so each is asked to let go.
+ */
+export function releaseStrayLocks({ sql }: Database): void {
+  for (let left = sql.stats.connections - sql.stats.leased; left > 0; left--) {
+    sql`select pg_advisory_unlock_all()`.catch(() => {})
+  }
+}

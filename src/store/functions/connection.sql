@@ -1,0 +1,44 @@
+-- Takes off a connection all that a service's SQL can leave on it. It runs last in the transaction, since a pooler hands
+-- the connection on at its end. DISCARD ALL cannot run there, and would drop the driver's prepared statements.
+--
+-- `startup` has the settings that the driver asked for: a pooler applies them with SET, so RESET forgets them.
+-- `thorough` adds the look at prepared statements, which is the slow part.
+create or replace function lintel_release.clean_connection(startup jsonb, thorough boolean) returns void
+language plpgsql as $$
+declare
+  prepared text;
+begin
+  reset all;
+  reset session authorization;
+  reset role;
+  execute 'close all';
+  unlisten *;
+  discard temp;
+  discard sequences;
+  perform
+    pg_advisory_unlock_all(),
+    setseed(hashtext(gen_random_uuid()::text) / 2147483648::float8),
+    (select count(set_config(key, value, false)) from jsonb_each_text(startup));
+
+  if thorough then
+    for prepared in select name from pg_prepared_statements where from_sql loop
+      execute format('deallocate %I', prepared);
+    end loop;
+  end if;
+end $$;
+
+-- What the handlers' role makes, such as a table or a large object, is open to it in every account's calls.
+create or replace function lintel_release.assert_nothing_made() returns void
+language plpgsql as $$
+declare
+  made constant text := (
+    select pg_describe_object(classid, objid, 0) from pg_shdepend
+    where refclassid = 'pg_authid'::regclass and refobjid = 'lintel_handler'::regrole and deptype = 'o' and age(xmin) <= 0
+      and dbid = (select oid from pg_database where datname = current_database())
+    limit 1
+  );
+begin
+  if made is not null then
+    raise 'A handler made %, which every account could reach. Use an owned table, a temporary one or context.files.', made;
+  end if;
+end $$;

@@ -1,0 +1,119 @@
+create or replace function lintel_release.credit_status(account uuid, key uuid, today date)
+returns table (balance bigint, held bigint, daily_limit bigint, used_today bigint, trial_ends_at timestamptz)
+language sql stable as $$
+  select
+    (select balance from lintel.balances where account_id = account),
+    open.held,
+    (select daily_credits from lintel.keys where id = key),
+    open.held_today + coalesce((select spent from lintel.daily_spending where key_id = key and day = today), 0),
+    (select trial_ends_at from lintel.accounts where id = account)
+  from (
+    select
+      coalesce(sum(amount), 0)::bigint as held,
+      coalesce(sum(amount) filter (where key_id = key and day = today), 0)::bigint as held_today
+    from lintel.holds
+    where account_id = account and expires_at > clock_timestamp()
+  ) open
+$$;
+
+-- An idempotency key as it is stored: it belongs to the user who sent it, since a result may show that user's rows.
+create or replace function lintel_release.replay_key(user_name text, idempotency text) returns text
+language sql stable
+return case
+  when idempotency is not null
+  then encode(sha256(convert_to(json_build_array(user_name, idempotency)::text, 'UTF8')), 'hex')
+end;
+
+-- What became of an earlier call with this replay key: `replay`, `running`, `conflict`, or null if there was none.
+create or replace function lintel_release.earlier_call(account uuid, tool_name text, idempotency text, arguments text) returns json
+language plpgsql as $$
+begin
+  return (
+    select json_build_object('outcome', case when fingerprint = arguments then outcome else 'conflict' end, 'result', result)
+    from (
+      select 'replay' as outcome, fingerprint, result from lintel.replays
+      where account_id = account and tool = tool_name and idempotency_key = idempotency and expires_at > clock_timestamp()
+      union all
+      select 'running', fingerprint, null from lintel.holds
+      where account_id = account and tool = tool_name and idempotency_key = idempotency and expires_at > clock_timestamp()
+    ) earlier
+    limit 1
+  );
+end $$;
+
+create or replace function lintel_release.hold(
+  account uuid, key uuid, request text, cost bigint, lifetime_ms bigint, tool_name text, idempotency text, arguments text
+) returns json
+language plpgsql
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+  today date;
+  earlier json;
+  status record;
+begin
+  -- A hold lost in a crash only fails its call, and the charge that follows it flushes both.
+  set local synchronous_commit = off;
+  perform from lintel.balances where account_id = account for no key update;
+
+  if idempotency is not null then
+    earlier := lintel_release.earlier_call(account, tool_name, idempotency, arguments);
+    if earlier is not null then
+      return earlier;
+    end if;
+  end if;
+
+  today := lintel.today();
+  select * into status from lintel_release.credit_status(account, key, today);
+  if status.trial_ends_at <= clock_timestamp() then
+    return json_build_object('outcome', 'trial_ended', 'endedAt', status.trial_ends_at);
+  elsif status.used_today + cost > status.daily_limit then
+    return json_build_object(
+      'outcome', 'daily_limit', 'dailyLimit', status.daily_limit, 'used', status.used_today,
+      'resetsAt', (today + 1)::timestamp at time zone 'UTC', 'now', clock_timestamp()
+    );
+  elsif cost > status.balance - status.held then
+    return json_build_object('outcome', 'low_balance', 'available', status.balance - status.held);
+  end if;
+
+  insert into lintel.holds
+  values (account, request, key, cost, today, clock_timestamp() + lifetime_ms * interval '1 ms', tool_name, idempotency, arguments);
+  return json_build_object('outcome', 'held');
+end $$;
+
+-- The last statement of every acting call. `charge` is null for a free one.
+create or replace function lintel_release.finish_call(
+  account uuid, key uuid, user_name text, request text, tool_name text, charge bigint, reply text, replay_ms bigint
+) returns void
+language plpgsql
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+  held lintel.holds;
+begin
+  if charge is not null then
+    perform from lintel.balances where account_id = account for no key update;
+    delete from lintel.holds
+    where account_id = account and request_id = request and expires_at > clock_timestamp() and amount >= charge
+    returning * into held;
+    if not found then
+      -- A handler's time ends before its hold's, so the database stalled or crashed: an outage, and the caller may retry.
+      raise 'the call''s hold has expired or was lost, so its credits may be spent already' using errcode = 'crash_shutdown';
+    end if;
+
+    if charge > 0 then
+      insert into lintel.ledger (account_id, kind, amount, key_id, tool, request_id)
+      values (account, 'call', -charge, key, tool_name, request);
+      insert into lintel.daily_spending as stored values (key, held.day, charge)
+      on conflict (key_id, day) do update set spent = stored.spent + excluded.spent;
+    end if;
+
+    if held.idempotency_key is not null then
+      insert into lintel.replays
+      values (account, tool_name, held.idempotency_key, held.fingerprint, reply, clock_timestamp() + replay_ms * interval '1 ms')
+      on conflict (account_id, tool, idempotency_key) do update
+      set fingerprint = excluded.fingerprint, result = excluded.result, expires_at = excluded.expires_at;
+    end if;
+  end if;
+
+  insert into lintel.audit (account_id, key_id, user_id, action, detail)
+  values (account, key, user_name, 'call', jsonb_build_object('tool', tool_name, 'requestId', request, 'credits', charge));
+end $$;

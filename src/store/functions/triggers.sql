@@ -1,0 +1,51 @@
+-- The migrations' triggers name these, so their names have no version.
+
+-- Instances remember who a token belongs to. Admission compares revisions, so a change holds from the next request.
+create or replace function lintel.next_revision() returns trigger
+language plpgsql as $$
+begin
+  new.revision := old.revision + 1;
+  return new;
+end $$;
+
+create or replace function lintel.audit_key() returns trigger
+language plpgsql as $$
+begin
+  insert into lintel.audit (account_id, key_id, user_id, action, detail)
+  values (
+    new.account_id, new.id, new.user_id,
+    new.kind || case
+      when tg_op = 'INSERT' or (old.revoked_at is not null and new.revoked_at is null) then '.created'
+      when new.revoked_at is distinct from old.revoked_at then '.revoked'
+      else '.updated'
+    end,
+    jsonb_build_object('name', new.name, 'scopes', new.scopes, 'dailyCredits', new.daily_credits, 'expiresAt', new.expires_at)
+  );
+  return null;
+end $$;
+
+create or replace function lintel.open_balance() returns trigger
+language plpgsql as $$
+begin
+  insert into lintel.balances (account_id) values (new.id);
+  return null;
+end $$;
+
+-- An entry is the only thing that moves a balance, so the two cannot disagree.
+create or replace function lintel.apply_entry() returns trigger
+language plpgsql as $$
+begin
+  update lintel.balances set balance = balance + new.amount
+  where account_id = new.account_id
+  returning balance into new.balance;
+  return new;
+end $$;
+
+create or replace function lintel.keep_ledger() returns trigger
+language plpgsql as $$
+begin
+  if tg_op = 'DELETE' and not exists (select from lintel.accounts where id = old.account_id) then
+    return old;
+  end if;
+  raise 'The ledger is append-only: correct an entry with another one.';
+end $$;

@@ -1,0 +1,32 @@
+import { PostgresError } from 'postgres'
+import type { Statement } from './connection.js'
+
+const COMMENTS = /--.*|\/\*[\s\S]*?\*\//g
+const TAKES_OVER =
+  /^(begin|start|commit|end|abort|rollback(?! (\w+ )?to\b)|prepare transaction|deallocate (prepare )?all)\b/
+const QUERY = /^(select|with|values|table|insert|update|delete|merge)\b/
+/** What a statement that was prepared before a migration can fail with: its result's types, or a parameter's. */
+const STALE = /^(0A000|42804|42846|42883|22003|22007|22P02)$/
+
+function openingOf(text: string): string {
+  return (text.replace(COMMENTS, ' ').slice(0, 2000).toLowerCase().match(/\w+/g) ?? []).slice(0, 3).join(' ')
+}
+
+/** `query` reads or writes rows. `control` would end the call's transaction, or drop what other calls have prepared. */
+export function kindOf(text: string): 'query' | 'control' | 'other' {
+  if (/^\s*select\s/i.test(text)) return 'query'
+  const opening = openingOf(text)
+  return QUERY.test(opening) ? 'query' : TAKES_OVER.test(opening) ? 'control' : 'other'
+}
+
+export function mayBeStale(error: unknown): boolean {
+  return error instanceof PostgresError && STALE.test(error.code)
+}
+
+/** The same statement, parsed anew. */
+export function unprepared<Shape extends object>(statement: Statement<Shape>): Statement<Shape> {
+  return (sql) => {
+    const { text, parameters } = statement(sql)
+    return sql.unsafe<Shape[]>(text, parameters, { prepare: false, simple: false })
+  }
+}
