@@ -77,6 +77,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["read"],
         "input": { "type": "object", "properties": {}, "additionalProperties": false },
         "output": {
@@ -89,6 +91,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["memberId", "username", "scopes", "unreadNotifications"]
         },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": {}
@@ -99,6 +102,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["read"],
         "input": {
           "type": "object",
@@ -129,6 +134,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["memberId", "username", "threadCount", "replyCount", "proposalCount"]
         },
+        "untrusted": ["/username"],
         "ids": {},
         "errors": ["unknown_member"],
         "example": { "username": "demo" }
@@ -139,6 +145,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["read"],
         "input": {
           "type": "object",
@@ -215,6 +223,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["notifications"]
         },
+        "untrusted": ["/notifications/*/from", "/notifications/*/title", "/notifications/*/excerpt"],
         "ids": {},
         "errors": ["invalid_cursor"],
         "example": {}
@@ -225,6 +234,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["act"],
         "input": {
           "type": "object",
@@ -240,6 +251,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["notificationId", "readAt"]
         },
+        "untrusted": [],
         "ids": { "/notificationId": "notification" },
         "errors": [],
         "example": { "notificationId": "NOTIFICATION_ID" }
@@ -250,6 +262,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["read"],
         "input": {
           "type": "object",
@@ -333,6 +347,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["proposals"]
         },
+        "untrusted": ["/proposals/*/title", "/proposals/*/body", "/proposals/*/author"],
         "ids": {},
         "errors": ["invalid_cursor"],
         "example": {}
@@ -343,6 +358,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["act"],
         "input": {
           "type": "object",
@@ -388,6 +405,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["proposalId", "closesAt", "mentioned"]
         },
+        "untrusted": ["/mentioned/*"],
         "ids": {},
         "errors": ["invalid_closing_time", "too_many_mentions"],
         "example": { "title": "Buy a shared ladder", "body": "It would be kept in the tool shed." }
@@ -398,6 +416,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["act"],
         "input": {
           "type": "object",
@@ -426,6 +446,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["proposalId", "choice", "tally"]
         },
+        "untrusted": [],
         "ids": { "/proposalId": "proposal" },
         "errors": ["already_voted", "proposal_closed"],
         "example": { "proposalId": "PROPOSAL_ID", "choice": "yes" }
@@ -436,6 +457,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["read"],
         "input": {
           "type": "object",
@@ -488,6 +511,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["threads"]
         },
+        "untrusted": ["/threads/*/title", "/threads/*/author"],
         "ids": {},
         "errors": ["invalid_cursor"],
         "example": {}
@@ -498,6 +522,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["read"],
         "input": {
           "type": "object",
@@ -560,6 +586,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["threadId", "title", "author", "createdAt", "locked", "replyCount", "body", "replies"]
         },
+        "untrusted": ["/title", "/author", "/body", "/replies/*/author", "/replies/*/body"],
         "ids": { "/threadId": "thread" },
         "errors": ["invalid_cursor"],
         "example": { "threadId": "THREAD_ID" }
@@ -570,6 +597,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["act"],
         "input": {
           "type": "object",
@@ -609,6 +638,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["threadId", "mentioned"]
         },
+        "untrusted": ["/mentioned/*"],
         "ids": {},
         "errors": ["too_many_mentions"],
         "example": { "title": "Seed swap", "body": "Who has tomato seeds to spare?" }
@@ -619,6 +649,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["act"],
         "input": {
           "type": "object",
@@ -652,6 +684,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["replyId", "mentioned"]
         },
+        "untrusted": ["/mentioned/*"],
         "ids": { "/threadId": "thread" },
         "errors": ["thread_locked", "too_many_mentions"],
         "example": { "threadId": "THREAD_ID", "body": "I have two packets." }
@@ -662,6 +695,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": true,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["act"],
         "input": {
           "type": "object",
@@ -677,6 +712,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["threadId", "lockedAt"]
         },
+        "untrusted": [],
         "ids": { "/threadId": "thread" },
         "errors": ["not_thread_author"],
         "example": { "threadId": "THREAD_ID" }

@@ -66,7 +66,8 @@ export const documents: Definition['documents'] = {
       },
       "image": { "visibility": "owner" }
     },
-    "credits": { "balance": { "tool": "get_credits", "at": "/balance" }, "idempotency": true },
+    "credits": { "balance": { "tool": "get_credits", "at": "/balance" }, "idempotency": true, "replay": "86400s" },
+    "files": { "maxBytes": 10485760, "quotaBytes": 524288000, "linkLifetime": "3600s", "uploadLifetime": "900s" },
     "tools": {
       "get_credits": {
         "title": "Check credits",
@@ -74,6 +75,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:read"],
         "input": { "type": "object", "properties": {}, "additionalProperties": false },
         "output": {
@@ -93,6 +96,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["balance", "held", "dailyLimit", "usedToday", "trialEndsAt"]
         },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": {}
@@ -103,6 +107,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:read"],
         "input": {
           "type": "object",
@@ -149,6 +155,7 @@ export const documents: Definition['documents'] = {
           "properties": { "credits": { "type": "integer", "description": "Send this as maxCredits." } },
           "required": ["credits"]
         },
+        "untrusted": [],
         "ids": { "/slides/*/imageId": "image" },
         "errors": ["two_images", "image_not_uploaded", "invalid_image_data", "image_data_too_large"],
         "example": { "slides": [{ "title": "Spring launch", "text": "What ships in April", "imageId": "IMAGE_ID" }] }
@@ -159,6 +166,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "120s",
         "scopes": ["slides:write"],
         "input": {
           "type": "object",
@@ -230,6 +239,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["slideshowId", "slideCount", "creditsSpent"]
         },
+        "untrusted": [],
         "ids": { "/slides/*/imageId": "image", "/brandId": "brand" },
         "errors": ["two_images", "image_not_uploaded", "invalid_image_data", "image_data_too_large"],
         "example": {
@@ -245,6 +255,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": true,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "60s",
         "scopes": ["slides:write"],
         "input": {
           "type": "object",
@@ -290,6 +302,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["slideshowId", "position", "creditsSpent"]
         },
+        "untrusted": [],
         "ids": { "/slideshowId": "slideshow", "/imageId": "image" },
         "errors": ["no_such_slide", "two_images", "image_not_uploaded", "invalid_image_data", "image_data_too_large"],
         "example": {
@@ -307,6 +320,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:read"],
         "input": {
           "type": "object",
@@ -353,6 +368,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["slideshowId", "title", "slideCount", "createdAt", "updatedAt", "slides"]
         },
+        "untrusted": ["/title", "/slides/*/title", "/slides/*/text"],
         "ids": { "/slideshowId": "slideshow" },
         "errors": [],
         "example": { "slideshowId": "SLIDESHOW_ID" }
@@ -363,6 +379,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:read"],
         "input": {
           "type": "object",
@@ -410,6 +428,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["slideshows"]
         },
+        "untrusted": ["/slideshows/*/title"],
         "ids": {},
         "errors": ["invalid_cursor"],
         "example": {}
@@ -420,6 +439,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "120s",
         "scopes": ["slides:read"],
         "input": {
           "type": "object",
@@ -437,6 +458,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["url", "expiresAt"]
         },
+        "untrusted": [],
         "ids": { "/slideshowId": "slideshow" },
         "errors": [],
         "example": { "slideshowId": "SLIDESHOW_ID" }
@@ -447,6 +469,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": true,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:write"],
         "input": {
           "type": "object",
@@ -457,6 +481,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "deleted": { "type": "boolean" } }, "required": ["deleted"] },
+        "untrusted": [],
         "ids": { "/slideshowId": "slideshow" },
         "errors": [],
         "example": { "slideshowId": "SLIDESHOW_ID" }
@@ -467,6 +492,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["slides:write"],
         "input": {
           "type": "object",
@@ -497,6 +524,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "brandId": { "type": "string" } }, "required": ["brandId"] },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": {
@@ -512,6 +540,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:read"],
         "input": {
           "type": "object",
@@ -560,6 +590,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["brands"]
         },
+        "untrusted": ["/brands/*/name", "/brands/*/notes"],
         "ids": {},
         "errors": ["invalid_cursor"],
         "example": {}
@@ -570,6 +601,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": true,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:write"],
         "input": {
           "type": "object",
@@ -578,6 +611,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "deleted": { "type": "boolean" } }, "required": ["deleted"] },
+        "untrusted": [],
         "ids": { "/brandId": "brand" },
         "errors": [],
         "example": { "brandId": "BRAND_ID" }
@@ -588,6 +622,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["slides:write"],
         "input": {
           "type": "object",
@@ -619,6 +655,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["imageId", "uploadUrl", "expiresAt", "maxBytes", "maxMegapixels"]
         },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": { "contentType": "image/png" }
@@ -629,6 +666,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:read"],
         "input": {
           "type": "object",
@@ -670,6 +709,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["images"]
         },
+        "untrusted": [],
         "ids": {},
         "errors": ["invalid_cursor"],
         "example": {}
@@ -680,6 +720,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": true,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["slides:write"],
         "input": {
           "type": "object",
@@ -688,6 +730,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "deleted": { "type": "boolean" } }, "required": ["deleted"] },
+        "untrusted": [],
         "ids": { "/imageId": "upload" },
         "errors": [],
         "example": { "imageId": "IMAGE_ID" }
@@ -1431,7 +1474,8 @@ export const documents: Definition['documents'] = {
     "- A paid call must carry `maxCredits`, the most that it may spend. If it could cost more, the refusal gives the cost.",
     "- The possible cost is held while the call runs, against the balance and against the key's limit for the UTC day, if it has one.",
     "- Only a call that succeeds is charged. A refusal or a failure spends nothing.",
-    "- Send an `idempotencyKey`, and the same one when you retry. For 24 hours, the same key and arguments (`maxCredits` aside) return the first result at no charge. Keys are kept for each account and tool. Without one, a retry is a second purchase.",
+    "- Send an `idempotencyKey`, and the same one when you retry. For 24 hours, the same key and arguments (`maxCredits` aside) return the first result at no charge. Without one, a retry is a second purchase.",
+    "- An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",
     "- `get_credits` gives the balance.",
     "",
     "## Files",
@@ -1549,6 +1593,7 @@ export const documents: Definition['documents'] = {
     "- **Kind:** acting, paid",
     "- **Needs:** `slides:write`",
     "- **Time limit:** 2 minutes",
+    "- **Retries:** An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",
     "- **Its own errors:** `two_images`, `image_not_uploaded`, `invalid_image_data` and `image_data_too_large`",
     "",
     "### Arguments",
@@ -1591,6 +1636,7 @@ export const documents: Definition['documents'] = {
     "- **Kind:** acting, paid, destructive",
     "- **Needs:** `slides:write`",
     "- **Time limit:** 1 minute",
+    "- **Retries:** An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",
     "- **Its own errors:** `no_such_slide`, `two_images`, `image_not_uploaded`, `invalid_image_data` and `image_data_too_large`",
     "",
     "### Arguments",

@@ -14,6 +14,7 @@ export interface Model {
 
 export interface ToolModel extends ToolSpec {
   name: string
+  idempotent: boolean
   /** As enforced. */
   input: Schema
   output?: Schema

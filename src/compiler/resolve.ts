@@ -86,6 +86,7 @@ function resolveTool(name: string, tool: ToolSpec, schemas: ToolSchemas = {}): T
     ...tool,
     name,
     description: tool.description.trim(),
+    idempotent: tool.idempotent ?? tool.kind === 'reading',
     input,
     output,
     inputValidator,
@@ -124,7 +125,7 @@ function listedTool(tool: ToolModel): ListedTool {
     annotations: {
       readOnlyHint: tool.kind === 'reading',
       destructiveHint: tool.destructive,
-      idempotentHint: tool.idempotent ?? tool.kind === 'reading',
+      idempotentHint: tool.idempotent,
       openWorldHint: tool.openWorld,
     },
   }

@@ -70,7 +70,7 @@ export interface Contract {
   scopes: Record<string, { implies?: string[] }>
   limits: Limit[]
   resources: Record<string, Resource>
-  credits?: { balance?: Place; idempotency?: boolean }
+  credits?: { balance?: Place; idempotency?: boolean; replay?: string }
   tools: Record<string, DeclaredTool>
   sentences: Record<string, string>
   /** What a fetched contract says that this kit does not understand. */

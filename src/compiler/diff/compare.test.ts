@@ -14,7 +14,7 @@ function breaks(before, after) {
 
 const STRING = { type: 'string' }
 const SCOPES = { read: { description: 'Read' }, write: { description: 'Write', implies: ['read'] } }
-const tool = (more) => ({ scopes: SCOPES, tools: { ping: { ...PING, ...more } } })
+const tool = (more) => ({ scopes: SCOPES, tools: { ping: { ...PING, scopes: [], ...more } } })
 const fields = (properties, required) => ({ type: 'object', properties, required })
 
 test('a contract does not differ from itself', () => {
@@ -58,7 +58,44 @@ const limit = (more, name = 'one') => ({
   limits: { [name]: { counts: 'calls', per: 'key', max: 60, ...(more.period ? {} : { window: '1m' }), ...more } },
 })
 
+const acting = (more) => tool({ kind: 'acting', ...more })
+const visible = (visibility, name = 'note') => ({
+  resources: { [name]: { visibility } },
+  ...tool({ input: fields({ id: STRING }), ids: { '/id': name }, example: { id: 'a' } }),
+})
+const sized = (size) => fields({ size: { type: 'integer', default: size } })
+const requiredSize = (size) => ({ ...sized(size), required: ['size'] })
+
 test.each([
+  [
+    'a required input without its default',
+    tool({ input: requiredSize(1) }),
+    tool({ input: requiredSize(), example: { size: 1 } }),
+  ],
+  ['an optional input without its default', tool({ input: sized(1) }), tool({ input: sized() })],
+  [
+    'a requirement whose default is never filled in',
+    tool({ input: fields({ a: { anyOf: [sized(1), STRING] } }) }),
+    tool({ input: fields({ a: { anyOf: [requiredSize(1), STRING] } }) }),
+  ],
+  ['a tool become destructive', acting({}), acting({ destructive: true })],
+  ['a tool that now reaches outside', tool({}), tool({ openWorld: true })],
+  ['a tool no longer idempotent', acting({ idempotent: true }), acting({})],
+  ['a reading tool no longer idempotent', tool({}), tool({ idempotent: false })],
+  ['members narrowed to owner', visible('members'), visible('owner')],
+  ['owner narrowed to user', visible(), visible('user')],
+  ['a resource renamed and narrowed', visible('members'), visible('user', 'memo')],
+  ['an id that is now checked', { ...visible(), ...tool({ input: fields({ id: STRING }) }) }, visible()],
+  ['a shorter replay', { credits: {} }, { credits: { replay: '1h' } }],
+  ['a shorter timeout', tool({ timeout: '1m' }), tool({})],
+  ['a shorter timeout for every tool', {}, { toolTimeout: '500ms' }],
+  ['smaller files', { files: {} }, { files: { maxBytes: '1 MiB' } }],
+  ['shorter links', { files: {} }, { files: { linkLifetime: '1m' } }],
+  [
+    'a fence lost',
+    tool({ output: fields({ a: { ...STRING, 'x-untrusted': true }, b: { ...STRING, 'x-untrusted': true } }) }),
+    tool({ output: fields({ a: { ...STRING, 'x-untrusted': true }, b: STRING }) }),
+  ],
   ['a tool removed', { tools: { ping: PING, other: PING } }, {}],
   [
     'an output field removed',
@@ -95,6 +132,9 @@ test.each([
     tool({ input: fields({ a: STRING }) }),
     tool({ description: 'B.', input: fields({ a: { ...STRING, description: 'B.' } }) }),
   ],
+  ['a renamed resource', visible('owner'), visible('owner', 'memo')],
+  ['a default in the output', tool({ output: sized(1) }), tool({ output: sized(2) })],
+  ['another spelling of a day', { credits: { replay: '1d' } }, { credits: { replay: '24h' } }],
   ['a reworded sentence', {}, { sentences: { internal: 'Sorry.' } }],
   ['a renamed limit', limit({}), limit({ window: '60s' }, 'two')],
   [
@@ -104,6 +144,43 @@ test.each([
   ],
 ])('%s breaks nothing either way', (_, before, after) => {
   expect(breaks(before, after)).toEqual([false, false])
+})
+
+test.each([
+  ['at the top', (size) => sized(size)],
+  ['in an object', (size) => fields({ page: sized(size) })],
+  ['in the items of an array', (size) => fields({ pages: { type: 'array', items: sized(size) } })],
+  ['in an object that may be null', (size) => fields({ page: { ...sized(size), type: ['object', 'null'] } })],
+  ['of a whole object', (size) => fields({ page: { type: 'object', default: { size } } })],
+  ['under a condition', (size) => ({ ...fields({ a: STRING }), if: { required: ['a'] }, else: sized(size) })],
+])('another default %s breaks either way', (_, input) => {
+  expect(breaks(tool({ input: input(0) }), tool({ input: input(2) }))).toEqual([true, true])
+})
+
+test('an error code that gives way to another breaks, and one that only comes or goes does not', () => {
+  const refusing = (...errors) => ({ errors: { locked: 'Locked.', busy: 'Busy.' }, ...tool({ errors }) })
+  expect(breaks(refusing('locked'), refusing('busy'))).toEqual([true, true])
+  expect(breaks(refusing('locked'), refusing('locked', 'busy'))).toEqual([false, false])
+})
+
+test('an id of another resource breaks', () => {
+  const resources = { note: {}, memo: {} }
+  expect(breaks({ ...visible(), resources }, { ...visible('owner', 'memo'), resources })).toEqual([true, true])
+})
+
+test('a new field breaks an open input that took any value under its name', () => {
+  const open = (properties) => contractOf(tool({ input: { ...fields(properties), additionalProperties: true } }))
+  expect(compareContracts(open({}), open({ a: STRING }))).toEqual([
+    { breaking: true, path: 'tools.ping.input.a', message: 'added' },
+  ])
+})
+
+test('what a contract of release 0.1.0 leaves out is no change', () => {
+  const current = compileDefinition(fixture('notes')).documents.contract
+  const later = ['replay', 'files', 'idempotent', 'timeout', 'untrusted']
+  const released = JSON.parse(JSON.stringify(current, (key, value) => (later.includes(key) ? undefined : value)))
+  expect([current.credits.replay, released.credits.replay]).toEqual(['86400s', undefined])
+  expect([compareContracts(released, current), compareContracts(current, released)]).toEqual([[], []])
 })
 
 test('a tool become paid breaks, and says so', () => {
@@ -117,12 +194,12 @@ test('a tool become paid breaks, and says so', () => {
   ])
 })
 
-test('a higher price for the same example breaks, and one for another example does not', () => {
+test('a higher price breaks, whatever becomes of the example', () => {
   const priced = (exampleCost, example) => ({ name: 'a', tools: { buy: { paid: { exampleCost }, example } } })
   const verdicts = (before, after) => compareContracts(before, after).map(({ breaking }) => breaking)
   expect(verdicts(priced(5, { n: 1 }), priced(50, { n: 1 }))).toEqual([true])
   expect(verdicts(priced(50, { n: 1 }), priced(5, { n: 1 }))).toEqual([false])
-  expect(verdicts(priced(5, { n: 1 }), priced(50, { n: 10 }))).toEqual([false, false])
+  expect(verdicts(priced(5, { n: 1 }), priced(50, { n: 10 }))).toEqual([true, false])
 })
 
 test('another first plan is a change', () => {

@@ -1,30 +1,19 @@
-import { isDeepStrictEqual } from 'node:util'
-import { own } from '../json.js'
-import type { Schema } from '../schema/walk.js'
-import { bytes } from '../units.js'
-import type { Change, Contract, ContractTool } from './contract.js'
+import { bytes, milliseconds } from '../units.js'
+import { change, compareAllowance, compareEntries, compareNames, harmless, lacking } from './changes.js'
+import type { Change, Contract } from './contract.js'
 import { compareLimits, compareRefusal } from './limits.js'
-import { compareSchemas, type Effect } from './schemas.js'
+import { compareResources } from './resources.js'
+import { compareTools } from './tools.js'
 
 const HTTP_SWITCHES = [
   { key: 'accept', generous: 'lenient', strict: 'strict' },
   { key: 'oauth', generous: true, strict: false },
 ] as const
 
-const change = (breaking: boolean, path: string, message: string): Change => ({ breaking, path, message })
-const lacking = (names: readonly string[] = [], others: readonly string[] = []): string[] =>
-  names.filter((name) => !others.includes(name))
-
 /** Every change between two contracts, those that break agents first. */
 export function compareContracts(before: Contract, after: Contract): Change[] {
   const changes = [
-    ...compareEntries(
-      'tools',
-      before.tools,
-      after.tools,
-      () => true,
-      (older, newer, path) => compareTool(older, newer, path, after),
-    ),
+    ...compareTools(before, after),
     ...compareLimits(before, after),
     ...compareHttp(before.http ?? {}, after.http ?? {}),
     ...compareRefusal(before.missingScope, after.missingScope, 'missingScope'),
@@ -32,47 +21,38 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
     // What a lost plan does to its accounts shows in the limits.
     ...compareNames('plans', before.plans, after.plans, false),
     ...compareScopes(before, after),
-    ...compareEntries('resources', before.resources, after.resources, () => false, harmless),
+    ...compareResources(before, after),
+    ...compareCredits(before, after),
+    ...compareFiles(before, after),
     ...compareEntries('errors', before.errors, after.errors, () => false, harmless),
     ...compareEntries('sentences', before.sentences, after.sentences, () => false, harmless),
-    ...(['name', 'version', 'instructions', 'credits'] as const).flatMap((key) =>
-      harmless(before[key], after[key], key),
-    ),
+    ...(['name', 'version', 'instructions'] as const).flatMap((key) => harmless(before[key], after[key], key)),
   ]
   const [oldDefault, newDefault] = [before.plans?.[0], after.plans?.[0]]
   if (oldDefault && newDefault && oldDefault !== newDefault)
     changes.push(change(false, 'plans', `accounts without a plan move from ${oldDefault} to ${newDefault}`))
-  if (before.credits?.idempotency && after.credits?.idempotency === false)
-    changes.push(change(true, 'credits.idempotency', 'turned off'))
   return changes.sort((a, b) => Number(b.breaking) - Number(a.breaking))
 }
 
-const harmless = (before: unknown, after: unknown, path: string): Change[] =>
-  isDeepStrictEqual(before, after) ? [] : [change(false, path, 'changed')]
-
-function compareEntries<Entry>(
-  section: string,
-  before: Record<string, Entry> | undefined,
-  after: Record<string, Entry> | undefined,
-  isMissed: (removed: Entry) => boolean,
-  compare: (before: Entry, after: Entry, path: string) => Change[],
-): Change[] {
-  return Object.keys({ ...before, ...after }).flatMap((name) => {
-    const [older, newer, path] = [own(before, name), own(after, name), `${section}.${name}`]
-    if (older === undefined) return [change(false, path, 'added')]
-    return newer === undefined ? [change(isMissed(older), path, 'removed')] : compare(older, newer, path)
-  })
+function compareCredits({ credits: before }: Contract, { credits: after }: Contract): Change[] {
+  const rest = (credits: Contract['credits']): unknown => credits && { ...credits, replay: null }
+  const stopsReplaying = before?.idempotency && after?.idempotency === false
+  return [
+    ...(stopsReplaying ? [change(true, 'credits.idempotency', 'turned off')] : []),
+    // A retry that comes after the replay has ended is a second purchase.
+    ...compareAllowance(before?.replay, after?.replay, milliseconds, 'credits.replay'),
+    ...harmless(rest(before), rest(after), 'credits'),
+  ]
 }
 
-function compareNames(
-  path: string,
-  before: string[] | undefined,
-  after: string[] | undefined,
-  lossBreaks: boolean,
-): Change[] {
+function compareFiles({ files: before }: Contract, { files: after }: Contract): Change[] {
   return [
-    ...lacking(before, after).map((name) => change(lossBreaks, path, `${name} removed`)),
-    ...lacking(after, before).map((name) => change(false, path, `${name} added`)),
+    ...(['maxBytes', 'quotaBytes'] as const).flatMap((key) =>
+      compareAllowance(before?.[key], after?.[key], bytes, `files.${key}`),
+    ),
+    ...(['linkLifetime', 'uploadLifetime'] as const).flatMap((key) =>
+      compareAllowance(before?.[key], after?.[key], milliseconds, `files.${key}`),
+    ),
   ]
 }
 
@@ -109,61 +89,4 @@ function compareScopes(before: Contract, after: Contract): Change[] {
       ...harmless(older.description, newer.description, `${path}.description`),
     ],
   )
-}
-
-function compareTool(before: ContractTool, after: ContractTool, path: string, contract: Contract): Change[] {
-  const held = new Set(before.scopes)
-  for (const scope of held) for (const implied of own(contract.scopes, scope)?.implies ?? []) held.add(implied)
-  const changes = [
-    ...lacking(after.scopes, before.scopes).map((scope) =>
-      change(!held.has(scope), `${path}.scopes`, `now needs ${scope}`),
-    ),
-    ...lacking(before.scopes, after.scopes).map((scope) => change(false, `${path}.scopes`, `no longer needs ${scope}`)),
-    ...compareToolSchemas(before.input, after.input, `${path}.input`, 'narrowed'),
-    ...compareToolSchemas(before.output, after.output, `${path}.output`, 'widened'),
-    ...compareNames(`${path}.errors`, before.errors, after.errors, false),
-    ...(['title', 'description', 'destructive', 'openWorld', 'ids', 'example'] as const).flatMap((key) =>
-      harmless(before[key], after[key], `${path}.${key}`),
-    ),
-  ]
-  // A contract that gives a tool's input but no output says that it has none.
-  if (before.output && !after.output) changes.push(change(after.input !== undefined, `${path}.output`, 'removed'))
-  if (before.kind !== after.kind)
-    changes.push(
-      change(
-        before.kind === 'reading' && after.kind === 'acting',
-        `${path}.kind`,
-        `is now ${after.kind ?? 'undeclared'}`,
-      ),
-    )
-  if (!before.paid !== !after.paid) changes.push(change(!before.paid, path, after.paid ? 'is now paid' : 'is now free'))
-  else if (before.paid?.exampleCost !== after.paid?.exampleCost) {
-    // The same call for more credits is refused to an agent that keeps its maxCredits.
-    const isDearer = Number(after.paid?.exampleCost) > Number(before.paid?.exampleCost)
-    changes.push(
-      change(
-        isDearer && isDeepStrictEqual(before.example, after.example),
-        `${path}.paid.exampleCost`,
-        `changed from ${before.paid?.exampleCost} to ${after.paid?.exampleCost}`,
-      ),
-    )
-  }
-  return changes
-}
-
-/** An agent sends the input, which must not narrow, and reads the output, which must not widen. */
-function compareToolSchemas(
-  before: Schema | undefined,
-  after: Schema | undefined,
-  path: string,
-  harmful: Effect,
-): Change[] {
-  if (!before || !after) return after ? [change(false, path, 'added')] : []
-  const changes = compareSchemas(before, after, path).map(({ effect, ...rest }) => ({
-    breaking: effect === harmful || effect === 'removed',
-    ...rest,
-  }))
-  const key = (one: Change): string => `${one.path} ${one.message}`
-  const breaking = new Set(changes.filter((one) => one.breaking).map(key))
-  return changes.filter((one) => one.breaking || !breaking.has(key(one)))
 }

@@ -1,5 +1,5 @@
 import type { Schema } from '../schema/walk.js'
-import type { LimitSpec, Size } from '../spec.js'
+import type { Duration, FilesSpec, LimitSpec, ResourceSpec, Size } from '../spec.js'
 
 /** What `diff` reads of a contract. One that was written by hand may leave anything out. */
 export interface Contract {
@@ -12,8 +12,9 @@ export interface Contract {
   plans?: string[]
   scopes?: Record<string, { description?: string; implies?: string[] }>
   limits?: Record<string, ContractLimit>
-  resources?: Record<string, object>
-  credits?: { idempotency?: boolean }
+  resources?: Record<string, ContractResource>
+  credits?: { idempotency?: boolean; replay?: Duration }
+  files?: Partial<Omit<FilesSpec, 'errors'>>
   tools?: Record<string, ContractTool>
   errors?: Record<string, unknown>
   sentences?: Record<string, unknown>
@@ -21,16 +22,21 @@ export interface Contract {
 
 export type ContractLimit = Partial<Omit<LimitSpec, 'max'>> & { max: number | Record<string, number> }
 
+export type ContractResource = Partial<ResourceSpec>
+
 export interface ContractTool {
   title?: string
   description?: string
   kind?: string
   destructive?: boolean
   openWorld?: boolean
+  idempotent?: boolean
+  timeout?: Duration
   scopes?: string[]
   input?: Schema
   output?: Schema
-  ids?: object
+  untrusted?: string[]
+  ids?: Record<string, string>
   errors?: string[]
   example?: object
   paid?: { exampleCost?: number }

@@ -6,6 +6,7 @@ import { compileDefinition } from '../compile.js'
 import { type Diagnostic, SpecError } from '../diagnostics.js'
 import { filterEntries, isObject, type JsonObject, mapValues } from '../json.js'
 import { LANGUAGE } from '../language.js'
+import { asSchema } from '../schema/walk.js'
 import { readSources } from '../source.js'
 import type { Contract } from './contract.js'
 
@@ -15,7 +16,7 @@ const FETCH_TIMEOUT_MS = 15_000
 const NAMES = { type: 'array', items: { type: 'string' } }
 const fields = (properties: object = {}, required: string[] = []): object => ({ type: 'object', properties, required })
 const entries = (entry: object): object => ({ type: 'object', additionalProperties: entry })
-const { duration, size } = LANGUAGE.$defs
+const { duration, size, resource } = LANGUAGE.$defs
 
 /** Only what the comparison depends on. A key that it does not know may be a newer Lintel's. */
 const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile<Contract>(
@@ -38,8 +39,20 @@ const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile
           ['max'],
         ),
       ),
-      resources: entries(fields()),
-      tools: entries(fields({ scopes: NAMES, errors: NAMES, input: fields(), output: fields() })),
+      resources: entries(fields({ visibility: { enum: asSchema(resource?.properties?.visibility).enum } })),
+      credits: fields({ replay: duration }),
+      files: fields({ maxBytes: size, quotaBytes: size, linkLifetime: duration, uploadLifetime: duration }),
+      tools: entries(
+        fields({
+          scopes: NAMES,
+          errors: NAMES,
+          untrusted: NAMES,
+          input: fields(),
+          output: fields(),
+          ids: entries({ type: 'string' }),
+          timeout: duration,
+        }),
+      ),
     },
     ['lintel', 'name'],
   ),

@@ -1,9 +1,13 @@
 import { isDeepStrictEqual } from 'node:util'
 import { filterEntries, own } from '../json.js'
 import { asSchema, mapSubschemas, type Schema, type Subschema, typesOf, valuesOf } from '../schema/walk.js'
+import { losesDefaults } from './defaults.js'
 
-/** `narrowed`: a value that fitted may no longer. `widened`: one that did not may now. `removed` is of a field. */
-export type Effect = 'narrowed' | 'widened' | 'removed' | 'harmless'
+/**
+ * `narrowed`: a value that fitted may no longer. `widened`: one that did not may now. `removed` is of a field.
+ * `redefaulted`: leaving a field out no longer means what it did.
+ */
+export type Effect = 'narrowed' | 'widened' | 'removed' | 'redefaulted' | 'harmless'
 
 export interface Difference {
   path: string
@@ -19,7 +23,7 @@ interface Pair {
 
 type Note = (effect: Effect, message: string) => Difference
 
-const NOTES = ['title', 'description', 'examples', 'deprecated', 'default', '$comment']
+const NOTES = ['title', 'description', 'examples', 'deprecated', 'readOnly', 'writeOnly', '$comment']
 const LOWER_BOUNDS = ['minimum', 'exclusiveMinimum', 'minLength', 'minItems', 'minProperties']
 const UPPER_BOUNDS = ['maximum', 'exclusiveMaximum', 'maxLength', 'maxItems', 'maxProperties']
 const LISTS = ['allOf', 'anyOf', 'oneOf', 'prefixItems'] as const
@@ -27,7 +31,7 @@ const LISTS = ['allOf', 'anyOf', 'oneOf', 'prefixItems'] as const
 const OPAQUE = [
   ...['pattern', 'format', 'multipleOf', 'uniqueItems', 'contains', 'minContains', 'maxContains', 'unevaluatedItems'],
   ...['patternProperties', 'propertyNames', 'dependentRequired', 'dependentSchemas', 'unevaluatedProperties'],
-  ...['not', 'if', 'then', 'else', '$ref', '$defs', 'definitions'],
+  ...['not', 'if', 'then', 'else', '$ref', '$defs', 'definitions', 'contentEncoding', 'contentMediaType'],
 ]
 
 const show = (value: unknown): string => JSON.stringify(value)
@@ -48,9 +52,17 @@ export function compareSchemas(before: Subschema = true, after: Subschema = true
   const all = [
     ...compareAlternatives(formsOf(older), formsOf(newer), path),
     ...exclusive,
+    ...compareDefault(older.default, newer.default, note),
     ...reworded.map((keyword) => note('harmless', `${keyword} changed`)),
   ]
   return [...new Map(all.map((one) => [show(one), one])).values()]
+}
+
+function compareDefault(before: unknown, after: unknown, note: Note): Difference[] {
+  if (isDeepStrictEqual(before, after)) return []
+  if (before === undefined) return [note('harmless', `now defaults to ${show(after)}`)]
+  if (after === undefined) return [note('redefaulted', `no longer defaults to ${show(before)}`)]
+  return [note('redefaulted', `default changed from ${show(before)} to ${show(after)}`)]
 }
 
 /** The schema as alternatives of one type each, so that `type: [a, b]` and an `anyOf` of the two compare as equal. */
@@ -163,7 +175,10 @@ function compareBound(keyword: string, before: Schema, after: Schema, note: Note
 
 const withoutNotes = (schema: Schema): Schema =>
   mapSubschemas(
-    filterEntries(schema, (_, keyword) => !NOTES.includes(keyword) && !keyword.startsWith('x-')),
+    filterEntries(
+      schema,
+      (_, keyword) => !NOTES.includes(keyword) && keyword !== 'default' && !keyword.startsWith('x-'),
+    ),
     withoutNotes,
   )
 
@@ -173,7 +188,10 @@ function compareOpaque(keyword: string, before: Schema, after: Schema, note: Not
     return value === undefined || (keyword === 'uniqueItems' && !value) ? undefined : withoutNotes({ [keyword]: value })
   }
   const [older, newer] = [rule(before), rule(after)]
-  if (isDeepStrictEqual(older, newer)) return []
+  if (isDeepStrictEqual(older, newer)) {
+    const isRedefaulted = older && losesDefaults({ [keyword]: before[keyword] }, { [keyword]: after[keyword] })
+    return isRedefaulted ? [note('redefaulted', `a default under ${keyword} changed`)] : []
+  }
   if (!older) return [note('narrowed', `${keyword} added`)]
   return newer
     ? [note('narrowed', `${keyword} changed`), note('widened', `${keyword} changed`)]
@@ -190,7 +208,10 @@ function compareFields(before: Schema, after: Schema, path: string): Difference[
     // The server fills a default in, so no caller has to send such a field.
     const demanded: Effect = 'default' in asSchema(newer) ? 'harmless' : 'narrowed'
     if (older === undefined && newer !== undefined) {
-      return [isRequired && !wasRequired ? note(demanded, 'added, and required') : note('harmless', 'added')]
+      if (isRequired && !wasRequired) return [note(demanded, 'added, and required')]
+      // An object that was declared open already took a field of this name.
+      const asExtra = before.additionalProperties ? compareSchemas(before.additionalProperties, newer, path) : []
+      return [note(asExtra.some(({ effect }) => effect === 'narrowed') ? 'narrowed' : 'harmless', 'added')]
     }
     const requirement = isRequired ? note(demanded, 'is now required') : note('widened', 'is no longer required')
     return [...(wasRequired === isRequired ? [] : [requirement]), ...compareSchemas(older, newer, `${path}.${name}`)]

@@ -1,4 +1,4 @@
-import type { LimitRule } from '../../runtime/definition.js'
+import type { LimitRule, ToolRule } from '../../runtime/definition.js'
 import { REVISIONS } from '../../runtime/revisions.js'
 import { mapValues, plainCopy } from '../json.js'
 import type { Model, ToolModel } from '../model.js'
@@ -8,6 +8,7 @@ import { SECOND } from '../units.js'
 /** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
 export function emitContract({ spec, rules, tools, answers }: Model): object {
   const { maxBodyBytes, maxBatch, maxDepth, accept, oauth } = rules.http
+  const { credits, files } = rules
   const balance = spec.credits?.balance
   const builtIn = answers.filter(({ declared }) => !declared)
   return plainCopy({
@@ -36,10 +37,22 @@ export function emitContract({ spec, rules, tools, answers }: Model): object {
       read,
       remove,
     })),
-    credits: rules.credits
-      ? { balance: balance && { tool: balance.tool, at: balance.at }, idempotency: true }
+    credits: credits
+      ? {
+          balance: balance && { tool: balance.tool, at: balance.at },
+          idempotency: true,
+          replay: seconds(credits.replayMs),
+        }
       : undefined,
-    tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool)])),
+    files: files
+      ? {
+          maxBytes: files.maxBytes,
+          quotaBytes: files.quotaBytes,
+          linkLifetime: seconds(files.linkLifetimeMs),
+          uploadLifetime: seconds(files.uploadLifetimeMs),
+        }
+      : undefined,
+    tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool, rules.tools[tool.name])])),
     errors: mapValues(spec.errors, (_, code) => rules.sentences[code]),
     sentences: Object.fromEntries(builtIn.map(({ code, sentence }) => [code, sentence])),
   })
@@ -63,9 +76,11 @@ function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
   }
 }
 
-function toolEntry(tool: ToolModel): object {
-  const { title, description, kind, destructive, openWorld, scopes, input, ids, errors, example = {} } = tool
+function toolEntry(tool: ToolModel, rule: ToolRule | undefined): object {
+  const { title, description, kind, destructive, openWorld, idempotent, scopes, ids, errors, example = {} } = tool
+  const hints = { kind, destructive, openWorld, idempotent }
+  const timeout = rule && seconds(rule.timeoutMs)
+  const schemas = { input: tool.input, output: tool.published.output, untrusted: rule?.untrusted }
   const paid = tool.paid && { exampleCost: tool.paid.exampleCost }
-  const { output } = tool.published
-  return { title, description, kind, destructive, openWorld, scopes, input, output, ids, errors, example, paid }
+  return { title, description, ...hints, timeout, scopes, ...schemas, ids, errors, example, paid }
 }

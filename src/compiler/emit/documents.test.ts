@@ -71,3 +71,16 @@ test('spec text stays text in the pages', () => {
   }
   expect(toolsPage).toContain('````json\n{ "constructor": "```" }\n````')
 })
+
+test('the pages say who sees a resource that is private to its user', () => {
+  const ping = { ...PING, input: { properties: { id: {} } }, ids: { '/id': 'draft' }, example: { id: 'a' } }
+  const pages = (visibility) => documentsOf({ resources: { draft: { visibility }, team: {} }, tools: { ping } })
+  expect(pages('user').limitsPage).toContain('Each draft is seen only by the user who made it')
+  expect(pages('user').toolsPage).toContain('Identifies one draft. Only the user who made it sees it.')
+  expect(pages('owner').limitsPage + pages('owner').toolsPage).not.toContain('who made it')
+})
+
+test('both pages say whose an idempotencyKey is', () => {
+  const { limitsPage, toolsPage } = compileDefinition(fixture('notes')).documents
+  for (const page of [limitsPage, toolsPage]) expect(page).toContain('for each account, user and tool')
+})

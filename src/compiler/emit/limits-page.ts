@@ -1,6 +1,13 @@
 import type { Model } from '../model.js'
 import { blocks, plain } from './markdown.js'
-import { behaviourSection, creditsSection, filesSection, keysSection, untrustedSection } from './page-advice.js'
+import {
+  behaviourSection,
+  creditsSection,
+  filesSection,
+  keysSection,
+  privacySection,
+  untrustedSection,
+} from './page-advice.js'
 import { limitsSection, requestsSection } from './page-limits.js'
 import { refusalSections } from './page-refusals.js'
 
@@ -15,6 +22,7 @@ export function emitLimitsPage(model: Model): string {
     requestsSection(model),
     refusalSections(model),
     keysSection(model),
+    privacySection(model),
     creditsSection(model),
     filesSection(model),
     untrustedSection(model),

@@ -3,6 +3,9 @@ import { durationInWords, sizeInWords } from '../units.js'
 import { listOf } from '../words.js'
 import { type Block, blocks, bullets, code, paragraphs, plain, table } from './markdown.js'
 
+export const REPLAY_OWNER =
+  'An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.'
+
 const hasPaidTools = ({ tools }: Model): boolean => tools.some(({ paid }) => paid)
 const hasUntrustedText = ({ rules }: Model): boolean =>
   Object.values(rules.tools).some(({ untrusted }) => untrusted.length > 0)
@@ -39,6 +42,16 @@ function scopesSection({ rules }: Model): Block {
   )
 }
 
+export function privacySection({ rules }: Model): Block {
+  const names = Object.keys(rules.resources).filter((name) => rules.resources[name]?.visibility === 'user')
+  if (names.length === 0) return undefined
+  return blocks(
+    '## Private to a user',
+    `Each ${listOf(names.map(plain))} is seen only by the user who made it, within that user's account. To anyone ` +
+      'else, even another user of the same account, its id is `not_found`, like one that never existed.',
+  )
+}
+
 export function creditsSection(model: Model): Block {
   const { spec, rules, tools } = model
   if (!rules.credits || !hasPaidTools(model)) return undefined
@@ -53,7 +66,8 @@ export function creditsSection(model: Model): Block {
       'Only a call that succeeds is charged. A refusal or a failure spends nothing.',
       'Send an `idempotencyKey`, and the same one when you retry. For ' +
         `${durationInWords(rules.credits.replayMs)}, the same key and arguments (\`maxCredits\` aside) return the first ` +
-        'result at no charge. Keys are kept for each account and tool. Without one, a retry is a second purchase.',
+        'result at no charge. Without one, a retry is a second purchase.',
+      REPLAY_OWNER,
       balance && `${code(balance.tool)} gives the balance.`,
     ),
   )

@@ -1,3 +1,4 @@
+import type { Definition } from '../../runtime/definition.js'
 import { formatPointer, own } from '../json.js'
 import { asSchema, isSchema, type Schema } from '../schema/walk.js'
 import { counted, listOf } from '../words.js'
@@ -12,6 +13,7 @@ interface Field {
 /** By pointer, what the schema alone does not say. */
 interface Marks {
   ids?: Record<string, string>
+  resources?: Definition['resources']
   untrusted?: readonly string[]
 }
 
@@ -57,13 +59,14 @@ function typeInWords(schema: Schema): string {
   return listOf([...new Set(words)], 'or')
 }
 
-function notes({ path, schema }: Field, { ids, untrusted }: Marks): string {
+function notes({ path, schema }: Field, { ids, resources, untrusted }: Marks): string {
   const pointers = [formatPointer(path), formatPointer([...path, '*'])]
   const resource = pointers.map((pointer) => own(ids, pointer)).find(Boolean)
   const description = schema.description && plain(schema.description)
   return [
     description && (/[.!?]$/.test(description) ? description : `${description}.`),
     resource && `Identifies one ${plain(resource)}.`,
+    resource && own(resources, resource)?.visibility === 'user' && 'Only the user who made it sees it.',
     pointers.some((pointer) => untrusted?.includes(pointer)) && '**Untrusted.**',
     ...formsOf(schema).flatMap(constraints),
     'default' in schema && `Default ${value(schema.default)}.`,

@@ -4,6 +4,7 @@ import type { Model, ToolModel } from '../model.js'
 import { durationInWords } from '../units.js'
 import { counted, listOf } from '../words.js'
 import { blocks, bullets, code, codeBlock, paragraphs, plain, table } from './markdown.js'
+import { REPLAY_OWNER } from './page-advice.js'
 import { fieldsTable } from './page-fields.js'
 import { literal } from './print.js'
 
@@ -40,7 +41,7 @@ function toolSection(tool: ToolModel, { rules }: Model): string {
   const rule = rules.tools[tool.name]
   const limits = rules.limits.filter((limit) => limit.tools.includes(tool.name)).map(({ name }) => code(name))
   const example = exampleArguments(tool)
-  const input = fieldsTable(tool.published.input, { ids: tool.ids })
+  const input = fieldsTable(tool.published.input, { ids: tool.ids, resources: rules.resources })
   const output = tool.published.output && fieldsTable(tool.published.output, { untrusted: rule?.untrusted })
   return blocks(
     `## ${code(tool.name)}`,
@@ -50,6 +51,7 @@ function toolSection(tool: ToolModel, { rules }: Model): string {
       tool.scopes.length > 0 && `**Needs:** ${listOf(tool.scopes.map(code))}`,
       limits.length > 0 && `**Counts toward:** ${listOf(limits)}`,
       `**Time limit:** ${durationInWords(rule?.timeoutMs ?? 0)}`,
+      tool.paid && `**Retries:** ${REPLAY_OWNER}`,
       tool.errors.length > 0 && `**Its own errors:** ${listOf(tool.errors.map(code))}`,
     ),
     '### Arguments',

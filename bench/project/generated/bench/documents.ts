@@ -45,13 +45,15 @@ export const documents: Definition['documents'] = {
     "resources": {
       "note": { "visibility": "owner", "source": { "tool": "create_note", "at": "/noteId" }, "read": "get_note" }
     },
-    "credits": { "balance": { "tool": "get_credits", "at": "/balance" }, "idempotency": true },
+    "credits": { "balance": { "tool": "get_credits", "at": "/balance" }, "idempotency": true, "replay": "86400s" },
     "tools": {
       "echo": {
         "description": "Returns its text.",
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "6s",
         "scopes": ["notes:read"],
         "input": {
           "type": "object",
@@ -60,6 +62,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": { "text": "Hello" }
@@ -69,6 +72,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "6s",
         "scopes": ["notes:write"],
         "input": {
           "type": "object",
@@ -90,6 +95,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": { "text": "Hello" },
@@ -100,6 +106,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "6s",
         "scopes": ["notes:read"],
         "input": { "type": "object", "properties": {}, "additionalProperties": false },
         "output": {
@@ -107,6 +115,7 @@ export const documents: Definition['documents'] = {
           "properties": { "balance": { "type": "integer" }, "held": { "type": "integer" } },
           "required": ["balance", "held"]
         },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": {}
@@ -116,6 +125,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "6s",
         "scopes": ["notes:read"],
         "input": {
           "type": "object",
@@ -124,6 +135,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] },
+        "untrusted": [],
         "ids": { "/noteId": "note" },
         "errors": [],
         "example": { "noteId": "any" }
@@ -133,6 +145,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "6s",
         "scopes": ["notes:write"],
         "input": {
           "type": "object",
@@ -144,6 +158,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "noteId": { "type": "string" } }, "required": ["noteId"] },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": { "tag": "Hello" }
@@ -153,6 +168,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "6s",
         "scopes": ["notes:write"],
         "input": {
           "type": "object",
@@ -176,6 +193,7 @@ export const documents: Definition['documents'] = {
           "additionalProperties": false
         },
         "output": { "type": "object", "properties": { "noteId": { "type": "string" } }, "required": ["noteId"] },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": { "tag": "Hello" },
@@ -798,7 +816,8 @@ export const documents: Definition['documents'] = {
     "- A paid call must carry `maxCredits`, the most that it may spend. If it could cost more, the refusal gives the cost.",
     "- The possible cost is held while the call runs, against the balance and against the key's limit for the UTC day, if it has one.",
     "- Only a call that succeeds is charged. A refusal or a failure spends nothing.",
-    "- Send an `idempotencyKey`, and the same one when you retry. For 24 hours, the same key and arguments (`maxCredits` aside) return the first result at no charge. Keys are kept for each account and tool. Without one, a retry is a second purchase.",
+    "- Send an `idempotencyKey`, and the same one when you retry. For 24 hours, the same key and arguments (`maxCredits` aside) return the first result at no charge. Without one, a retry is a second purchase.",
+    "- An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",
     "- `get_credits` gives the balance.",
     "",
     "## Behaving well",
@@ -863,6 +882,7 @@ export const documents: Definition['documents'] = {
     "- **Kind:** acting, paid",
     "- **Needs:** `notes:write`",
     "- **Time limit:** 6 seconds",
+    "- **Retries:** An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",
     "",
     "### Arguments",
     "",
@@ -963,6 +983,7 @@ export const documents: Definition['documents'] = {
     "- **Kind:** acting, paid",
     "- **Needs:** `notes:write`",
     "- **Time limit:** 6 seconds",
+    "- **Retries:** An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",
     "",
     "### Arguments",
     "",

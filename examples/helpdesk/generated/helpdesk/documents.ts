@@ -73,6 +73,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": [],
         "input": { "type": "object", "properties": {}, "additionalProperties": false },
         "output": {
@@ -84,6 +86,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["organisation", "plan"]
         },
+        "untrusted": [],
         "ids": {},
         "errors": [],
         "example": {}
@@ -93,6 +96,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["tickets:read"],
         "input": {
           "type": "object",
@@ -129,6 +134,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["tickets"]
         },
+        "untrusted": ["/tickets/*/subject", "/tickets/*/comments/*/text"],
         "ids": {},
         "errors": [],
         "example": {}
@@ -138,6 +144,8 @@ export const documents: Definition['documents'] = {
         "kind": "reading",
         "destructive": false,
         "openWorld": false,
+        "idempotent": true,
+        "timeout": "30s",
         "scopes": ["tickets:read"],
         "input": {
           "type": "object",
@@ -168,6 +176,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["ticketId", "subject", "comments"]
         },
+        "untrusted": ["/subject", "/comments/*/text"],
         "ids": { "/ticketId": "ticket" },
         "errors": [],
         "example": { "ticketId": "any" }
@@ -177,6 +186,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["tickets:write"],
         "input": {
           "type": "object",
@@ -205,6 +216,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["ticketId", "subject", "comments"]
         },
+        "untrusted": ["/subject", "/comments/*/text"],
         "ids": {},
         "errors": [],
         "example": { "subject": "The export button does nothing" }
@@ -214,6 +226,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": false,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["tickets:write"],
         "input": {
           "type": "object",
@@ -245,6 +259,7 @@ export const documents: Definition['documents'] = {
           },
           "required": ["ticketId", "subject", "comments"]
         },
+        "untrusted": ["/subject", "/comments/*/text"],
         "ids": { "/ticketId": "ticket" },
         "errors": [],
         "example": { "ticketId": "any", "text": "We are looking into it." }
@@ -254,6 +269,8 @@ export const documents: Definition['documents'] = {
         "kind": "acting",
         "destructive": true,
         "openWorld": false,
+        "idempotent": false,
+        "timeout": "30s",
         "scopes": ["tickets:write"],
         "input": {
           "type": "object",
@@ -263,6 +280,7 @@ export const documents: Definition['documents'] = {
           },
           "additionalProperties": false
         },
+        "untrusted": [],
         "ids": { "/ticketId": "ticket" },
         "errors": [],
         "example": { "ticketId": "any" }
