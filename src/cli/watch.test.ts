@@ -127,6 +127,15 @@ describe('serve --watch', () => {
     expect(readFileSync(join(project.root, 'generated/demo/listing.ts'), 'utf8')).toContain('17')
   })
 
+  it('shows a warning and serves on, beside a file of the author in the output', async () => {
+    const mine = 'generated/demo/mine.txt'
+    await reloads({ [mine]: 'Mine.', [SPEC]: `instructions: Read #1 first.\n${spec({ greet: greet(17) })}` })
+    const { warnings } = await server.next((event) => event.warnings)
+    expect(warnings).toMatchObject([{ file: SPEC, line: 1, code: 'cut-text' }])
+    expect(await said('greet')).toBe('hello')
+    expect(readFileSync(join(project.root, mine), 'utf8')).toBe('Mine.')
+  })
+
   it('follows the overlay', async () => {
     for (const max of [777, 88888]) {
       await reloads({ 'overlay.yaml': `limits: { calls: { max: ${max} } }` })

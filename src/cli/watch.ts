@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inspect } from 'node:util'
-import { SpecError } from '../compiler/diagnostics.js'
+import { type Diagnostic, formatWarning, SpecError } from '../compiler/diagnostics.js'
 import { generate } from '../compiler/generate.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
@@ -33,6 +33,12 @@ function describe(error: unknown): string {
     .join('\n')
 }
 
+function printWarnings(warnings: readonly Diagnostic[], { json }: ServeCommandOptions): void {
+  if (warnings.length === 0) return
+  if (json) console.log(JSON.stringify({ warnings }))
+  else console.error(warnings.map(formatWarning).join('\n'))
+}
+
 async function giveUp(): Promise<never> {
   await sleep(IMPORT_PATIENCE_MS, undefined, { ref: false })
   throw new LintelError('setup', `The handlers did not finish loading in ${IMPORT_PATIENCE_MS / 1000} seconds.`)
@@ -46,9 +52,10 @@ export async function serveAndWatch(given: ServeCommandOptions): Promise<void> {
   const options = { ...given, service: name }
   const forgetModules = trackModules(process.cwd())
   let server: Listening | undefined
+  const warnings: Diagnostic[] = []
 
   async function load(): Promise<Service> {
-    await generate(process.cwd(), name)
+    await generate(process.cwd(), name, { warn: (warning) => warnings.push(warning) })
     forgetModules()
     const service = await Promise.race([loadForServing(options), giveUp()])
     // Before any migration runs: the last good version may need the tables as they are.
@@ -69,6 +76,9 @@ export async function serveAndWatch(given: ServeCommandOptions): Promise<void> {
       const state = server ? 'The last good version is still serving.' : 'Nothing is served until this is mended.'
       if (options.json) console.log(JSON.stringify({ reloaded: false, changed, error: describe(error) }))
       else console.error(`\n${describe(error)}\n\n${state}\n`)
+    } finally {
+      // Last, so that the welcome does not push them off the screen and a script still reads the URL first.
+      printWarnings(warnings.splice(0), options)
     }
   }
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { rmSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { Command } from 'commander'
@@ -49,6 +49,37 @@ test('generate --json gives each mistake with its position', async () => {
     ok: false,
     diagnostics: [{ file: 'spec/a/spec.yaml', line: 7, column: 1, code: 'unknown-key' }],
   })
+})
+
+test('generate leaves a folder without a spec alone, and speaks of it only while its own output is there', async () => {
+  const root = project([], {
+    'spec/a/spec.yaml': specWith({}),
+    'spec/b/spec.yaml': specWith({}),
+    'generated/b/mine.txt': 'Mine.',
+    'generated/orm/definition.ts': 'export {}',
+  })
+  const { written } = JSON.parse((await lintel(root, 'generate', '--json')).output)
+  rmSync(join(root, 'spec/b'), { recursive: true })
+  expect(JSON.parse((await lintel(root, 'generate', '--json')).output).abandoned).toEqual(['generated/b'])
+  for (const file of written.filter((path) => path.startsWith('generated/b/'))) rmSync(join(root, file))
+  expect(await lintel(root, 'generate', '--check')).toEqual(outcome(0, 'up to date'))
+  expect(existsSync(join(root, 'generated/b/mine.txt'))).toBe(true)
+})
+
+test('generate shows warnings on every run, beside mistakes too, and does not fail for them', async () => {
+  const files = { 'spec/a/spec.yaml': specWith({}), 'spec/a/more.yaml': 'instructions: Read note #1 first.' }
+  const root = project([], files)
+  const warning = 'spec/a/more.yaml:1:25 warning: instructions loses'
+  expect(await lintel(root, 'generate')).toEqual(outcome(0, warning))
+  expect(await lintel(root, 'generate', '--check')).toEqual(outcome(0, warning))
+  expect(JSON.parse((await lintel(root, 'generate', '--json')).output)).toMatchObject({
+    ok: true,
+    diagnostics: [],
+    warnings: [{ file: 'spec/a/more.yaml', line: 1, column: 25, code: 'cut-text' }],
+  })
+  expect(await lintel(project([], { ...files, 'spec/a/bad.yaml': 'limit: {}' }), 'generate')).toEqual(
+    outcome(1, warning),
+  )
 })
 
 test('diff reads folders, files and URLs', async () => {

@@ -1,12 +1,15 @@
 import { resolve as absolutePath, basename } from 'node:path'
 import type { Definition } from '../runtime/definition.js'
+import { findCutTexts } from './check/cut-text.js'
 import { checkErrors } from './check/errors.js'
 import { checkLimits } from './check/limits.js'
 import { checkQuantities } from './check/quantities.js'
 import { checkReferences } from './check/references.js'
 import { checkSchemas } from './check/schemas.js'
+import { checkScopesStated } from './check/scopes.js'
 import { checkShape } from './check/shape.js'
-import { Report, SpecError } from './diagnostics.js'
+import { warnOfUnlistedIds } from './check/unlisted-ids.js'
+import { type Diagnostic, inOrder, Report, SpecError } from './diagnostics.js'
 import { emitContract } from './emit/contract.js'
 import { emitLimitsPage } from './emit/limits-page.js'
 import { emitOpenApi } from './emit/openapi.js'
@@ -19,6 +22,8 @@ import { hashOf } from './spec-hash.js'
 export interface CompileOptions {
   /** A file to merge over `limits` and `http`. */
   overlay?: string
+  /** Gets each warning, even if the spec has mistakes too. */
+  warn?: (warning: Diagnostic) => void
 }
 
 /** What the runtime needs to serve a spec. Throws `SpecError` with every mistake. */
@@ -26,18 +31,23 @@ export function compileDefinition(specDir: string, options: CompileOptions = {})
   return definitionOf(compileModel(specDir, options))
 }
 
-export function compileModel(specDir: string, { overlay }: CompileOptions = {}): Model {
+export function compileModel(specDir: string, { overlay, warn }: CompileOptions = {}): Model {
   const loaded = loadSpec(specDir)
   const specHash = hashOf(loaded.data)
   if (overlay !== undefined) applyOverlay(loaded, overlay)
 
   const report = new Report((path) => locate(loaded.sources, path), loaded.problems)
+  // These two need the spec as it was written, and checkShape changes it.
+  report.warnings.push(...loaded.sources.flatMap(findCutTexts))
+  checkScopesStated(loaded.data, report)
   const spec = checkShape(loaded.data, report)
   const schemas = checkSchemas(spec, report)
   checkQuantities(spec, report)
   checkLimits(spec, report)
   checkErrors(spec, report)
   checkReferences(spec, schemas, report)
+  warnOfUnlistedIds(spec, schemas, report)
+  for (const warning of inOrder(report.warnings)) warn?.(warning)
   if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
 
   return resolve(spec, schemas, { folder: basename(absolutePath(specDir)), specHash })

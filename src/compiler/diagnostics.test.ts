@@ -92,3 +92,17 @@ test('a misspelt input is one mistake, whatever the example holds', () => {
     expect.stringContaining('Did you mean input?'),
   ])
 })
+
+test('where a spec has scopes, an acting tool says which it needs, even if none', () => {
+  const scopes = { read: { description: 'Read' } }
+  const mistakes = (sections, more) =>
+    mistakesOf(specFolder({ ...sections, tools: { ping: PING, wipe: { ...PING, kind: 'acting', ...more } } }))
+  expect(mistakes({ scopes })).toMatch(
+    /^spec\.yaml:7:3 tools\.wipe acts and names no scopes, .* write scopes: \[\] .*$/,
+  )
+  expect(mistakes({ scopes }, { scopes: [] })).toBe('')
+  expect(mistakes({ scopes: {} })).toBe('')
+  expect(mistakes({ scopes }, { scope: ['read'] }).split('\n')).toEqual([
+    expect.stringContaining('Did you mean scopes?'),
+  ])
+})

@@ -20,6 +20,10 @@ export type DiagnosticCode =
   | 'schema'
   | 'pointer'
   | 'example'
+  | WarningCode
+
+/** What is probably not meant, and stops nothing. */
+type WarningCode = 'cut-text' | 'unlisted-id'
 
 export interface Diagnostic extends Position {
   code: DiagnosticCode
@@ -29,23 +33,32 @@ export interface Diagnostic extends Position {
 
 export const formatPosition = ({ file, line, column }: Position): string => `${file}:${line}:${column}`
 
+const formatMistake = (one: Diagnostic): string => `${formatPosition(one)} ${one.message} [${one.code}]`
+
+export const formatWarning = (one: Diagnostic): string => formatMistake({ ...one, message: `warning: ${one.message}` })
+
+/** In the order of their files. A shared schema is visited once for each use, and its mistake is still one mistake. */
+export function inOrder(found: readonly Diagnostic[]): Diagnostic[] {
+  const sorted = found.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column)
+  return [...new Map(sorted.map((one) => [formatMistake(one), one])).values()]
+}
+
 /** Every mistake of a spec, in the order of its files. */
 export class SpecError extends Error {
   override readonly name = 'SpecError'
   readonly diagnostics: readonly Diagnostic[]
 
   constructor(found: readonly Diagnostic[]) {
-    const sorted = found.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column)
-    // A shared schema is visited once for each use, and its mistake is still one mistake.
-    const byLine = new Map(sorted.map((one) => [`${formatPosition(one)} ${one.message} [${one.code}]`, one]))
-    super([...byLine.keys()].join('\n'))
-    this.diagnostics = [...byLine.values()]
+    const diagnostics = inOrder(found)
+    super(diagnostics.map(formatMistake).join('\n'))
+    this.diagnostics = diagnostics
   }
 }
 
-/** Collects mistakes, so that one run shows them all. */
+/** Collects mistakes and warnings, so that one run shows them all. */
 export class Report {
   readonly diagnostics: Diagnostic[]
+  readonly warnings: Diagnostic[] = []
   readonly #locate: (path: Path) => Position
   readonly #discarded = new Set<string>()
 
@@ -59,6 +72,11 @@ export class Report {
     if (this.isDiscarded(path)) return
     const subject = path.length > 0 ? showPath(path) : 'The spec'
     this.diagnostics.push({ ...this.#locate(path), code, message: `${subject} ${problem}` })
+  }
+
+  warn(code: WarningCode, path: Path, problem: string): void {
+    if (this.isDiscarded(path)) return
+    this.warnings.push({ ...this.#locate(path), code, message: `${showPath(path)} ${problem}` })
   }
 
   /** Marks a value whose mistake is already reported, so that what follows from it is not. */
@@ -80,7 +98,7 @@ export class Report {
   }
 }
 
-function showPath(path: Path): string {
+export function showPath(path: Path): string {
   const step = (key: string | number): string =>
     typeof key === 'string' && /^[\w$:/*-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`
   return path.map(step).join('').replace(/^\./, '')

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process'
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createJiti } from 'jiti'
 import ts from 'typescript'
 import { describe, expect, test } from 'vitest'
 import { compileDefinition } from './compile.js'
+import { header } from './emit/print.js'
 import { generate } from './generate.js'
 import { fixture, manyTools, project, REPOSITORY } from './test-support/project.js'
 
@@ -30,11 +31,37 @@ describe('generate', () => {
     expect(await generate(root, 'notes', { check: true })).toEqual(CLEAN)
 
     writeFileSync(join(output, 'limits.ts'), '')
-    writeFileSync(join(output, 'old.ts'), '')
+    writeFileSync(join(output, 'old.ts'), `${header('notes')}\r\nexport const old = 1\r\n`)
     const [changed, orphaned] = [['generated/notes/limits.ts'], ['generated/notes/old.ts']]
     expect(await generate(root, 'notes', { check: true })).toEqual({ written: [], stale: changed, orphaned })
     expect(await generate(root, 'notes')).toEqual({ written: changed, stale: [], orphaned })
+    expect(existsSync(join(output, 'old.ts'))).toBe(false)
     expect(await generate(root, 'notes')).toEqual(CLEAN)
+  })
+
+  test("keeps the author's files, folders, links and copies, and does not complain of them", async () => {
+    const root = project(['notes'], {
+      'generated/notes/README.md': 'Mine.',
+      'generated/notes/helpers.ts': 'export {}',
+      'generated/notes/other.ts': `${header('other')}\n`,
+      'generated/notes/kept.ts/old.ts': `${header('notes')}\n`,
+    })
+    const output = join(root, 'generated/notes')
+    expect((await generate(root, 'notes')).orphaned).toEqual([])
+    symlinkSync('absent.ts', join(output, 'link.ts'))
+    cpSync(join(output, 'limits.ts'), join(output, 'limits.ts.bak'))
+    writeFileSync(join(output, 'patched.ts'), `${read(output, 'service.ts')}export const mine = 1\n`)
+    const present = readdirSync(output, { recursive: true })
+    expect(await generate(root, 'notes', { check: true })).toEqual(CLEAN)
+    expect(await generate(root, 'notes')).toEqual(CLEAN)
+    expect(readdirSync(output, { recursive: true })).toEqual(present)
+    expect(read(output, 'README.md')).toBe('Mine.')
+  })
+
+  test("does not overwrite another tool's output of the same name", async () => {
+    const root = project(['notes'], { 'generated/notes/openapi.json': '{}' })
+    await expect(generate(root, 'notes')).rejects.toThrow('openapi.json:1:1 Lintel did not write this file')
+    expect(readdirSync(join(root, 'generated/notes'))).toEqual(['openapi.json'])
   })
 
   test('leaves the last good output when the spec has a mistake', async () => {

@@ -1,25 +1,18 @@
 import { readFileSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseAllDocuments,
-  visit,
-  type YAMLError,
-} from 'yaml'
+import { type Document, isAlias, isMap, LineCounter, parseAllDocuments, visit, type YAMLError } from 'yaml'
+import { type Commented, commentedValues } from './comments.js'
 import type { Diagnostic, DiagnosticCode, Path, Position } from './diagnostics.js'
 import { isObject, type JsonObject, plainCopy } from './json.js'
+import { descend, keyText, offsetOf } from './nodes.js'
 
 /** One YAML document of a spec. */
 export interface Source {
   data: JsonObject
   /** The position of as much of the path as this document has, and how many steps that is. */
   find(path: Path): Position & { depth: number }
+  /** The unquoted values that a comment touches. One that has aliases is listed under each of its paths. */
+  commented(): (Commented & { position: Position })[]
 }
 
 // Room for an anchor in each of thousands of tools, and far too little for an alias bomb.
@@ -74,10 +67,12 @@ export function readSources(path: string, problems: Diagnostic[]): Source[] {
       if (data === null) return []
       if (!isObject(data)) return complain('syntax', start, 'A spec file must be a map, with keys such as tools.')
       const find = (wanted: Path): Position & { depth: number } => {
-        const { offset, depth } = descend(document, wanted)
-        return { ...positionAt(offset ?? start), depth }
+        const { key, depth } = descend(document, wanted)
+        return { ...positionAt(offsetOf(key) ?? start), depth }
       }
-      return [{ data, find }]
+      const commented: Source['commented'] = () =>
+        commentedValues(text, document, data).map((one) => ({ ...one, position: positionAt(one.comment.offset) }))
+      return [{ data, find, commented }]
     } catch (error) {
       return complain('syntax', start, `This is not valid YAML: ${(error as Error).message}.`)
     }
@@ -99,11 +94,10 @@ function unquotedCause(text: string, { code, pos }: YAMLError): string {
   if (code === 'BLOCK_AS_IMPLICIT_KEY') return ' If this is text that holds a colon, put it in quotes.'
   const lines = text.slice(0, pos[0]).split('\n')
   const index = lines.findLastIndex((line) => /^[^#]*\$ref: +#.*[}\]]/.test(line))
-  return index < 0 ? '' : ` Put the $ref on line ${index + 1} in quotes, since # begins a comment.`
+  if (index >= 0) return ` Put the $ref on line ${index + 1} in quotes, since # begins a comment.`
+  const cut = lines.findLastIndex((line, at) => at >= lines.length - 2 && /^[^#'"]*[^\s#'":] +#\S/.test(line))
+  return cut < 0 ? '' : ` If the # on line ${cut + 1} is part of a text, put the text in quotes.`
 }
-
-const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined)
-const keyText = (key: unknown): string => (isScalar(key) ? String(key.source ?? key.value) : '')
 
 /** Finds what YAML allows and a spec cannot hold. False if the document cannot be turned into data. */
 function checkNodes(
@@ -138,28 +132,4 @@ function checkNodes(
     },
   })
   return usable
-}
-
-function descend(document: Document, path: Path): { offset: number | undefined; depth: number } {
-  const follow = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node)
-  const child = (parent: unknown, step: string | number): { key: unknown; value: unknown } | undefined => {
-    const node = follow(parent)
-    if (isSeq(node)) return { key: node.items[Number(step)], value: node.items[Number(step)] }
-    if (!isMap(node)) return undefined
-    const merged = node.items
-      .filter(({ key }) => keyText(key) === '<<')
-      .flatMap(({ value }) => (isSeq(value) ? value.items : [value]))
-    const direct = node.items.findLast(({ key }) => keyText(key) === String(step))
-    return direct ?? merged.map((one) => child(one, step)).find(Boolean)
-  }
-
-  let reached = { key: undefined as unknown, value: document.contents as unknown }
-  let depth = 0
-  for (const step of path) {
-    const next = child(reached.value, step)
-    if (!next?.key) break
-    reached = next
-    depth++
-  }
-  return { offset: offsetOf(reached.key), depth }
 }

@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Command } from 'commander'
-import { type Diagnostic, SpecError } from '../../compiler/diagnostics.js'
+import { type Diagnostic, formatWarning, SpecError } from '../../compiler/diagnostics.js'
 import type { Generated } from '../../compiler/generate.js'
+import { holdsOutput } from '../../compiler/output-folder.js'
 import { counted } from '../../compiler/words.js'
 import type { CommonOptions } from '../options.js'
 import { foldersIn } from '../project.js'
@@ -15,6 +15,7 @@ interface Outcome extends Generated {
   /** Folders of generated/ whose spec is gone. They are reported and never removed, since code may still import them. */
   abandoned: string[]
   diagnostics: Diagnostic[]
+  warnings: Diagnostic[]
 }
 
 export function registerGenerate(program: Command): void {
@@ -37,11 +38,11 @@ export function registerGenerate(program: Command): void {
 
 async function generateAll(root: string, { service, check }: Options): Promise<Outcome> {
   const specs = foldersIn(join(root, 'spec'))
-  const outcome: Outcome = { written: [], stale: [], orphaned: [], abandoned: [], diagnostics: [] }
+  const outcome: Outcome = { written: [], stale: [], orphaned: [], abandoned: [], diagnostics: [], warnings: [] }
   if (service === undefined) {
     const gone = foldersIn(join(root, 'generated')).filter((name) => !specs.includes(name))
     outcome.abandoned = gone
-      .filter((name) => existsSync(join(root, 'generated', name, 'definition.ts')))
+      .filter((name) => holdsOutput(join(root, 'generated', name)))
       .map((name) => `generated/${name}`)
   }
   const names = specs.filter((name) => name === (service ?? name))
@@ -57,7 +58,7 @@ async function generateAll(root: string, { service, check }: Options): Promise<O
   const { generate } = await import('../../compiler/generate.js')
   for (const name of names) {
     try {
-      const result = await generate(root, name, { check })
+      const result = await generate(root, name, { check, warn: (warning) => outcome.warnings.push(warning) })
       for (const key of ['written', 'stale', 'orphaned'] as const) outcome[key].push(...result[key])
     } catch (error) {
       if (!(error instanceof SpecError)) throw error
@@ -67,15 +68,20 @@ async function generateAll(root: string, { service, check }: Options): Promise<O
   return outcome
 }
 
-function printOutcome({ written, stale, orphaned, abandoned, diagnostics }: Outcome, { check }: Options): void {
+function printOutcome(
+  { written, stale, orphaned, abandoned, diagnostics, warnings }: Outcome,
+  { check }: Options,
+): void {
   for (const file of written) console.log(`wrote ${file}`)
   for (const file of stale) console.error(`${file} is stale`)
   for (const file of orphaned) {
     if (check) console.error(`${file} is orphaned`)
     else console.log(`removed ${file}`)
   }
-  for (const folder of abandoned) console.error(`${folder} is orphaned: its spec is gone. Delete the folder.`)
+  for (const folder of abandoned)
+    console.error(`${folder} is orphaned: its spec is gone. Delete the files that Lintel wrote there.`)
   if (check && stale.length + orphaned.length > 0) console.error('Run `lintel generate`, and commit the result.')
+  for (const warning of warnings) console.error(formatWarning(warning))
   if (diagnostics.length > 0)
     console.error(`${new SpecError(diagnostics).message}\n\n${counted(diagnostics.length, 'mistake')}.`)
   if ([written, stale, orphaned, abandoned, diagnostics].every(({ length }) => length === 0))

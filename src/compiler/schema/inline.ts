@@ -10,7 +10,15 @@ export type Inspect = (schema: Schema, path: Path, partial: boolean) => void
 const MAX_SUBSCHEMAS = 5000
 const MAX_LEVELS = 100
 const DROPPED = new Set(['$ref', '$defs', 'definitions', '$schema', '$comment', '$anchor'])
-const ANNOTATIONS = new Set(['title', 'description', 'default', 'examples', 'deprecated', 'x-untrusted'])
+const ANNOTATIONS = new Set([
+  'title',
+  'description',
+  'default',
+  'examples',
+  'deprecated',
+  'x-untrusted',
+  'x-unchecked-id',
+])
 const STRUCTURE = ['properties', 'additionalProperties', 'patternProperties', 'items', 'prefixItems']
 
 interface Visit {

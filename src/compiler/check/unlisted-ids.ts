@@ -1,0 +1,105 @@
+import type { Path, Report } from '../diagnostics.js'
+import { formatPointer, parsePointer } from '../json.js'
+import { isSchema, type Schema, typesOf, valuesOf, withBranches } from '../schema/walk.js'
+import type { Spec } from '../spec.js'
+import type { ToolSchemas } from './schemas.js'
+
+/** A value in a tool's input. */
+interface Field {
+  /** As a pointer's, with `*` for an array's items. */
+  steps: string[]
+  /** Where its schema is, within the input's. */
+  path: Path
+  schema: Schema
+}
+
+const SILENCER = 'x-unchecked-id'
+const ID_WORD = /(^| )(id|uuid)$/
+
+/** Warns of an input that looks like a resource's id and is not under `ids`, so that nothing checks whose it is. */
+export function warnOfUnlistedIds(spec: Spec, schemas: ReadonlyMap<string, ToolSchemas>, report: Report): void {
+  const nouns = nounsOf(spec)
+  for (const [name, { ids }] of Object.entries(spec.tools)) {
+    const input = schemas.get(name)?.input
+    if (!input || report.isDiscarded(['tools', name, 'ids'])) continue
+    const seen = Object.keys(ids).map(parsePointer)
+    for (const field of fieldsBelow({ steps: [], path: [], schema: input }).filter(couldBeId)) {
+      const resource = resourceOf(field, name, nouns)
+      if (!resource || seen.some((pointer) => covers(pointer, field.steps))) continue
+      seen.push(field.steps)
+      report.warn(
+        'unlisted-id',
+        ['tools', name, 'input', ...field.path],
+        `looks like an id of ${resource}, and nothing checks that it is the caller's. ` +
+          `Add ${formatPointer(field.steps)}: ${resource} to the tool's ids, or mark the field ${SILENCER}: true.`,
+      )
+    }
+  }
+}
+
+const covers = (pointer: readonly string[], steps: readonly string[]): boolean =>
+  pointer.length === steps.length && pointer.every((step, index) => step === '*' || step === steps[index])
+
+/** The fields and items at every depth, without those that are silenced. */
+function fieldsBelow({ steps, path, schema }: Field): Field[] {
+  const forms = withBranches(schema)
+  const children = forms.flatMap((form) => [
+    ...Object.entries(form.properties ?? {}).map(([name, child]) => ({ step: name, at: ['properties', name], child })),
+    ...(form.prefixItems ?? []).map((child, index) => ({ step: `${index}`, at: ['prefixItems', index], child })),
+    { step: '*', at: ['items'], child: form.items },
+  ])
+  return children.flatMap(({ step, at, child }) => {
+    if (!isSchema(child) || withBranches(child).some((form) => form[SILENCER] === true)) return []
+    const field = { steps: [...steps, step], path: [...path, ...at], schema: child }
+    return [field, ...fieldsBelow(field)]
+  })
+}
+
+function couldBeId({ schema }: Field): boolean {
+  const types = withBranches(schema).flatMap(typesOf)
+  if (valuesOf(schema) || schema.items || schema.properties) return false
+  return types.length === 0 || types.some((type) => ['string', 'integer', 'number'].includes(type))
+}
+
+/** Lower-case words with their endings cut, so that `categoryIDs` and `categories_id` are the same. */
+function wordsOf(name: string): string {
+  const words = name.replace(/(ID|UUID)s$/, '$1').match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []
+  const stem = (word: string): string => word.replace(/(ies|y)$/, 'i').replace(/(?<=..)[es]+$/, '')
+  return words.map((word) => stem(word.toLowerCase())).join(' ')
+}
+
+/** The names on the way to a field, nearest first. An array's items go by the array's name. */
+const namesOf = (steps: readonly string[]): string[] =>
+  steps
+    .filter((step) => !/^(\*|\d+)$/.test(step))
+    .map(wordsOf)
+    .reverse()
+
+/** What the spec calls each resource, longest first: its name, its table, and the fields known to hold its ids. */
+function nounsOf({ resources, tools }: Spec): [noun: string, resource: string][] {
+  const declared = Object.entries(resources).flatMap(([name, { table }]) =>
+    [name, table?.split('.').at(-1) ?? name].map((noun): [string, string] => [wordsOf(noun), name]),
+  )
+  const known = Object.values(tools)
+    .flatMap(({ ids }) => Object.entries(ids))
+    .flatMap(([pointer, resource]): [string, string][] => {
+      const [name = ''] = namesOf(parsePointer(pointer))
+      return ID_WORD.test(name) ? [[name.replace(ID_WORD, ''), resource]] : []
+    })
+  return [...declared, ...known].filter(([noun]) => noun !== '').sort(([a], [b]) => b.length - a.length)
+}
+
+function resourceOf({ steps, schema }: Field, tool: string, nouns: readonly [string, string][]): string | undefined {
+  const [name = '', parent] = namesOf(steps)
+  const find = (fits: (noun: string) => boolean): string | undefined => nouns.find(([noun]) => fits(noun))?.[1]
+  const endingIn = (words: string): string | undefined => find((noun) => ` ${words}`.endsWith(` ${noun}`))
+  if (!ID_WORD.test(name)) {
+    // A field called `note` is as likely to hold text, unless its schema says otherwise.
+    const byFormat = withBranches(schema).some(({ format }) => format === 'uuid') ? endingIn(name) : undefined
+    return byFormat ?? (name.endsWith('id') ? endingIn(wordsOf(name.slice(0, -2))) : undefined)
+  }
+  const subject = name.replace(ID_WORD, '')
+  if (subject !== '') return endingIn(subject)
+  // A bare `id` is of the object that holds it or, at the top, of what the tool is named after.
+  return parent === undefined ? find((noun) => ` ${wordsOf(tool)} `.includes(` ${noun} `)) : endingIn(parent)
+}
