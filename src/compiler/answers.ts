@@ -69,7 +69,8 @@ function conditionalStyles(
     quota_exceeded: limits.filter((limit) => limit.period).flatMap(stylesOf),
     unavailable: BOTH,
     internal: BOTH,
-    not_found: given(resources.length > 0 || listed.has('not_found')),
+    // Any write may refer to a row that the caller cannot see.
+    not_found: given(resources.length > 0 || listed.has('not_found') || tools.some(({ kind }) => kind === 'acting')),
     over_max_credits: paid,
     daily_limit: paid,
     low_balance: paid,

@@ -1,11 +1,22 @@
-import type { ISql, PendingQuery, Row } from 'postgres'
+import type { ISql, PendingQuery, Row, RowList } from 'postgres'
 import type { Database } from './database.js'
 import { release } from './functions.js'
+import type { Guard } from './guard.js'
 
 export type Statement<Shape extends object = Row> = (sql: ISql) => PendingQuery<Shape[]>
 
 /** The only start-up settings that a pooler passes on. */
 const POOLED_SETTINGS = /^(application_name|datestyle|timezone|standard_conforming_strings)$/i
+
+/** Sends a statement between others, in one round trip, and resolves to its rows. */
+export async function sendTogether<Shape extends object>(
+  sql: ISql,
+  guard: Guard,
+  [before, statement, after]: [Statement[], Statement<Shape>, Statement[]],
+): Promise<RowList<Shape[]>> {
+  const results = await guard(sql.batch([...before, statement, ...after].map((part) => part(sql))))
+  return results[before.length] as RowList<Shape[]>
+}
 
 /** Leaves the connection as it was opened. It must be the last statement of its transaction. */
 export function cleanConnection({ sql: pool }: Database, { thorough }: { thorough: boolean }): Statement {

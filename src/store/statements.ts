@@ -1,6 +1,13 @@
 import { PostgresError } from 'postgres'
 import type { Statement } from './connection.js'
 
+export interface ServiceStatement<Shape extends object> {
+  statement: Statement<Shape>
+  text: string
+  /** It reads or writes rows, unlike a `set`, a `call` or a `savepoint`. */
+  isQuery: boolean
+}
+
 const COMMENTS = /--.*|\/\*[\s\S]*?\*\//g
 const TAKES_OVER =
   /^(begin|start|commit|end|abort|rollback(?! (\w+ )?to\b)|prepare transaction|deallocate (prepare )?all)\b/
@@ -9,14 +16,21 @@ const QUERY = /^(select|with|values|table|insert|update|delete|merge)\b/
 const STALE = /^(0A000|42804|42846|42883|22003|22007|22P02)$/
 
 function openingOf(text: string): string {
-  return (text.replace(COMMENTS, ' ').slice(0, 2000).toLowerCase().match(/\w+/g) ?? []).slice(0, 3).join(' ')
+  return (text.replace(COMMENTS, ' ').toLowerCase().match(/\w+/g) ?? []).slice(0, 3).join(' ')
 }
 
-/** `query` reads or writes rows. `control` would end the call's transaction, or drop what other calls have prepared. */
-export function kindOf(text: string): 'query' | 'control' | 'other' {
-  if (/^\s*select\s/i.test(text)) return 'query'
-  const opening = openingOf(text)
-  return QUERY.test(opening) ? 'query' : TAKES_OVER.test(opening) ? 'control' : 'other'
+/** Refuses a statement that would end the call's transaction, or drop what other calls have prepared. */
+export function serviceStatement<Shape extends object>(
+  statement: Statement<Shape>,
+  text: string,
+): ServiceStatement<Shape> {
+  const opening = /^\s*select\s/i.test(text) ? 'select' : openingOf(text)
+  if (TAKES_OVER.test(opening)) {
+    throw new TypeError(
+      `A handler's sql cannot run "${opening}". Lintel begins and ends the call's transaction itself.`,
+    )
+  }
+  return { statement, text, isQuery: QUERY.test(opening) }
 }
 
 export function mayBeStale(error: unknown): boolean {

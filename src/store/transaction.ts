@@ -1,0 +1,120 @@
+import type { ReservedSql, RowList } from 'postgres'
+import { cleanConnection, type Statement, sendTogether } from './connection.js'
+import type { Database } from './database.js'
+import { release } from './functions.js'
+import { mayBeStale, type ServiceStatement, unprepared } from './statements.js'
+
+const asOwner: Statement = (sql) => sql`select set_config('role', 'none', true)`
+const savepoint: Statement = (sql) => sql`savepoint lintel`
+const keepSavepoint: Statement = (sql) => sql`release savepoint lintel`
+const undoSavepoint: Statement = (sql) => sql`rollback to savepoint lintel`
+const commit: Statement = (sql) => sql`commit`
+
+export const callEnded = (): Error => new Error('This call has ended, and its sql with it.')
+
+/** A call's transaction, on a connection of its own, which is cleaned before another call can have it. */
+export class Transaction {
+  private readonly connection: Promise<ReservedSql>
+  private reservedAt: number | undefined
+  private isOver = false
+  /** Settles when the statements so far have. */
+  private queue: Promise<unknown> = Promise.resolve()
+  /** What the service has run. Its tables are locked now, so no migration can outdate these. */
+  private readonly ran = new Set<string>()
+
+  /** `enter` takes the handlers' role, for the caller. */
+  constructor(
+    private readonly database: Database,
+    private readonly enter: Statement,
+  ) {
+    this.connection = this.begin()
+  }
+
+  asOwner<Shape extends object>(statement: Statement<Shape>): Promise<RowList<Shape[]>> {
+    return this.inTurn((sql) => this.send(sql, [asOwner], statement))
+  }
+
+  /** A query that was prepared before a migration fails once, so its first run here has a savepoint. */
+  asHandler<Shape extends object>({ statement, text, isQuery }: ServiceStatement<Shape>): Promise<RowList<Shape[]>> {
+    return this.inTurn(async (sql) => {
+      const isFirst = !this.ran.has(text)
+      this.ran.add(text)
+      if (!isQuery) return this.send(sql, [this.enter], unprepared(statement))
+      if (!isFirst) return this.send(sql, [this.enter], statement)
+      try {
+        return await this.send(sql, [this.enter, savepoint], statement, [keepSavepoint])
+      } catch (error) {
+        if (this.isOver || !mayBeStale(error)) throw error
+        return this.send(sql, [undoSavepoint], unprepared(statement), [keepSavepoint])
+      }
+    })
+  }
+
+  commit(last: Statement[]): Promise<void> {
+    return this.inTurn(async (sql) => {
+      // `asOwner` fails in an aborted transaction, where a bare commit would silently roll back.
+      const finishing = [asOwner, ...last]
+      const afterService: Statement[] = [
+        // Deferred triggers would otherwise run at the commit, with the owner's rights.
+        this.enter,
+        (sql) => sql`set constraints all immediate`,
+        ...finishing,
+        cleanConnection(this.database, { thorough: true }),
+        (sql) => sql`select ${release(sql)}.assert_nothing_made()`,
+      ]
+      await this.send(sql, this.ran.size > 0 ? afterService : finishing, commit)
+      if (!this.isOver) sql.release()
+      this.isOver = true
+    })
+  }
+
+  /** Rolls back what was not committed. Nobody waits for it: the database may be frozen. */
+  close(): void {
+    if (this.isOver) return
+    this.isOver = true
+    this.connection.then((sql) => this.rollBack(sql).finally(() => sql.release())).catch(() => {})
+  }
+
+  private async begin(): Promise<ReservedSql> {
+    const sql = await this.database.sql.reserve()
+    this.reservedAt = performance.now()
+    try {
+      await this.guard(sql`begin`)
+      return sql
+    } catch (error) {
+      sql.release()
+      throw error
+    }
+  }
+
+  /** A rollback keeps locks, prepared statements and sequences' values. The chain keeps a pooler's connection. */
+  private async rollBack(sql: ReservedSql): Promise<void> {
+    await this.guard(sql`rollback and chain`.simple())
+      .then(() => this.send(sql, [cleanConnection(this.database, { thorough: true })], commit))
+      .catch(() => this.guard(sql`rollback`))
+  }
+
+  /** One at a time, so that no statement runs between another's failure and its second try. */
+  private inTurn<Result>(work: (sql: ReservedSql) => Promise<Result>): Promise<Result> {
+    const result = this.queue.then(async () => {
+      const sql = await this.database.guard(this.connection)
+      if (this.isOver) throw callEnded()
+      return work(sql)
+    })
+    this.queue = result.catch(() => {})
+    return result
+  }
+
+  private send<Shape extends object>(
+    sql: ReservedSql,
+    before: Statement[],
+    statement: Statement<Shape>,
+    after: Statement[] = [],
+  ): Promise<RowList<Shape[]>> {
+    return sendTogether(sql, (batch) => this.guard(batch), [before, statement, after])
+  }
+
+  private guard<T>(query: PromiseLike<T>): Promise<T> {
+    return this.database.guard(query, this.reservedAt)
+  }
+}
