@@ -3,7 +3,11 @@ import fc from 'fast-check'
 import { beforeAll, expect, test, vi } from 'vitest'
 import { useNotesServer } from '../test-support/notes.js'
 import { createAdmitter } from './admit.js'
+import { sweep } from './sweep.js'
 import { hashToken } from './tokens.js'
+
+const MINUTE = 60_000
+const DAY = 24 * 60 * MINUTE
 
 const server = useNotesServer()
 let submit = null
@@ -76,6 +80,54 @@ test("a window's row stays small however much it admits", async () => {
   }
   const [{ slots }] = await server.sql`select cardinality(moments) as slots from lintel.uses where id = ${into.id}`
   expect(slots).toBeLessThanOrEqual(62)
+})
+
+test('a long window stays small, and never holds more than max', async () => {
+  const into = bucket(DAY)
+  const admitted = []
+  for (let now = Date.UTC(2031, 5, 1); now < Date.UTC(2031, 5, 3); now += 5 * MINUTE) {
+    await setClock(now)
+    if ((await submit(charge(into, 250))).refused.length === 0) admitted.push(now)
+    expect(admitted.filter((at) => at > now - DAY).length).toBeLessThanOrEqual(250)
+  }
+  expect(admitted.length).toBeGreaterThan(490)
+  const [{ slots }] = await server.sql`select cardinality(moments) as slots from lintel.uses where id = ${into.id}`
+  expect(slots).toBeLessThanOrEqual(122)
+})
+
+test.each([
+  [[MINUTE], [DAY], DAY - 20_000],
+  [[DAY], [MINUTE], 40_000],
+  [[DAY], [2 * DAY], 2 * DAY - 20_000],
+  [[MINUTE], [null, 'day'], DAY / 2 - 20_000],
+  [[null, 'day'], [MINUTE], 40_000],
+  [[null, 'day'], [null, 'month'], 30.5 * DAY - 20_000],
+  [[null, 'month'], [null, 'day'], DAY / 2 - 20_000],
+])('use under %j still counts under %j', async (from, to, waitMs) => {
+  const old = bucket(...from)
+  await setClock(Date.UTC(2033, 0, 1, 12))
+  await submit(charge(old, 3, 2))
+  await setClock(Date.UTC(2033, 0, 1, 12) + 20_000)
+  const changed = { ...bucket(...to), id: old.id }
+  expect((await submit(charge(changed, 3))).refused).toEqual([])
+  expect((await submit(charge(changed, 3))).refused).toMatchObject([{ waitMs }])
+  expect((await submit(charge(old, 3))).refused).toHaveLength(1)
+})
+
+test('use outside the new length does not count, and the sweep keeps what is within it', async () => {
+  const [shortened, lengthened, dropped] = [
+    bucket(null, 'month'),
+    { ...bucket(MINUTE), id: 'ann longer' },
+    bucket(MINUTE),
+  ]
+  await setClock(Date.UTC(2034, 0, 1, 23))
+  for (const into of [shortened, lengthened, dropped]) await submit(charge(into, 1))
+  await setClock(Date.UTC(2034, 0, 2, 1))
+  await sweep(server.runtime.database, { auditDays: 90, limitsMs: { longer: DAY } })
+  expect(await server.sql`select from lintel.uses where id = ${dropped.id}`).toHaveLength(0)
+  expect((await submit(charge({ ...lengthened, windowMs: DAY }, 1))).refused).toHaveLength(1)
+  expect((await submit(charge(shortened, 1))).refused).toHaveLength(1)
+  expect((await submit(charge({ ...shortened, period: 'day' }, 1))).refused).toEqual([])
 })
 
 test.each([

@@ -1,11 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { beforeAll, describe, expect, test } from 'vitest'
 import { asAdministrator, createTestDatabase, POSTGRES } from '../test-support/database.js'
 import { notes, useNotesServer } from '../test-support/notes.js'
 import { startServer } from '../test-support/server.js'
-import { prepareIdCheck } from './id-check.js'
-import { assertIsolated } from './isolation.js'
 import { migrate } from './migrate.js'
 
 const server = useNotesServer()
@@ -44,35 +42,50 @@ test("another service's database, and one from a newer Lintel, are refused", asy
   await server.sql`delete from lintel.migrations where name = '9999_future.sql'`
 })
 
-describe('the server refuses to start', () => {
-  test.each([
-    ['table', 'create table leak (id int); grant select on leak to lintel_handler'],
-    ['table', 'create table leak (id int); grant update (id) on leak to public'],
-    [
-      'table',
-      "create table leak (id int, account_id uuid); select lintel.own('leak'); grant truncate on leak to lintel_handler",
-    ],
-    ['view', 'create view leak as select * from notes; grant select on leak to lintel_handler'],
-    [
-      'materialized view',
-      'create materialized view leak as select * from notes; grant select on leak to lintel_handler',
-    ],
-  ])('with an open %s (%#)', async (kind, statements) => {
-    await server.sql.unsafe(statements)
-    await expect(assertIsolated(server.runtime.database)).rejects.toThrow(/row-level security[\s\S]*leak/)
-    await server.sql.unsafe(`drop ${kind} leak`)
+describe('an applied migration', () => {
+  const SCALE = 'update prices set n = n * 100'
+  const price = async () => (await server.sql`select n from prices`)[0].n
+  beforeAll(() => migrateWith({ '20_prices.sql': 'create table prices as select 1 as n', '21_scale.sql': SCALE }))
+
+  test('is recognised under another name, even one that another file had', async () => {
+    expect(await migrateWith({ '0021_cents.sql': SCALE })).toEqual([])
+    expect(await migrateWith({ '0021_cents.sql': 'select 1', '0022_cents.sql': SCALE })).toEqual([
+      'service/0021_cents.sql',
+    ])
+    expect(await migrateWith({ '0021_cents.sql': SCALE, '0022_cents.sql': 'select 1' })).toEqual([])
+    expect(await price()).toBe(100)
   })
 
-  test("but not with a view that runs with its caller's rights", async () => {
-    await server.sql.unsafe(
-      'create view safe with (security_invoker) as select * from notes; grant select on safe to lintel_handler',
-    )
-    await expect(assertIsolated(server.runtime.database)).resolves.toBeUndefined()
+  test.each(['21_in_cents.sql', '0030-cents.sql'])('does not run again as %s with an edit', async (name) => {
+    await expect(migrateWith({ [name]: `-- In cents.\n${SCALE}` })).rejects.toThrow(/may be 002\d_cents.sql.*Restore/)
+    expect(await price()).toBe(100)
   })
 
-  test('with a resource whose table is missing', async () => {
-    await expect(prepareIdCheck(server.runtime.database, 'page', 'pages')).rejects.toThrow(/"page" needs a table pages/)
+  test('can be repeated by a copy beside it', async () => {
+    const files = { '0021_cents.sql': SCALE, '0022_cents.sql': 'select 1', '0023_again.sql': SCALE }
+    expect(await migrateWith(files)).toEqual(['service/0023_again.sql'])
+    expect(await price()).toBe(10_000)
   })
+})
+
+test("a migration's settings end with it", async () => {
+  await migrateWith({ '40_dump.sql': "set time zone 'Asia/Tokyo'; select set_config('search_path', '', false)" })
+  const settings = await Promise.all(
+    [1, 2, 3].map(() => server.sql`select current_setting('timezone') as zone, to_regclass('notes')`),
+  )
+  for (const [{ zone, to_regclass }] of settings) expect([zone === 'Asia/Tokyo', to_regclass]).toEqual([false, 'notes'])
+})
+
+test("another release's functions stay, and this one's come back if it starts again", async () => {
+  await server.sql.unsafe(`
+    create schema lintel_0123456789ab;
+    create function lintel_0123456789ab.hold() returns int language sql return 1;
+    create or replace function lintel.user_id() returns text language sql return 'changed';
+    update lintel.settings set value = 'lintel_0123456789ab' where name = 'functions'`)
+  await migrateWith({})
+  expect([...(await server.sql`select lintel_0123456789ab.hold(), lintel.user_id()`)]).toEqual([
+    { hold: 1, user_id: null },
+  ])
 })
 
 test.skipIf(POSTGRES)('a second server is kept off the embedded database', async () => {

@@ -70,6 +70,17 @@ describe('a careless handler', () => {
   })
 })
 
+test('another role that is granted the tables sees none of their rows', async () => {
+  await (await join(server)).startThread()
+  const seen = await server.sql.begin(async (sql) => {
+    await sql`grant select on threads to pg_monitor`
+    await sql`set local role pg_monitor`
+    return sql`select id from threads`
+  })
+  expect(seen).toHaveLength(0)
+  expect(await server.sql`select policyname from pg_policies where roles <> '{lintel_handler}'`).toHaveLength(0)
+})
+
 describe('notifications', () => {
   test('a member starts with a welcome, which only they can see or mark read', async () => {
     const [ada, bo] = await joinMany(server, 2)

@@ -1,0 +1,140 @@
+import { join } from 'node:path'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { POSTGRES } from '../test-support/database.js'
+import { notes } from '../test-support/notes.js'
+import { emptyTables, expectKept, LACKS_RELEASE, rowsOf, unpackRelease } from '../test-support/released.js'
+import { startServer } from '../test-support/server.js'
+import { owned } from '../test-support/tables.js'
+import { refusalIn } from './refusals.js'
+import { Session } from './session.js'
+
+const options = {
+  settings: { publicUrl: 'http://localhost:3000' },
+  overlay: {
+    limits: {
+      daily: { counts: 'calls', tools: ['echo'], per: 'user', max: 3, window: '24h' },
+      brief: { counts: 'calls', tools: ['whoami'], per: 'key', max: 3, window: '4m' },
+      monthly: { counts: 'calls', tools: ['get_credits'], per: 'account', max: 3, period: 'month' },
+      exchanges: { counts: 'key-exchanges', per: 'ip', max: 20, window: '4m' },
+    },
+  },
+}
+const LIMITED = ['echo', 'whoami', 'get_credits']
+const buy = (caller, idempotencyKey) => caller.call('buy_note', { price: 1, maxCredits: 1, idempotencyKey })
+const codesOf = async (caller, tools) =>
+  (await Promise.all(tools.map((tool) => caller.call(tool)))).map((it) => it.code)
+
+async function serveReleased() {
+  const release = await unpackRelease('notes')
+  const { generate } = await release.load('src/compiler/generate.ts')
+  await generate(join(release.root, 'src/test-support/project'), 'notes')
+  const old = await release.start((await release.load('src/test-support/notes.ts')).notes, options)
+  onTestFinished(old.close)
+  const ann = await old.caller({ credits: 20, user: 'ann smith' })
+  const bob = await old.key(ann.account, { user: 'bob' })
+
+  async function upgrade() {
+    const server = await startServer(notes, { ...options, database: release.database })
+    onTestFinished(server.close)
+    return server
+  }
+  return { old, ann, bob, upgrade }
+}
+
+function runAs(server, accountId, user, text) {
+  const session = new Session(server.runtime.database, { accountId, user }, 5000)
+  session.allowWrites()
+  const rows = session.asHandler((sql) => sql.unsafe(text)).then((found) => found.flatMap(Object.values))
+  return rows.catch((error) => refusalIn(error)?.code ?? error.code).finally(() => session.close())
+}
+
+describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
+  test('opens with all its data, its limits and replays in force, and its owned tables mended', async () => {
+    const { old, ann, bob, upgrade } = await serveReleased()
+    const other = await old.caller({ user: 'ann smith' })
+    const bought = await buy(ann, 'first')
+    await buy(bob, 'his')
+    await codesOf(ann, [...LIMITED, ...LIMITED])
+    const file = await ann.call('keep_file', { action: 'store', text: 'kept' })
+    await old.accounts.link(ann.account)
+    await old.sql`select lintel.hold(${ann.accountId}, ${ann.keyId}, 'running', 2, 600000, 'buy_note', 'held', 'other')`
+    await fetch(`${old.origin}/oauth/register`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ redirect_uris: ['http://127.0.0.1/back'], token_endpoint_auth_method: 'none' }),
+    })
+    await old.sql.unsafe(`
+      ${owned('diaries', 'user_id text, name text unique')} ${owned('pins', 'note_id uuid references notes')}
+      create policy p on diaries using (user_id = lintel.user_id());
+      insert into diaries (account_id, user_id, name) values ('${ann.accountId}', 'ann smith', 'hers');
+      insert into pins (account_id, note_id) values ('${other.accountId}', '${bought.output.noteId}')`)
+    expect(await runAs(old, other.accountId, 'ann smith', 'select name from diaries')).toEqual(['hers'])
+    const before = await rowsOf(old)
+    expect([...emptyTables(before, 'lintel'), ...emptyTables(before, 'public')]).toEqual([])
+    await old.close()
+
+    const server = await upgrade()
+    expectKept(before, await rowsOf(server))
+    const [annNow, bobNow] = [server.wire(ann.token), server.wire(bob.token)]
+    expect((await buy(annNow, 'first')).output).toEqual(bought.output)
+    expect((await buy(annNow, 'held')).code).toBe('idempotency_conflict')
+    expect((await server.accounts.get(ann.account)).balance).toBe(18)
+    expect((await buy(bobNow, 'first')).output.noteId).not.toBe(bought.output.noteId)
+    expect(await codesOf(annNow, LIMITED)).toEqual([undefined, undefined, undefined])
+    expect(await codesOf(annNow, LIMITED)).toEqual(['rate_limited', 'rate_limited', 'quota_exceeded'])
+    const link = new URL(file.output.url)
+    expect(await (await fetch(server.origin + link.pathname + link.search)).text()).toBe('kept')
+    expect((await server.credits.verify()).ok).toBe(true)
+
+    const names = (caller, user) => runAs(server, caller.accountId, user, 'select name from diaries')
+    expect([await names(ann, 'ann smith'), await names(ann, 'bob'), await names(other, 'ann smith')]).toEqual([
+      ['hers'],
+      [],
+      [],
+    ])
+    const pin = `insert into pins (note_id) values ('${bought.output.noteId}')`
+    expect(await runAs(server, other.accountId, null, pin)).toBe('pins_note_id_fkey')
+    expect(server.logged.filter((line) => line.includes('"level":40'))).toEqual([
+      expect.stringMatching(/diaries_name_key.*Add account_id/),
+      expect.stringMatching(/refer to another account's.*public\.pins/),
+    ])
+  })
+
+  test("gives no user another's replay, nor a second charge, where it cannot tell whose that was", async () => {
+    const { old, ann, bob, upgrade } = await serveReleased()
+    await buy(ann, 'first')
+    await buy(bob, 'second')
+    // As a restore from a dump does, this gives the rows other transactions.
+    await old.sql`update lintel.replays set tool = tool`
+    await old.close()
+    const server = await upgrade()
+    for (const { token } of [ann, bob])
+      expect((await buy(server.wire(token), 'first')).code).toBe('idempotency_conflict')
+  })
+
+  test.skipIf(!POSTGRES)(
+    'shares limits and replays with an instance of that release that is still running',
+    async () => {
+      const { old, ann, upgrade } = await serveReleased()
+      await codesOf(ann, LIMITED)
+      const server = await upgrade()
+      const annNow = server.wire(ann.token)
+      expect([...(await codesOf(ann, LIMITED)), ...(await codesOf(annNow, LIMITED))]).toEqual(Array(6).fill(undefined))
+      for (const [first, second, key] of [
+        [ann, annNow, 'a'],
+        [annNow, ann, 'b'],
+      ]) {
+        expect(await codesOf(first, LIMITED)).toEqual(['rate_limited', 'rate_limited', 'quota_exceeded'])
+        const { output } = await buy(first, key)
+        expect((await buy(second, key)).output).toEqual({ noteId: output.noteId })
+      }
+      expect((await server.accounts.get(ann.account)).balance).toBe(18)
+
+      const statuses = []
+      for (let tried = 0; tried < 20; tried++)
+        statuses.push((await [old, server][tried % 2].wire(`dead-${tried}`).ping()).status)
+      // Of the 20 exchanges, the live key has taken one.
+      expect(statuses).toEqual([...Array(19).fill(401), 429])
+    },
+  )
+})
