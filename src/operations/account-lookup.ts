@@ -10,7 +10,7 @@ export type AccountRef = string | { id: string } | { externalId: string }
 function matching(sql: Sql, ref: AccountRef): Fragment {
   if (typeof ref === 'string') return sql`name = ${checkedText('An account name', ref)}`
   if (typeof ref !== 'object' || ref === null) throw invalid('Name the account by its name, { id } or { externalId }.')
-  if ('id' in ref) return sql`id = ${isUuid(ref.id) ? ref.id : null}`
+  if ('id' in ref) return sql`id = ${isUuid(checkedText("An account's id", ref.id)) ? ref.id : null}`
   return sql`external_id = ${checkedText('externalId', ref.externalId)}`
 }
 

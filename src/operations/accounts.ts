@@ -3,11 +3,13 @@ import { PostgresError } from 'postgres'
 import type { Account, Sql } from '../runtime/service.js'
 import { handlersOf, planInForce } from '../runtime/tools.js'
 import { LintelError } from '../store/errors.js'
+import { isoMilliseconds } from '../store/precise-date.js'
 import { Session } from '../store/session.js'
 import { type AccountRef, accountIdOf, findAccountId } from './account-lookup.js'
 import { adjustBalance } from './credits.js'
 import { checkedChoice, checkedDate, checkedText, checkedWholeNumber, given, invalid, optional } from './input.js'
 import { createLink, type LinkOptions, type SignInLink } from './links.js'
+import { assertOptions, type OptionRules } from './options.js'
 import type { Store } from './store.js'
 
 export interface AccountRecord extends Account {
@@ -41,6 +43,20 @@ export interface Accounts {
 
 const HOOK_TIMEOUT_MS = 30_000
 
+const NEW_ACCOUNT: OptionRules<AccountOptions> = {
+  credits: null,
+  trialEndsAt: 'for a new account to have no trial',
+  verified: 'for a new account to be verified',
+  plan: null,
+  externalId: null,
+}
+const CHANGES: OptionRules<AccountOptions & { name: string }> = {
+  ...NEW_ACCOUNT,
+  name: null,
+  trialEndsAt: null,
+  verified: null,
+}
+
 function columnsOf({ service }: Store, options: AccountOptions & { name?: string }): Record<string, never> {
   if (options.verified !== undefined && typeof options.verified !== 'boolean')
     throw invalid('verified must be true or false.')
@@ -72,8 +88,8 @@ async function read({ database, service }: Store, id: string | null): Promise<Ac
     plan: planInForce(row.plan, service.definition),
     verified: row.verified,
     balance: Number(row.balance),
-    trialEndsAt: row.trial_ends_at?.toISOString() ?? null,
-    createdAt: row.created_at.toISOString(),
+    trialEndsAt: row.trial_ends_at && isoMilliseconds(row.trial_ends_at),
+    createdAt: isoMilliseconds(row.created_at),
   }))
 }
 
@@ -95,6 +111,7 @@ export function accountOperations(store: Store): Accounts {
   }
 
   async function create(name: string, options: AccountOptions = {}): Promise<AccountRecord> {
+    assertOptions(options, NEW_ACCOUNT)
     const id = randomUUID()
     const columns = columnsOf(store, { ...options, name: name ?? '' })
     const plan = planInForce(options.plan ?? null, service.definition)
@@ -107,6 +124,7 @@ export function accountOperations(store: Store): Accounts {
   }
 
   async function update(account: AccountRef, changes: AccountOptions & { name?: string }): Promise<AccountRecord> {
+    assertOptions(changes, CHANGES)
     const columns = columnsOf(store, changes)
     const id = await accountIdOf(database, account)
     return inSession(id, async (session) => {
@@ -121,19 +139,25 @@ export function accountOperations(store: Store): Accounts {
     create,
     update,
     get,
-    list: () => read(store, null),
+    async list(filter = {}) {
+      // A filter would be ignored, and every account taken for a match.
+      assertOptions(filter, {})
+      return read(store, null)
+    },
     link: (account, options) => createLink(store, account, options),
-    async upsert({ credits, ...changes }) {
+    async upsert(account) {
+      assertOptions(account, { ...NEW_ACCOUNT, name: null })
+      const { credits, name, ...changes } = account
       const ref = { externalId: changes.externalId }
       if (!(await findAccountId(database, ref))) {
         try {
-          return await create(changes.name ?? changes.externalId, { ...changes, credits })
+          return await create(name ?? changes.externalId, { ...changes, credits })
         } catch (error) {
           // Another process may have made it just now.
           if (!(await findAccountId(database, ref))) throw error
         }
       }
-      return update(ref, changes)
+      return update(ref, { ...changes, name })
     },
     async remove(account) {
       const id = await accountIdOf(database, account)

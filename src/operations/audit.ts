@@ -1,3 +1,4 @@
+import { isoMilliseconds } from '../store/precise-date.js'
 import { type AccountRef, accountIdOf } from './account-lookup.js'
 import { checkedPage, type Page } from './paging.js'
 import type { Store } from './store.js'
@@ -25,7 +26,7 @@ export function auditOperations({ database }: Store): Audit {
         select * from lintel.audit where account_id = ${accountId} and id < ${before} order by id desc limit ${limit}`)
       return rows.map((row) => ({
         id: Number(row.id),
-        at: row.at.toISOString(),
+        at: isoMilliseconds(row.at),
         action: row.action,
         keyId: row.key_id,
         user: row.user_id,

@@ -5,9 +5,10 @@ import { readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { createServer, type IncomingMessage, request } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
-import { json } from 'node:stream/consumers'
+import { json, text } from 'node:stream/consumers'
 import { LintelError } from '../store/errors.js'
 import { hashToken } from '../store/tokens.js'
+import { readCall, writeCall } from './call-text.js'
 import { type OperationCall, type Operations, perform } from './operations.js'
 
 // Only one process can open the embedded database, so commands reach it through the server that has it. The channel is
@@ -24,7 +25,7 @@ const addressFile = (directory: string): string => join(directory, 'channel.json
 
 async function answer(operations: Operations, incoming: IncomingMessage): Promise<Answer> {
   try {
-    return { result: await perform(operations, (await json(incoming)) as OperationCall) }
+    return { result: await perform(operations, readCall(await text(incoming))) }
   } catch (error) {
     return { error: { code: error instanceof LintelError ? error.code : undefined, message: (error as Error).message } }
   }
@@ -59,15 +60,7 @@ export async function sendOverChannel(
   directory: string,
   call: OperationCall,
 ): Promise<{ result: unknown } | undefined> {
-  // JSON would turn an argument that was left out into null.
-  const args = call.args.slice(0, call.args.findLastIndex((argument) => argument !== undefined) + 1)
-  // And these into null as well, which clears a limit.
-  const body = JSON.stringify({ ...call, args }, function (this: Record<string, unknown>, key, value: unknown) {
-    const original = this[key]
-    return (typeof original === 'number' || original instanceof Date) && !Number.isFinite(+original)
-      ? String(original)
-      : value
-  })
+  const body = writeCall(call)
   let response: IncomingMessage
   try {
     const { port, secret } = JSON.parse(await readFile(addressFile(directory), 'utf8')) as Address

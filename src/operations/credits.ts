@@ -1,9 +1,11 @@
 import { fileURLToPath } from 'node:url'
 import type { Row } from 'postgres'
 import { LintelError } from '../store/errors.js'
+import { isoMilliseconds } from '../store/precise-date.js'
 import { Session } from '../store/session.js'
 import { type AccountRef, accountIdOf } from './account-lookup.js'
 import { checkedText, checkedWholeNumber, invalid, optional } from './input.js'
+import { assertOptions, type OptionRules } from './options.js'
 import { checkedPage, type Page } from './paging.js'
 import type { Store } from './store.js'
 
@@ -41,13 +43,14 @@ export interface Credits {
   verify(): Promise<Reconciliation>
 }
 
+const ENTRY: OptionRules<EntryOptions> = { idempotencyKey: null, note: null }
 const TIMEOUT_MS = 30_000
 const RECONCILE = fileURLToPath(new URL('reconcile.sql', import.meta.url))
 
 function toEntry(row: Row): LedgerEntry {
   return {
     id: Number(row.id),
-    at: row.at.toISOString(),
+    at: isoMilliseconds(row.at),
     kind: row.kind,
     amount: Number(row.amount),
     balance: Number(row.balance),
@@ -104,6 +107,7 @@ export function creditOperations({ database }: Store): Credits {
     credits: number,
     options: EntryOptions,
   ): Promise<LedgerEntry> {
+    assertOptions(options, ENTRY)
     const amount = checkedWholeNumber('The number of credits', credits, 1) * (kind === 'grant' ? 1 : -1)
     const key = optional(options.idempotencyKey, (text) => checkedText('idempotencyKey', text)) ?? null
     const note = optional(options.note, (text) => checkedText('A note', text)) ?? null

@@ -32,12 +32,14 @@ export function checkedWholeNumber(what: string, value: unknown, least = 0): num
 
 /** A day begins at midnight UTC, and a time with no zone is UTC, so that no result depends on the machine. */
 export function checkedDate(what: string, date: Date | string): Date {
-  if (date instanceof Date && !Number.isNaN(date.getTime())) return date
+  // A copy has no microseconds, which Lintel's results would not show.
+  if (date instanceof Date && !Number.isNaN(date.getTime())) return new Date(date)
   const [, day, time = '00:00', zone = 'Z'] = ISO_DATE.exec(String(date)) ?? []
   const parsed = new Date(`${day}T${time}${zone.toUpperCase()}`)
   // Date would read 30 February as a day in March.
   if (day && !Number.isNaN(parsed.getTime()) && new Date(day).toISOString().startsWith(day)) return parsed
-  throw invalid(`${what} must be an ISO day or timestamp, such as 2030-01-31 or 2030-01-31T12:00:00Z, not "${date}".`)
+  const examples = '2030-01-31 or 2030-01-31T12:00:00Z'
+  throw invalid(`${what} must be an ISO day or timestamp, such as ${examples}, not "${String(date)}".`)
 }
 
 export function checkedChoice(what: string, choice: string, choices: readonly string[]): string {
@@ -46,7 +48,12 @@ export function checkedChoice(what: string, choice: string, choices: readonly st
   throw invalid(`There is no ${what} ${JSON.stringify(choice)}. ${offer}`)
 }
 
+/** For callers to whom undefined does mean left out, such as a command with a flag that was not given. */
+export function withoutUndefined<Options extends object>(options: Options): Options {
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options
+}
+
 /** Drops what was left out, which an update must not touch. */
 export function given(columns: Record<string, unknown>): Record<string, never> {
-  return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined)) as Record<string, never>
+  return withoutUndefined(columns) as Record<string, never>
 }

@@ -1,9 +1,11 @@
 import type { Fragment, Helper, Row } from 'postgres'
 import { LintelError } from '../store/errors.js'
+import { isoMilliseconds } from '../store/precise-date.js'
 import { hashToken, newToken } from '../store/tokens.js'
 import { isUuid } from '../store/uuid.js'
 import { type AccountRef, accountIdOf } from './account-lookup.js'
 import { checkedChoice, checkedDate, checkedText, checkedWholeNumber, given, invalid, optional } from './input.js'
+import { assertOptions, type OptionRules } from './options.js'
 import type { Store } from './store.js'
 
 export interface KeyRecord {
@@ -44,6 +46,16 @@ export interface Keys {
 
 const HINT_LENGTH = 4
 
+const CHANGES: OptionRules<KeyOptions> = { name: null, scopes: null, dailyCredits: null, expiresAt: null }
+const NEW_KEY: OptionRules<KeyOptions & { user: string }> = {
+  name: null,
+  scopes: 'for every scope',
+  dailyCredits: 'for no daily limit',
+  expiresAt: 'for a key that never expires',
+  user: 'for a key that names no user',
+}
+const FILTER = { account: "to list every account's keys", user: "to list every user's keys" }
+
 function toRecord(row: Row): KeyRecord {
   return {
     id: row.id,
@@ -55,10 +67,10 @@ function toRecord(row: Row): KeyRecord {
     hint: row.hint,
     scopes: row.scopes,
     dailyCredits: row.daily_credits === null ? null : Number(row.daily_credits),
-    expiresAt: row.expires_at?.toISOString() ?? null,
-    revokedAt: row.revoked_at?.toISOString() ?? null,
-    lastUsedAt: row.last_used_at?.toISOString() ?? null,
-    createdAt: row.created_at.toISOString(),
+    expiresAt: row.expires_at && isoMilliseconds(row.expires_at),
+    revokedAt: row.revoked_at && isoMilliseconds(row.revoked_at),
+    lastUsedAt: row.last_used_at && isoMilliseconds(row.last_used_at),
+    createdAt: isoMilliseconds(row.created_at),
   }
 }
 
@@ -94,6 +106,7 @@ export function keyOperations({ database, service }: Store): Keys {
 
   return {
     async create(account, options = {}) {
+      assertOptions(options, NEW_KEY)
       const token = newToken()
       const columns = {
         name: 'Key',
@@ -109,12 +122,16 @@ export function keyOperations({ database, service }: Store): Keys {
       return { id: created?.key_id, token }
     },
     async update(id, changes) {
+      assertOptions(changes, CHANGES)
       const columns = columnsOf(changes)
       if (Object.keys(columns).length === 0) throw invalid('Give at least one thing to change.')
       return change(id, sql(columns))
     },
     revoke: (id) => change(id, sql`revoked_at = coalesce(revoked_at, now())`),
-    async list({ account, user } = {}) {
+    async list(filter = {}) {
+      assertOptions(filter, FILTER)
+      const { account } = filter
+      const user = optional(filter.user, (text) => checkedText('A user', text))
       const ofAccount = account === undefined ? sql`true` : sql`account_id = ${await accountIdOf(database, account)}`
       const ofUser = user === undefined ? sql`true` : sql`user_id is not distinct from ${user}`
       return read(sql`${ofAccount} and ${ofUser}`)

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { pino } from 'pino'
 import { afterAll, beforeAll, expect } from 'vitest'
 import { compileDefinition } from '../compiler/compile.js'
+import { withoutUndefined } from '../operations/input.js'
 import { readSettings } from '../runtime/settings.js'
 import { startListening } from '../server/serve.js'
 import { createTestDatabase } from './database.js'
@@ -35,8 +36,8 @@ export async function startServer(service, { overlay, settings, database: shared
   const { operations, runtime } = instance
   const wire = (token) => wireTo(url, token, served.definition)
 
-  async function key(account, options) {
-    const { id, token } = await operations.keys.create(account, options)
+  async function key(account, options = {}) {
+    const { id, token } = await operations.keys.create(account, withoutUndefined(options))
     return { ...wire(token), account, keyId: id, token }
   }
 
@@ -53,8 +54,10 @@ export async function startServer(service, { overlay, settings, database: shared
     key,
     /** A new account with one key. */
     async caller({ name = `account-${randomUUID().slice(0, 8)}`, ...options } = {}) {
-      const { id } = await operations.accounts.create(name, options)
-      return { ...(await key(name, options)), accountId: id }
+      const { credits, trialEndsAt, verified, plan, externalId, ...ofKey } = options
+      const ofAccount = withoutUndefined({ credits, trialEndsAt, verified, plan, externalId })
+      const { id } = await operations.accounts.create(name, ofAccount)
+      return { ...(await key(name, ofKey)), accountId: id }
     },
     async close() {
       await close()

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isStale } from '../compiler/spec-hash.js'
 import type { AccountOptions } from '../operations/accounts.js'
+import { withoutUndefined } from '../operations/input.js'
 import type { KeyOptions } from '../operations/keys.js'
 import type { Operations } from '../operations/operations.js'
 import type { Service, ToolTypes } from '../runtime/service.js'
@@ -67,9 +68,11 @@ export async function createTestClient<Tools extends ToolTypes>(
   return {
     ...operations,
     async agent({ account = `account-${crypto.randomUUID().slice(0, 8)}`, ...options } = {}) {
-      if (!accounts.has(account)) accounts.set(account, operations.accounts.create(account, options))
+      const { credits, trialEndsAt, verified, plan, externalId, ...ofKey } = options
+      const ofAccount = withoutUndefined({ credits, trialEndsAt, verified, plan, externalId })
+      if (!accounts.has(account)) accounts.set(account, operations.accounts.create(account, ofAccount))
       await accounts.get(account)
-      const { id, token } = await operations.keys.create(account, options)
+      const { id, token } = await operations.keys.create(account, withoutUndefined(ofKey))
       return { ...createAgent<Tools>(app.fetch, { url: `${PUBLIC_URL}/mcp`, name: account, token }), token, keyId: id }
     },
     fetch: async (url, init) => app.fetch(new Request(new URL(url, PUBLIC_URL), init)),

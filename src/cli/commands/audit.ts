@@ -20,6 +20,6 @@ export function registerAudit(program: Command): void {
   serviceCommand(program, 'audit <name>', "show an account's key changes and acting calls, newest first")
     .option('--limit <n>', 'at most this many entries', wholeNumber)
     .action((name: string, options: CommonOptions & Page) =>
-      operate(options, (lintel) => lintel.audit.list(name, options), auditTable),
+      operate(options, (lintel) => lintel.audit.list(name, { limit: options.limit }), auditTable),
     )
 }

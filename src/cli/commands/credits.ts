@@ -30,15 +30,15 @@ export function registerCredits(program: Command): void {
       .argument('<n>', 'how many credits', wholeNumber)
       .option('--idempotency-key <key>', 'repeating the command with the same key changes nothing')
       .option('--note <text>', "shown in the account's ledger")
-      .action((name: string, amount: number, options: CommonOptions & EntryOptions) =>
-        operate(options, (lintel) => lintel.credits[kind](name, amount, options), ledgerTable),
+      .action((name: string, amount: number, { idempotencyKey, note, ...options }: CommonOptions & EntryOptions) =>
+        operate(options, (lintel) => lintel.credits[kind](name, amount, { idempotencyKey, note }), ledgerTable),
       )
   }
 
   serviceCommand(credits, 'history <name>', "show an account's ledger, newest first")
     .option('--limit <n>', 'at most this many entries', wholeNumber)
     .action((name: string, options: CommonOptions & Page) =>
-      operate(options, (lintel) => lintel.credits.history(name, options), ledgerTable),
+      operate(options, (lintel) => lintel.credits.history(name, { limit: options.limit }), ledgerTable),
     )
 
   serviceCommand(

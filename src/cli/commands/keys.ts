@@ -73,5 +73,7 @@ export function registerKeys(program: Command): void {
   serviceCommand(keys, 'list', 'list keys and OAuth grants, newest first')
     .option('--account <name>', 'only those of this account')
     .option('--user <user>', 'only those of this user')
-    .action((options: Options) => operate(options, (lintel) => lintel.keys.list(options), keyTable))
+    .action((options: Options) =>
+      operate(options, (lintel) => lintel.keys.list({ account: options.account, user: options.user }), keyTable),
+    )
 }

@@ -57,7 +57,7 @@ export const isLive = ({ revokedAt, expiresAt }: KeyRecord): boolean =>
 
 /** The keys and grants that the viewer may see and change. */
 export function keysOf({ operations }: Visit, { account, user }: Viewer): Promise<KeyRecord[]> {
-  return operations.keys.list({ account: { id: account.id }, user: user ?? undefined })
+  return operations.keys.list({ account: { id: account.id }, ...(user !== null && { user }) })
 }
 
 function ownedBy({ database: { sql } }: Runtime, { user }: Viewer): Fragment {

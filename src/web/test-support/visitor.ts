@@ -64,7 +64,7 @@ function textOf(html) {
 /** A visitor who has opened a sign-in link, and the page that it led to. */
 export async function signedIn(server, account, { user, send = through(server) } = {}) {
   const visitor = new Visitor(send, server.runtime.publicUrl)
-  const page = await visitor.open((await server.accounts.link(account, { user })).url)
+  const page = await visitor.open((await server.accounts.link(account, user === undefined ? {} : { user })).url)
   return { visitor, page }
 }
 
