@@ -13,6 +13,8 @@ export default defineConfig({
   test: {
     include: ['{src,conformance,bench,examples}/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
+    // Tests start the CLI, which must not find a developer's own database in a .env.
+    env: { LINTEL_ENV_FILE: 'none' },
     globalSetup: 'src/test-support/global-setup.ts',
     // Many tests wait for windows or child processes, so one worker for each core still leaves room.
     maxWorkers: '100%',

@@ -28,7 +28,8 @@ const START_PATIENCE_MS = 60_000
 /** Settings of the caller's own deployment must not reach a throwaway server. */
 export function cleanEnvironment(): NodeJS.ProcessEnv {
   const isSetting = (name: string): boolean => /^(LINTEL_|PG|DATABASE_URL$|NODE_OPTIONS$)/.test(name)
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name)))
+  const inherited = Object.entries(process.env).filter(([name]) => !isSetting(name))
+  return { ...Object.fromEntries(inherited), LINTEL_ENV_FILE: 'none' }
 }
 
 /** Runs `node ARGS` as a server on loopback, and resolves once it answers. */

@@ -33,15 +33,22 @@ const fromSource = (entry: string): string[] => [
 export const LINTEL = fromSource('src/cli/main.ts')
 const KIT = fromSource('conformance/src/main.ts')
 
+/** A developer's .env may name a real database, so it is read only where the caller asks for it. */
+const environment = (env?: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
+  ...process.env,
+  LINTEL_ENV_FILE: 'none',
+  ...env,
+})
+
 export async function lintel(args: string[], { cwd = ROOT, env }: Place = {}): Promise<Finished> {
-  const child = spawn(process.execPath, [...LINTEL, ...args], { cwd, env: { ...process.env, ...env } })
+  const child = spawn(process.execPath, [...LINTEL, ...args], { cwd, env: environment(env) })
   const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')])
   return { status, stdout, stderr }
 }
 
 /** Runs the kit with its output shown, and resolves to its exit code. */
 export async function kit(args: string[], { cwd = ROOT, env }: Place = {}): Promise<number> {
-  const child = spawn(process.execPath, [...KIT, ...args], { cwd, env: { ...process.env, ...env }, stdio: 'inherit' })
+  const child = spawn(process.execPath, [...KIT, ...args], { cwd, env: environment(env), stdio: 'inherit' })
   const [status] = await once(child, 'exit')
   return status ?? 1
 }
@@ -50,7 +57,7 @@ export async function kit(args: string[], { cwd = ROOT, env }: Place = {}): Prom
 export async function serve(args: string[], { cwd = ROOT, env }: Place = {}): Promise<Serving> {
   const child = spawn(process.execPath, [...LINTEL, 'serve', '--json', ...args], {
     cwd,
-    env: { ...process.env, PORT: '0', HOST: '127.0.0.1', LINTEL_LOG_LEVEL: 'error', ...env },
+    env: environment({ PORT: '0', HOST: '127.0.0.1', LINTEL_LOG_LEVEL: 'error', ...env }),
     stdio: ['ignore', 'pipe', 'inherit'],
   })
   const exited = once(child, 'exit').then(([status]) => status as number | null)

@@ -13,6 +13,7 @@ import { registerInit } from './commands/init.js'
 import { registerKeys } from './commands/keys.js'
 import { registerMigrate } from './commands/migrate.js'
 import { registerServe } from './commands/serve.js'
+import { loadEnvFile } from './env-file.js'
 import { offerChoices } from './options.js'
 
 const { version, description } = createRequire(import.meta.url)('../../package.json')
@@ -31,6 +32,7 @@ registerFixtures(program)
 offerChoices(program)
 
 try {
+  loadEnvFile()
   await program.parseAsync()
 } catch (error) {
   // Anything else is a fault in Lintel or in the service, and its stack is what helps.

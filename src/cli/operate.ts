@@ -1,8 +1,10 @@
+import { withoutUndefined } from '../operations/input.js'
 import type { AllOperations } from '../operations/operations.js'
+import { isObject } from '../runtime/json.js'
 import type { Service } from '../runtime/service.js'
 import type { CommonOptions } from './options.js'
 import { print } from './output.js'
-import { chooseService, loadService } from './project.js'
+import { chooseServiceWithDatabase, loadService } from './project.js'
 
 /** Runs an operation on the chosen service's database, whether or not its server is running, and prints the result. */
 export async function operate<Result>(
@@ -10,11 +12,16 @@ export async function operate<Result>(
   operation: (operations: AllOperations, service: Service) => Promise<Result>,
   forPeople: (result: Result) => string,
 ): Promise<void> {
-  const service = await loadService(chooseService(options.service))
+  const service = await loadService(chooseServiceWithDatabase(options.service))
   const { connectAll } = await import('../operations/connect.js')
   const connection = connectAll(service)
+  const { forwardOperations, perform } = await import('../operations/operations.js')
+  // The library refuses some undefined options as mistakes. In a command, that is a flag that was not given.
+  const operations = forwardOperations((call) =>
+    perform(connection, { ...call, args: call.args.map((one) => (isObject(one) ? withoutUndefined(one) : one)) }),
+  )
   try {
-    print(await operation(connection, service), options, forPeople)
+    print(await operation(operations, service), options, forPeople)
   } finally {
     await connection.close()
   }

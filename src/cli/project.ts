@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { createJiti } from 'jiti'
+import { assertDatabaseChosen } from '../operations/database-choice.js'
 import type { Service } from '../runtime/service.js'
+import { readSettings } from '../runtime/settings.js'
 import { LintelError } from '../store/errors.js'
 
 export function foldersIn(parent: string): string[] {
@@ -20,6 +22,13 @@ export function chooseService(wanted: string | undefined): string {
   }
   const problem = wanted === undefined ? 'Say which service' : `There is no service named ${wanted}. Choose one`
   throw new LintelError('setup', `${problem} with --service: ${names.join(', ')}.`)
+}
+
+/** For a command that needs the database: a forgotten one is named before any of the service's code runs. */
+export function chooseServiceWithDatabase(wanted: string | undefined): string {
+  const name = chooseService(wanted)
+  assertDatabaseChosen(name, readSettings())
+  return name
 }
 
 /** Imports a service's handlers, TypeScript as they are. */

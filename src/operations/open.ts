@@ -5,6 +5,7 @@ import { type Database, openPostgres } from '../store/database.js'
 import { tryOpenEmbedded } from '../store/embedded/open.js'
 import { LintelError } from '../store/errors.js'
 import { removeChannel } from './channel.js'
+import { assertDatabaseChosen } from './database-choice.js'
 import { migrateService } from './migrations.js'
 import type { Store } from './store.js'
 
@@ -43,6 +44,7 @@ export async function tryOpenStore(service: Service, settings: Settings): Promis
   if (settings.databaseUrl !== null) {
     return migrated(service, await openPostgres(settings.databaseUrl, service.definition.http.storeTimeoutMs))
   }
+  assertDatabaseChosen(service.definition.folder, settings)
   const directory = embeddedDirectory(service, settings)
   const database = await tryOpenEmbedded(directory, () => removeChannel(directory))
   return database && migrated(service, database)

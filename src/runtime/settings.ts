@@ -8,6 +8,8 @@ export interface Settings {
   /** Null for the embedded database. */
   databaseUrl: string | null
   dataDir: string
+  /** Why no embedded database may be created, or null if one may. It follows from the others, and cannot be given. */
+  noNewDatabase: string | null
   /** An origin. Null for the address that the server listens on. */
   publicUrl: string | null
   allowedOrigins: string[]
@@ -98,12 +100,23 @@ function assertSignInSettings(settings: Settings): void {
   }
 }
 
+function isLoopback(origin: string): boolean {
+  const { hostname } = new URL(origin)
+  return LOOPBACK_NAMES.includes(hostname) || /^127(\.\d+){3}$|\.localhost$/.test(hostname)
+}
+
+function signOfDeployment(publicUrl: string | null): string | null {
+  if (textOf('NODE_ENV')?.toLowerCase() === 'production') return 'NODE_ENV is production'
+  return publicUrl && !isLoopback(publicUrl) ? `the public URL is ${publicUrl}` : null
+}
+
 export function readSettings(given: Partial<Settings> = {}): Settings {
   const settings: Settings = {
     port: numberOf('PORT', 0, 65535) ?? 3000,
     host: textOf('HOST') ?? '127.0.0.1',
     databaseUrl: textOf('DATABASE_URL'),
     dataDir: textOf('LINTEL_DATA_DIR') ?? '.lintel',
+    noNewDatabase: null,
     publicUrl: textOf('LINTEL_PUBLIC_URL'),
     allowedOrigins: listOf('LINTEL_ALLOWED_ORIGINS'),
     trustedProxies: listOf('LINTEL_TRUSTED_PROXIES'),
@@ -127,10 +140,12 @@ export function readSettings(given: Partial<Settings> = {}): Settings {
     throw badSetting('LINTEL_LOG_LEVEL', settings.logLevel, `one of ${LOG_LEVELS.join(', ')}`)
   }
   assertSignInSettings(settings)
+  const publicUrl = settings.publicUrl && originOf('LINTEL_PUBLIC_URL', settings.publicUrl)
   return {
     ...settings,
     dataDir: resolve(settings.dataDir),
-    publicUrl: settings.publicUrl && originOf('LINTEL_PUBLIC_URL', settings.publicUrl),
+    noNewDatabase: given.dataDir || textOf('LINTEL_DATA_DIR') ? null : signOfDeployment(publicUrl),
+    publicUrl,
     allowedOrigins: settings.allowedOrigins.map((origin) => originOf('LINTEL_ALLOWED_ORIGINS', origin)),
   }
 }

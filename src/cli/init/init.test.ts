@@ -61,7 +61,7 @@ test("leaves a CommonJS project's module type, files and scripts as they are", a
     '.github/workflows/notes.yml': '# mine',
   }
   const folder = folderWith({ ...own, 'package.json': json({ name: 'mine', scripts: { test: 'mocha' } }) })
-  const { kept } = await initProject(folder, undefined)
+  const { kept, notes } = await initProject(folder, undefined)
 
   for (const [path, text] of Object.entries(own)) expect(read(folder, path)).toBe(text)
   expect(kept.toSorted()).toEqual(Object.keys(own).slice(1).sort())
@@ -75,6 +75,7 @@ test("leaves a CommonJS project's module type, files and scripts as they are", a
   })
   expect(read(folder, 'src/services/notes/README.md')).toContain('npm run notes:test')
   expect(read(folder, '.lintel/.gitignore')).toBe('*\n')
+  expect(notes).toContainEqual(expect.stringContaining('Add .env to your .gitignore'))
 })
 
 test.each([

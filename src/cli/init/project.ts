@@ -38,6 +38,11 @@ function readTemplate(service: string): Map<string, string> {
   return new Map(entries.sort(([a], [b]) => (a < b ? -1 : 1)))
 }
 
+function ignoresEnvFile(directory: string): boolean {
+  const path = join(directory, '.gitignore')
+  return existsSync(path) && /^(\*\*\/|[/*])?\.env\*?\s*$/m.test(readFileSync(path, 'utf8'))
+}
+
 /** Whether a change of the package's module type could break something. */
 function hasCode(folder: string): boolean {
   return readdirSync(folder, { withFileTypes: true }).some((entry) => {
@@ -86,6 +91,9 @@ export async function initProject(directory: string, named: string | undefined):
   moveIfTaken('README.md', `${home}/README.md`)
   // The database holds secrets, and must stay out of git whatever the project's own file says.
   moveIfTaken('.gitignore', '.lintel/.gitignore', () => '*\n')
+  if (has('.gitignore') && !ignoresEnvFile(directory)) {
+    notes.push('Lintel reads settings such as DATABASE_URL from .env. Add .env to your .gitignore.')
+  }
 
   const staysCommonJs = existing?.manifest.type !== 'module' && existsSync(directory) && hasCode(directory)
   if (staysCommonJs) {

@@ -36,7 +36,8 @@ const [overlay, target] = [join(scratch, 'overlay.yaml'), join(scratch, 'target.
 writeFileSync(overlay, JSON.stringify({ limits: changes }))
 
 const throwaway = { DATABASE_URL: '', LINTEL_DATA_DIR: scratch, HOST: '127.0.0.1', PORT: '0', LINTEL_PUBLIC_URL: '' }
-const env = { ...process.env, ...throwaway, LINTEL_LOG_LEVEL: 'error' }
+// The kit makes real calls, so nothing that .env names may be within their reach.
+const env = { ...process.env, ...throwaway, LINTEL_ENV_FILE: 'none', LINTEL_LOG_LEVEL: 'error' }
 const piped = { env, stdio: ['ignore', 'pipe', 'inherit'] }
 const server = spawn(process.execPath, [lintel, 'serve', '--service', SERVICE, '--overlay', overlay, '--json'], piped)
 const stopped = once(server, 'exit')
