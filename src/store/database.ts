@@ -1,6 +1,8 @@
-import postgres, { type Sql } from 'postgres'
+import postgres, { type PostgresType, type Sql } from 'postgres'
 import { LintelError, storeUnavailable } from './errors.js'
+import { parseJsonColumn } from './exact-json.js'
 import { createGuard, type Guard } from './guard.js'
+import { TIME_TYPES } from './times.js'
 
 export interface Database {
   sql: Sql
@@ -13,7 +15,14 @@ export interface Database {
   close(): Promise<void>
 }
 
-export const DRIVER_OPTIONS = { onnotice: (): void => {}, connection: { application_name: 'lintel' } }
+const TYPES: Record<string, PostgresType> = { ...TIME_TYPES, json: { from: [114, 3802], parse: parseJsonColumn } }
+
+export const DRIVER_OPTIONS = {
+  onnotice: (): void => {},
+  // A database's own DateStyle may print times with a zone's abbreviation, which cannot be read back.
+  connection: { application_name: 'lintel', DateStyle: 'ISO' },
+  types: TYPES,
+}
 
 /** A pooler announces a process id of its own. In transaction mode it may also lose prepared statements. */
 async function isPooled(url: string, connectTimeout: number): Promise<boolean> {

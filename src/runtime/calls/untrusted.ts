@@ -1,3 +1,4 @@
+import { isoMilliseconds } from '../../store/precise-date.js'
 import type { SentenceValue } from '../service.js'
 
 const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' }
@@ -14,7 +15,7 @@ export function fenceValues(values: Record<string, unknown>): Record<string, Sen
   return Object.fromEntries(
     Object.entries(values).map(([name, value]) => {
       if (typeof value === 'number') return [name, value]
-      const text = value instanceof Date ? value.toISOString() : String(value)
+      const text = value instanceof Date ? isoMilliseconds(value) : String(value)
       return [name, SINGLE_WORD.test(text) ? text : fence(text)]
     }),
   )

@@ -34,14 +34,16 @@ export const proposalTools: Pick<Handlers['tools'], 'get_docket' | 'open_proposa
     if (closing && !isStorable(closing)) throw refuse('invalid_closing_time')
 
     const { ids, names } = await findMentioned(context, title, body)
-    const { id, closes_at } = onlyRow(
+    const proposal = onlyRow(
       closing
         ? await sql`
             insert into proposals (title, body, mentioned, closes_at) values (${title}, ${body}, ${ids}, ${closing})
-            returning id, closes_at`
-        : await sql`insert into proposals (title, body, mentioned) values (${title}, ${body}, ${ids}) returning id, closes_at`,
+            returning id, iso_time(closes_at) as closes_at`
+        : await sql`
+            insert into proposals (title, body, mentioned) values (${title}, ${body}, ${ids})
+            returning id, iso_time(closes_at) as closes_at`,
     )
-    return { proposalId: id, closesAt: closes_at.toISOString(), mentioned: names }
+    return { proposalId: proposal.id, closesAt: proposal.closes_at, mentioned: names }
   },
 
   async cast_vote({ proposalId, choice }, { sql }) {

@@ -26,7 +26,7 @@ export async function tryOpenEmbedded(directory: string, onLocked: () => Promise
       max_lifetime: null,
       idle_timeout: 0,
       socket: () => socketTo(pglite),
-    } as Options<Record<string, never>>)
+    } as Options<typeof DRIVER_OPTIONS.types>)
     return {
       sql,
       gate: sql,
