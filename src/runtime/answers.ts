@@ -26,7 +26,9 @@ export interface AdmittedRequest {
 
 function progressTokenOf(message: Message): string | number | undefined {
   const token = metaOf(message).progressToken
-  return message.tool && (typeof token === 'string' || typeof token === 'number') ? token : undefined
+  // A number too large to echo as it was sent gets no progress.
+  const canEcho = typeof token === 'string' || (typeof token === 'number' && Number.isFinite(token))
+  return message.tool && canEcho ? token : undefined
 }
 
 function reporterFor(message: Message, stream: EventStream | undefined): ProgressReporter | undefined {

@@ -1,7 +1,14 @@
+import { parseWithoutRounding } from '../store/exact-json.js'
+
 export type JsonObject = Record<string, unknown>
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** An integer that a number would round is read as Infinity, which no check of arguments lets through. */
+export function parseCallersJson(text: string): unknown {
+  return parseWithoutRounding(text, () => '1e999')
 }
 
 /** Stops at the limit, so the recursion is as shallow as the limit is. */

@@ -26,6 +26,7 @@ export interface Tool {
   validateOutput: Validator | null
   /** As published. */
   inputSchema: object
+  outputSchema: object
   limits: LimitRule[]
   /** Each scope that it needs, with all the scopes that satisfy that need. */
   needs: { scope: string; satisfiedBy: string[] }[]
@@ -57,7 +58,7 @@ export function gatherTools(service: Service): Map<string, Tool> {
   const { definition, validators } = service
   const tools = new Map<string, Tool>()
   const problems: string[] = []
-  for (const { name, inputSchema } of definition.listing) {
+  for (const { name, inputSchema, outputSchema = {} } of definition.listing) {
     const rule = definition.tools[name] as ToolRule
     const stages = stagesOf(name, rule, handlersOf(service))
     if (typeof stages === 'string') {
@@ -72,6 +73,7 @@ export function gatherTools(service: Service): Map<string, Tool> {
       validateInput: input,
       validateOutput: output,
       inputSchema,
+      outputSchema,
       limits: definition.limits.filter((limit) => limit.tools.includes(name)),
       needs: rule.scopes.map((scope) => ({ scope, satisfiedBy: scopesSatisfying(scope, definition) })),
       ids: rule.ids.map(({ pointer, resource }) => ({ steps: parsePointer(pointer), resource })),

@@ -1,11 +1,11 @@
 import type { Definition, SchemaProblem } from '../definition.js'
 import { type JsonObject, parsePointer, placesAt } from '../json.js'
 import { fill, Refusal } from '../refusal.js'
+import { hasType, type Schema, schemasAt } from '../schemas-at.js'
 import type { Tool } from '../tools.js'
 import { repairArguments } from './repair.js'
 
 type Phrases = Definition['phrases']
-type Schema = { properties?: Record<string, Schema>; items?: Schema; $ref?: string; description?: string }
 
 const MOST_PROBLEMS_NAMED = 4
 const MOST_PROBLEMS_READ = 50
@@ -73,14 +73,24 @@ function describeAll(problems: readonly SchemaProblem[], tool: Tool, phrases: Ph
 
 const isStorable = (text: string): boolean => !text.includes('\0') && text.isWellFormed()
 
-/** Finds what JSON can carry but Postgres or a number cannot hold. */
-function findUnstorable(value: unknown): { steps: string[]; phrase: string } | undefined {
-  if (typeof value === 'string') return isStorable(value) ? undefined : { steps: [], phrase: 'unstorable' }
-  if (typeof value === 'number') return Number.isFinite(value) ? undefined : { steps: [], phrase: 'unsafeNumber' }
+/** Beyond the safe range an integer stands for its neighbours too: a client may have rounded it before it was sent. */
+function isTooLarge(value: number, schema: Schema, steps: string[]): boolean {
+  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false
+  if (!Number.isFinite(value)) return true
+  const forms = schemasAt(schema, steps)
+  return forms.some((form) => hasType(form, 'integer')) && !forms.some((form) => hasType(form, 'number'))
+}
+
+/** Finds what JSON can carry but Postgres or a number cannot hold. Returns its phrase, and leaves `steps` at it. */
+function findUnstorable(value: unknown, schema: Schema, steps: string[]): string | undefined {
+  if (typeof value === 'string') return isStorable(value) ? undefined : 'unstorable'
+  if (typeof value === 'number') return isTooLarge(value, schema, steps) ? 'unsafeNumber' : undefined
   if (typeof value !== 'object' || value === null) return undefined
   for (const [key, member] of Object.entries(value)) {
-    const found = findUnstorable(key) ?? findUnstorable(member)
-    if (found) return { ...found, steps: [key, ...found.steps] }
+    steps.push(key)
+    const phrase = findUnstorable(key, schema, steps) ?? findUnstorable(member, schema, steps)
+    if (phrase) return phrase
+    steps.pop()
   }
   return undefined
 }
@@ -92,11 +102,12 @@ export function checkArguments(tool: Tool, input: JsonObject, { phrases, http }:
   // A repaired array may hold strings that need repair in their turn.
   while (!isValid && repairArguments(input, validate.errors ?? [], http.maxDepth)) isValid = validate(input)
 
-  const unstorable = findUnstorable(input)
+  const steps: string[] = []
+  const unstorable = findUnstorable(input, tool.inputSchema, steps)
   if (isValid && !unstorable) return undefined
 
   const all = unstorable
-    ? [fill(phrases[unstorable.phrase], { field: fieldName(unstorable.steps, phrases) })]
+    ? [fill(phrases[unstorable], { field: fieldName(steps, phrases) })]
     : describeAll((validate.errors ?? []).slice(0, MOST_PROBLEMS_READ), tool, phrases)
   const named = all.slice(0, MOST_PROBLEMS_NAMED)
   const unread = unstorable ? 0 : Math.max(0, (validate.errors?.length ?? 0) - MOST_PROBLEMS_READ)

@@ -1,20 +1,25 @@
 import type { SchemaProblem } from '../definition.js'
-import { isDeeperThan, isObject, type JsonObject, parsePointer, placesAt } from '../json.js'
+import { isDeeperThan, isObject, type JsonObject, parseCallersJson, parsePointer, placesAt } from '../json.js'
 
 /** One of these failing shows that a string is welcome at that place, only not this one. */
 const STRING_KEYWORDS = new Set(['minLength', 'maxLength', 'pattern', 'format'])
 
+/** A number that prints differently, but for zeros after the point, may have lost digits. */
+function printsAs(value: number, text: string): boolean {
+  const printed = String(value)
+  return text.startsWith(printed) && /^\.?0*$/.test(text.slice(printed.length))
+}
+
 function meantValue(text: string, types: unknown[], maxDepth: number): unknown {
   let value: unknown
   try {
-    value = JSON.parse(text)
+    value = parseCallersJson(text)
   } catch {
     return undefined
   }
   if (typeof value === 'number') {
     const fits = types.includes('number') || (types.includes('integer') && Number.isInteger(value))
-    // A number that prints differently may have lost digits.
-    return fits && String(value) === text.replace(/(\.\d*?)0+$/, '$1').replace(/\.$/, '') ? value : undefined
+    return fits && printsAs(value, text) ? value : undefined
   }
   const type = Array.isArray(value) ? 'array' : isObject(value) ? 'object' : typeof value === 'boolean' && 'boolean'
   return types.includes(type) && !isDeeperThan(value, maxDepth) ? value : undefined

@@ -4,6 +4,7 @@ import type { Refusal } from '../refusal.js'
 import { LEGACY_REVISIONS, type Revision } from '../revisions.js'
 import type { ContentBlock } from '../service.js'
 import type { Tool } from '../tools.js'
+import { fitDates } from './dates.js'
 import { fence } from './untrusted.js'
 
 export interface ToolResult {
@@ -50,6 +51,7 @@ function outputProblem(output: JsonObject | null, validate: Validator): string {
   if (output === null) return 'The handler returned nothing. Return the output, or throw what refuse() makes.'
   const { instancePath = '', keyword, params } = validate.errors?.[0] ?? {}
   const problem = `The output breaks its schema at "${instancePath}": ${keyword} ${JSON.stringify(params)}`
+  if (params?.format === 'date') return `${problem}. If it is a timestamp, cast it to date in the zone that you mean.`
   const [place] = placesAt(output, parsePointer(instancePath))
   const isTextForNumber =
     keyword === 'type' && /number|integer/.test(String(params?.type)) && typeof place?.parent[place.key] === 'string'
@@ -69,9 +71,13 @@ export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]
   }
 
   // What is checked is what the client will get: a Date as its string, and NaN as null.
-  const json = JSON.stringify(output ?? null)
+  let json = JSON.stringify(output ?? null)
   const structuredContent = JSON.parse(json) as JsonObject
-  if (!validateOutput(structuredContent)) throw new Error(outputProblem(structuredContent, validateOutput))
+  if (!validateOutput(structuredContent)) {
+    const isFitted = isObject(structuredContent) && fitDates(structuredContent, tool.outputSchema, validateOutput)
+    if (!isFitted) throw new Error(outputProblem(structuredContent, validateOutput))
+    json = JSON.stringify(structuredContent)
+  }
   if (tool.untrusted.length === 0) return { content: [{ type: 'text', text: json }, ...extra], structuredContent }
 
   const { text, pointers } = fenceOutput(json, tool)

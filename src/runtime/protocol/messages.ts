@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import type { HttpRules } from '../definition.js'
-import { isDeeperThan, isObject, type JsonObject } from '../json.js'
+import { isDeeperThan, isObject, type JsonObject, parseCallersJson } from '../json.js'
 import { Refusal } from '../refusal.js'
 import type { Revision } from '../revisions.js'
 import type { Tool } from '../tools.js'
@@ -60,7 +60,7 @@ export function openEnvelope(
 ): Envelope {
   let value: unknown
   try {
-    value = JSON.parse(utf8.decode(body))
+    value = parseCallersJson(utf8.decode(body))
   } catch {
     return refusedEnvelope(new Refusal('malformed_json'))
   }
