@@ -9,7 +9,7 @@ import { localUrl, readSettings, type Settings } from '../runtime/settings.js'
 import { type Instance, startInstance } from './instance.js'
 import { listen } from './listen.js'
 
-export type ServeOptions = Partial<Settings>
+export type ServeOptions = Partial<Omit<Settings, 'noNewDatabase'>>
 
 export interface Server extends Operations {
   /** The MCP endpoint, at the address that this process listens on. */

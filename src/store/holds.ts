@@ -87,7 +87,7 @@ export async function readCreditStatus(session: Session, call: CallRecord): Prom
     (sql) => sql`
       select
         balance::float8, held::float8, daily_limit::float8 as "dailyLimit", used_today::float8 as "usedToday",
-        trial_ends_at as "trialEndsAt"
+        date_trunc('milliseconds', trial_ends_at) as "trialEndsAt"
       from ${release(sql)}.credit_status(${call.accountId}, ${call.keyId}, lintel.today())`,
   )
   return status as CreditStatus
