@@ -29,7 +29,7 @@ export interface Outage {
   downAt: number
   restoringAt: number
   until: number
-  /** A crash empties the unlogged tables that hold the windows. */
+  /** A crash empties the unlogged table that holds short windows. */
   forgetsWindows: boolean
 }
 
