@@ -33,3 +33,7 @@ test('any other entry keeps all of its fields', () => {
   const [text] = printed((log) => log.warn({ swept: 3 }, 'housekeeping'))
   expect(JSON.parse(text)).toMatchObject({ swept: 3, msg: 'housekeeping' })
 })
+
+test('a warning that is only a sentence is printed as one', () => {
+  expect(printed((log) => log.warn('Mend the index.'))).toEqual(['Warning: Mend the index.'])
+})

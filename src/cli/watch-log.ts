@@ -10,6 +10,7 @@ interface LoggedError {
 
 interface Entry {
   level: number
+  time: number
   msg?: string
   requestId?: string
   status?: number
@@ -35,12 +36,13 @@ function errorLines({ type, message, stack = [], cause }: LoggedError): string[]
 
 /** A request as one short line, and a failure as its message and the service's frames. The rest stays JSON. */
 function readable(line: string): string {
-  const { level, msg, requestId, status, ms, code, tool, calls = [], error }: Entry = JSON.parse(line)
+  const { level, time: _time, msg, ...fields }: Entry = JSON.parse(line)
+  const { requestId, status, ms, code, tool, calls = [], error } = fields
   if (error?.message !== undefined) {
     const heading = [tool, msg, requestId && `(request ${requestId})`].filter(Boolean).join(' ')
     return [heading, ...errorLines(error).map((one) => `  ${one}`)].join('\n')
   }
-  if (level === WARNING && msg && !requestId) return `Warning: ${msg}`
+  if (level === WARNING && Object.keys(fields).length === 0) return `Warning: ${msg}`
   if (msg !== 'request') return line.trimEnd()
   const outcomes = calls.map((call) => [call.tool, call.outcome].filter(Boolean).join(': ')).join(', ')
   return [status, code, outcomes, `${Math.round(ms ?? 0)} ms`].filter(Boolean).join('  ')

@@ -1,9 +1,8 @@
-import { hash } from 'node:crypto'
 import type { Database } from './database.js'
 import { LintelError } from './errors.js'
 import { release } from './functions.js'
 import { adviceOnKey, keysAcrossAccounts, type UserTable } from './owned-tables.js'
-import { readSetting, writeSetting } from './settings.js'
+import { writeSetting } from './settings.js'
 
 /** By the kinds that the SQL function `exposures` gives. */
 const ADVICE = {
@@ -44,9 +43,11 @@ async function privilegedFunctions({ sql }: Database): Promise<string[]> {
 async function crossingRows(database: Database): Promise<string[]> {
   const { sql } = database
   const warnings: string[] = []
-  for (const { query } of await sql`select query from ${release(sql)}.crossing_rows() query`) {
-    const setting = `no crossing rows ${hash('sha256', query)}`
-    if (await readSetting(database, setting)) continue
+  const unchecked = await sql`
+    select query, setting
+    from ${release(sql)}.crossing_rows() query, concat('no crossing rows ', md5(query)) setting
+    where not exists (select from lintel.settings where name = setting)`
+  for (const { query, setting } of unchecked) {
     const crossing = await sql.unsafe(`select from (${query}) crossing limit 1`)
     if (crossing.length === 0) await writeSetting(database, setting, query)
     else

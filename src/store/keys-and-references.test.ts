@@ -109,6 +109,7 @@ describe('a key on an owned table', () => {
 
   test.each([
     owned('T', 'name text unique'),
+    `BEGIN;\n${owned('T', 'name text unique')}\nCOMMIT;\n`,
     owned('T', 'external_id uuid unique'),
     owned('T', 'first text, last text, unique (first, last)'),
     owned('T', 'during tsrange, exclude using gist (during with &&)'),

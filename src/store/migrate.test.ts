@@ -88,6 +88,22 @@ test("another release's functions stay, and this one's come back if it starts ag
   ])
 })
 
+test.skipIf(!POSTGRES)(
+  'a migration gives way to calls while a long reader has its table, and is applied after',
+  async () => {
+    const caller = await server.caller()
+    const reader = await server.sql.reserve()
+    await reader`begin`
+    await reader`select from notes`
+    const migrated = migrateWith({ '50_colour.sql': 'alter table notes add colour text' })
+    const waiting = () => server.sql`select from pg_locks where relation = 'notes'::regclass and not granted`
+    await expect.poll(waiting, { interval: 5, timeout: 20_000 }).toHaveLength(1)
+    const { code } = await caller.call('create_note', { text: 'Hello' })
+    await reader`commit`.finally(() => reader.release())
+    expect([code, await migrated]).toEqual([undefined, ['service/50_colour.sql']])
+  },
+)
+
 test.skipIf(POSTGRES)('a second server is kept off the embedded database', async () => {
   await expect(startServer(notes, { database: server.database })).rejects.toThrow(
     /Another process has the embedded database/,

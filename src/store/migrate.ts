@@ -5,6 +5,7 @@ import type { Database } from './database.js'
 import { LintelError } from './errors.js'
 import { installFunctions } from './functions.js'
 import { type Applied, type Comparison, compare, type Migration, readMigrations } from './migration-files.js'
+import { isLockFailure, migrationTurn } from './migration-turn.js'
 import { adviceOnKey, keepToUsers, keysAcrossAccounts, mendOwnedTables, type UserTable } from './owned-tables.js'
 
 /** What a service asks of its database. */
@@ -23,10 +24,11 @@ async function apply(sql: TransactionSql, { source, name, path, text, checksum }
     select set_config('search_path', string_agg(quote_ident(schema), ','), true)
     from unnest(array_remove(current_schemas(false), 'lintel')) schema`
   try {
-    await sql.unsafe(text)
+    // Many files are wrapped in a transaction of their own, whose end would keep a migration that is then refused.
+    await sql.unsafe(text.trimEnd().replace(/(;[ \t]*|\n)commit;?$/i, '$1'))
     await sql`set constraints all immediate`
   } catch (error) {
-    if (!(error instanceof PostgresError)) throw error
+    if (!(error instanceof PostgresError) || isLockFailure(error)) throw error
     const line = error.position ? `:${text.slice(0, Number(error.position)).split('\n').length}` : ''
     const advice =
       source === 'lintel' && error.code === '42501'
@@ -93,7 +95,9 @@ async function applyNext(sql: TransactionSql, pending: Migration[], database: Da
   let problems: string[] = []
   for (const [index, migration] of pending.entries()) {
     await apply(sql, migration)
+    const [{ patience } = {}] = await sql`select current_setting('lock_timeout') as patience`
     await cleanConnection(database, { thorough: true })(sql)
+    await sql`select set_config('lock_timeout', ${patience}, true)`
     const added = (await keysAcrossAccounts(sql)).filter(
       (key) => !old.some(({ id, name }) => id === key.id || name === key.name),
     )
@@ -111,17 +115,10 @@ async function applyNext(sql: TransactionSql, pending: Migration[], database: Da
 
 /** Brings Lintel's own schema up to date, then the service's. Returns the names of the migrations that it applied. */
 export async function migrate(database: Database, { service, folder, userTables }: Schema): Promise<string[]> {
-  // Instances that start together take turns. A lock for the transaction also works behind a pooler.
-  const inTurn = (work: (sql: TransactionSql) => Promise<Migration[]>): Promise<Migration[]> =>
-    database.sql.begin(async (sql) => {
-      await sql`select pg_advisory_xact_lock(hashtextextended('lintel.migrate', 0))`
-      return work(sql)
-    })
-
   const files = readMigrations('service', folder)
-  const done = await inTurn((sql) => upgradeLintel(sql, service))
+  const done = await migrationTurn(database, (sql) => upgradeLintel(sql, service))
   for (;;) {
-    const applied = await inTurn(async (sql) => {
+    const applied = await migrationTurn(database, async (sql) => {
       const { pending, renamed } = compare(files, await recorded(sql, 'service'), database.embedded)
       await recordNames(sql, renamed)
       const applied = await applyNext(sql, pending, database)

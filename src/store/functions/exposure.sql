@@ -25,7 +25,7 @@ $$;
 
 -- Where row-level security would not hold for a handler. The server does not start while there is any.
 create or replace function lintel_release.exposures() returns table (name text, kind text)
-language sql stable as $$
+language sql stable set jit = off as $$
   with recursive ancestor (id) as (
     select lintel_release.owned_tables()
     union
@@ -57,15 +57,15 @@ $$;
 -- Functions that a handler can set off, that run with their owner's rights, and that may touch an owned table. Postgres
 -- records nothing of what a body uses, so names in its text count, and so does SQL that it builds.
 create or replace function lintel_release.privileged_functions() returns table (name text, is_definer boolean)
-language sql stable as $$
+language sql stable set jit = off as $$
   with recursive routine as (
     select oid, proname, prosecdef, prorettype, pronamespace, coalesce(pg_get_function_sqlbody(oid), prosrc) as body
     from pg_proc
     where pronamespace::regnamespace::text !~ '^(pg_catalog|information_schema|lintel|lintel_[0-9a-f]{12})$'
       and not exists (select from pg_depend where classid = 'pg_proc'::regclass and objid = pg_proc.oid and deptype = 'e')
   ),
-  source (id, name, words) as materialized (
-    select id, lower(name), regexp_split_to_array(lower(body), '\W+')
+  source (id, name_words, words) as materialized (
+    select id, regexp_split_to_array(lower(name), '\W+'), regexp_split_to_array(lower(body), '\W+')
     from (
       select oid, proname, body from routine
       union all
@@ -73,11 +73,10 @@ language sql stable as $$
       where relkind in ('v', 'm') and relnamespace::regnamespace::text not in ('pg_catalog', 'information_schema')
     ) named (id, name, body)
   ),
-  touching (id, name) as (
-    select oid, lower(relname) from pg_class where oid in (select lintel_release.owned_tables())
+  touching (id, name_words) as (
+    select oid, regexp_split_to_array(lower(relname), '\W+') from pg_class where oid in (select lintel_release.owned_tables())
     union
-    select source.id, source.name from source
-    join touching on regexp_split_to_array(touching.name, '\W+') <@ words or 'execute' = any (words)
+    select source.id, source.name_words from source join touching on touching.name_words <@ words or 'execute' = any (words)
   )
   select routine.oid::regprocedure::text, prosecdef
   from routine

@@ -30,7 +30,8 @@ $$;
 -- names a foreign key among the index's columns: if that is checked first, the values cannot meet after all.
 create or replace function lintel_release.keys_across_accounts()
 returns table (id oid, name text, table_name text, kept_apart_by text, referring_table oid)
-language sql stable as $$
+language sql stable set jit = off as $$
+  with reference as materialized (select * from lintel_release.references_to_owned())
   select indexrelid, indexrelid::regclass::text, indrelid::regclass::text, reference.name, reference.child
   from pg_index
   cross join lateral (
@@ -52,7 +53,7 @@ language sql stable as $$
     ))
   ) compared
   left join lateral (
-    select name, child from lintel_release.references_to_owned() reference
+    select name, child from reference
     where child in (indrelid, pg_partition_root(indrelid)) and reference.columns <@ compared.columns
       and is_known_early and (is_required or not indnullsnotdistinct)
     order by name limit 1
@@ -87,9 +88,8 @@ language sql stable as $$
   lateral (
     select
       child in (select lintel_release.owned_tables()) as is_owned,
-      exists (
-        select from lintel_release.keys_across_accounts()
-        where referring_table = child and kept_apart_by = reference.name
+      (child, reference.name) in (
+        select referring_table, kept_apart_by from lintel_release.keys_across_accounts() where kept_apart_by is not null
       ) as is_early
   ) facts,
   format(
@@ -126,7 +126,7 @@ language sql stable as $$
 $$;
 
 create or replace function lintel_release.mend_reference_guards() returns void
-language plpgsql as $$
+language plpgsql set jit = off as $$
 declare
   guard record;
   unused regprocedure;
@@ -166,7 +166,7 @@ end $$;
 -- For each reference between owned tables, the query for rows that point into another account. The guards stop new
 -- ones, but a table may have had them before.
 create or replace function lintel_release.crossing_rows() returns setof text
-language sql stable as $$
+language sql stable set jit = off as $$
   select format(
     'select child.* from %s child join %s parent on %s where parent.account_id <> child.account_id',
     lintel_release.qualified(child), lintel_release.qualified(parent),

@@ -12,7 +12,7 @@ $$;
 -- Postgres shows no row unless a permissive policy does, and ORs those. So an owned table has one of Lintel's for each
 -- command only while the service has none of its own: the service's then narrow, and still OR with one another.
 create or replace function lintel_release.mend_policies() returns void
-language plpgsql as $$
+language plpgsql set jit = off as $$
 declare
   policy record;
 begin
