@@ -3,6 +3,7 @@ import { PostgresError } from 'postgres'
 import type { Account, Sql } from '../runtime/service.js'
 import { handlersOf, planInForce } from '../runtime/tools.js'
 import { LintelError } from '../store/errors.js'
+import { release } from '../store/functions.js'
 import { isoMilliseconds } from '../store/precise-date.js'
 import { Session } from '../store/session.js'
 import { type AccountRef, accountIdOf, findAccountId } from './account-lookup.js'
@@ -161,7 +162,7 @@ export function accountOperations(store: Store): Accounts {
     },
     async remove(account) {
       const id = await accountIdOf(database, account)
-      await database.guard(database.sql`delete from lintel.accounts where id = ${id}`)
+      await database.guard(database.sql`select ${release(database.sql)}.remove_account(${id})`)
     },
   }
 }

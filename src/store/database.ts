@@ -12,6 +12,8 @@ export interface Database {
   /** How long the database may stay silent; null for the embedded one, which cannot go away. */
   timeoutMs: number | null
   guard: Guard
+  /** The `lintel.schema_version()` for which the service's statements are being prepared. */
+  schemaVersion: number
   close(): Promise<void>
 }
 
@@ -59,6 +61,7 @@ export async function openPostgres(url: string, timeoutMs: number): Promise<Data
     gate,
     embedded: false,
     timeoutMs,
+    schemaVersion: 0,
     guard: createGuard(sql, gate, timeoutMs),
     async close() {
       await Promise.all([sql.end({ timeout: seconds }), gate.end({ timeout: seconds })])

@@ -17,6 +17,7 @@ const FILES = [
   'policies',
   'keys-and-references',
   'exposure',
+  'removal',
   'public',
   'first-release',
 ]
@@ -36,7 +37,7 @@ export const release = (sql: ISql) => sql.identifier(FUNCTIONS_SCHEMA)
 
 export async function installFunctions(sql: TransactionSql): Promise<void> {
   const [installed] = await sql`
-    select from lintel.settings where name = 'functions' and value = ${FUNCTIONS_SCHEMA} and to_regnamespace(value) is not null`
+    select from lintel.settings where name = 'functions' and value = ${FUNCTIONS_SCHEMA} and to_regnamespace(${FUNCTIONS_SCHEMA}) is not null`
   if (installed) return
   await sql`create schema if not exists ${release(sql)}`
   // A call cleans its connection while it still has the handlers' role. The role has no rights on Lintel's tables.

@@ -1,6 +1,7 @@
 import { PostgresError } from 'postgres'
 import type { Database } from './database.js'
 import { LintelError } from './errors.js'
+import { release } from './functions.js'
 import type { Session } from './session.js'
 import { SharedTrip } from './shared-trip.js'
 
@@ -38,7 +39,7 @@ async function describeTable({ sql }: Database, table: string): Promise<Table | 
         from pg_policy where polrelid = attrelid
       ) is true as "simplyOwned"
     from pg_attribute
-    where attrelid = to_regclass(${table}) and attname = 'id'`
+    where attrelid = ${release(sql)}.find_table(${table}) and attname = 'id'`
   return found
 }
 
@@ -49,7 +50,7 @@ function checkAsCaller({ name, type }: Table): IdCheck {
     from unnest($1::text[]) asked`
   return async (session, ids) => {
     try {
-      const [row] = await session.asHandler((sql) => sql.unsafe(text, [ids], { prepare: true }), text)
+      const [row] = await session.asHandler((sql) => sql.unsafe(text, [ids]))
       return row?.visible === true
     } catch (error) {
       if (isMalformedId(error)) return false

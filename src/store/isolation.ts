@@ -1,7 +1,7 @@
 import type { Database } from './database.js'
 import { LintelError } from './errors.js'
 import { release } from './functions.js'
-import { adviceOnKey, keysAcrossAccounts, type UserTable } from './owned-tables.js'
+import { adviceOnDisowned, keysAcrossAccounts, type UserTable } from './owned-tables.js'
 import { writeSetting } from './settings.js'
 
 /** By the kinds that the SQL function `exposures` gives. */
@@ -10,6 +10,7 @@ const ADVICE = {
     `the table ${name}: call lintel.own('${name}') or lintel.share('${name}'), and do not grant TRUNCATE`,
   view: (name: string) => `the view ${name}: run "alter view ${name} set (security_invoker = true)"`,
   unprotectable: (name: string) => `${name}, which cannot have row-level security: revoke the role's rights on it`,
+  disowned: adviceOnDisowned,
   rule: (name: string) => `the rules on ${name}, which run with its owner's rights: replace them with triggers`,
   relative: (name: string) =>
     `the table ${name}, which shows an owned table's rows as its parent, partition or heir: call lintel.own('${name}'), ` +
@@ -35,7 +36,10 @@ async function privilegedFunctions({ sql }: Database): Promise<string[]> {
   }
   return [
     ...warning(true, 'Handlers can run these security definer functions on owned tables, past row-level security'),
-    ...warning(false, "A foreign key's cascade runs these triggers on owned tables, past row-level security"),
+    ...warning(
+      false,
+      "A foreign key's cascade, or an account's removal, runs these triggers on owned tables, past row-level security",
+    ),
   ]
 }
 
@@ -61,7 +65,11 @@ async function leftoverUserPolicies({ sql }: Database, userTables: UserTable[]):
   const leftover = await sql`
     select polrelid::regclass::text as name from pg_policy
     where polname = 'lintel_user'
-      and not exists (select from unnest(${userTables.map(({ table }) => table)}::text[]) name where to_regclass(name) = polrelid)`
+      and polrelid not in (
+        select ${release(sql)}.with_descendants(array_agg(${release(sql)}.find_table(name)::oid))
+        from unnest(${userTables.map(({ table }) => table)}::text[]) name
+        where ${release(sql)}.find_table(name) is not null
+      )`
   return leftover.map(
     ({ name }) =>
       `The rows of ${name} are still private to their users, though no resource has visibility: user for it. To share ` +
@@ -73,7 +81,7 @@ async function leftoverUserPolicies({ sql }: Database, userTables: UserTable[]):
 export async function isolationWarnings(database: Database, userTables: UserTable[]): Promise<string[]> {
   return [
     ...(await privilegedFunctions(database)),
-    ...(await keysAcrossAccounts(database.sql)).map(adviceOnKey),
+    ...(await keysAcrossAccounts(database.sql)).map(({ advice }) => advice),
     ...(await crossingRows(database)),
     ...(await leftoverUserPolicies(database, userTables)),
   ]

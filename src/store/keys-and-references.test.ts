@@ -23,6 +23,7 @@ describe('a reference to an owned table', () => {
     ['cascading', owned('T', 'note_id uuid references notes on delete cascade')],
     ['deferred', owned('T', 'note_id uuid references notes deferrable initially deferred')],
     ['unique', owned('T', 'note_id uuid unique references notes')],
+    ['unique and deferred', owned('T', 'note_id uuid unique references notes deferrable initially deferred')],
     ['added later', `${owned('T', 'note_id uuid')} alter table T add foreign key (note_id) references notes not valid`],
     [
       'with the account',
@@ -82,11 +83,19 @@ describe('a reference to an owned table', () => {
   test('allows what Postgres does within an account', async () => {
     await server.migrate(`
       ${owned('tree', 'parent uuid references tree')}
+      ${owned('roots', 'parent uuid references roots, name text, unique (parent, name)')}
+      ${owned('secrets')} ${owned('uses', 'secret_id uuid references secrets')}
+      revoke select on secrets from lintel_handler; grant select (text) on secrets to lintel_handler;
       ${owned('late', 'note_id uuid references notes deferrable initially deferred')}
       ${owned('lines', 'note_id uuid references notes, position int, unique (note_id, position)')}`)
     const [ann] = await server.account()
     const [first, second] = [randomUUID(), randomUUID()]
     for (const statements of [
+      [['insert into roots (id, parent) values ($, $)', first, first]],
+      [
+        ['insert into secrets (id) values ($)', first],
+        ['insert into uses (secret_id) values ($)', first],
+      ],
       [['insert into tree (id, parent) values ($, $), ($, null)', first, second, second]],
       [
         ['insert into late (note_id) values ($)', first],
@@ -113,7 +122,6 @@ describe('a key on an owned table', () => {
     owned('T', 'external_id uuid unique'),
     owned('T', 'first text, last text, unique (first, last)'),
     owned('T', 'during tsrange, exclude using gist (during with &&)'),
-    owned('T', 'note_id uuid unique references notes deferrable'),
     owned('T', 'parent uuid references T, name text, unique nulls not distinct (parent, name)'),
     `${owned('T')} create unique index on T (lower(text))`,
     `${owned('T')} create unique index on T (text) where text <> ''`,
@@ -147,12 +155,22 @@ describe('a key on an owned table', () => {
   test('passes on a new database when a later migration mends it', async () => {
     await server.migrate({
       '901_labels.sql': owned('labels', 'name text unique'),
-      '902_colour.sql': 'alter table labels add colour text',
-      '903_mend.sql': 'alter table labels drop constraint labels_name_key, add unique (account_id, name)',
+      '902_colour.sql': "create type colour as enum ('red'); alter table labels add colour colour",
+      '903_blue.sql': "alter type colour add value 'blue'",
+      '904_default.sql': "alter table labels alter colour set default 'blue'",
+      '905_mend.sql': 'alter table labels drop constraint labels_name_key, add unique (account_id, name)',
     })
     for (const [caller] of [await server.account(), await server.account()]) {
       expect(await caller.write("insert into labels (name) values ('x') returning name")).toEqual([{ name: 'x' }])
     }
+  })
+
+  test('fails when the later migrations leave it alone', async () => {
+    const files = {
+      '911_cards.sql': owned('cards', 'name text unique'),
+      '912_size.sql': 'alter table cards add size int',
+    }
+    await expect(server.migrate(files)).rejects.toThrow(/911_cards.sql: The index cards_name_key/)
   })
 
   test('that was there before stops nothing, and is named at every start', async () => {

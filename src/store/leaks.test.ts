@@ -28,7 +28,6 @@ function definitionOf({ layout, parent, reference, key, policies, ownsFirst }, i
     const clause = command === 'insert' ? 'with check' : 'using'
     return `create policy p${number} on ${name} as ${kind} for ${command} to ${role} ${clause} (${rule});`
   })
-  const isKeyAllowed = !isPartitioned && !(key.startsWith('parent_id') && reference.startsWith('deferrable'))
   return [
     `create table ${name} (
       id serial primary key, account_id uuid not null, user_id text default lintel.user_id(),
@@ -37,7 +36,7 @@ function definitionOf({ layout, parent, reference, key, policies, ownsFirst }, i
     isPartitioned ? `create table ${name}_0 partition of ${name} for values with (modulus 1, remainder 0);` : '',
     layout === 'inherited' ? `create table ${name}_0 () inherits (${name});` : '',
     `alter table ${name} add foreign key (parent_id) references ${names[parent % (index + 1)]} ${reference};`,
-    isKeyAllowed ? `create unique index on ${name} (${key});` : '',
+    isPartitioned ? '' : `create unique index on ${name} (${key});`,
     ...(ownsFirst ? [own, ...policyTexts] : [...policyTexts, own]),
     `create view ${name}_view with (security_invoker) as select * from ${name};`,
     `grant select on ${name}_view to lintel_handler;`,

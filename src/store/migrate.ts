@@ -6,7 +6,7 @@ import { LintelError } from './errors.js'
 import { installFunctions } from './functions.js'
 import { type Applied, type Comparison, compare, type Migration, readMigrations } from './migration-files.js'
 import { isLockFailure, migrationTurn } from './migration-turn.js'
-import { adviceOnKey, keepToUsers, keysAcrossAccounts, mendOwnedTables, type UserTable } from './owned-tables.js'
+import { flawsOfOwnedTables, keepToUsers, mendOwnedTables, noteOwnership, type UserTable } from './owned-tables.js'
 
 /** What a service asks of its database. */
 export interface Schema {
@@ -82,35 +82,45 @@ async function upgradeLintel(sql: TransactionSql, service: string): Promise<Migr
   }
   for (const migration of pending) await apply(sql, migration)
   await installFunctions(sql)
+  await noteOwnership(sql)
   return pending
 }
 
 /**
- * Applies the first pending migration. One that makes a key over all accounts is kept only if a later one mends that,
- * so those join its transaction: a file that was applied elsewhere cannot be edited, and must still run on a new database.
+ * Refuses a migration that opens a way between accounts, unless a later one sees to it: a file that was applied
+ * elsewhere cannot be edited, and must still run on a new database.
  */
-async function applyNext(sql: TransactionSql, pending: Migration[], database: Database): Promise<Migration[]> {
-  const old = await keysAcrossAccounts(sql)
-  const madeIn = new Map<string, string>()
-  let problems: string[] = []
-  for (const [index, migration] of pending.entries()) {
-    await apply(sql, migration)
-    const [{ patience } = {}] = await sql`select current_setting('lock_timeout') as patience`
-    await cleanConnection(database, { thorough: true })(sql)
-    await sql`select set_config('lock_timeout', ${patience}, true)`
-    const added = (await keysAcrossAccounts(sql)).filter(
-      (key) => !old.some(({ id, name }) => id === key.id || name === key.name),
+async function applyChecked(
+  sql: TransactionSql,
+  database: Database,
+  migration: Migration,
+  later: Migration[],
+): Promise<void> {
+  const old = await flawsOfOwnedTables(sql)
+  const [{ patience } = {}] = await sql`select current_setting('lock_timeout') as patience`
+  await apply(sql, migration)
+  await cleanConnection(database, { thorough: true })(sql)
+  await sql`select set_config('lock_timeout', ${patience}, true)`
+
+  const added = (await flawsOfOwnedTables(sql))
+    .filter((flaw) => !old.some(({ id, name }) => id === flaw.id || name === flaw.name))
+    .filter((flaw) => !later.some(({ text }) => flaw.isAddressedBy(text)))
+  if (added.length > 0) {
+    throw new LintelError(
+      'setup',
+      `${added.map(({ advice }) => `${migration.path}: ${advice}\n`).join('')}Nothing in that file was applied. If ` +
+        'another database has applied it already, leave it as it is and do this in a new migration.',
     )
-    if (added.length === 0) return pending.slice(0, index + 1)
-    for (const { name } of added) if (!madeIn.has(name)) madeIn.set(name, migration.path)
-    problems = added.map((key) => `${madeIn.get(key.name)}: ${adviceOnKey(key)}`)
   }
-  if (problems.length === 0) return []
-  throw new LintelError(
-    'setup',
-    `${problems.join('\n')}\nNothing in that file or a later one was applied. If another database has applied it ` +
-      'already, leave it as it is and mend the index in a new migration.',
+  const next = (await schemaVersionOf(sql)) + 1
+  await sql.unsafe(
+    `create or replace function lintel.schema_version() returns integer language sql stable return ${next}`,
   )
+}
+
+async function schemaVersionOf(sql: TransactionSql): Promise<number> {
+  const [row] = await sql`select lintel.schema_version() as version`
+  return row?.version
 }
 
 /** Brings Lintel's own schema up to date, then the service's. Returns the names of the migrations that it applied. */
@@ -121,10 +131,13 @@ export async function migrate(database: Database, { service, folder, userTables 
     const applied = await migrationTurn(database, async (sql) => {
       const { pending, renamed } = compare(files, await recorded(sql, 'service'), database.embedded)
       await recordNames(sql, renamed)
-      const applied = await applyNext(sql, pending, database)
+      const [next, ...later] = pending
+      if (next) await applyChecked(sql, database, next, later)
       await mendOwnedTables(sql)
-      if (applied.length === 0) await keepToUsers(sql, userTables)
-      return applied
+      if (next) return [next]
+      await keepToUsers(sql, userTables)
+      database.schemaVersion = await schemaVersionOf(sql)
+      return []
     })
     if (applied.length === 0) return done.map(({ source, name }) => `${source}/${name}`)
     done.push(...applied)

@@ -76,6 +76,19 @@ describe('a policy on an owned table', () => {
   })
 })
 
+test('a table cannot stop being owned by accident', async () => {
+  await server.migrate(`${owned('rebuilt', BY_USER)} create policy p on rebuilt using (text is not null)`)
+  const callers = await threeWriters('rebuilt')
+  const rebuild = 'alter table rebuilt drop account_id cascade; alter table rebuilt add account_id uuid;'
+  await expect(server.migrate(rebuild)).rejects.toThrow(/rebuilt, which has lost the policy lintel_owner/)
+  expect(await seenBy(callers, 'rebuilt')).toEqual(['a1 a2', 'a1 a2', 'b1'])
+
+  await server.sql`drop policy lintel_owner on rebuilt`
+  await expect(server.migrate({})).rejects.toThrow(/row-level security[\s\S]*rebuilt, which has lost/)
+  await server.migrate("select lintel.share('rebuilt')")
+  expect(await seenBy([callers[2]], 'rebuilt')).toEqual(['a1 a2 b1'])
+})
+
 describe('visibility: user', () => {
   test('keeps rows and ids to their user with no policy written, and keys with no user to theirs', async () => {
     const definition = withResource('diary', 'diaries', 'user')
@@ -100,6 +113,15 @@ describe('visibility: user', () => {
     ])
     expect(await server.warningsAfter('drop policy lintel_user on diaries')).toEqual([])
     expect(await seenBy([bob], 'diaries')).toEqual(['a0 a1 a2'])
+  })
+
+  test('holds in an owned partition, for a quoted name, and over an older default', async () => {
+    const migration = `
+      create table "Deal" (id serial, account_id uuid, user_id text not null default '', text text) partition by hash (id);
+      create table deals_0 partition of "Deal" for values with (modulus 1, remainder 0);
+      select lintel.own('"Deal"'), lintel.own('deals_0')`
+    expect(await server.warningsAfter(migration, withResource('deal', 'Deal', 'user'))).toEqual([])
+    expect(await seenBy(await threeWriters('"Deal"'), 'deals_0')).toEqual(['a1', 'a2', 'b1'])
   })
 
   test.each([

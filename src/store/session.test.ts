@@ -144,6 +144,26 @@ describe('a handler', () => {
     expect(await callers.ann.write('call count_all(null)')).toBe('internal')
   })
 
+  test("stores and finds the value that it gives after another instance's migration changes a type", async () => {
+    await server.migrate(owned('typed', 'at date, code int'))
+    const [ann] = await server.account()
+    const insert = ['insert into typed (at, code) values ($, $)', '2030-05-05T13:14:15Z', '007']
+    const find = ['select count(*)::int as found from typed where at = $', '2030-05-05T13:14:15Z']
+    const { database } = server.runtime
+    const twelve = (call) => Promise.all(Array.from({ length: 12 }, call))
+    await Promise.all([twelve(() => ann.write(insert)), twelve(() => ann.read(find))])
+
+    const { schemaVersion } = database
+    await server.migrate('delete from typed; alter table typed alter at type timestamptz, alter code type text')
+    database.schemaVersion = schemaVersion
+    await twelve(() => ann.write(insert))
+    expect(await ann.read('select distinct at, code from typed')).toEqual([
+      { at: '2030-05-05T13:14:15.000Z', code: '007' },
+    ])
+    database.schemaVersion = schemaVersion
+    expect(await twelve(() => ann.read(find))).toEqual(Array(12).fill([{ found: 12 }]))
+  })
+
   test('goes on working on every connection after a migration changes its tables', async () => {
     await server.migrate(owned('changing', 'code int'))
     const [ann] = await server.account()

@@ -1,7 +1,14 @@
 import { PostgresError, type RowList } from 'postgres'
 import { cleanConnection, releaseStrayLocks, type Statement, sendTogether } from './connection.js'
 import type { Database } from './database.js'
-import { mayBeStale, type ServiceStatement, serviceStatement, unprepared } from './statements.js'
+import {
+  assertSchemaVersion,
+  learnIfStale,
+  prepared,
+  type ServiceStatement,
+  serviceStatement,
+  unprepared,
+} from './statements.js'
 import { callEnded, Transaction } from './transaction.js'
 
 export interface Caller {
@@ -41,7 +48,12 @@ export class Session {
       throw new TypeError('sql is a tagged template whose values are parameters; it takes no strings or other queries.')
     }
     const isRead = !this.writable
-    const result = this.asHandler<Shape>((sql) => sql<Shape[]>(text, ...(values as never[])), text.join('$'))
+    const result = this.run<Shape>(
+      serviceStatement(
+        text.reduce((joined, piece, index) => `${joined}$${index}${piece}`),
+        values,
+      ),
+    )
     // Also for a handler that forgets to await a failing statement, which must not end the process.
     result.catch((error: unknown) => {
       if (isRead && error instanceof PostgresError) releaseStrayLocks(this.database)
@@ -50,14 +62,9 @@ export class Session {
   }
 
   /** Runs one of the service's statements, as the handlers' role and for the caller. */
-  asHandler<Shape extends object>(
-    statement: Statement<Shape>,
-    text = statement(this.database.sql).text,
-  ): Promise<RowList<Shape[]>> {
-    const checked = serviceStatement(statement, text)
-    if (this.closed) return Promise.reject(callEnded())
-    if (this.writable) return this.begun().asHandler(checked)
-    return checked.isQuery ? this.read(statement) : this.readInBlock(checked)
+  asHandler<Shape extends object>(statement: Statement<Shape>): Promise<RowList<Shape[]>> {
+    const { text, parameters } = statement(this.database.sql)
+    return this.run(serviceStatement(text, parameters))
   }
 
   /** Lintel's own statements: part of the transaction once writes are allowed, and on their own before. */
@@ -100,21 +107,28 @@ export class Session {
         set_config('transaction_read_only', ${readOnly}, true)`
   }
 
-  private async read<Shape extends object>(statement: Statement<Shape>): Promise<RowList<Shape[]>> {
-    const { sql, guard } = this.database
+  private run<Shape extends object>(statement: ServiceStatement): Promise<RowList<Shape[]>> {
+    if (this.closed) return Promise.reject(callEnded())
+    if (this.writable) return this.begun().asHandler(statement)
+    return statement.isQuery ? this.read(statement) : this.readInBlock(statement)
+  }
+
+  private async read<Shape extends object>(statement: ServiceStatement): Promise<RowList<Shape[]>> {
+    const { sql, guard, schemaVersion } = this.database
     const before = [this.enter('on')]
-    const after = [cleanConnection(this.database, { thorough: false })]
+    const cleaning = cleanConnection(this.database, { thorough: false })
     try {
-      return await sendTogether(sql, guard, [before, statement, after])
+      const after = [assertSchemaVersion(schemaVersion), cleaning]
+      return await sendTogether(sql, guard, [before, prepared<Shape>(statement, schemaVersion), after])
     } catch (error) {
-      if (this.closed || !mayBeStale(error)) throw error
-      return sendTogether(sql, guard, [before, unprepared(statement), after])
+      if (!learnIfStale(this.database, error) || this.closed) throw error
+      return sendTogether(sql, guard, [before, unprepared<Shape>(statement), [cleaning]])
     }
   }
 
   /** Outside a transaction block a procedure can commit, and would go on with the owner's rights. */
-  private readInBlock<Shape extends object>(statement: ServiceStatement<Shape>): Promise<RowList<Shape[]>> {
+  private readInBlock<Shape extends object>(statement: ServiceStatement): Promise<RowList<Shape[]>> {
     const block = new Transaction(this.database, this.enter('on'))
-    return block.asHandler(statement).finally(() => block.close())
+    return block.asHandler<Shape>(statement).finally(() => block.close())
   }
 }

@@ -2,7 +2,7 @@ import type { ReservedSql, RowList } from 'postgres'
 import { cleanConnection, type Statement, sendTogether } from './connection.js'
 import type { Database } from './database.js'
 import { release } from './functions.js'
-import { mayBeStale, type ServiceStatement, unprepared } from './statements.js'
+import { assertSchemaVersion, learnIfStale, prepared, type ServiceStatement, unprepared } from './statements.js'
 
 const asOwner: Statement = (sql) => sql`select set_config('role', 'none', true)`
 const savepoint: Statement = (sql) => sql`savepoint lintel`
@@ -34,18 +34,20 @@ export class Transaction {
     return this.inTurn((sql) => this.send(sql, [asOwner], statement))
   }
 
-  /** A query that was prepared before a migration fails once, so its first run here has a savepoint. */
-  asHandler<Shape extends object>({ statement, text, isQuery }: ServiceStatement<Shape>): Promise<RowList<Shape[]>> {
+  /** A query may have been prepared before a migration, so its first run here has a savepoint to go back to. */
+  asHandler<Shape extends object>(statement: ServiceStatement): Promise<RowList<Shape[]>> {
     return this.inTurn(async (sql) => {
-      const isFirst = !this.ran.has(text)
-      this.ran.add(text)
-      if (!isQuery) return this.send(sql, [this.enter], unprepared(statement))
-      if (!isFirst) return this.send(sql, [this.enter], statement)
+      const { schemaVersion } = this.database
+      const isFirst = !this.ran.has(statement.text)
+      this.ran.add(statement.text)
+      if (!statement.isQuery) return this.send(sql, [this.enter], unprepared<Shape>(statement))
+      const query = prepared<Shape>(statement, schemaVersion)
+      if (!isFirst) return this.send(sql, [this.enter], query)
       try {
-        return await this.send(sql, [this.enter, savepoint], statement, [keepSavepoint])
+        return await this.send(sql, [this.enter, savepoint], query, [assertSchemaVersion(schemaVersion), keepSavepoint])
       } catch (error) {
-        if (this.isOver || !mayBeStale(error)) throw error
-        return this.send(sql, [undoSavepoint], unprepared(statement), [keepSavepoint])
+        if (!learnIfStale(this.database, error) || this.isOver) throw error
+        return this.send(sql, [undoSavepoint], unprepared<Shape>(statement), [keepSavepoint])
       }
     })
   }

@@ -29,6 +29,7 @@ async function serveReleased() {
   const { generate } = await release.load('src/compiler/generate.ts')
   await generate(join(release.root, 'src/test-support/project'), 'notes')
   const old = await release.start((await release.load('src/test-support/notes.ts')).notes, options)
+  old.Session = (await release.load('src/store/session.ts')).Session
   onTestFinished(old.close)
   const ann = await old.caller({ credits: 20, user: 'ann smith' })
   const bob = await old.key(ann.account, { user: 'bob' })
@@ -42,7 +43,7 @@ async function serveReleased() {
 }
 
 function runAs(server, accountId, user, text) {
-  const session = new Session(server.runtime.database, { accountId, user }, 5000)
+  const session = new (server.Session ?? Session)(server.runtime.database, { accountId, user }, 5000)
   session.allowWrites()
   const rows = session.asHandler((sql) => sql.unsafe(text)).then((found) => found.flatMap(Object.values))
   return rows.catch((error) => refusalIn(error)?.code ?? error.code).finally(() => session.close())
@@ -69,6 +70,7 @@ describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
       insert into diaries (account_id, user_id, name) values ('${ann.accountId}', 'ann smith', 'hers');
       insert into pins (account_id, note_id) values ('${other.accountId}', '${bought.output.noteId}')`)
     expect(await runAs(old, other.accountId, 'ann smith', 'select name from diaries')).toEqual(['hers'])
+    await old.sql`analyze`
     const before = await rowsOf(old)
     expect([...emptyTables(before, 'lintel'), ...emptyTables(before, 'public')]).toEqual([])
     await old.close()

@@ -32,6 +32,7 @@ export async function tryOpenEmbedded(directory: string, onLocked: () => Promise
       gate: sql,
       embedded: true,
       timeoutMs: null,
+      schemaVersion: 0,
       guard: (query) => Promise.resolve(query).catch((error: unknown) => Promise.reject(explain(error))),
       async close() {
         try {

@@ -1,3 +1,13 @@
+-- A statement that was prepared before a migration keeps its parameters' types, and may then store a wrong value
+-- without an error. This runs after the statement, whose locks keep any further migration of its tables waiting.
+create or replace function lintel_release.assert_schema_version(expected integer) returns void
+language plpgsql as $$
+begin
+  if lintel.schema_version() <> expected then
+    raise sqlstate 'LT002' using message = 'The schema has changed.', detail = lintel.schema_version();
+  end if;
+end $$;
+
 -- Takes off a connection all that a service's SQL can leave on it. It runs last in the transaction, since a pooler hands
 -- the connection on at its end. DISCARD ALL cannot run there, and would drop the driver's prepared statements.
 --

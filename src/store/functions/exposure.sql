@@ -45,6 +45,7 @@ language sql stable set jit = off as $$
       -- Only the policies of the table that a statement names apply, whichever table holds the row.
       when relation.oid in (select id from ancestor)
         and not exists (select from pg_policy where polrelid = relation.oid and polname = 'lintel_owner') then 'relative'
+      when relation.oid in (select lintel_release.disowned_tables()) then 'disowned'
       when not relrowsecurity
         or has_table_privilege('lintel_handler', relation.oid, 'truncate')
         or pg_has_role('lintel_handler', relowner, 'usage')
@@ -88,14 +89,28 @@ language sql stable set jit = off as $$
           select from pg_constraint
           where conrelid = tgrelid and contype = 'f' and confrelid in (select lintel_release.reachable_relations())
             and (confdeltype in ('c', 'n', 'd') or confupdtype in ('c', 'n', 'd'))
-        ) as is_cascaded_to
+        ) as is_cascaded_to,
+        -- remove_account deletes an account's rows as its handlers would, where they can.
+        exists (
+          select from pg_constraint
+          where conrelid = tgrelid and confrelid = 'lintel.accounts'::regclass and confdeltype in ('c', 'n', 'd')
+            and not (
+              lintel_release.column_names(conrelid, conkey) = '{account_id}'
+              and conrelid in (select lintel_release.owned_tables())
+              and (tgtype & 8 = 0 or has_table_privilege('lintel_handler', conrelid, 'delete') and not exists (
+                select from pg_policy where polrelid = conrelid and not starts_with(polname, 'lintel_')
+              ))
+            )
+        ) as is_removed_as_owner
       ) facts
       where tgfoid = routine.oid and case
         when prosecdef then is_cascaded_to or tgrelid in (select lintel_release.reachable_relations())
         -- A cascade runs as the table's owner, and so do the BEFORE triggers (bit 2) of its deletes (8) and updates (16).
         -- From Postgres 18, the AFTER triggers do too.
-        else is_cascaded_to and tgtype & (8 | 16) <> 0
-          and (tgtype & 2 <> 0 or current_setting('server_version_num')::integer >= 180000)
+        else tgtype & (8 | 16) <> 0 and (
+          is_removed_as_owner
+          or is_cascaded_to and (tgtype & 2 <> 0 or current_setting('server_version_num')::integer >= 180000)
+        )
       end
     )
   end

@@ -17,7 +17,7 @@ language sql stable as $$
   select
     conname, conrelid, lintel_release.column_names(conrelid, conkey),
     coalesce(pg_partition_root(confrelid), confrelid), lintel_release.column_names(confrelid, confkey),
-    condeferrable, condeferred, not condeferrable and not is_generated, is_required
+    condeferrable, condeferred, not is_generated, is_required
   from pg_constraint, lateral (
     select bool_or(attgenerated <> '') as is_generated, bool_and(attnotnull) as is_required
     from pg_attribute where attrelid = conrelid and attnum = any (conkey)
@@ -92,11 +92,12 @@ language sql stable as $$
         select referring_table, kept_apart_by from lintel_release.keys_across_accounts() where kept_apart_by is not null
       ) as is_early
   ) facts,
+  lateral (select is_deferrable and not is_early as can_wait) timing,
   format(
     $body$
     begin
       if %s and (tg_op = 'INSERT' or %s)
-        and not exists (select from %s parent where %s%s)%s
+        and not exists (select from %s parent where %s%s)%s%s
       then
         raise foreign_key_violation using
           message = 'The row that this refers to was not found.', constraint = %L, table = tg_table_name,
@@ -111,17 +112,21 @@ language sql stable as $$
     lintel_release.for_columns('parent.%I = new.%I', parent_columns, columns, ' and '),
     case when is_owned then ' and parent.account_id = new.account_id' end,
     -- By the time of a deferred check, the row that was written may have gone again.
-    case when is_deferrable then format(
+    case when can_wait then format(
       ' and exists (select from %s child where %s)',
       lintel_release.qualified(child), lintel_release.for_columns('child.%1$I = new.%1$I', columns, null, ' and ')
     ) end,
+    -- A row may be its own parent.
+    case when child = parent then
+      ' and (' || lintel_release.for_columns('new.%I is distinct from new.%I', parent_columns, columns, ' or ') || ')'
+    end,
     reference.name,
     lintel_release.qualified(parent)
   ) body,
   concat_ws(
     ' ',
     case when is_early then 'before' else 'after' end, 'insert or update on', lintel_release.qualified(child),
-    case when is_deferrable then 'deferrable' end, case when is_deferred then 'initially deferred' end
+    case when can_wait then 'deferrable' end, case when can_wait and is_deferred then 'initially deferred' end
   ) declaration
 $$;
 
@@ -152,6 +157,16 @@ begin
         case when guard.declaration like 'after %' then 'constraint' end, guard.name, guard.declaration
       );
     end if;
+  end loop;
+
+  -- A guard reads as the handler, who may have been left only some of the table's columns.
+  for guard in
+    select distinct parent::regclass, needed
+    from lintel_release.references_to_owned(), unnest(parent_columns || 'account_id'::text) needed
+    where not has_column_privilege('lintel_handler', parent, needed, 'select')
+      and exists (select from pg_policy where polrelid = parent and polname = 'lintel_owner')
+  loop
+    execute format('grant select (%I) on %s to lintel_handler', guard.needed, guard.parent);
   end loop;
 
   for unused in

@@ -1,12 +1,35 @@
--- The tables that lintel.own was called on, with their partitions and heirs.
+-- A spec's table, read as SQL would read it or else, for one made as "Deal", as it is spelt.
+create or replace function lintel_release.find_table(name text) returns regclass
+language sql stable
+return coalesce(to_regclass(name), to_regclass('"' || replace(name, '.', '"."') || '"'));
+
+-- These tables with their partitions and heirs.
+create or replace function lintel_release.with_descendants(tables oid[]) returns setof oid
+language sql stable as $$
+  with recursive family (id) as (
+    select unnest(tables)
+    union
+    select inhrelid from pg_inherits join family on inhparent = id
+  )
+  select id from family
+$$;
+
 create or replace function lintel_release.owned_tables() returns setof oid
 language sql stable as $$
-  with recursive owned (id) as (
-    select polrelid from pg_policy where polname = 'lintel_owner'
-    union
-    select inhrelid from pg_inherits join owned on inhparent = id
-  )
-  select id from owned
+  select lintel_release.with_descendants(array(select polrelid from pg_policy where polname = 'lintel_owner'))
+$$;
+
+create or replace function lintel_release.note_ownership() returns void
+language sql as $$
+  delete from lintel.ownership where not exists (select from pg_class where oid = target);
+  insert into lintel.ownership select polrelid from pg_policy where polname = 'lintel_owner' on conflict do nothing;
+$$;
+
+-- Tables that were owned, and are now neither that nor shared.
+create or replace function lintel_release.disowned_tables() returns setof oid
+language sql stable as $$
+  select oid from lintel.ownership join pg_class on oid = target
+  where not exists (select from pg_policy where polrelid = target and polname = 'lintel_owner')
 $$;
 
 -- Postgres shows no row unless a permissive policy does, and ORs those. So an owned table has one of Lintel's for each
@@ -70,23 +93,31 @@ end $$;
 create or replace function lintel_release.keep_to_user(target regclass) returns boolean
 language plpgsql as $$
 declare
-  user_column record;
+  member record;
+  is_kept boolean := false;
 begin
-  select format_type(atttypid, atttypmod) as type, atthasdef as has_default into user_column
-  from pg_attribute join pg_policy on polrelid = attrelid
-  where attrelid = target and attname = 'user_id' and polname = 'lintel_owner';
-  if not found then
-    return false;
-  end if;
-  if not exists (select from pg_policy where polrelid = target and polname = 'lintel_user') then
-    execute format(
-      'create policy lintel_user on %s as restrictive to lintel_handler '
-      'using (user_id::text is not distinct from lintel.user_id())',
-      target
-    );
-  end if;
-  if not user_column.has_default then
-    execute format('alter table %s alter user_id set default lintel.user_id()::%s', target, user_column.type);
-  end if;
-  return true;
+  -- A partition or an heir that is owned too can be named in a statement, and then its own policies apply.
+  for member in
+    select
+      attrelid::regclass as name,
+      format_type(atttypid, atttypmod) as type,
+      pg_get_expr(adbin, adrelid) like '%user_id()%' as has_default
+    from pg_attribute
+    join pg_policy on polrelid = attrelid and polname = 'lintel_owner'
+    left join pg_attrdef on adrelid = attrelid and adnum = attnum
+    where attrelid in (select lintel_release.with_descendants(array[target::oid])) and attname = 'user_id'
+  loop
+    is_kept := is_kept or member.name = target;
+    if not exists (select from pg_policy where polrelid = member.name and polname = 'lintel_user') then
+      execute format(
+        'create policy lintel_user on %s as restrictive to lintel_handler '
+        'using (user_id::text is not distinct from lintel.user_id())',
+        member.name
+      );
+    end if;
+    if member.has_default is not true then
+      execute format('alter table %s alter user_id set default lintel.user_id()::%s', member.name, member.type);
+    end if;
+  end loop;
+  return is_kept;
 end $$;

@@ -51,6 +51,7 @@ begin
   end if;
   perform lintel_release.open_to_handlers(target, 'select, insert, update, delete');
   execute format('alter table %s alter account_id set default lintel.account_id()', target);
+  insert into lintel.ownership values (target) on conflict do nothing;
   -- Restrictive, so that no other policy can widen it.
   execute format(
     'create policy lintel_owner on %s as restrictive to lintel_handler using (account_id = lintel.account_id())', target
@@ -73,6 +74,7 @@ language plpgsql as $$
 begin
   perform lintel_release.open_to_handlers(target, privileges);
   grant select on lintel.member_names to lintel_handler;
+  delete from lintel.ownership where ownership.target = share.target;
 end $$;
 
 -- Says that a unique index or an exclusion constraint on an owned table is meant to hold over all accounts. The mark is

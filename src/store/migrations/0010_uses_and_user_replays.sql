@@ -85,3 +85,11 @@ set idempotency_key = pg_temp.replay_key((select user_id from lintel.keys where 
 where idempotency_key is not null;
 
 drop function pg_temp.replay_key;
+
+-- A table's policies can go by accident, as with "drop column ... cascade". This remembers that it was owned.
+create table lintel.ownership (target regclass primary key);
+
+-- Replaced by each of a service's migrations. As a constant it costs a statement nothing to read.
+create function lintel.schema_version() returns integer
+language sql stable
+return 0;
