@@ -4,7 +4,7 @@ import { stringify } from 'yaml'
 import type { AllOperations } from '../../operations/operations.js'
 import type { Service } from '../../runtime/service.js'
 import { LintelError } from '../../store/errors.js'
-import { FixtureAccounts } from '../fixtures/accounts.js'
+import { FixtureAccounts, KEY_HOURS } from '../fixtures/accounts.js'
 import { fetchContract } from '../fixtures/needs.js'
 import { makeTarget } from '../fixtures/target.js'
 import { operate } from '../operate.js'
@@ -16,6 +16,10 @@ interface Options extends CommonOptions {
   remove?: boolean
   reset?: boolean
 }
+
+const HEADER = `# A target for lintel-conformance. It holds live keys: do not commit it.
+# They expire after ${KEY_HOURS} hours. "lintel fixtures --reset" renews them, as the teardown hook does after each run.
+`
 
 function endpoints(text: string, earlier: string[] = []): string[] {
   const urls = commaList(text).map((given) => {
@@ -59,13 +63,10 @@ export function registerFixtures(program: Command): void {
         .argParser(runName),
     )
     .option('--remove', "delete the run's accounts with all their data; with no run, every fixture account")
-    .addOption(
-      new Option('--reset', 'give back the credits, quotas and key that a kit run used up').conflicts('remove'),
-    )
+    .addOption(new Option('--reset', 'give back what a kit run used up, and renew the keys').conflicts('remove'))
     .action((options: Options) => {
       if (!options.remove && !options.reset) {
-        const header = '# A target for lintel-conformance. It holds live keys: do not commit it.\n'
-        const asYaml = (target: object): string => header + stringify(target, { lineWidth: 0 }).trimEnd()
+        const asYaml = (target: object): string => HEADER + stringify(target, { lineWidth: 0 }).trimEnd()
         return operate(options, (lintel, service) => make(lintel, service, options), asYaml)
       }
       const action = options.remove ? 'remove' : 'reset'
