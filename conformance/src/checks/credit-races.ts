@@ -1,3 +1,4 @@
+import type { Key } from '../config/target.js'
 import { newMarker } from '../generate/lookalikes.js'
 import { withMarker } from '../generate/variations.js'
 import type { JsonObject } from '../json.js'
@@ -30,9 +31,14 @@ async function freshInputs(caller: Caller, tool: PaidTool, count: number): Promi
 /** Sends paid calls at once, over all instances. */
 async function race(run: Run, caller: Caller, tool: PaidTool, inputs: JsonObject[]): Promise<Race> {
   const { urls } = run.target
+  // A replay may belong to its user, and keys that name none may be of several.
+  const keyFor = (input: JsonObject): Key | undefined =>
+    input.idempotencyKey && !caller.key.user ? caller.key : undefined
   run.permissions.assertMaySpend(inputs.length * tool.cost)
   const { value: replies, charged } = await caller.metered(() =>
-    Promise.all(inputs.map((input, index) => caller.call(tool, input, { url: urls[index % urls.length] }))),
+    Promise.all(
+      inputs.map((input, index) => caller.call(tool, input, { key: keyFor(input), url: urls[index % urls.length] })),
+    ),
   )
   for (const reply of replies) demand(succeeded(reply) || isRefusal(reply), 'a result or a refusal', reply)
   return { replies, served: replies.filter((reply) => succeeded(reply)).length, charged }

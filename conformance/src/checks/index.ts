@@ -5,12 +5,17 @@ import { overspendCheck, raceChecks } from './credit-races.js'
 import { creditChecks } from './credits.js'
 import { doorChecks } from './door.js'
 import { outageCheck, revocationCheck } from './hooked.js'
-import { isolationChecks } from './isolation.js'
+import { foreignIdChecks } from './isolation/foreign-id.js'
+import { leftoversCheck } from './isolation/leftovers.js'
+import { markerChecks } from './isolation/markers.js'
+import { namesCheck } from './isolation/names.js'
+import { accountReplayCheck, userReplayCheck } from './isolation/replays.js'
+import { settingsCheck } from './isolation/settings.js'
+import { undeclaredIdCheck } from './isolation/undeclared-ids.js'
 import { batchCountingCheck } from './limits/batch-counting.js'
 import { callsInBatchCheck } from './limits/calls-in-batch.js'
 import { limitChecks } from './limits/checks.js'
 import { unlimitedCheck } from './limits/unlimited.js'
-import { markerChecks } from './markers.js'
 import { oauthCheck } from './oauth.js'
 import { propertyChecks } from './properties.js'
 import { connectCheck, protocolChecks } from './protocol.js'
@@ -27,11 +32,18 @@ export const runChecks: Check[] = [
   oauthCheck,
   ...batchChecks,
   ...toolChecks,
-  ...isolationChecks,
+  // Straight after the examples, while the other account has done nothing but look.
+  settingsCheck,
+  ...foreignIdChecks,
+  accountReplayCheck,
   ...markerChecks,
   ...scopeChecks,
   ...creditChecks,
   ...raceChecks,
+  userReplayCheck,
+  undeclaredIdCheck,
+  namesCheck,
+  leftoversCheck,
   sdkClientCheck,
   ...propertyChecks,
   overspendCheck,

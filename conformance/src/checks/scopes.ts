@@ -7,6 +7,7 @@ import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { advise, declared, demand, orSkip, Skip } from '../run/verdict.js'
+import { isPersonal, isPrivate } from '../run/visibility.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, isToolError, request, succeeded, wordsOf } from '../wire/messages.js'
 import { demandUnchanged, STRAY_MARKER } from './snapshot.js'
@@ -35,30 +36,34 @@ function guardedTools(run: Run): Tool[] {
 async function callWithoutScope(run: Run, tool: Tool, options: CallOptions = {}): Promise<Reply[]> {
   const keys = keysLacking(run, tool)
   if (keys.length === 0) throw new Skip(`Needs a key in keys.scoped without ${tool.declared?.scopes}.`, 'key')
-  const { owner } = run
-  const input = await owner.resources.inputFor(tool, { lean: true })
-  const callAll = async (): Promise<Reply[]> => {
-    const replies: Reply[] = []
-    for (const key of keys) {
-      const reply = await owner.call(tool, withMarker(tool, input, STRAY_MARKER), { ...options, key, id: CALL_ID })
+  const replies: Reply[] = []
+  for (const key of keys) {
+    const holder = run.holderOf(key)
+    const input = withMarker(tool, await holder.resources.inputFor(tool, { lean: true }), STRAY_MARKER)
+    const call = async (): Promise<Reply> => {
+      const reply = await holder.call(tool, input, { ...options, key, id: CALL_ID })
       demand(isRefusal(reply, CALL_ID), `a refusal for ${key.label}, which lacks the scope`, reply)
-      replies.push(reply)
+      return reply
     }
-    return replies
+    const [resource] = tool.kind === 'acting' && !options.after ? Object.values(tool.ids) : []
+    const watched = resource && isPrivate(run.contract, resource)
+    const id = watched ? await orSkip(() => holder.resources.idFor(tool, resource)) : undefined
+    const isKnown = resource && id !== undefined && !(id instanceof Skip)
+    replies.push(await (isKnown ? demandUnchanged(run, holder, resource, id, call) : call()))
   }
-  const [resource] = tool.kind === 'acting' && !options.after ? Object.values(tool.ids) : []
-  const isPrivate = resource && run.contract.resources[resource]?.visibility !== 'members'
-  const id = isPrivate ? await orSkip(() => owner.resources.idFor(tool, resource)) : undefined
-  return resource && id !== undefined && !(id instanceof Skip) ? demandUnchanged(run, resource, id, callAll) : callAll()
+  return replies
 }
 
-/** A key of another account may be told "not found" first, which proves nothing about its scopes. */
+/** A key of another account or user may be told "not found" first, which proves nothing about its scopes. */
 function assertAboutScope(run: Run, tool: Tool, reply: Reply): void {
-  const hasPrivateIds = Object.values(tool.ids).some((name) => run.contract.resources[name]?.visibility !== 'members')
+  const resources = Object.values(tool.ids)
+  const hasPrivateIds = resources.some((name) => isPrivate(run.contract, name))
   const words = wordsOf(reply, CALL_ID)
   if (!hasPrivateIds || !isToolError(reply, CALL_ID) || SCOPE_WORDS.test(words)) return
   if (run.contract.missingScope !== 'http' && !/not (be )?found|no such|unknown|exist/i.test(words)) return
-  throw new Skip('The refusal may be about the id. Use a scoped key of the primary account.', 'circumstance', reply)
+  const hasPersonalIds = resources.some((name) => isPersonal(run.contract, name))
+  const whose = hasPersonalIds ? "that names a primary key's user" : 'of the primary account'
+  throw new Skip(`The refusal may be about the id. Use a scoped key ${whose}.`, 'circumstance', reply)
 }
 
 export const scopeChecks = [
@@ -120,19 +125,20 @@ export const scopeChecks = [
       return run.target.keys.scoped.filter(({ scopes }) => scopes?.length).map((key) => ({ name: key.label, key }))
     },
     async (run, { key }) => {
-      const { owner, permissions } = run
+      const { permissions } = run
+      const holder = run.holderOf(key)
       const granted = run.tools.filter((tool) => tool.declared?.scopes && !lacksScope(run, key.scopes ?? [], tool))
       const harmless = (tool: Tool): boolean => !tool.guessed && !tool.destructive && !tool.declared?.paid
       const tools = granted.filter((tool) => harmless(tool) && !permissions.objectionTo(tool))
       let called = 0
       for (const tool of tools) {
-        const input = await orSkip(() => owner.resources.inputFor(tool, { lean: true }))
+        const input = await orSkip(() => holder.resources.inputFor(tool, { lean: true }))
         if (input instanceof Skip) continue
-        const reply = await owner.call(tool, input, { key })
+        const reply = await holder.call(tool, input, { key })
         called++
         const aboutId = Object.keys(tool.ids).length > 0 && reply.status !== 403 && !/scope/i.test(wordsOf(reply))
         if (succeeded(reply) || aboutId) continue
-        demand(!succeeded(await owner.call(tool, input)), `${tool.name} to serve ${key.label}`, reply)
+        demand(!succeeded(await holder.call(tool, input)), `${tool.name} to serve ${key.label}`, reply)
       }
       if (called === 0) throw new Skip('Its scopes cover no free tool that the kit can call.', 'contract')
     },

@@ -1,4 +1,5 @@
 import type { Id } from '../config/target.js'
+import type { Caller } from '../run/caller.js'
 import type { Tool } from '../run/catalog.js'
 import type { Run } from '../run/run.js'
 import { demand, orSkip, Skip } from '../run/verdict.js'
@@ -9,7 +10,7 @@ import { differenceOf, likenessOf } from './likeness.js'
 const CLOCK_TICK = 1100
 
 /** The tool that shows a resource: its `read`, else one that takes just its id, else the list that it came from. */
-function viewerOf(run: Run, resource: string): Tool | undefined {
+export function viewerOf(run: Run, resource: string): Tool | undefined {
   const { read, source } = run.contract.resources[resource] ?? {}
   const readers = run.tools.filter((tool) => tool.kind === 'reading' && !tool.declared?.paid)
   return (
@@ -19,15 +20,22 @@ function viewerOf(run: Run, resource: string): Tool | undefined {
   )
 }
 
+export async function viewOf(caller: Caller, viewer: Tool, resource: string, id: Id): Promise<Reply> {
+  const given = caller.resources.aim(viewer, resource, id)
+  return caller.call(viewer, await caller.resources.inputFor(viewer, { given }))
+}
+
 /** Does the work, and demands that the owner sees the resource as before. Without a way to see it, only works. */
-export async function demandUnchanged<T>(run: Run, resource: string, id: Id, work: () => Promise<T>): Promise<T> {
+export async function demandUnchanged<T>(
+  run: Run,
+  owner: Caller,
+  resource: string,
+  id: Id,
+  work: () => Promise<T>,
+): Promise<T> {
   const tool = viewerOf(run, resource)
   if (!tool) return work()
-  const pointers = Object.keys(tool.ids).filter((pointer) => tool.ids[pointer] === resource)
-  const look = async (at = id): Promise<Reply> => {
-    const given = Object.fromEntries(pointers.map((pointer) => [pointer, at]))
-    return run.owner.call(tool, await run.owner.resources.inputFor(tool, { given }))
-  }
+  const look = (at = id): Promise<Reply> => viewOf(owner, tool, resource, at)
   const see = (reply: Reply): ReturnType<typeof likenessOf> => likenessOf(outputOf(reply))
 
   const before = await orSkip(look)
@@ -40,9 +48,9 @@ export async function demandUnchanged<T>(run: Run, resource: string, id: Id, wor
   await run.progress.wait(CLOCK_TICK, 'a second look')
   const again = await look()
   const difference = differenceOf(see(before), see(after), see(again))
-  if (difference && !after.text.includes(STRAY_MARKER) && pointers.length > 0) {
+  if (difference && !after.text.includes(STRAY_MARKER) && Object.values(tool.ids).includes(resource)) {
     // It may have settled by itself, as a job does. Then so will one that nobody touches.
-    const spare = await orSkip(() => run.owner.resources.spareId(resource))
+    const spare = await orSkip(() => owner.resources.spareId(resource))
     if (!(spare instanceof Skip) && spare !== id) {
       const fresh = see(await look(spare))
       await run.progress.wait(CLOCK_TICK, 'a second look')

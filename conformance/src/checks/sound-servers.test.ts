@@ -1,6 +1,6 @@
 import { describe, test, vi } from 'vitest'
 import { runKit } from '../test-support/harness.js'
-import { limit, notesContract, SEEDED_NOTE } from '../test-support/notes-contract.js'
+import { limit, notesContract, SEEDED_NOTE, withDrafts } from '../test-support/notes-contract.js'
 import { runOnNotes } from '../test-support/notes-run.js'
 import { sdkContract, startSdkServer } from '../test-support/sdk-server.js'
 
@@ -16,12 +16,13 @@ describe.concurrent('a server that keeps its contract', () => {
       'account-messages': sliding({ per: 'account', max: 120 }),
       connections: sliding({ counts: 'key-exchanges', per: 'ip', max: 10, remember: '15m' }),
     }
-    const { troubles, exitCode, idsOf, server } = await runOnNotes({ contract: { limits }, args: ['--strict'] })
+    const [contract, target] = [{ ...withDrafts(), limits }, { allow: { writes: true, spend: 400 } }]
+    const { troubles, exitCode, idsOf, server } = await runOnNotes({ contract, target, args: ['--strict'] })
     expect(troubles).toEqual([])
     expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual(['isolation.session'])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')
     expect(exitCode).toBe(0)
-    expect([...server.service.notes.keys()]).toEqual([SEEDED_NOTE])
+    expect([...server.service.notes.keys(), ...server.service.drafts.keys()]).toEqual([SEEDED_NOTE])
   })
 
   test('passes twice in a row on the official SDK, with fixed windows and its own wording', async ({ expect }) => {

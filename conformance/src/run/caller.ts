@@ -26,6 +26,10 @@ export class Caller {
     this.resources = new Resources(run, this)
   }
 
+  get key(): Key {
+    return this.keys[0] as Key
+  }
+
   async call(tool: Tool, input: unknown, { id, after, ...send }: CallOptions = {}): Promise<Reply> {
     const { permissions, client } = this.run
     permissions.assertMayCall(tool)
@@ -69,7 +73,7 @@ export class Caller {
   async balance(): Promise<number> {
     const { tool, at } = declared(this.run.contract.credits?.balance, 'credits.balance')
     const reply = await this.callExample(this.run.tool(tool))
-    if (isRefusal(reply)) throw new Skip(`The balance of ${this.keys[0]?.label} cannot be read.`, 'circumstance', reply)
+    if (isRefusal(reply)) throw new Skip(`The balance of ${this.key.label} cannot be read.`, 'circumstance', reply)
     const balance = Number(valueAt(outputOf(reply), pathOf(at)) ?? Number.NaN)
     demand(Number.isFinite(balance), `a number at ${at} from ${tool}`, reply)
     return balance
@@ -86,8 +90,7 @@ export class Caller {
   async assertCanPay(credits: number): Promise<void> {
     if (!this.run.contract.credits?.balance || credits === 0) return
     const balance = await this.balance()
-    if (balance < credits)
-      throw new Skip(`Needs ${credits} credits on ${this.keys[0]?.label}; it has ${balance}.`, 'key')
+    if (balance < credits) throw new Skip(`Needs ${credits} credits on ${this.key.label}; it has ${balance}.`, 'key')
   }
 
   #roomiestKey(tool: Tool): Key {

@@ -8,6 +8,8 @@ export interface Check {
   rule: string
   /** What the contract and the target must offer, for the list of checks. */
   needs?: string
+  /** Runs before any other check has called a tool. What it throws is for `trials` to report. */
+  prepare?(run: Run): Promise<unknown>
   /** One trial, or one for each tool, limit or revision, by name. */
   trials(run: Run): Trial | [string, Trial][] | Promise<[string, Trial][]>
 }

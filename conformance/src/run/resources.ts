@@ -1,4 +1,4 @@
-import type { Id } from '../config/target.js'
+import type { Id, Key } from '../config/target.js'
 import { newMarker } from '../generate/lookalikes.js'
 import { withMarker } from '../generate/variations.js'
 import { type JsonObject, pathOf, placesOf, valueAt, withEvery, withValue } from '../json.js'
@@ -9,6 +9,7 @@ import type { Tool } from './catalog.js'
 import { probeQuotas } from './quotas.js'
 import type { Run } from './run.js'
 import { orSkip, Skip } from './verdict.js'
+import { isPersonal, isPrivate, isSameUser } from './visibility.js'
 
 interface InputOptions {
   /** Ids to use as they are, by pointer. */
@@ -18,6 +19,13 @@ interface InputOptions {
   shelf?: string
   /** The resources being made, to notice one that needs itself. */
   making?: string[]
+}
+
+interface Made {
+  resource: string
+  id: Id
+  /** The ids that it was made with, by resource. */
+  parents: Record<string, Id>
 }
 
 const READING_SHELF = ''
@@ -30,7 +38,7 @@ export class Resources {
   /** Planted in the text of every private resource that this caller makes. */
   readonly marker = newMarker()
   readonly #shelves = new Map<string, Map<string, Id>>()
-  #made: { resource: string; id: Id }[] = []
+  #made: Made[] = []
   #markings = 0
 
   constructor(
@@ -82,8 +90,16 @@ export class Resources {
   }
 
   /** One that no tool has touched. */
-  spareId(resource: string): Promise<Id> {
-    return this.#obtain(resource, READING_SHELF, [resource])
+  spareId(resource: string, marker?: string): Promise<Id> {
+    return this.#obtain(resource, READING_SHELF, [resource], marker)
+  }
+
+  /** The ids, by pointer, that aim a tool at one resource. A child may be found only through its own parent. */
+  aim(tool: Tool, resource: string, id: Id): Record<string, Id> {
+    const parents = this.#made.find((made) => made.resource === resource && made.id === id)?.parents
+    const known: Record<string, Id | undefined> = { ...parents, [resource]: id }
+    const pairs = Object.entries(tool.ids).map(([pointer, name]) => [pointer, known[name]])
+    return Object.fromEntries(pairs.filter(([, value]) => value !== undefined))
   }
 
   /** Gives an acting tool new resources from now on. False if that would change nothing. */
@@ -101,7 +117,7 @@ export class Resources {
       const passed = pointers.flatMap((pointer) => placesOf(input, pointer)).map((path) => valueAt(input, path))
       const id = source?.tool === tool.name ? idAt(output, source.at) : undefined
       const isNew = !passed.includes(id) && !this.#made.some((made) => made.resource === resource && made.id === id)
-      if (id !== undefined && isNew) this.#made.push({ resource, id })
+      if (id !== undefined && isNew) this.#made.push({ resource, id, parents: parentsIn(tool, input) })
       if (remove !== tool.name) continue
       this.#made = this.#made.filter((made) => made.resource !== resource || !passed.includes(made.id))
     }
@@ -150,25 +166,35 @@ export class Resources {
     return shelf.get(place) as Id
   }
 
-  async #obtain(resource: string, shelf: string, making: string[]): Promise<Id> {
+  /** Which of the target's ids of a resource this caller may use, if any. */
+  #sideOf(resource: string): 'own' | 'other' | undefined {
     const { target, contract } = this.run
-    const { source, visibility } = contract.resources[resource] ?? {}
-    const account = this.caller.keys[0]?.account
-    const side = account === target.key.account || visibility === 'members' ? 'own' : 'other'
-    const given = side === 'own' || account === target.keys.other[0]?.account ? target.ids[resource]?.[side] : undefined
+    const { key } = this.caller
+    const sharesWith = (holder: Key): boolean =>
+      isPersonal(contract, resource) ? isSameUser(key, holder) : key.account === holder.account
+    if (!isPrivate(contract, resource) || sharesWith(target.key)) return 'own'
+    return target.keys.other[0] && sharesWith(this.run.stranger.key) ? 'other' : undefined
+  }
+
+  async #obtain(resource: string, shelf: string, making: string[], marker = this.marker): Promise<Id> {
+    const { target, contract } = this.run
+    const source = contract.resources[resource]?.source
+    const side = this.#sideOf(resource)
+    const given = side && target.ids[resource]?.[side]
     const destroys = this.run.tools.some((tool) => tool.name === shelf && this.#mayDestroy(tool, resource))
     if (given !== undefined && !(destroys && source)) return given
-    if (!source) throw new Skip(`Needs ids.${resource}.${side} in the target, as it has no source.`, 'circumstance')
+    const givenId = side ? `ids.${resource}.${side} in the target` : `a ${resource} of ${this.caller.key.label}`
+    if (!source) throw new Skip(`Needs ${givenId}, as it has no source.`, 'circumstance')
 
     const tool = this.run.tool(source.tool)
     const plain = await this.inputFor(tool, { lean: true, shelf, making })
     const acts = tool.kind === 'acting'
     // Numbered, as the text may have to be unique.
-    const marked = acts && visibility !== 'members' ? withMarker(tool, plain, this.marker + ++this.#markings) : plain
+    const marked = acts && isPrivate(contract, resource) ? withMarker(tool, plain, marker + ++this.#markings) : plain
     const reply = await this.caller.callVarying(tool, marked === plain ? [plain] : [marked, plain])
     await probeQuotas(this.run, reply)
     if (acts && isRefusal(reply)) {
-      const cure = `Needs keys for which its example works again and again, or ids.${resource}.${side} in the target.`
+      const cure = `Needs keys for which its example works again and again, or ${givenId}.`
       throw new Skip(`${tool.name} refused to make a ${resource}. ${cure}`, 'key', reply)
     }
     const id = succeeded(reply) ? idAt(outputOf(reply), source.at) : undefined
@@ -190,11 +216,18 @@ function placeholdersOf({ ids, example }: Tool, resource: string): unknown[] {
   return [...new Set(places.map((path) => valueAt(example, path)))]
 }
 
+function parentsIn({ ids }: Tool, input: unknown): Record<string, Id> {
+  const pairs = Object.entries(ids).flatMap(([pointer, resource]) =>
+    placesOf(input, pointer).map((path) => [resource, valueAt(input, path)]),
+  )
+  return Object.fromEntries(pairs)
+}
+
 function shelfOf(tool: Tool): string {
   return tool.kind === 'reading' ? READING_SHELF : tool.name
 }
 
-function idAt(output: unknown, pointer: string): Id | undefined {
+export function idAt(output: unknown, pointer: string): Id | undefined {
   const id = valueAt(output, pathOf(pointer))
   return typeof id === 'string' || typeof id === 'number' ? id : undefined
 }

@@ -11,6 +11,7 @@ import { buildCatalog, type ListedTool, listTools, type Tool } from './catalog.j
 import { Permissions } from './permissions.js'
 import type { Progress } from './progress.js'
 import { demand, Skip } from './verdict.js'
+import { hasPersonalResources, isSameUser } from './visibility.js'
 
 export interface Setting {
   target: Target
@@ -96,15 +97,41 @@ export class Run {
     return this.callerFor(this.target.key)
   }
 
+  /** Of the other account. The user of the owner's name goes first, as a server may go by the name alone. */
   get stranger(): Caller {
-    return this.callerFor(this.keyFor('other'))
+    const first = this.keyFor('other')
+    const { key: owner, keys } = this.target
+    const namesake = keys.other.find(({ account, user }) => account === first.account && user === owner.user)
+    return this.callerFor(namesake ?? first)
+  }
+
+  /** Skips unless the stranger has the owner's name. */
+  assertNamesake(): void {
+    const { user } = this.target.key
+    if (user !== undefined && this.stranger.key.user === user) return
+    const name = user === undefined ? 'the same user as the first of keys.primary' : `user: ${user}`
+    throw new Skip(`Needs a key in keys.other with ${name}, to try one name in two accounts.`, 'key')
+  }
+
+  /** Another user of the owner's account. */
+  get colleague(): Caller {
+    const { key: owner, keys } = this.target
+    const key = keys.primary.find(({ account, user }) => account === owner.account && user && user !== owner.user)
+    if (key && owner.user) return this.callerFor(key)
+    throw new Skip('Needs keys of two users in keys.primary, each written as { token, user }.', 'key')
+  }
+
+  /** Whose resources a scoped key is tried on: its own user's, or else the owner's. */
+  holderOf(scoped: Key): Caller {
+    return this.callerFor(this.target.keys.primary.find((key) => isSameUser(key, scoped)) ?? this.target.key)
   }
 
   /** Calls as this key's user, spreading over the keys that are as good. */
   callerFor(key: Key): Caller {
     const { primary, other } = this.target.keys
     const group = [primary, other].find((keys) => keys.includes(key)) ?? [key]
-    const keys = group.filter(({ account, user }) => account === key.account && user === key.user)
+    const alike = group.filter(({ account, user }) => account === key.account && user === key.user)
+    const keys = hasPersonalResources(this.contract) ? alike.filter((twin) => isSameUser(twin, key)) : alike
     const first = keys[0] as Key
     if (!this.#callers.has(first)) this.#callers.set(first, new Caller(this, keys))
     return this.#callers.get(first) as Caller

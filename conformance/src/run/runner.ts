@@ -50,7 +50,11 @@ export async function runAll(
   }
 
   run.wants = (id) => isSelected(id, only)
-  for (const check of checks.filter((check, index) => index === 0 || run.wants(check.id))) {
+  const selected = checks.filter((check, index) => index === 0 || run.wants(check.id))
+  for (const check of selected) {
+    if (check === selected[1] && !obstacle) {
+      for (const { prepare } of selected) await prepare?.(run).catch(() => undefined)
+    }
     for (const [id, trial] of obstacle ? [[check.id, async () => {}] as const] : await trialsOf(run, check)) {
       if (check !== checks[0] && !run.wants(id)) continue
       const result = await attempt(check, id, trial)

@@ -1,7 +1,8 @@
-import { limit, SEEDED_NOTE } from './notes-contract.js'
+import { limit, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 
 const broken = (check, ...faults) => faults.map((fault) => ({ check, name: fault, fault }))
 const warned = (check, fault) => ({ check, name: fault, fault, status: 'warning' })
+const onDrafts = (...entries) => entries.map((entry) => ({ ...entry, contract: withDrafts() }))
 
 /** The contract declares one limit. The server has a fault, or enforces that limit with other fields. */
 function limited(check, name, declared, { fault, target, ...fields } = {}) {
@@ -182,10 +183,27 @@ export const FAULTS = [
     target: { ids: { note: { own: SEEDED_NOTE } } },
   },
   ...broken('isolation.foreign-id', 'checks-first-item', 'checks-last-item'),
-  ...broken('isolation.idempotency-key', 'replays-across-accounts'),
+  ...broken('isolation.idempotency-key', 'replays-across-accounts', 'replays-by-user-name'),
   ...broken('isolation.markers', 'lists-all-notes', 'lists-all-notices', 'searches-all', 'lists-all-archives'),
   warned('isolation.session', 'trusts-sessions'),
   ...broken('isolation.concurrent', 'mixes-up-equal-ids'),
+  { ...broken('isolation.foreign-id', 'ors-policies')[0], name: "a user's policy on a resource of the account" },
+  warned('isolation.user-replay', 'replays-across-users'),
+  ...onDrafts(
+    ...broken('isolation.foreign-id', 'ors-policies', 'goes-by-user-name'),
+    ...broken('isolation.user-id', 'ors-policies', 'reads-colleagues-draft', 'deletes-colleagues-draft'),
+    ...broken('isolation.user-id', 'tells-colleague-apart'),
+    ...broken('isolation.user-markers', 'ors-policies', 'lists-colleagues-drafts', 'searches-colleagues-drafts'),
+    { ...broken('isolation.user-replay', 'replays-across-users')[0], name: "a replay of one user's resource" },
+    ...broken('isolation.undeclared-id', 'attaches-to-any-note', 'attaches-unseen'),
+    ...broken('isolation.undeclared-id', 'refers-to-any-draft', 'refers-to-colleagues-draft'),
+    ...broken('isolation.unique-names', 'titles-are-global', 'drops-taken-title', 'crashes-on-taken-slug'),
+    warned('isolation.unique-names', 'slugs-are-global'),
+    ...broken('isolation.leftovers', 'keeps-temp-table'),
+    warned('isolation.leftovers', 'keeps-words'),
+    ...broken('isolation.settings', 'sets-fixed-zone', 'sets-zone', 'sets-locale'),
+    warned('isolation.settings', 'sets-zone-of-days'),
+  ),
 
   loaded(limited('load.within-limits', 'far too many', {}, { max: 60 })),
   loaded(limited('load.retry-after', 'none under load', {}, { fault: 'no-retry-after' })),

@@ -85,12 +85,53 @@ export function notesContract(changes = {}) {
   }
 }
 
-/** By token. Accounts acme and globex have different plans. */
+/** Changes that add a resource of one user, ids that are left undeclared, and tools that use a connection. */
+export function withDrafts() {
+  const { resources, tools } = notesContract()
+  const aboutDraft = { ids: { '/draftId': 'draft' }, example: { draftId: 'any' } }
+  const choice = (...values) => ({ type: 'string', enum: values })
+  tools.create_note.input.properties.parentNoteId = id
+  const draft = { source: { tool: 'save_draft', at: '/draftId' }, read: 'get_draft', remove: 'discard_draft' }
+  return {
+    resources: { ...resources, draft: { ...draft, visibility: 'user' } },
+    tools: {
+      ...tools,
+      save_draft: {
+        ...acting,
+        ...aboutNote,
+        input: object({ noteId: id, title: text, slug: text, replyTo: { ...id, format: 'uuid' } }, ['noteId', 'title']),
+        example: { noteId: 'any', title: 'Dear Sir', slug: 'letter' },
+      },
+      get_draft: {
+        ...reading,
+        input: object({ noteId: id, draftId: id }),
+        ids: { '/noteId': 'note', '/draftId': 'draft' },
+        example: { noteId: 'any', draftId: 'any' },
+      },
+      list_drafts: { ...reading, ...aboutNote, input: object({ noteId: id, query: text }, ['noteId']) },
+      discard_draft: { ...acting, ...aboutDraft, destructive: true, input: object({ draftId: id }) },
+      proofread_draft: {
+        ...acting,
+        ...aboutDraft,
+        input: object({ draftId: id, ...payment }, ['draftId', 'maxCredits']),
+        paid: { exampleCost: 2 },
+      },
+      count_drafts: {
+        ...acting,
+        input: object({ timeZone: choice('Asia/Tokyo', 'UTC'), locale: choice('de', 'en') }, []),
+        example: {},
+      },
+      count_words: { ...acting, input: object({ text }), example: { text: 'Two words' } },
+    },
+  }
+}
+
+/** By token. Accounts acme and globex have different plans, and each has a user named ann. */
 export const KEYS = {
   'key-primary-one-0a1b2c3d': { account: 'acme', user: 'ann', plan: 'free' },
   'key-primary-two-1a2b3c4d': { account: 'acme', user: 'ann', plan: 'free' },
   'key-primary-three-2a3b4c': { account: 'acme', user: 'bob', plan: 'free' },
-  'key-other-3a4b5c6d7e8f9a': { account: 'globex', user: 'gil', plan: 'pro' },
+  'key-other-3a4b5c6d7e8f9a': { account: 'globex', user: 'ann', plan: 'pro' },
   'key-reader-4a5b6c7d8e9f0': { account: 'acme', user: 'ann', plan: 'free', scopes: ['read'] },
   'key-capped-5a6b7c8d9e0f1': { account: 'acme', user: 'ann', plan: 'free', daily: 1 },
   'key-broke-6a7b8c9d0e1f2a': { account: 'broke', plan: 'free' },
@@ -110,8 +151,8 @@ export function notesTarget(urls, changes = {}) {
     allow: { writes: true, spend: 200 },
     keys: {
       primary: [one, two, three].map((token) => ({ token, user: KEYS[token].user })),
-      other: { token: other, plan: 'pro' },
-      scoped: [{ token: reader, scopes: ['read'] }],
+      other: { token: other, plan: 'pro', user: 'ann' },
+      scoped: [{ token: reader, user: 'ann', scopes: ['read'] }],
       ...{ revoked: REVOKED, dailyCapped, noCredits, trialEnded, lowCredits },
     },
     hooks: {

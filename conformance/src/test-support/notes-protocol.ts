@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Refusal } from './notes-tools.js'
+import { Refusal } from './refusal.js'
 
 export const MODERN = '2026-07-28'
 
@@ -35,7 +35,8 @@ export function createProtocol({ contract, has, service, limitCall }) {
     }
     const { scopes } = contract.tools[name]
     const lacking = has('refuses-held-scope') ? key.scopes : key.scopes && !key.scopes.includes(scopes[0])
-    if (lacking && !(has('ignores-scope') && name === 'edit_note') && !(has('ignores-scope-in-batch') && inBatch)) {
+    const unguarded = has({ edit_note: 'ignores-scope', discard_draft: 'ignores-draft-scope' }[name])
+    if (lacking && !unguarded && !(has('ignores-scope-in-batch') && inBatch)) {
       if ((contract.missingScope === 'tool-error') !== has('wrong-scope-style'))
         return toolError('This key only reads.')
       const headers = has('bare-403') ? {} : { 'www-authenticate': 'Bearer error="insufficient_scope"' }

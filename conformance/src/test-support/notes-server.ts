@@ -12,7 +12,7 @@ const depthOf = (value) =>
 
 /** Two instances of a server that keeps `contract`, but for its `fault`, and for `enforced` in place of its limits. */
 export async function startNotesServer(contract, { fault, enforced = contract.limits } = {}) {
-  const has = (name) => name === fault
+  const has = (name) => name !== undefined && name === fault
   const state = { down: false, revoked: new Set(), accepted: new Set(), requests: [] }
   const sessions = new Map()
   const admit = createLimiter(enforced, contract.tools, has)

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Ajv } from 'ajv'
+import { createDrafts } from './drafts.js'
 import { SEEDED_NOTE } from './notes-contract.js'
-
-export class Refusal extends Error {}
+import { Refusal } from './refusal.js'
 
 const ajv = new Ajv({ strict: false, validateFormats: false })
 const PRICE = 2
@@ -15,8 +15,9 @@ export function createNotes(contract, has) {
   const replays = new Map()
   const notices = new Map(Object.keys(balances).map((account) => [account, randomUUID()]))
 
-  function find(noteId, { account }, leak = 'no-such-fault') {
+  function find(noteId, { account, user }, leak) {
     const note = notes.get(noteId)
+    if (note && has('ors-policies') && note.user === user) return note
     if (note && (note.account === account || has(leak))) return note
     if (note && has('tells-foreign-apart')) throw new Refusal(`Note ${noteId} is not yours.`)
     throw new Refusal(`No note ${noteId} was found (request ${randomUUID()}).`)
@@ -34,7 +35,26 @@ export function createNotes(contract, has) {
     return { translationId: randomUUID() }
   }
 
+  function replayName({ account, user }, idempotencyKey) {
+    const ofAccount = has('replays-across-accounts') || has('replays-by-user-name') ? '' : account
+    const ofUser = has('replays-across-accounts') || has('replays-across-users') ? '' : user
+    return `${ofAccount}/${ofUser}/${idempotencyKey}`
+  }
+
+  /** A replay comes before the check of the ids, so it must belong to its user. */
+  function paid({ input, maxCredits, idempotencyKey }, key, checkIds) {
+    const name = replayName(key, idempotencyKey && !has('never-replays') ? idempotencyKey : randomUUID())
+    if (!replays.has(name)) {
+      checkIds()
+      replays.set(name, { input: JSON.stringify(input), result: pay(key, maxCredits) })
+    }
+    if (replays.get(name).input !== JSON.stringify(input)) throw new Refusal('That key was used for other arguments.')
+    return replays.get(name).result
+  }
+
+  const { drafts, handlers: draftHandlers } = createDrafts({ has, findNote: find, paid })
   const handlers = {
+    ...draftHandlers,
     get_credits: (_, key) => ({ balance: has('output-off-schema') ? 'plenty' : balances[key.account] }),
     list_notices: (_, key) => ({
       notices: [...notices]
@@ -57,20 +77,28 @@ export function createNotes(contract, has) {
       return {
         text: note.text,
         pinned: note.pinned,
+        children: note.children,
         views: note.views,
         index: has('indexes-later') && note.views === 1 ? 'pending' : 'done',
         link,
         readAt: new Date().toISOString(),
       }
     },
-    create_note({ text, slug }, { account }) {
+    create_note({ text, slug, parentNoteId, requestId }, { account, user }) {
+      if (parentNoteId && !has('attaches-unseen')) find(parentNoteId, { account, user }, 'attaches-to-any-note')
+      const parent = notes.get(parentNoteId)
+      if (parent) parent.children = (parent.children ?? 0) + 1
       if (has('crashes-on-nul') && text.includes('\0')) throw new Error('invalid byte')
       const own = [...notes.values()].filter((note) => note.account === account)
       if (has('wants-unique-text') && own.some((note) => note.text === text)) throw new Refusal('You have that note.')
       if (slug && own.some((note) => note.slug === slug)) throw new Refusal('That slug is taken.')
+      const repeats = [...notes].filter(([, note]) => requestId && note.requestId === requestId)
+      const [ownRepeat] = repeats.find(([, note]) => note.account === account) ?? []
+      if (ownRepeat && has('remembers-request-ids')) return { noteId: ownRepeat }
+      if (repeats[0] && has('refuses-used-request-ids')) throw new Refusal('That request was made before.')
       if (has('is-full')) throw new Refusal('You have too many notes.')
       const noteId = randomUUID()
-      notes.set(noteId, { account, text, slug, pinned: false, views: 0 })
+      notes.set(noteId, { account, user, text, slug, requestId, pinned: false, views: 0 })
       return { noteId }
     },
     edit_note({ noteId, text }, key) {
@@ -97,7 +125,7 @@ export function createNotes(contract, has) {
       return {}
     },
     print_note({ noteId, maxCredits, idempotencyKey = randomUUID() }, key) {
-      const name = `${key.account}/${idempotencyKey}`
+      const name = replayName(key, idempotencyKey)
       if (replays.has(name) && !has('never-replays')) return replays.get(name).result
       const note = find(noteId, key)
       if (note.printed) throw new Refusal('That note is printed already.')
@@ -114,12 +142,9 @@ export function createNotes(contract, has) {
       if (glossary.some(({ noteId }) => noteId && !notes.has(noteId)) && checked.length < glossary.length) {
         throw new Refusal('No such note.')
       }
-      for (const { noteId } of checked) if (noteId) find(noteId, key, 'uses-foreign-nested-id')
-      if (!idempotencyKey || has('never-replays')) return pay(key, maxCredits)
-      const name = `${has('replays-across-accounts') ? '' : key.account}/${idempotencyKey}`
-      if (!replays.has(name)) replays.set(name, { input: JSON.stringify(input), result: pay(key, maxCredits) })
-      if (replays.get(name).input !== JSON.stringify(input)) throw new Refusal('That key was used for other arguments.')
-      return replays.get(name).result
+      return paid({ input, maxCredits, idempotencyKey }, key, () => {
+        for (const { noteId } of checked) if (noteId) find(noteId, key, 'uses-foreign-nested-id')
+      })
     },
   }
 
@@ -133,5 +158,5 @@ export function createNotes(contract, has) {
     }
     return handlers[name](input, key)
   }
-  return { call, notes, balances }
+  return { call, notes, drafts, balances }
 }
