@@ -18,11 +18,23 @@ export async function sendTogether<Shape extends object>(
   return results[before.length] as RowList<Shape[]>
 }
 
+/** Only behind a pooler, where statements are not prepared, does a reset lose what the driver asked for. */
+function settingsToRestore({ sql: { options } }: Database): object | null {
+  if (options.prepare) return null
+  const asked = Object.entries(options.connection).filter(([name]) => POOLED_SETTINGS.test(name))
+  return { client_encoding: 'UTF8', ...Object.fromEntries(asked) }
+}
+
 /** Leaves the connection as it was opened. It must be the last statement of its transaction. */
-export function cleanConnection({ sql: pool }: Database, { thorough }: { thorough: boolean }): Statement {
-  const asked = Object.entries(pool.options.connection).filter(([name]) => POOLED_SETTINGS.test(name))
-  const startup = { client_encoding: 'UTF8', ...Object.fromEntries(asked) }
-  return (sql) => sql`select ${release(sql)}.clean_connection(${startup as never}, ${thorough})`
+export function cleanConnection(database: Database): Statement {
+  const startup = settingsToRestore(database) as never
+  return (sql) => sql`select ${release(sql)}.clean_connection(${startup}, ${Math.random()})`
+}
+
+/** The same after one read-only query, which can leave less. It checks the schema's version too, if given one. */
+export function cleanAfterQuery(database: Database, schemaVersion: number | null): Statement {
+  const startup = settingsToRestore(database) as never
+  return (sql) => sql`select ${release(sql)}.clean_after_query(${startup}, ${Math.random()}, ${schemaVersion})`
 }
 
 /**

@@ -99,7 +99,7 @@ async function applyChecked(
   const old = await flawsOfOwnedTables(sql)
   const [{ patience } = {}] = await sql`select current_setting('lock_timeout') as patience`
   await apply(sql, migration)
-  await cleanConnection(database, { thorough: true })(sql)
+  await cleanConnection(database)(sql)
   await sql`select set_config('lock_timeout', ${patience}, true)`
 
   const added = (await flawsOfOwnedTables(sql))

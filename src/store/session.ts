@@ -1,14 +1,7 @@
 import { PostgresError, type RowList } from 'postgres'
-import { cleanConnection, releaseStrayLocks, type Statement, sendTogether } from './connection.js'
+import { cleanAfterQuery, releaseStrayLocks, type Statement, sendTogether } from './connection.js'
 import type { Database } from './database.js'
-import {
-  assertSchemaVersion,
-  learnIfStale,
-  prepared,
-  type ServiceStatement,
-  serviceStatement,
-  unprepared,
-} from './statements.js'
+import { learnIfStale, prepared, type ServiceStatement, serviceStatement, unprepared } from './statements.js'
 import { callEnded, Transaction } from './transaction.js'
 
 export interface Caller {
@@ -116,13 +109,12 @@ export class Session {
   private async read<Shape extends object>(statement: ServiceStatement): Promise<RowList<Shape[]>> {
     const { sql, guard, schemaVersion } = this.database
     const before = [this.enter('on')]
-    const cleaning = cleanConnection(this.database, { thorough: false })
     try {
-      const after = [assertSchemaVersion(schemaVersion), cleaning]
+      const after = [cleanAfterQuery(this.database, schemaVersion)]
       return await sendTogether(sql, guard, [before, prepared<Shape>(statement, schemaVersion), after])
     } catch (error) {
       if (!learnIfStale(this.database, error) || this.closed) throw error
-      return sendTogether(sql, guard, [before, unprepared<Shape>(statement), [cleaning]])
+      return sendTogether(sql, guard, [before, unprepared<Shape>(statement), [cleanAfterQuery(this.database, null)]])
     }
   }
 

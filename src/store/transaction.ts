@@ -61,7 +61,7 @@ export class Transaction {
         this.enter,
         (sql) => sql`set constraints all immediate`,
         ...finishing,
-        cleanConnection(this.database, { thorough: true }),
+        cleanConnection(this.database),
         (sql) => sql`select ${release(sql)}.assert_nothing_made()`,
       ]
       await this.send(sql, this.ran.size > 0 ? afterService : finishing, commit)
@@ -92,7 +92,7 @@ export class Transaction {
   /** A rollback keeps locks, prepared statements and sequences' values. The chain keeps a pooler's connection. */
   private async rollBack(sql: ReservedSql): Promise<void> {
     await this.guard(sql`rollback and chain`.simple())
-      .then(() => this.send(sql, [cleanConnection(this.database, { thorough: true })], commit))
+      .then(() => this.send(sql, [cleanConnection(this.database)], commit))
       .catch(() => this.guard(sql`rollback`))
   }
 

@@ -8,33 +8,43 @@ begin
   end if;
 end $$;
 
--- Takes off a connection all that a service's SQL can leave on it. It runs last in the transaction, since a pooler hands
+-- Takes off a connection what a read-only query can leave on it. It runs last in the transaction, since a pooler hands
 -- the connection on at its end. DISCARD ALL cannot run there, and would drop the driver's prepared statements.
---
 -- `startup` has the settings that the driver asked for: a pooler applies them with SET, so RESET forgets them.
--- `thorough` adds the look at prepared statements, which is the slow part.
-create or replace function lintel_release.clean_connection(startup jsonb, thorough boolean) returns void
+create or replace function lintel_release.clean_after_query(startup jsonb, seed float8, schema_version integer)
+returns void
 language plpgsql as $$
 declare
-  prepared text;
+  -- An assignment is evaluated directly, where PERFORM would start a query.
+  ignored text;
 begin
+  if lintel.schema_version() <> schema_version then
+    perform lintel_release.assert_schema_version(schema_version);
+  end if;
   reset all;
   reset session authorization;
   reset role;
   execute 'close all';
   unlisten *;
+  ignored := pg_advisory_unlock_all();
+  ignored := setseed(seed);
+  if startup is not null then
+    perform set_config(key, value, false) from jsonb_each_text(startup);
+  end if;
+end $$;
+
+-- The same after any statements.
+create or replace function lintel_release.clean_connection(startup jsonb, seed float8) returns void
+language plpgsql as $$
+declare
+  prepared text;
+begin
+  perform lintel_release.clean_after_query(startup, seed, null);
   discard temp;
   discard sequences;
-  perform
-    pg_advisory_unlock_all(),
-    setseed(hashtext(gen_random_uuid()::text) / 2147483648::float8),
-    (select count(set_config(key, value, false)) from jsonb_each_text(startup));
-
-  if thorough then
-    for prepared in select name from pg_prepared_statements where from_sql loop
-      execute format('deallocate %I', prepared);
-    end loop;
-  end if;
+  for prepared in select name from pg_prepared_statements where from_sql loop
+    execute format('deallocate %I', prepared);
+  end loop;
 end $$;
 
 -- What the handlers' role makes, such as a table or a large object, is open to it in every account's calls.
