@@ -3,8 +3,8 @@ import { PostgresError } from 'postgres'
 import type { Account, Sql } from '../runtime/service.js'
 import { handlersOf, planInForce } from '../runtime/tools.js'
 import { LintelError } from '../store/errors.js'
-import { release } from '../store/functions.js'
 import { isoMilliseconds } from '../store/precise-date.js'
+import { removeAccount } from '../store/removal.js'
 import { Session } from '../store/session.js'
 import { type AccountRef, accountIdOf, findAccountId } from './account-lookup.js'
 import { adjustBalance } from './credits.js'
@@ -161,8 +161,7 @@ export function accountOperations(store: Store): Accounts {
       return update(ref, { ...changes, name })
     },
     async remove(account) {
-      const id = await accountIdOf(database, account)
-      await database.guard(database.sql`select ${release(database.sql)}.remove_account(${id})`)
+      await removeAccount(database, await accountIdOf(database, account))
     },
   }
 }

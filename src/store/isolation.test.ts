@@ -92,30 +92,7 @@ describe("the server names what runs with its owner's rights on owned tables", (
   test('triggers that a cascade fires', async () => {
     const warnings = await inTrial(`
       ${owned('pins', 'note_id uuid references notes on delete cascade')} ${owned('loose')}
-      ${owned('kept')} revoke delete on kept from lintel_handler; ${trigger('removed', '', 'after delete on kept')}
       ${trigger('cascaded', '', 'before delete on pins')} ${trigger('plain', '', 'before delete on loose')}`)
-    expect(warnings).toEqual([expect.stringMatching(/cascade.*: trial.cascaded\(\), trial.removed\(\)\.$/)])
+    expect(warnings).toEqual([expect.stringMatching(/cascade.*: trial.cascaded\(\)\.$/)])
   })
-})
-
-test("removing an account keeps its tables' delete triggers within it", async () => {
-  const migration = `
-    ${owned('tags')} ${owned('history')} ${owned('boards')}
-    ${owned('cards', 'user_id text, text text, board_id uuid references boards')} ${owned('pins', 'card_id uuid references cards')}
-    create function tidy() returns trigger language plpgsql as $$
-      begin delete from tags where text = old.text; insert into history (text) values (old.text); return old; end $$;
-    create trigger tidy after delete on cards for each row execute function tidy()`
-  expect(await server.warningsAfter(migration, withResource('card', 'cards', 'user'))).toEqual([])
-  const [[ann, bob], [other]] = [await server.account('ann', 'bob'), await server.account()]
-  for (const caller of [ann, bob, other]) {
-    await caller.write(
-      "insert into tags (text) values ('x')",
-      "with board as (insert into boards default values returning id) insert into cards (text, board_id) select 'x', id from board",
-      'insert into pins (card_id) select id from cards',
-    )
-  }
-  await server.accounts.remove(ann.account)
-  const left = await server.sql`
-    select account_id from tags union all select account_id from cards union all select account_id from history`
-  expect(left.map(({ account_id }) => account_id)).toEqual([other.accountId, other.accountId])
 })

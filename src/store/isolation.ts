@@ -36,10 +36,7 @@ async function privilegedFunctions({ sql }: Database): Promise<string[]> {
   }
   return [
     ...warning(true, 'Handlers can run these security definer functions on owned tables, past row-level security'),
-    ...warning(
-      false,
-      "A foreign key's cascade, or an account's removal, runs these triggers on owned tables, past row-level security",
-    ),
+    ...warning(false, "A foreign key's cascade runs these triggers on owned tables, past row-level security"),
   ]
 }
 

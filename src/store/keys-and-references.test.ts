@@ -173,6 +173,23 @@ describe('a key on an owned table', () => {
     await expect(server.migrate(files)).rejects.toThrow(/911_cards.sql: The index cards_name_key/)
   })
 
+  test('passes when a later migration adds the reference that keeps it within an account', async () => {
+    const files = {
+      '921_items.sql': owned('items', 'note_id uuid, place int, unique (note_id, place)'),
+      '922_reference.sql': 'alter table items add foreign key (note_id) references notes',
+    }
+    expect(await server.warningsAfter(files)).toEqual([])
+  })
+
+  test('stops every start when a later migration names it and does not mend it', async () => {
+    const files = {
+      '931_topics.sql': owned('topics', 'name text unique'),
+      '932_rename.sql': 'alter table topics rename constraint topics_name_key to taken',
+    }
+    for (const _start of [1, 2]) await expect(server.migrate(files)).rejects.toThrow(/index taken.*\nDo this in a new/)
+    expect(await server.warningsAfter("select lintel.across_accounts('taken')")).toEqual([])
+  })
+
   test('that was there before stops nothing, and is named at every start', async () => {
     await server.sql.unsafe(owned('older', 'name text unique'))
     expect(await server.warningsAfter('alter table older alter name type varchar(9)')).toEqual([

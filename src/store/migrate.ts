@@ -6,7 +6,15 @@ import { LintelError } from './errors.js'
 import { installFunctions } from './functions.js'
 import { type Applied, type Comparison, compare, type Migration, readMigrations } from './migration-files.js'
 import { isLockFailure, migrationTurn } from './migration-turn.js'
-import { flawsOfOwnedTables, keepToUsers, mendOwnedTables, noteOwnership, type UserTable } from './owned-tables.js'
+import {
+  type Flaw,
+  flawsOfOwnedTables,
+  isSameFlaw,
+  keepToUsers,
+  mendOwnedTables,
+  noteOwnership,
+  type UserTable,
+} from './owned-tables.js'
 
 /** What a service asks of its database. */
 export interface Schema {
@@ -102,20 +110,31 @@ async function applyChecked(
   await cleanConnection(database)(sql)
   await sql`select set_config('lock_timeout', ${patience}, true)`
 
-  const added = (await flawsOfOwnedTables(sql))
-    .filter((flaw) => !old.some(({ id, name }) => id === flaw.id || name === flaw.name))
-    .filter((flaw) => !later.some(({ text }) => flaw.isAddressedBy(text)))
-  if (added.length > 0) {
+  const added = (await flawsOfOwnedTables(sql)).filter((flaw) => !old.some((other) => isSameFlaw(flaw, other)))
+  const refused = added.filter((flaw) => !later.some(({ text }) => flaw.isAddressedBy(text)))
+  if (refused.length > 0) {
     throw new LintelError(
       'setup',
-      `${added.map(({ advice }) => `${migration.path}: ${advice}\n`).join('')}Nothing in that file was applied. If ` +
+      `${refused.map(({ advice }) => `${migration.path}: ${advice}\n`).join('')}Nothing in that file was applied. If ` +
         'another database has applied it already, leave it as it is and do this in a new migration.',
     )
+  }
+  for (const { id, name } of added) {
+    await sql`insert into lintel.awaited_mends values (${id}, ${name}) on conflict do nothing`
   }
   const next = (await schemaVersionOf(sql)) + 1
   await sql.unsafe(
     `create or replace function lintel.schema_version() returns integer language sql stable return ${next}`,
   )
+}
+
+/** After the last migration: what was let through for a later one to mend must be gone. */
+async function assertMended(sql: TransactionSql): Promise<void> {
+  const awaited = await sql<Pick<Flaw, 'id' | 'name'>[]>`delete from lintel.awaited_mends returning id, name`
+  if (awaited.length === 0) return
+  const left = (await flawsOfOwnedTables(sql)).filter((flaw) => awaited.some((other) => isSameFlaw(flaw, other)))
+  if (left.length === 0) return
+  throw new LintelError('setup', `${left.map(({ advice }) => `${advice}\n`).join('')}Do this in a new migration.`)
 }
 
 async function schemaVersionOf(sql: TransactionSql): Promise<number> {
@@ -135,6 +154,7 @@ export async function migrate(database: Database, { service, folder, userTables 
       if (next) await applyChecked(sql, database, next, later)
       await mendOwnedTables(sql)
       if (next) return [next]
+      await assertMended(sql)
       await keepToUsers(sql, userTables)
       database.schemaVersion = await schemaVersionOf(sql)
       return []

@@ -33,8 +33,8 @@ export async function migrationTurn<Result>(
       if (performance.now() > giveUpAt) {
         throw new LintelError(
           'unavailable',
-          `A migration could not lock its tables within ${GIVE_UP_MINUTES} minutes, and was not applied. End the long ` +
-            'transactions that pg_stat_activity shows, and start again.',
+          `The tables could not be locked within ${GIVE_UP_MINUTES} minutes, so nothing was changed. End the long ` +
+            'transactions that pg_stat_activity shows, and try again.',
           { cause },
         )
       }

@@ -18,6 +18,10 @@ export interface Flaw {
   isAddressedBy(text: string): boolean
 }
 
+/** A rename keeps the oid, and a rebuild the name. */
+export const isSameFlaw = (flaw: Flaw, { id, name }: Pick<Flaw, 'id' | 'name'>): boolean =>
+  flaw.id === id || flaw.name === name
+
 const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`
 
 export async function noteOwnership(sql: ISql): Promise<void> {
@@ -58,7 +62,8 @@ export async function keysAcrossAccounts(sql: ISql): Promise<Flaw[]> {
       `The index ${name} on the owned table ${table} holds over all accounts, so one account's row can stop another's ` +
       'and show that it exists. Add account_id to its columns or, if that is meant, run ' +
       `"select lintel.across_accounts(${literal(name)})" after making it.`,
-    isAddressedBy: (text) => mentions(text, name) || (mentions(text, table) && /\bdrop\s+(table|column)\b/i.test(text)),
+    isAddressedBy: (text) =>
+      mentions(text, name) || (mentions(text, table) && /\b(drop\s+(table|column)|foreign\s+key)\b/i.test(text)),
   }))
 }
 

@@ -55,12 +55,12 @@ language sql stable set jit = off as $$
   where relation.oid in (select lintel_release.reachable_relations()) and found.kind is not null
 $$;
 
--- Functions that a handler can set off, that run with their owner's rights, and that may touch an owned table. Postgres
--- records nothing of what a body uses, so names in its text count, and so does SQL that it builds.
-create or replace function lintel_release.privileged_functions() returns table (name text, is_definer boolean)
+-- The service's functions that may touch an owned table. Postgres records nothing of what a body uses, so names in its
+-- text count, and so does SQL that it builds.
+create or replace function lintel_release.functions_on_owned_tables() returns setof oid
 language sql stable set jit = off as $$
   with recursive routine as (
-    select oid, proname, prosecdef, prorettype, pronamespace, coalesce(pg_get_function_sqlbody(oid), prosrc) as body
+    select oid, proname, coalesce(pg_get_function_sqlbody(oid), prosrc) as body
     from pg_proc
     where pronamespace::regnamespace::text !~ '^(pg_catalog|information_schema|lintel|lintel_[0-9a-f]{12})$'
       and not exists (select from pg_depend where classid = 'pg_proc'::regclass and objid = pg_proc.oid and deptype = 'e')
@@ -79,9 +79,15 @@ language sql stable set jit = off as $$
     union
     select source.id, source.name_words from source join touching on touching.name_words <@ words or 'execute' = any (words)
   )
+  select oid from routine where oid in (select id from touching)
+$$;
+
+-- Those of them that a handler can set off, and that then run with their owner's rights.
+create or replace function lintel_release.privileged_functions() returns table (name text, is_definer boolean)
+language sql stable set jit = off as $$
   select routine.oid::regprocedure::text, prosecdef
-  from routine
-  where routine.oid in (select id from touching) and case
+  from pg_proc routine
+  where routine.oid in (select lintel_release.functions_on_owned_tables()) and case
     when prorettype <> 'trigger'::regtype then prosecdef and has_function_privilege('lintel_handler', routine.oid, 'execute')
     else exists (
       select from pg_trigger, lateral (
@@ -89,28 +95,14 @@ language sql stable set jit = off as $$
           select from pg_constraint
           where conrelid = tgrelid and contype = 'f' and confrelid in (select lintel_release.reachable_relations())
             and (confdeltype in ('c', 'n', 'd') or confupdtype in ('c', 'n', 'd'))
-        ) as is_cascaded_to,
-        -- remove_account deletes an account's rows as its handlers would, where they can.
-        exists (
-          select from pg_constraint
-          where conrelid = tgrelid and confrelid = 'lintel.accounts'::regclass and confdeltype in ('c', 'n', 'd')
-            and not (
-              lintel_release.column_names(conrelid, conkey) = '{account_id}'
-              and conrelid in (select lintel_release.owned_tables())
-              and (tgtype & 8 = 0 or has_table_privilege('lintel_handler', conrelid, 'delete') and not exists (
-                select from pg_policy where polrelid = conrelid and not starts_with(polname, 'lintel_')
-              ))
-            )
-        ) as is_removed_as_owner
+        ) as is_cascaded_to
       ) facts
       where tgfoid = routine.oid and case
         when prosecdef then is_cascaded_to or tgrelid in (select lintel_release.reachable_relations())
         -- A cascade runs as the table's owner, and so do the BEFORE triggers (bit 2) of its deletes (8) and updates (16).
         -- From Postgres 18, the AFTER triggers do too.
-        else tgtype & (8 | 16) <> 0 and (
-          is_removed_as_owner
-          or is_cascaded_to and (tgtype & 2 <> 0 or current_setting('server_version_num')::integer >= 180000)
-        )
+        else is_cascaded_to and tgtype & (8 | 16) <> 0
+          and (tgtype & 2 <> 0 or current_setting('server_version_num')::integer >= 180000)
       end
     )
   end

@@ -1,61 +1,33 @@
--- Deletes an account's rows of one table as its handlers would, for each of its users in turn.
-create or replace function lintel_release.delete_as_handler(target regclass, account uuid) returns void
-language plpgsql as $$
-declare
-  users text[] := '{""}';
-  user_name text;
-begin
-  if exists (select from pg_attribute where attrelid = target and attname = 'user_id') then
-    execute format('select array_agg(distinct coalesce(user_id::text, $2)) from %s where account_id = $1', target)
-    into users using account, '';
-  end if;
-  perform set_config('role', 'lintel_handler', true);
-  foreach user_name in array coalesce(users, '{}') loop
-    perform set_config('lintel.user_id', user_name, true);
-    -- With a WHERE, since a command may run this on tables that the server would refuse to start with.
-    execute format('delete from %s where account_id = $1', target) using account;
-    set constraints all immediate;
-  end loop;
-  perform set_config('role', 'none', true), set_config('lintel.user_id', '', true);
-end $$;
-
--- The cascade from lintel.accounts runs triggers with the owner's rights, and one that counts on row-level security
--- would then reach every account. So where owned tables have delete triggers, their rows go first, children before
--- parents, as the handlers' role. What that role cannot delete is left to the owner.
+-- The cascade from lintel.accounts runs triggers with the owner's rights, so one that counts on row-level security would
+-- reach every account. What it is meant to reach is being deleted anyway, so it is switched off for that transaction.
 create or replace function lintel_release.remove_account(account uuid) returns void
-language plpgsql as $$
+language plpgsql set jit = off as $$
 declare
-  remaining oid[] := array(select polrelid from pg_policy where polname = 'lintel_owner');
-  triggered constant oid[] := array(
-    select owned from unnest(remaining) owned
-    where exists (
-      select from pg_trigger
-      where tgrelid in (select lintel_release.with_descendants(array[owned])) and not tgisinternal and tgtype & 8 <> 0
-    )
-  );
-  target regclass;
+  switch_off text[];
+  switch_on text[];
+  command text;
 begin
-  perform set_config('lintel.account_id', account::text, true);
-  while remaining && triggered loop
-    select candidate into target from unnest(remaining) candidate
-    order by exists (
-      select from pg_constraint where confrelid = candidate and conrelid <> candidate and conrelid = any (remaining)
-    )
-    limit 1;
-    remaining := array_remove(remaining, target::oid);
-    if target = any (triggered) then
-      begin
-        perform lintel_release.delete_as_handler(target, account);
-      exception when others then
-        null; -- A right, a rule of the service's or a cycle of references stands in the handler's way.
-      end;
-    end if;
-    begin
-      execute format('delete from %s where account_id = $1', target) using account;
-    exception when others then
-      null; -- The cascade deletes all tables at once, and says what stops it.
-    end;
+  with recursive cascaded_to (id) as (
+    select 'lintel.accounts'::regclass::oid
+    union
+    select conrelid from pg_constraint join cascaded_to on confrelid = id where confdeltype in ('c', 'n', 'd')
+  )
+  select
+    array_agg(format('alter table only %s disable trigger %I', tgrelid::regclass, tgname)),
+    array_agg(format('alter table only %s enable %s trigger %I', tgrelid::regclass, mode, tgname))
+  into switch_off, switch_on
+  from pg_trigger join pg_proc on pg_proc.oid = tgfoid, lateral (select case when tgenabled = 'A' then 'always' end) was (mode)
+  -- Bit 8 is for deletes, and 16 for updates.
+  where tgrelid in (select id from cascaded_to) and tgtype & (8 | 16) <> 0 and tgenabled in ('O', 'A')
+    and not prosecdef and tgfoid in (select lintel_release.functions_on_owned_tables());
+
+  foreach command in array coalesce(switch_off, '{}') loop
+    execute command;
   end loop;
-  perform set_config('lintel.account_id', '', true);
   delete from lintel.accounts where id = account;
+  -- A table with a check still pending cannot be altered.
+  set constraints all immediate;
+  foreach command in array coalesce(switch_on, '{}') loop
+    execute command;
+  end loop;
 end $$;

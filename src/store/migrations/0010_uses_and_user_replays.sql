@@ -93,3 +93,6 @@ create table lintel.ownership (target regclass primary key);
 create function lintel.schema_version() returns integer
 language sql stable
 return 0;
+
+-- Indexes and tables that a migration was let through with, because a later one seemed to mend them.
+create table lintel.awaited_mends (id oid, name text primary key);
