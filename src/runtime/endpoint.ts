@@ -25,6 +25,11 @@ const MOST_WAITING_TURNS = 8192
 /** A body up to this size costs little time or memory, whatever it holds. */
 const PARSED_AT_ONCE_BYTES = 1024
 
+/** A client whose key is an unset variable sends the scheme alone. */
+function presentedIn({ headers: { authorization } }: Incoming): string | undefined {
+  return authorization && !/^Bearer *$/i.test(authorization) ? authorization : undefined
+}
+
 /** One request to /mcp, taken through the refusals in their order. */
 class Exchange {
   private readonly startedAt = performance.now()
@@ -73,11 +78,18 @@ class Exchange {
     const foreign = door.checkSource(incoming)
     if (foreign) return foreign
     if (incoming.method === 'OPTIONS') return { status: 204, headers: { ...PREFLIGHT_HEADERS }, body: null }
+
+    // Clients find the sign-in by a request without a key, and take little care over its form.
+    const authorization = presentedIn(incoming)
+    const { noCredential } = credentials.challenges
+    if (incoming.method !== 'POST') {
+      const challenge = authorization ? {} : noCredential.details.headers
+      return new Refusal('method_not_allowed', { headers: { allow: 'POST', ...challenge } })
+    }
+    if (!authorization) return noCredential
     const malformed = door.checkForm(incoming)
     if (malformed) return malformed
 
-    const { authorization } = incoming.headers
-    if (!authorization) return credentials.challenges.noCredential
     const credential = Credentials.from(authorization, admission.countsAddresses ? door.addressOf(incoming) : '')
     const presumed = credentials.recall(credential) ?? (await this.lookUp(credential))
     if (presumed instanceof Refusal) return presumed

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ToolResult } from '../runtime/calls/result.js'
-import { LEGACY_REVISIONS } from '../runtime/revisions.js'
+import { NEWEST_LEGACY_REVISION } from '../runtime/revisions.js'
 import type { ContentBlock, FileContent, Seeder, ToolTypes } from '../runtime/service.js'
 
 export type Fetch = (request: Request) => Response | Promise<Response>
@@ -52,7 +52,7 @@ export function createAgent<Tools extends ToolTypes>(
     authorization: `Bearer ${token}`,
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
-    'mcp-protocol-version': LEGACY_REVISIONS[2],
+    'mcp-protocol-version': NEWEST_LEGACY_REVISION,
   }
 
   async function attempt(tool: string, input: unknown): Promise<Outcome<unknown>> {

@@ -1,7 +1,7 @@
 import type { Definition, Validator } from '../definition.js'
 import { isObject, type JsonObject, placeOf, placesAt } from '../json.js'
 import type { Refusal } from '../refusal.js'
-import { LEGACY_REVISIONS, type Revision } from '../revisions.js'
+import type { Revision } from '../revisions.js'
 import type { ContentBlock } from '../service.js'
 import type { Tool } from '../tools.js'
 import { fitDates } from './dates.js'
@@ -20,6 +20,8 @@ const BLOCK_FIELDS = new Map<unknown, string[]>([
   ['audio', ['data', 'mimeType']],
   ['resource_link', ['uri', 'name']],
 ])
+
+const FIRST_WITH_LINKS: Revision = '2025-06-18'
 
 /** Each pointer repeats the keys above it, so those below one long key could be the square of the output in size. */
 const POINTER_ROOM = { always: 1024 * 1024, perCharacter: 16 }
@@ -101,9 +103,10 @@ export function toolError(refusal: Refusal, definition: Definition): ToolResult 
   }
 }
 
-/** The oldest revision has no resource links, and its clients reject a result that holds one. */
+/** Clients of the revisions before resource links reject a result that holds one. */
 export function forRevision(result: ToolResult, revision: Revision | undefined): ToolResult {
-  if (revision !== LEGACY_REVISIONS[0] || !result.content.some((block) => block.type === 'resource_link')) return result
+  const hasLinks = revision === undefined || revision >= FIRST_WITH_LINKS
+  if (hasLinks || !result.content.some((block) => block.type === 'resource_link')) return result
   const content = result.content.map(
     (block): ContentBlock =>
       block.type === 'resource_link' ? { type: 'text', text: `${block.name}: ${block.uri}` } : block,

@@ -6,6 +6,7 @@ import { gate, useNotesServer } from '../../test-support/notes.js'
 import { rpc, send, toolCall } from '../../test-support/wire.js'
 
 const APP = 'https://app.example.com'
+const CHALLENGE = 'Bearer resource_metadata="https://mcp.example.com/.well-known/oauth-protected-resource/mcp"'
 const CAP = 16 * 1024
 const server = useNotesServer({
   overlay: { http: { bodyTimeout: '1s', maxInFlight: 8 } },
@@ -39,6 +40,7 @@ test('refusals come in their order', async () => {
     [403, 'forbidden_origin', () => Object.assign(request.headers, { origin: APP })],
     [403, 'forbidden_host', () => Object.assign(request.headers, { host: 'mcp.example.com' })],
     [405, 'method_not_allowed', () => Object.assign(request, { method: 'POST' })],
+    [401, 'unauthorized', () => Object.assign(request.headers, { authorization: 'Bearer unknown' })],
     [406, 'not_acceptable', () => Object.assign(request.headers, { accept: '*/*' })],
     [415, 'unsupported_media_type', () => Object.assign(request.headers, { 'content-type': 'application/json' })],
     [413, 'body_too_large', () => Object.assign(request, { body: chunked(request.body) })],
@@ -73,16 +75,29 @@ test('a charset and a lower-case scheme are accepted', async () => {
   expect((await caller.ping({ 'content-type': 'application/jsonx' })).status).toBe(415)
 })
 
-test.each(['GET', 'DELETE'])('%s is 405 with Allow, before any credential', async (method) => {
-  const reply = await send(server.url, { method })
-  expect([reply.status, reply.headers.allow]).toEqual([405, 'POST'])
-})
+test.each(['GET', 'HEAD', 'DELETE'])(
+  '%s is 405 with Allow, and with the challenge if it has no key',
+  async (method) => {
+    const answerTo = async (headers) => {
+      const reply = await send(server.url, { method, headers })
+      return [reply.status, reply.headers.allow, reply.headers['www-authenticate']]
+    }
+    expect(await answerTo({ accept: 'text/event-stream' })).toEqual([405, 'POST', CHALLENGE])
+    expect(await answerTo({ authorization: `Bearer ${caller.token}` })).toEqual([405, 'POST', undefined])
+  },
+)
 
-test('the challenge names the public URL, not the inner request', async () => {
-  const { headers } = await server.wire().ping()
-  expect(headers['www-authenticate']).toBe(
-    'Bearer resource_metadata="https://mcp.example.com/.well-known/oauth-protected-resource/mcp"',
-  )
+test.each([
+  ['no headers and no body', {}, undefined],
+  ['no Content-Type', { accept: '*/*' }, '{}'],
+  ['a form', { 'content-type': 'application/x-www-form-urlencoded' }, 'a=b'],
+  ['Accept: application/json', { accept: 'application/json', 'content-type': 'application/json' }, '{}'],
+  ['a body over the cap', { 'content-type': 'application/json' }, pingOfSize(CAP + 1)],
+  ['an empty Authorization', { authorization: '' }, '{}'],
+  ['Bearer and nothing', { authorization: 'Bearer ' }, '{}'],
+])('a POST without a key and with %s gets the challenge, which names the public URL', async (_name, headers, body) => {
+  const reply = await send(server.url, { method: 'POST', headers, body })
+  expect([reply.status, reply.headers['www-authenticate']]).toEqual([401, CHALLENGE])
 })
 
 test('a trusted proxy may rewrite Host', async () => {

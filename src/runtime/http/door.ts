@@ -80,7 +80,6 @@ export class Door {
 
   checkForm(incoming: Incoming): Refusal | undefined {
     const { accept, maxBodyBytes } = this.definition.http
-    if (incoming.method !== 'POST') return new Refusal('method_not_allowed', { headers: { allow: 'POST' } })
     const { json, stream } = accepts(incoming)
     if (!json || (!stream && accept === 'strict')) return new Refusal('not_acceptable')
     if (!JSON_TYPE.test(incoming.headers['content-type'] ?? '')) {

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import { isObject, type JsonObject } from '../json.js'
 import { Refusal } from '../refusal.js'
-import { LEGACY_REVISIONS, MODERN_REVISION, REVISIONS, type Revision } from '../revisions.js'
+import { ASSUMED_REVISION, LEGACY_REVISIONS, MODERN_REVISION, REVISIONS, type Revision } from '../revisions.js'
 import type { Message } from './messages.js'
 
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion'
@@ -64,6 +64,6 @@ export function revisionOf(messages: Message[], isBatch: boolean, headers: Incom
 
   if (isModern) return checkModern(first, headers) ?? MODERN_REVISION
   // `initialize` negotiates in its body, whatever the header says.
-  if (header === undefined || initializes) return LEGACY_REVISIONS[0]
+  if (header === undefined || initializes) return ASSUMED_REVISION
   return legacyRevision(header) ?? unsupported(header, REVISIONS)
 }

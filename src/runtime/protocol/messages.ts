@@ -42,7 +42,8 @@ export function isCallShaped({ name, arguments: args }: JsonObject): boolean {
 
 function toMessage(value: unknown, tools: Map<string, Tool>): Message | undefined {
   if (!isObject(value) || value.jsonrpc !== '2.0') return undefined
-  const { id, method, params = {} } = value
+  const { id, method } = value
+  const params = value.params ?? {}
   if (method === undefined) {
     const isResponse = 'result' in value ? isRequestId(id) && !('error' in value) : isObject(value.error)
     return isResponse ? { id: undefined, method, params: {}, tool: undefined } : undefined

@@ -1,6 +1,6 @@
 import type { Definition } from '../definition.js'
 import { Refusal } from '../refusal.js'
-import { LEGACY_REVISIONS, MODERN_REVISION, type Revision } from '../revisions.js'
+import { MODERN_REVISION, NEWEST_LEGACY_REVISION, type Revision } from '../revisions.js'
 import { legacyRevision } from './eras.js'
 import { isCallShaped, type Message, type RequestId } from './messages.js'
 
@@ -9,6 +9,13 @@ export type Result = { _meta?: object }
 const CAPABILITIES = { tools: {} }
 /** Every caller gets the same list, so that an OAuth client sees what it could step up to. A deploy may change it. */
 const CACHE_HINTS = { ttlMs: 0, cacheScope: 'public' }
+/** The field that each list is given in. Some clients ask for them all, and give up on an unknown method. */
+const LISTS = new Map<string | undefined, string>([
+  ['tools/list', 'tools'],
+  ['resources/list', 'resources'],
+  ['resources/templates/list', 'resourceTemplates'],
+  ['prompts/list', 'prompts'],
+])
 
 /** Answers every request but the call of a known tool. */
 export function answerMethod(
@@ -20,16 +27,17 @@ export function answerMethod(
   const described = { capabilities: CAPABILITIES, instructions: instructions ?? undefined }
 
   if (method === 'tools/call') return new Refusal(isCallShaped(params) ? 'unknown_tool' : 'invalid_params')
-  if (method === 'tools/list') {
+  const listed = LISTS.get(method)
+  if (listed) {
     // There is one page, so no cursor can be one of ours.
     if (params.cursor != null) return new Refusal('invalid_params')
-    return isModern ? { tools: listing, ...CACHE_HINTS } : { tools: listing }
+    return { [listed]: listed === 'tools' ? listing : [], ...(isModern && CACHE_HINTS) }
   }
   if (isModern && method === 'server/discover') {
     return { supportedVersions: [MODERN_REVISION], ...described, ...CACHE_HINTS }
   }
   if (!isModern && method === 'initialize') {
-    const protocolVersion = legacyRevision(params.protocolVersion) ?? LEGACY_REVISIONS.at(-1)
+    const protocolVersion = legacyRevision(params.protocolVersion) ?? NEWEST_LEGACY_REVISION
     return { protocolVersion, serverInfo: { name, version }, ...described }
   }
   return !isModern && method === 'ping' ? {} : new Refusal('method_not_found')

@@ -19,6 +19,7 @@ const modern = (method, params = {}, headers = {}) =>
 
 describe('the legacy revisions', () => {
   test.each([
+    ['2024-11-05', '2024-11-05'],
     ['2025-03-26', '2025-03-26'],
     ['2025-06-18', '2025-06-18'],
     ['2025-11-25', '2025-11-25'],
@@ -38,6 +39,15 @@ describe('the legacy revisions', () => {
     expect((await caller.post(rpc('ping', undefined, 0))).json).toEqual({ jsonrpc: '2.0', id: 0, result: {} })
   })
 
+  test('null params are absent', async () => {
+    expect((await caller.post(rpc('ping', null))).json.result).toEqual({})
+    expect((await caller.post(rpc('tools/list', null))).json.result.tools[0].name).toBe('echo')
+    expect((await caller.post({ ...NOTIFICATION, params: null })).status).toBe(202)
+    expect(errorOf(await caller.post(rpc('tools/call', null)))).toEqual([200, -32602])
+    const nulls = rpc('tools/call', { name: 'echo', arguments: null, _meta: null })
+    expect((await caller.post(nulls)).json.result.isError).toBeUndefined()
+  })
+
   test('notifications and responses are 202 and run nothing', async () => {
     const silentCall = { ...toolCall('create_note', { text: 'silent' }), id: undefined }
     for (const message of [NOTIFICATION, silentCall, { jsonrpc: '2.0', id: 4, result: {} }]) {
@@ -47,7 +57,7 @@ describe('the legacy revisions', () => {
   })
 
   test.each([
-    ['an unknown method', rpc('resources/list'), -32601],
+    ['an unknown method', rpc('resources/unheard-of'), -32601],
     ['server/discover', rpc('server/discover'), -32601],
     ['an unknown tool', toolCall('toString'), -32602],
     ['a call with no name', rpc('tools/call', {}), -32602],
@@ -58,8 +68,8 @@ describe('the legacy revisions', () => {
   })
 
   test('an unknown version header is 400, with the id and what is supported', async () => {
-    const reply = await caller.ping({ 'mcp-protocol-version': '2024-11-05' })
-    expect(reply.json).toMatchObject({ id: 1, error: { code: -32022, data: { requested: '2024-11-05' } } })
+    const reply = await caller.ping({ 'mcp-protocol-version': '2023-01-01' })
+    expect(reply.json).toMatchObject({ id: 1, error: { code: -32022, data: { requested: '2023-01-01' } } })
     expect(reply.json.error.data.supported).toContain('2025-06-18')
   })
 
@@ -117,6 +127,15 @@ describe('the modern revision', () => {
   test('a Base64 name header is decoded', async () => {
     expect((await modern('tools/call', { name: 'echo' }, { 'mcp-name': '=?base64?ZWNobw==?=' })).status).toBe(200)
   })
+})
+
+test.each([
+  ['resources/list', 'resources'],
+  ['resources/templates/list', 'resourceTemplates'],
+  ['prompts/list', 'prompts'],
+])('%s is an empty list in both eras', async (method, field) => {
+  expect((await caller.post(rpc(method))).json.result).toEqual({ [field]: [] })
+  expect((await modern(method)).json.result).toMatchObject({ [field]: [], resultType: 'complete', ttlMs: 0 })
 })
 
 describe('batches', () => {
@@ -204,10 +223,12 @@ describe('hanging up', () => {
   })
 })
 
-test('a resource link is text under the oldest revision', async () => {
+test('a resource link is text under the revisions that have none', async () => {
   const blockUnder = async (version) =>
     (await caller.call('inspect', { script: ['attach'] }, { 'mcp-protocol-version': version })).result.content[1]
-  expect(await blockUnder('2025-03-26')).toEqual({ type: 'text', text: 'a: https://example.com/a' })
+  for (const version of ['2024-11-05', '2025-03-26', undefined]) {
+    expect(await blockUnder(version)).toEqual({ type: 'text', text: 'a: https://example.com/a' })
+  }
   expect((await blockUnder('2025-06-18')).type).toBe('resource_link')
 })
 

@@ -7,7 +7,7 @@ export const documents: Definition['documents'] = {
     "name": "bench-mcp",
     "version": "1.0.0",
     "instructions": "Echo text, and keep notes.",
-    "protocols": ["2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"],
+    "protocols": ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"],
     "http": {
       "maxBodyBytes": 262144,
       "maxBatch": 10,
@@ -716,7 +716,7 @@ export const documents: Definition['documents'] = {
     "| Time to send the body | 10 seconds | 408 |",
     "| Time for a tool to run | 6 seconds | Tool error |",
     "",
-    "The body is `application/json`, and `Accept` must cover both `application/json` and `text/event-stream`. The protocol revisions are 2025-03-26, 2025-06-18, 2025-11-25 and 2026-07-28.",
+    "The body is `application/json`, and `Accept` must cover both `application/json` and `text/event-stream`. The protocol revisions are 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 and 2026-07-28.",
     "",
     "The bounds of each tool's arguments are in its input schema. An argument past one gets `invalid_arguments`.",
     "",
