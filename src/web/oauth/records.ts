@@ -9,7 +9,7 @@ const UNUSED_CLIENT_SECONDS = 7 * 24 * 60 * 60
 const STEMS_FROM_CONSENT = ['AuthorizationCode', 'AccessToken', 'RefreshToken']
 const FOREIGN_KEY_VIOLATION = '23503'
 
-const addressOf = (model: string, id: string): Buffer => tokenDigest(`${model} ${id}`)
+export const addressOf = (model: string, id: string): Buffer => tokenDigest(`${model} ${id}`)
 
 /** Without what would let a reader of the database act as the client: ids are codes and tokens. */
 function storable({ jti: _id, returnTo: _holdsId, ...payload }: AdapterPayload): string {

@@ -44,6 +44,7 @@ export async function leaveForProvider(visit: Visit): Promise<Response> {
     nonce,
     code_challenge: await oidc.calculatePKCECodeChallenge(verifier),
     code_challenge_method: 'S256',
+    ...(visit.query.has('afresh') && { prompt: 'login' }),
   })
   return visit.redirect(url.href)
 }
