@@ -1,4 +1,5 @@
 import type { Fragment, Helper, Row } from 'postgres'
+import type { Database } from '../store/database.js'
 import { LintelError } from '../store/errors.js'
 import { isoMilliseconds } from '../store/precise-date.js'
 import { hashToken, newToken } from '../store/tokens.js'
@@ -76,6 +77,14 @@ function toRecord(row: Row): KeyRecord {
   }
 }
 
+/** Fails, and leaves no key, if the token is taken. */
+export async function insertKey({ sql, guard }: Database, columns: object, token: string): Promise<string> {
+  const [created] = await guard(sql`
+    with key as (insert into lintel.keys ${sql({ ...columns, hint: token.slice(-HINT_LENGTH) })} returning id)
+    insert into lintel.tokens (hash, key_id) select decode(${hashToken(token)}, 'hex'), id from key returning key_id`)
+  return created?.key_id
+}
+
 export function keyOperations({ database, service }: Store): Keys {
   const { sql, guard } = database
   const allScopes = Object.keys(service.definition.scopes)
@@ -123,13 +132,9 @@ export function keyOperations({ database, service }: Store): Keys {
         scopes: allScopes,
         ...columnsOf(options),
         user_id: optional(options.user, (user) => checkedText('A user', user)) ?? null,
-        hint: token.slice(-HINT_LENGTH),
         account_id: await accountIdOf(database, account),
       }
-      const [created] = await guard(sql`
-        with key as (insert into lintel.keys ${sql(columns)} returning id)
-        insert into lintel.tokens (hash, key_id) select decode(${hashToken(token)}, 'hex'), id from key returning key_id`)
-      return { id: created?.key_id, token }
+      return { id: await insertKey(database, columns, token), token }
     },
     async update(id, changes) {
       assertOptions(changes, CHANGES)

@@ -12,7 +12,7 @@ import type { Service } from '../runtime/service.js'
 import type { Settings } from '../runtime/settings.js'
 import { isolationWarnings } from '../store/isolation.js'
 import { writeSetting } from '../store/settings.js'
-import { mountWeb } from '../web/routes.js'
+import { mountWeb, pagesForPeople } from '../web/routes.js'
 import { startHousekeeping } from './housekeeping.js'
 
 /** A running service that is not tied to a port. */
@@ -47,7 +47,7 @@ async function assemble(service: Service, deployment: Deployment): Promise<Parts
   const runtime = await createRuntime(service, deployment)
   const { database, publicUrl } = deployment
   const operations = createOperations({ service, database, publicUrl, unreported: [] })
-  const app = createApp(runtime)
+  const app = createApp(runtime, pagesForPeople(runtime, operations))
   mountWeb(app, runtime, operations)
   return { runtime, operations, app, warnings: await isolationWarnings(database, userTablesOf(service.definition)) }
 }

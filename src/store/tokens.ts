@@ -1,8 +1,10 @@
 import { hash, randomBytes } from 'node:crypto'
 
-/** The prefix lets secret scanners recognise a leaked key. */
-export function newToken(): string {
-  return `lintel_${randomBytes(24).toString('hex')}`
+const TOKEN_BYTES = 24
+
+/** From hex that nobody can guess. The prefix lets secret scanners recognise a leaked key. */
+export function newToken(hex = randomBytes(TOKEN_BYTES).toString('hex')): string {
+  return `lintel_${hex.slice(0, 2 * TOKEN_BYTES)}`
 }
 
 /** In hex. Tokens are random and long, so a fast hash is as safe as a slow one. */

@@ -28,8 +28,21 @@ function labelCells(tokens: Token[]): void {
   }
 }
 
+/** Tools' names may differ only in case, so theirs is kept. */
+function anchorOf(part: string, heading: string, tools: string[]): string {
+  return `${part}-${tools.includes(heading) ? heading : heading.toLowerCase().replace(/[^\w.-]+/g, '-')}`
+}
+
+/** Wherever a tool is named, its own heading too, the name leads to it. */
+markdown.renderer.rules.code_inline = (tokens, index, _options, env) => {
+  const name = tokens[index]?.content ?? ''
+  const { tools } = env as { tools: string[] }
+  const code = html`<code>${name}</code>`
+  return (tools.includes(name) ? html`<a href="#${anchorOf('tools', name, tools)}">${code}</a>` : code).markup
+}
+
 /** A generated page as one part of ours: its title is replaced, and its headings move down a level. */
-function renderPart(source: string, id: string, label: string): { body: Html; contents: Contents } {
+function renderPart(source: string, id: string, label: string, tools: string[]): { body: Html; contents: Contents } {
   const tokens = markdown.parse(source.replace(/^# .*/, ''), {})
   labelCells(tokens)
   const contents: Contents = [{ id, label }]
@@ -37,35 +50,41 @@ function renderPart(source: string, id: string, label: string): { body: Html; co
     if (!token.type.startsWith('heading_')) continue
     if (token.type === 'heading_open' && token.tag === 'h2') {
       const text = textAfter(tokens, index)
-      const anchor = `${id}-${text.toLowerCase().replace(/[^\w.-]+/g, '-')}`
+      const anchor = anchorOf(id, text, tools)
       token.attrSet('id', anchor)
       contents.push({ id: anchor, label: text, isNested: true })
     }
     token.tag = `h${Number(token.tag.slice(1)) + 1}`
   }
-  const rendered = new Html(markdown.renderer.render(tokens, markdown.options, {}))
+  const rendered = new Html(markdown.renderer.render(tokens, markdown.options, { tools }))
   return { body: html`<h2 id="${id}">${label}</h2>${rendered}`, contents }
 }
 
 const docsPage = perRuntime(async (runtime): Promise<Page> => {
   const { name, version, documents, http } = runtime.definition
+  const tools = [...runtime.tools.keys()]
   const parts = [
-    renderPart(documents.limitsPage, 'limits', 'Limits and errors'),
-    renderPart(documents.toolsPage, 'tools', 'Tools'),
+    renderPart(documents.limitsPage, 'limits', 'Limits and errors', tools),
+    renderPart(documents.toolsPage, 'tools', 'Tools', tools),
   ]
   return {
     title: 'Docs',
     section: 'docs',
     contents: parts.flatMap((part) => part.contents),
-    main: html`<article class="prose">
+    opening: html`<div class="prose">
       <h1>${name} <small>${version}</small></h1>
       <p>
         Give your MCP client this address, and ${http.oauth && 'sign in when it asks, or add'} a key from
         <a href="${PATHS.keys}">Settings</a>.
       </p>
       ${copyable('endpoint', 'MCP endpoint', resourceOf(runtime))}
-      ${parts.map((part) => part.body)}
-    </article>`,
+      <p>
+        Programs can read all of this as <a href="${PATHS.contract}">the contract</a>, or as an
+        <a href="${PATHS.openapi}">OpenAPI document</a>.
+      </p>
+    </div>`,
+    main: html`<article class="prose">${parts.map((part) => part.body)}</article>
+      <a class="button to-contents" href="#contents">Contents</a>`,
   }
 })
 

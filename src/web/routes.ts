@@ -1,6 +1,7 @@
 import type { H3, H3Event } from 'h3'
 import type { Operations } from '../operations/operations.js'
 import { RESOURCE_METADATA_PATH } from '../runtime/admission/challenge.js'
+import type { Reword } from '../runtime/app.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { ANY_PAGE } from './oauth/cors.js'
 import { OAUTH_PATHS, resourceMetadata, serverMetadata } from './oauth/metadata.js'
@@ -16,6 +17,7 @@ const consent = (): Promise<typeof import('./oauth/consent.js')> => import('./oa
 const endpoints = (): Promise<typeof import('./oauth/endpoints.js')> => import('./oauth/endpoints.js')
 
 const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]+$/
+const AMONG_PAGES = /^\/(settings|docs)/i
 const preflight = (): Response => new Response(null, { status: 204, headers: ANY_PAGE })
 
 function mountSettings(route: PageRoute, runtime: Runtime): void {
@@ -27,7 +29,10 @@ function mountSettings(route: PageRoute, runtime: Runtime): void {
     route('GET', PATHS.provider, async (visit) => (await provider()).leaveForProvider(visit))
     route('GET', PATHS.providerCallback, async (visit) => (await provider()).returnFromProvider(visit))
   }
-  route('GET', '/settings', async (visit) => visit.redirect(PATHS.keys))
+  // The address of a form is left in the browser's bar and history, from where it is asked for with a GET.
+  for (const path of ['/settings', PATHS.signOut, `${PATHS.keys}/:id/revoke`, `${PATHS.keys}/:id/limit`]) {
+    route('GET', path, async (visit) => visit.redirect(PATHS.keys))
+  }
   route('GET', PATHS.keys, async (visit) => (await settings()).showSettings(visit))
   route('POST', PATHS.keys, async (visit) => (await settings()).createKey(visit))
   route('POST', `${PATHS.keys}/:id/revoke`, async (visit) => (await settings()).revokeKey(visit))
@@ -58,6 +63,22 @@ function mountOAuth(app: H3, route: PageRoute, runtime: Runtime): void {
   app.get(authorization, serve).get(`${authorization}/:id`, serve)
   route('GET', `${PATHS.consent}/:id`, async (visit) => (await consent()).askConsent(visit))
   route('POST', `${PATHS.consent}/:id`, async (visit) => (await consent()).recordConsent(visit))
+}
+
+function wantsPage({ req, url }: H3Event): boolean {
+  const isNavigation = req.headers.get('accept')?.includes('text/html') ?? false
+  const isAmongPages = AMONG_PAGES.test(url.pathname)
+  return req.method === 'GET' ? isNavigation || isAmongPages : req.method === 'POST' && isNavigation && isAmongPages
+}
+
+/** A person who strays from the pages gets a page, and a program still gets JSON-RPC. */
+export function pagesForPeople(runtime: Runtime, operations: Operations): Reword {
+  return async (event, response) => {
+    const isRefusal = response.status >= 400 && response.headers.get('content-type') === 'application/json'
+    if (!isRefusal || !wantsPage(event)) return response
+    const [{ Visit }, { showRefusal }] = await Promise.all([import('./visit.js'), import('./stray.js')])
+    return showRefusal(new Visit(runtime, operations, event), response)
+  }
 }
 
 /** Adds routes and no middleware, so /mcp is as fast as without. Each part loads at its first request. */

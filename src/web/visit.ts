@@ -47,7 +47,8 @@ export class Visit {
   }
 
   show(page: Page): Response {
-    const { status, headers, body } = renderPage(this.runtime.definition, page)
+    const address = this.incoming.method === 'POST' ? '' : undefined
+    const { status, headers, body } = renderPage(this.runtime.definition, { address, ...page })
     return this.respond(status, headers, body)
   }
 

@@ -1,22 +1,22 @@
 import type { Definition } from '../../runtime/definition.js'
-import { type Html, html } from '../pages/html.js'
+import { dailyLimitField, scopeChoices, scopeWords } from '../pages/fields.js'
+import { type Content, type Html, html } from '../pages/html.js'
 import type { Page } from '../pages/layout.js'
-import { dailyLimitField, named, notice, scopeChoices } from '../pages/parts.js'
+import { named, notice } from '../pages/parts.js'
+import type { Fields } from '../settings/fields.js'
 import { formToken, type Viewer, whoIs } from '../sign-in/session.js'
+import type { AppRequest } from './app-request.js'
+import type { Standing } from './grants.js'
+import { shownFields } from './since-shown.js'
 
-export interface AppRequest {
-  name: string
-  /** The host of the app's metadata document, if it has one. */
-  publisher: string | undefined
-  redirectUri: string
-  scopes: string[]
-}
-
+/** Why the page is shown again. */
 export interface Choices {
-  scopes: string[]
-  dailyCredits: string | null
-  mistake?: string
+  status: number
+  entered?: Fields
+  warning?: string
 }
+
+const UNVERIFIED = 'This account is not verified yet. You can allow the app, but it will not work until the account is.'
 
 function receiverOf({ protocol, hostname, host }: URL): string {
   if (protocol === 'https:' && hostname !== 'localhost') return host
@@ -29,29 +29,75 @@ function destination(redirectUri: string): Html {
   return html`<strong>${named(receiverOf(url))}</strong><small>${named(url.href)}</small>`
 }
 
-export function consentPage(definition: Definition, viewer: Viewer, request: AppRequest, choices: Choices): Page {
+function scopeParts(definition: Definition, asked: string[], standing: Standing, entered: Fields | undefined): Content {
+  const { held, refused } = standing
+  const added = asked.filter((scope) => !held.includes(scope))
+  const kept = asked.filter((scope) => held.includes(scope))
+  const unasked = held.filter((scope) => !asked.includes(scope) && Object.hasOwn(definition.scopes, scope))
+  const ticked = entered?.form.getAll('scopes') ?? asked.filter((scope) => !refused.includes(scope))
+  const mistake = entered?.mistakeIn('scopes')
+  const remarkOn = (scope: string): Content =>
+    refused.includes(scope) &&
+    html`<small class="remark">You did not allow this before. Tick it to allow it now.</small>`
+  const legend = held.length > 0 ? 'New: it also asks to' : 'It will be able to'
+  return [
+    scopeChoices(definition, { legend, offered: added, ticked, mistake, remarkOn }),
+    scopeChoices(definition, {
+      legend: 'Already allowed',
+      offered: kept,
+      ticked,
+      mistake: added.length > 0 ? undefined : mistake,
+    }),
+    unasked.length > 0 &&
+      html`<fieldset><legend>Already allowed, and not part of this request</legend>
+        ${unasked.map((scope) => html`<p class="held">${scopeWords(definition, scope)}</p>`)}</fieldset>`,
+  ]
+}
+
+function question({ name: service }: Definition, { name, scopes }: AppRequest, { isConnected, held }: Standing): Html {
+  if (!isConnected) return html`Allow ${named(name)} to use ${service}?`
+  const wantsMore = scopes.some((scope) => !held.includes(scope))
+  return wantsMore
+    ? html`Give ${named(name)} more access to ${service}?`
+    : html`Allow ${named(name)} to use ${service} again?`
+}
+
+export function consentPage(
+  definition: Definition,
+  viewer: Viewer,
+  request: AppRequest,
+  standing: Standing,
+  { status, entered, warning }: Choices = { status: 200 },
+): Page {
   const { name, publisher, redirectUri, scopes } = request
+  const limit = entered?.form.get('dailyCredits') ?? standing.dailyCredits
+  // Changing account is a form of its own, so that Enter in a field means Allow.
   return {
     title: `Connect ${name}`,
-    status: choices.mistake ? 400 : 200,
+    status,
     formLeavesSite: true,
-    main: html`<form class="card" method="post">
-      <h1>Allow ${named(name)} to use ${definition.name}?</h1>
+    main: html`<div class="card">
+      <h1>${question(definition, request, standing)}</h1>
       <p class="muted">The app chose this name itself. Allow it only if you just asked it to connect.</p>
-      ${choices.mistake && notice('bad', choices.mistake)}
+      ${warning && notice('bad', warning)}
+      ${!viewer.account.verified && notice('bad', UNVERIFIED)}
       <dl class="facts">
-        <dt>Acts as</dt><dd>${whoIs(viewer)}</dd>
+        <dt>Acts as</dt>
+        <dd>${whoIs(viewer)}<button class="link" form="change" name="decision" value="change-account">Use another account</button></dd>
         ${publisher && html`<dt>Published by</dt><dd>${named(publisher)}</dd>`}
         <dt>Returns to</dt><dd>${destination(redirectUri)}</dd>
       </dl>
-      ${formToken(viewer)}
-      ${scopeChoices(definition, 'It will be able to', scopes, choices.scopes)}
-      ${definition.credits && dailyLimitField('limit', choices.dailyCredits)}
-      <div class="actions">
-        <button class="primary" name="decision" value="allow">Allow</button>
-        <button name="decision" value="deny" formnovalidate>Deny</button>
-      </div>
+      <form method="post">
+        ${formToken(viewer)}${shownFields(standing, entered?.form)}
+        ${scopeParts(definition, scopes, standing, entered)}
+        ${definition.credits && dailyLimitField('limit', limit, entered?.mistakeIn('dailyCredits'))}
+        <div class="actions">
+          <button class="primary" name="decision" value="allow">Allow</button>
+          <button name="decision" value="deny">Deny</button>
+        </div>
+      </form>
+      <form id="change" method="post">${formToken(viewer)}</form>
       <small>You can disconnect the app in Settings at any time.</small>
-    </form>`,
+    </div>`,
   }
 }

@@ -1,101 +1,130 @@
-import { getCookie } from 'h3'
-import { errors, type Interaction, type InteractionResults } from 'oidc-provider'
-import { html } from '../pages/html.js'
-import { named } from '../pages/parts.js'
-import { Problem } from '../pages/problem.js'
-import { dailyCreditsIn, mistakeIn, scopesIn } from '../settings/fields.js'
+import { PATHS } from '../paths.js'
+import { Fields } from '../settings/fields.js'
 import { askToSignIn } from '../sign-in/page.js'
-import { returnHereLater, submittedForm, type Viewer, viewerOf } from '../sign-in/session.js'
+import {
+  forgetReturn,
+  isAccepted,
+  returnHereLater,
+  type Submission,
+  signOutHere,
+  type Viewer,
+  viewerOf,
+} from '../sign-in/session.js'
 import type { Visit } from '../visit.js'
-import { nameOf, publisherOf } from './clients.js'
-import { type AppRequest, consentPage } from './consent-page.js'
-import { connectApp, dailyLimitOf } from './grants.js'
-import { OAUTH_PATHS } from './metadata.js'
-import { providerOf, REQUEST_COOKIE } from './provider.js'
+import { type Allowed, type Answer, fateOf, findAnswer, keepAnswer } from './answers.js'
+import { AppRequest, noLongerOpen } from './app-request.js'
+import { connectedPage, deniedPage, signInFirstPage, unfinishedPage } from './consent-notices.js'
+import { type Choices, consentPage } from './consent-page.js'
+import { connectApp, type Standing, standingOf } from './grants.js'
+import { changesSince, limitToSet } from './since-shown.js'
 
-interface Pending extends AppRequest {
-  interaction: Interaction
-  clientId: string
+const isBy = (answer: Allowed, { account, user }: Viewer): boolean =>
+  answer.accountId === account.id && answer.user === user
+
+function standingWith(visit: Visit, { account, user }: Viewer, { client }: AppRequest): Promise<Standing> {
+  return standingOf(visit.runtime.database, { accountId: account.id, user }, client.clientId)
 }
 
-async function pendingRequest(visit: Visit): Promise<Pending> {
-  const { Interaction, Client } = await providerOf(visit.runtime)
-  // Or someone could begin a request, have another person allow it, and collect the code.
-  const beganHere = getCookie(visit.event, REQUEST_COOKIE) === visit.id
-  const interaction = beganHere ? await Interaction.find(visit.id) : undefined
-  const params = (interaction?.params ?? {}) as Record<'client_id' | 'redirect_uri' | 'scope', string>
-  const client = interaction && (await Client.find(params.client_id).catch(unlessRefused))
-  if (!interaction || !client) {
-    const advice = 'It has expired, was answered already, or began in another browser. Start again from the app.'
-    throw new Problem(400, "The app's request is no longer open", advice)
+/** The request as it stands, to whoever is signed in now. */
+async function showRequest(visit: Visit, request: AppRequest, viewer?: Viewer, choices?: Choices): Promise<Response> {
+  const { runtime } = visit
+  const answer = await findAnswer(runtime.database, visit.id)
+  if (answer?.decision === 'deny') return visit.show(deniedPage(request))
+  const fate = answer && (await fateOf(runtime.database, answer))
+  if (fate === 'collected') return visit.show(connectedPage(runtime.definition, request))
+  if (fate === 'ended') throw noLongerOpen()
+  if (!viewer) {
+    returnHereLater(visit)
+    return askToSignIn(visit, signInFirstPage(runtime, request))
   }
-  return {
-    interaction,
-    clientId: client.clientId,
-    name: nameOf(client),
-    publisher: publisherOf(client),
-    redirectUri: params.redirect_uri,
-    scopes: params.scope.split(' ').filter((scope) => Object.hasOwn(visit.runtime.definition.scopes, scope)),
-  }
-}
-
-/** A client's metadata document may be gone or changed since the request began. */
-function unlessRefused(error: unknown): undefined {
-  if (!(error instanceof errors.OIDCProviderError)) throw error
+  if (answer && !isBy(answer, viewer)) throw noLongerOpen()
+  if (answer) return visit.show(unfinishedPage(viewer, request))
+  const standing = await standingWith(visit, viewer, request)
+  return visit.show(consentPage(runtime.definition, viewer, request, standing, choices))
 }
 
 export async function askConsent(visit: Visit): Promise<Response> {
-  const { database, definition } = visit.runtime
-  const request = await pendingRequest(visit)
-  const viewer = await viewerOf(visit)
-  if (!viewer) {
-    returnHereLater(visit)
-    const reason = html`<strong>${named(request.name)}</strong> wants to use ${definition.name} for you. Sign in, and you will be asked whether to allow it.`
-    return askToSignIn(visit, reason)
-  }
-  const dailyCredits = await dailyLimitOf(
-    database,
-    { accountId: viewer.account.id, user: viewer.user },
-    request.clientId,
-  )
-  return visit.show(consentPage(definition, viewer, request, { scopes: request.scopes, dailyCredits }))
+  return showRequest(visit, await AppRequest.of(visit), await viewerOf(visit))
 }
 
-async function allow(
-  visit: Visit,
-  viewer: Viewer,
-  request: Pending,
-  form: URLSearchParams,
-): Promise<InteractionResults> {
+/** The answer that stands, or the choices to show again. */
+async function firstAllow(visit: Visit, request: AppRequest, { viewer, form }: Submission): Promise<Answer | Choices> {
   const { database, definition } = visit.runtime
-  const { clientId, name, scopes: asked, interaction } = request
-  const allowed = scopesIn(form, asked)
-  // A form without the field must not lift a limit that the app already has.
-  const dailyCredits = definition.credits && form.has('dailyCredits') ? dailyCreditsIn(form) : undefined
-  const permission = { accountId: viewer.account.id, user: viewer.user, clientId, name, asked, allowed, dailyCredits }
-  const keyId = (await connectApp(database, permission)) as string
+  const entered = new Fields(form)
+  const scopes = entered.scopes(request.scopes)
+  const limit = definition.credits && form.has('dailyCredits') ? entered.dailyCredits() : undefined
+  if (entered.mistakeCount > 0) return { status: 400, entered }
+  const standing = await standingWith(visit, viewer, request)
+  const changes = changesSince(form, standing, scopes, limit)
+  if (changes) return { status: 409, warning: `Nothing was allowed yet. ${changes} Check this page and answer again.` }
 
-  const { Grant } = await providerOf(visit.runtime)
-  const grant = new Grant({ accountId: keyId, clientId })
-  grant.addOIDCScope('offline_access')
-  for (const resource of [interaction.params.resource].flat())
-    grant.addResourceScope(String(resource), allowed.join(' '))
-  return { login: { accountId: keyId, remember: false }, consent: { grantId: await grant.save() } }
+  const person = { accountId: viewer.account.id, user: viewer.user }
+  const keyId = (await connectApp(database, {
+    ...person,
+    clientId: request.client.clientId,
+    name: request.name,
+    // An app without tokens holds nothing, whatever it was once allowed.
+    asked: standing.isConnected ? request.scopes : Object.keys(definition.scopes),
+    allowed: scopes,
+    dailyCredits: limitToSet(form, standing, limit),
+  })) as string
+  const own: Allowed = {
+    decision: 'allow',
+    ...person,
+    keyId,
+    scopes,
+    grantId: await request.saveConsent(keyId, scopes),
+  }
+  // Kept last, so that whoever finds an answer finds its consent too.
+  const kept = await keepAnswer(database, request.interaction, own)
+  if (kept.decision === 'deny' || kept.grantId !== own.grantId) await request.endConsent(own)
+  return kept
+}
+
+async function allow(visit: Visit, request: AppRequest, submission: Submission): Promise<Response> {
+  const { database } = visit.runtime
+  const { viewer } = submission
+  const answer = (await findAnswer(database, visit.id)) ?? (await firstAllow(visit, request, submission))
+  if (!('decision' in answer)) return showRequest(visit, request, viewer, answer)
+  // An app that has its tokens has stopped listening for a code.
+  const isAwaited =
+    answer.decision === 'allow' && isBy(answer, viewer) && (await fateOf(database, answer)) === 'waiting'
+  return isAwaited ? visit.redirect(await request.callbackWithCode(answer)) : showRequest(visit, request, viewer)
+}
+
+/** It takes back an Allow, too, until the app has collected its tokens. */
+async function deny(visit: Visit, request: AppRequest): Promise<Response> {
+  const { database } = visit.runtime
+  const answer = await keepAnswer(database, request.interaction, { decision: 'deny' })
+  if (answer.decision === 'allow') {
+    if ((await fateOf(database, answer)) === 'collected') return showRequest(visit, request)
+    await request.endConsent(answer)
+    await keepAnswer(database, request.interaction, { decision: 'deny' }, { replaces: true })
+  }
+  forgetReturn(visit)
+  return visit.redirect(request.callbackWithDenial())
+}
+
+async function changeAccount(visit: Visit): Promise<Response> {
+  await signOutHere(visit)
+  returnHereLater(visit)
+  return visit.redirect(visit.runtime.settings.oidcIssuer ? PATHS.providerAfresh : visit.event.url.pathname)
 }
 
 export async function recordConsent(visit: Visit): Promise<Response> {
-  const { viewer, form } = await submittedForm(visit)
-  const request = await pendingRequest(visit)
-  const { interaction } = request
-  try {
-    interaction.result =
-      form.get('decision') === 'allow'
-        ? await allow(visit, viewer, request, form)
-        : { error: 'access_denied', error_description: 'the user did not allow it' }
-  } catch (error) {
-    const entered = { scopes: form.getAll('scopes'), dailyCredits: form.get('dailyCredits'), mistake: mistakeIn(error) }
-    return visit.show(consentPage(visit.runtime.definition, viewer, request, entered))
+  const form = await visit.readForm()
+  const request = await AppRequest.of(visit)
+  const decision = form.get('decision')
+  const isFromHere = !visit.runtime.door.checkSource(visit.incoming)
+  // Saying no needs no session. Only the browser that began the request gets this far, and no other site knows its id.
+  if (decision === 'deny' && isFromHere) return deny(visit, request)
+
+  const viewer = await viewerOf(visit)
+  if (viewer && !(await isAccepted(visit, { viewer, form }))) {
+    const warning =
+      'Nothing was allowed: that page was from an earlier sign-in. Check who the app acts as, and answer again.'
+    return showRequest(visit, request, viewer, { status: 403, warning })
   }
-  await interaction.persist()
-  return visit.redirect(`${OAUTH_PATHS.authorization}/${interaction.uid}`)
+  if (decision === 'change-account' && isFromHere) return changeAccount(visit)
+  return viewer && decision === 'allow' ? allow(visit, request, { viewer, form }) : showRequest(visit, request, viewer)
 }

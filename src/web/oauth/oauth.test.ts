@@ -77,7 +77,7 @@ describe.each([
     const write = () => client.callTool({ name: 'create_note', arguments: { text: 'Hello' } })
     if (!stepsUp) await server.keys.revoke((await grants())[0].id)
     await expect(write()).rejects.toThrow(/Unauthorized/i)
-    await consent()
+    await consent(stepsUp && { scopes: ['notes:read', 'notes:write'] })
     expect((await write()).structuredContent).toHaveProperty('noteId')
     expect(await grants()).toMatchObject([{ kind: 'grant', scopes: ['notes:read', 'notes:write'] }])
   })

@@ -12,6 +12,9 @@ for (const button of document.querySelectorAll('[data-copy]')) {
   })
 }
 
-// A reload must neither send a form again, which would make a second key, nor repeat a notice.
-const address = document.querySelector('[data-address]')?.dataset.address
-if (address) history.replaceState(null, '', address)
+// A reload should neither send a form again nor repeat a notice.
+const { address } = document.body.dataset
+if (address !== undefined) history.replaceState(null, '', address || location.href)
+
+// Browsers on phones ignore `autofocus`.
+document.querySelector('[autofocus]')?.scrollIntoView({ block: 'center' })

@@ -13,6 +13,10 @@ export interface Page {
   section?: 'docs' | 'keys'
   /** Links to the page's own parts. */
   contents?: { id: string; label: string; isNested?: boolean }[]
+  /** The start of a long page. On a phone, all of the contents follow it. */
+  opening?: Content
+  /** What a reload should GET, in place of this very request. Empty, it is the page's own address. */
+  address?: string
   /** The end of the header. */
   signedIn?: Content
   /** Browsers hold every redirect after a form to `form-action`, and an app's callback may lead anywhere. */
@@ -22,7 +26,9 @@ export interface Page {
 const asset = (name: string): Html =>
   new Html(readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r', ''))
 const STYLE = new Html(
-  ['base', 'frame', 'forms', 'content', 'settings'].map((name) => asset(`styles/${name}.css`).markup).join('\n'),
+  ['base', 'frame', 'forms', 'content', 'settings', 'docs']
+    .map((name) => asset(`styles/${name}.css`).markup)
+    .join('\n'),
 )
 const SCRIPT = asset('conveniences.js')
 const ICON = `data:image/svg+xml,${encodeURIComponent(asset('icon.svg').markup)}`
@@ -57,7 +63,13 @@ function contentsList({ contents }: Page): Content {
   const links = contents?.map(
     ({ id, label, isNested }) => html`<a href="#${id}" ${isNested === true && html`class="nested"`}>${label}</a>`,
   )
-  return links && html`<nav class="contents" aria-label="On this page">${links}</nav>`
+  return links && html`<nav class="contents" id="contents" aria-label="On this page">${links}</nav>`
+}
+
+function columns(page: Page): Html {
+  const { opening, main } = page
+  if (opening) return html`<main id="main" class="long">${opening}${contentsList(page)}${main}</main>`
+  return html`${contentsList(page)}<main id="main">${main}</main>`
 }
 
 export function renderPage(
@@ -73,12 +85,11 @@ export function renderPage(
   <link rel="icon" href="${ICON}">
   <style>${STYLE}</style>
 </head>
-<body>
+<body ${page.address !== undefined && html`data-address="${page.address}"`}>
   <a class="skip" href="#main">Skip to content</a>
   ${header(definition, page)}
   <div class="${page.section ? 'wide' : 'narrow'}">
-    ${contentsList(page)}
-    <main id="main">${page.main}</main>
+    ${columns(page)}
   </div>
   <script type="module">${SCRIPT}</script>
 </body>

@@ -1,4 +1,3 @@
-import type { Definition } from '../../runtime/definition.js'
 import { type Content, type Html, html } from './html.js'
 
 export interface Column<Row> {
@@ -28,24 +27,16 @@ export function notice(tone: 'good' | 'bad', text: Content): Html {
 /** Somebody's own words, which must not turn the direction of the text around them. */
 export const named = (name: string): Html => html`<bdi>${name}</bdi>`
 
-export function scopeChoices(definition: Definition, legend: string, offered: string[], ticked: string[]): Content {
-  const choice = (scope: string): Html => {
-    const { description, implies = [] } = definition.scopes[scope] ?? {}
-    return html`<label class="choice">
-      <input type="checkbox" name="scopes" value="${scope}" ${ticked.includes(scope) && html`checked`}>
-      <span>${description}<small><code>${scope}</code>${implies.length > 0 && ` includes ${implies.join(', ')}`}</small></span>
-    </label>`
-  }
-  return offered.length > 0 && html`<fieldset><legend>${legend}</legend>${offered.map(choice)}</fieldset>`
+export interface Way {
+  label: string
+  href: string
 }
 
-export function dailyLimitField(id: string, value: string | number | null): Html {
-  return html`<div class="field">
-    <label for="${id}">Daily credit limit</label>
-    <input id="${id}" name="dailyCredits" type="number" min="0" step="1" inputmode="numeric" value="${value}"
-      placeholder="No limit" aria-describedby="${id}-help">
-    <small id="${id}-help">Resets at 00:00 UTC. Leave empty for no limit.</small>
-  </div>`
+/** Where to go from here, with the likeliest first. */
+export function waysOn(ways: Way[]): Html {
+  const link = ({ label, href }: Way, index: number): Html =>
+    html`<a class="button${index === 0 && ' primary'}" href="${href}">${label}</a>`
+  return html`<p class="actions">${ways.map(link)}</p>`
 }
 
 export function copyable(id: string, label: string, text: string): Html {

@@ -1,7 +1,15 @@
 import type { Refusal } from '../../runtime/refusal.js'
+import { PATHS } from '../paths.js'
 import { counted } from './format.js'
 import { html } from './html.js'
 import type { Page } from './layout.js'
+import { type Way, waysOn } from './parts.js'
+
+export const OPEN_SETTINGS: Way = { label: 'Open Settings', href: PATHS.keys }
+const READ_DOCS: Way = { label: 'Read the docs', href: PATHS.docs }
+/** The same address, with a GET. Every address that takes a form then leads to that form's page. */
+const TRY_AGAIN: Way = { label: 'Try again', href: '' }
+const PASSING_STATUSES = [408, 413, 429, 500, 503]
 
 /** Ends a visit with a page that says what went wrong and what to do. */
 export class Problem extends Error {
@@ -31,5 +39,11 @@ export function unexpected({ code, retryAfter, details }: Refusal): Problem {
 }
 
 export function problemPage({ status, title, message, headers }: Problem): Page {
-  return { status, title, headers, main: html`<div class="card"><h1>${title}</h1><p>${message}</p></div>` }
+  const ways = PASSING_STATUSES.includes(status) ? [TRY_AGAIN, OPEN_SETTINGS] : [OPEN_SETTINGS, READ_DOCS]
+  return {
+    status,
+    title,
+    headers,
+    main: html`<div class="card"><h1>${title}</h1><p>${message}</p>${waysOn(ways)}</div>`,
+  }
 }

@@ -1,5 +1,7 @@
-import { invalid } from '../../operations/input.js'
-import { LintelError } from '../../store/errors.js'
+import { isPlainText } from '../../operations/input.js'
+import type { Mistake } from '../pages/fields.js'
+
+export const LONGEST_NAME = 100
 
 /** Days until a new key expires, as the form offers them. */
 export const LIFETIMES = new Map([
@@ -12,30 +14,55 @@ export const LIFETIMES = new Map([
 
 const DAY_MS = 24 * 60 * 60 * 1000
 
-/** The sentence for a mistake in a form. Any other error is thrown on. */
-export function mistakeIn(error: unknown): string {
-  if (error instanceof LintelError && error.code === 'invalid') return error.message
-  throw error
-}
+type Field = 'name' | 'expiresInDays' | 'dailyCredits' | 'scopes'
 
-export function dailyCreditsIn(form: URLSearchParams): number | null {
-  const text = form.get('dailyCredits')?.trim() ?? ''
-  if (text === '') return null
-  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text)
-  throw invalid(
-    'The daily credit limit must be a whole number, 0 or more, in digits alone. Leave it empty for no limit.',
-  )
-}
+/** Reads a form and notes every mistake in it. What a field with a mistake gives must not be used. */
+export class Fields {
+  private readonly mistakes = new Map<Field, Mistake>()
 
-export function expiryIn(form: URLSearchParams): Date | null {
-  const days = form.get('expiresInDays') ?? ''
-  if (!LIFETIMES.has(days)) throw invalid('Choose one of the expiries on offer.')
-  return days === '' ? null : new Date(Date.now() + Number(days) * DAY_MS)
-}
+  constructor(readonly form: URLSearchParams) {}
 
-export function scopesIn(form: URLSearchParams, offered: string[]): string[] {
-  const ticked = form.getAll('scopes')
-  if (ticked.some((scope) => !offered.includes(scope))) throw invalid('Choose among the scopes on offer.')
-  if (ticked.length === 0 && offered.length > 0) throw invalid('Choose at least one scope.')
-  return offered.filter((scope) => ticked.includes(scope))
+  get mistakeCount(): number {
+    return this.mistakes.size
+  }
+
+  mistakeIn(field: Field): Mistake | undefined {
+    return this.mistakes.get(field)
+  }
+
+  /** In the page's order, since it opens at the first. */
+  reject(field: Field, sentence: string): void {
+    this.mistakes.set(field, { sentence, isFirst: this.mistakes.size === 0 })
+  }
+
+  name(): string {
+    const name = this.form.get('name')?.trim() ?? ''
+    if (!isPlainText(name) || name.length > LONGEST_NAME) {
+      this.reject('name', `Give the key a name: one line of text, of up to ${LONGEST_NAME} characters.`)
+    }
+    return name
+  }
+
+  expiry(): Date | null {
+    const days = this.form.get('expiresInDays') ?? ''
+    if (!LIFETIMES.has(days)) this.reject('expiresInDays', 'Choose one of the expiries on offer.')
+    return days === '' ? null : new Date(Date.now() + Number(days) * DAY_MS)
+  }
+
+  dailyCredits(): number | null {
+    const text = this.form.get('dailyCredits')?.trim() ?? ''
+    if (!/^\d*$/.test(text)) {
+      this.reject('dailyCredits', 'The limit must be a whole number in digits alone, such as 50.')
+    } else if (!Number.isSafeInteger(Number(text))) {
+      this.reject('dailyCredits', 'That is too large. Enter a smaller whole number.')
+    }
+    return text === '' ? null : Number(text)
+  }
+
+  scopes(offered: string[]): string[] {
+    const ticked = this.form.getAll('scopes')
+    if (ticked.some((scope) => !offered.includes(scope))) this.reject('scopes', 'Choose among the scopes on offer.')
+    else if (ticked.length === 0 && offered.length > 0) this.reject('scopes', 'Choose at least one scope.')
+    return offered.filter((scope) => ticked.includes(scope))
+  }
 }

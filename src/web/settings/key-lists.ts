@@ -1,7 +1,9 @@
 import type { Fragment } from 'postgres'
 import { KEY_USER, keyset, readByIndex } from '../../operations/keyset.js'
+import type { Runtime } from '../../runtime/runtime.js'
 import type { Database } from '../../store/database.js'
 import { isUuid } from '../../store/uuid.js'
+import { holdsTokens } from '../oauth/grants.js'
 import type { Viewer } from '../sign-in/session.js'
 import { type ListPage, readPage } from './paging.js'
 
@@ -27,7 +29,12 @@ export interface KeyLists {
   keys: ListPage<KeyRow>
   apps: ListPage<KeyRow>
   ended: ListPage<KeyRow>
+  disconnected: ListPage<KeyRow>
 }
+
+export type OwnKey = Pick<KeyRow, 'id' | 'kind' | 'name' | 'dailyCredits' | 'isRevoked'> & { hasEnded: boolean }
+
+export const ENDED_LISTS = { key: 'ended', grant: 'disconnected' } as const
 
 export const LONGEST_SEARCH = 255
 export const KEYS_PER_PAGE = 25
@@ -46,11 +53,17 @@ function matching({ sql }: Database, search: string): Fragment {
   return sql`strpos(lower(concat_ws(chr(10), name, user_id, hint)), lower(${search})) > 0`
 }
 
-export async function keyListsOf(database: Database, viewer: Viewer, query: URLSearchParams): Promise<KeyLists> {
+export async function keyListsOf(runtime: Runtime, viewer: Viewer, query: URLSearchParams): Promise<KeyLists> {
+  const { database, settings } = runtime
   const { sql } = database
   const search = searchIn(query)
   const endsAt = sql.unsafe(ENDS_AT)
-  const read = (parameter: string, kind: KeyRow['kind'], range: Fragment): Promise<ListPage<KeyRow>> => {
+  const read = (
+    parameter: string,
+    kind: KeyRow['kind'],
+    range: Fragment,
+    only = sql`true`,
+  ): Promise<ListPage<KeyRow>> => {
     const columns = sql`
       id, kind, user_id as "user", name, hint, scopes, daily_credits::float8 as "dailyCredits",
       revoked_at is not null as "isRevoked", expires_at as "expiresAt", coalesce(revoked_at, expires_at) as "endedAt",
@@ -59,27 +72,33 @@ export async function keyListsOf(database: Database, viewer: Viewer, query: URLS
         (select spent from lintel.daily_spending where key_id = keys.id and day = (select lintel.today())), 0
       )::float8 as "spentToday"`
     const scope = { ...(viewer.user !== null && { [KEY_USER]: viewer.user }), account_id: viewer.account.id, kind }
-    const filter = search === '' ? undefined : matching(database, search)
+    const filter = search === '' ? only : sql`(${matching(database, search)} and ${only})`
     const list = { parameter, table: 'keys', columns, scope, order: ORDER, range, filter, size: KEYS_PER_PAGE }
     return readPage(database, list, query)
   }
+  // An outside issuer's app gets new tokens without us. A grant that names no client is the operator's own doing.
+  const isConnected = settings.oauthIssuer ? sql`true` : sql`(client_id is null or ${holdsTokens(sql)})`
+  // The ended are read last, so that one which ends meanwhile is not missed by both lists.
   return {
     search,
     keys: await read('keys', 'key', sql`${endsAt} > now()`),
-    apps: await read('apps', 'grant', sql`${endsAt} > now()`),
+    apps: await read('apps', 'grant', sql`${endsAt} > now()`, isConnected),
     ended: await read('ended', 'key', sql`${endsAt} <= now()`),
+    disconnected: await read('disconnected', 'grant', sql`${endsAt} <= now()`),
   }
 }
 
-/** The kind of a key that the viewer may change, or undefined for any other id. */
-export async function kindOfOwnKey(
-  { sql, guard }: Database,
-  { account, user }: Viewer,
-  id: string,
-): Promise<KeyRow['kind'] | undefined> {
+/** A key or an app that the viewer may change, or undefined for any other id. */
+export async function findOwnKey({ sql, guard }: Database, viewer: Viewer, id: string): Promise<OwnKey | undefined> {
   if (!isUuid(id)) return undefined
-  const [key] = await guard(sql`select account_id, user_id, kind from lintel.keys where id = ${id}`)
-  return key?.account_id === account.id && (user === null || key.user_id === user) ? key.kind : undefined
+  const [key] = await guard(sql<OwnKey[]>`
+    select
+      id, kind, name, daily_credits::float8 as "dailyCredits", revoked_at is not null as "isRevoked",
+      ${sql.unsafe(ENDS_AT)} <= now() as "hasEnded"
+    from lintel.keys
+    where id = ${id} and account_id = ${viewer.account.id}
+      and ${viewer.user === null ? sql`true` : sql`user_id = ${viewer.user}`}`)
+  return key
 }
 
 /** Whether this many working keys name the viewer's user, or no user for a viewer who is none. */

@@ -1,16 +1,24 @@
+import { randomUUID } from 'node:crypto'
 import type { Definition } from '../../runtime/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { clientConfiguration } from '../client-configuration.js'
 import { resourceOf } from '../oauth/metadata.js'
+import { dailyLimitField, describedBy, hidden, mistakeAt, scopeChoices } from '../pages/fields.js'
 import { counted, number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
-import { copyable, dailyLimitField, named, scopeChoices, table } from '../pages/parts.js'
+import { copyable, named, table } from '../pages/parts.js'
 import { PATHS } from '../paths.js'
 import { formToken, type Viewer } from '../sign-in/session.js'
-import { LIFETIMES } from './fields.js'
-import { type KeyRow, LONGEST_SEARCH } from './key-lists.js'
+import { type Fields, LIFETIMES, LONGEST_NAME } from './fields.js'
+import { ENDED_LISTS, type KeyRow, LONGEST_SEARCH } from './key-lists.js'
 import type { Overview } from './overview.js'
 import { noRows, pageLinks } from './paging.js'
+import { userColumn } from './tables.js'
+
+export interface Managed {
+  id: string
+  fields: Fields
+}
 
 const NOUNS = { keys: 'key', apps: 'app' }
 
@@ -18,11 +26,15 @@ const WORDS = {
   key: {
     made: 'Created',
     end: 'Revoke key',
+    ended: 'Revoked and expired keys',
+    revoked: 'Revoked',
     warning: 'Whatever uses this key stops working at once. This cannot be undone.',
   },
   grant: {
     made: 'First connected',
     end: 'Disconnect',
+    ended: 'Disconnected apps',
+    revoked: 'Disconnected',
     warning: 'The app loses its access at once, until you connect it again.',
   },
 }
@@ -43,18 +55,19 @@ function keyFacts(key: KeyRow, viewer: Viewer, { spending }: Overview): Html {
   </dl>`
 }
 
-function keyItem(key: KeyRow, viewer: Viewer, overview: Overview): Html {
+function keyItem(key: KeyRow, viewer: Viewer, overview: Overview, entered: Fields | undefined): Html {
   const { end, warning } = WORDS[key.kind]
   // The answer leads back to the same page and search.
   const place = overview.query.size > 0 && `?${overview.query}`
   const form = (action: string, fields: Html): Html =>
     html`<form method="post" action="${PATHS.keys}/${key.id}/${action}${place}">${formToken(viewer)}${fields}</form>`
-  const limitFields = html`${dailyLimitField(`limit-${key.id}`, key.dailyCredits)}<button>Save limit</button>`
+  const limit = entered?.form.get('dailyCredits') ?? key.dailyCredits
+  const limitFields = html`${dailyLimitField(`limit-${key.id}`, limit, entered?.mistakeIn('dailyCredits'))}<button>Save limit</button>`
   return html`<li class="key">
     <h3>${named(key.name)} ${key.hint && html`<small>ends in ${key.hint}</small>`}</h3>
     <p class="scopes">${key.scopes.map((scope) => html`<code>${scope}</code> `)}</p>
     ${keyFacts(key, viewer, overview)}
-    <details>
+    <details ${entered && html`open`}>
       <summary class="button" aria-label="Manage ${key.name}">Manage</summary>
       <div class="manage">
         ${overview.spending && form('limit', limitFields)}
@@ -64,35 +77,47 @@ function keyItem(key: KeyRow, viewer: Viewer, overview: Overview): Html {
   </li>`
 }
 
-export function keyList(which: 'keys' | 'apps', viewer: Viewer, overview: Overview): Content {
+export function keyList(which: 'keys' | 'apps', viewer: Viewer, overview: Overview, managed?: Managed): Content {
   const { [which]: page, search, query } = overview
+  const item = (key: KeyRow): Html =>
+    keyItem(key, viewer, overview, key.id === managed?.id ? managed.fields : undefined)
   const none = search === '' ? which === 'apps' && 'No app is connected.' : `No working ${NOUNS[which]} matches.`
   return [
     page.rows.length > 0
-      ? html`<ul class="card keys">${page.rows.map((key) => keyItem(key, viewer, overview))}</ul>`
+      ? html`<ul class="card keys">${page.rows.map(item)}</ul>`
       : (none || !page.isFirst) && noRows(page, none || ''),
     pageLinks(page, query, which, `More ${which}`),
   ]
 }
 
-export function endedKeys({ ended, search, query }: Overview): Content {
-  if (ended.rows.length === 0 && ended.isFirst && !ended.isUnfinished) return false
-  const list = table('Revoked and expired keys', ended.rows, [
+export function endedList(
+  kind: KeyRow['kind'],
+  viewer: Viewer,
+  overview: Overview,
+  justEnded?: KeyRow['kind'],
+): Content {
+  const which = ENDED_LISTS[kind]
+  const { [which]: page, search, query } = overview
+  const { ended: label, revoked } = WORDS[kind]
+  if (page.rows.length === 0 && page.isFirst && !page.isUnfinished) return false
+  const list = table(label, page.rows, [
     { heading: 'Name', cell: (key) => named(key.name) },
-    { heading: 'Ends in', cell: (key) => key.hint },
-    { heading: 'State', cell: (key) => (key.isRevoked ? 'Revoked' : 'Expired') },
+    kind === 'key' && { heading: 'Ends in', cell: (key) => key.hint },
+    userColumn(page.rows, viewer),
+    { heading: 'State', cell: (key) => (key.isRevoked ? revoked : 'Expired') },
     { heading: 'Since', cell: (key) => time(key.endedAt as Date, 'minute') },
   ])
-  return html`<details class="more" id="ended" ${(search !== '' || !ended.isFirst) && html`open`}>
-    <summary>Revoked and expired keys</summary>
-    ${ended.rows.length > 0 ? list : noRows(ended, '')}
-    ${pageLinks(ended, query, 'ended', 'More revoked and expired keys')}
+  return html`<details class="more" id="${which}" ${(search !== '' || !page.isFirst || justEnded === kind) && html`open`}>
+    <summary>${label}</summary>
+    ${page.rows.length > 0 ? list : noRows(page, '')}
+    ${pageLinks(page, query, which, `More ${label.toLowerCase()}`)}
   </details>`
 }
 
 /** Only where the keys and apps do not all fit on the page. */
-export function searchForm({ keys, apps, ended, search }: Overview): Content {
-  if (search === '' && [keys, apps, ended].every((page) => page.isFirst && page.next === undefined)) return false
+export function searchForm({ keys, apps, ended, disconnected, search }: Overview): Content {
+  const pages = [keys, apps, ended, disconnected]
+  if (search === '' && pages.every((page) => page.isFirst && page.next === undefined)) return false
   return html`<form class="search" role="search" action="${PATHS.keys}#keys">
     <div class="field">
       <label for="find">Find a key or an app</label>
@@ -104,26 +129,32 @@ export function searchForm({ keys, apps, ended, search }: Overview): Content {
   </form>`
 }
 
-export function createKeyForm(definition: Definition, viewer: Viewer, entered: URLSearchParams | undefined): Html {
-  const scopes = Object.keys(definition.scopes)
+export function createKeyForm(definition: Definition, viewer: Viewer, entered: Fields | undefined): Html {
+  const offered = Object.keys(definition.scopes)
+  const form = entered?.form
+  const [ofName, ofExpiry] = [entered?.mistakeIn('name'), entered?.mistakeIn('expiresInDays')]
+  const ticked = form?.getAll('scopes') ?? offered
   const lifetime = ([days, label]: [string, string]): Html =>
-    html`<option value="${days}" ${days === (entered?.get('expiresInDays') ?? '') && html`selected`}>${label}</option>`
-  return html`<form class="card create" method="post" action="${PATHS.keys}" aria-labelledby="create">
+    html`<option value="${days}" ${days === (form?.get('expiresInDays') ?? '') && html`selected`}>${label}</option>`
+  // The browser's own check would stop at the first mistake.
+  return html`<form class="card create" method="post" action="${PATHS.keys}" aria-labelledby="create" novalidate>
     <h3 id="create">Create a key</h3>
-    ${formToken(viewer)}
+    ${formToken(viewer)}${hidden('once', randomUUID())}
     <div class="fields">
       <div class="field">
         <label for="name">Name</label>
-        <input id="name" name="name" required maxlength="100" autocomplete="off" placeholder="What will use it"
-          value="${entered?.get('name')}">
+        <input id="name" name="name" required maxlength="${LONGEST_NAME}" autocomplete="off" placeholder="What will use it"
+          value="${form?.get('name')}"${describedBy('name', ofName)}>
+        ${mistakeAt('name', ofName)}
       </div>
       <div class="field">
         <label for="expiry">Expires</label>
-        <select id="expiry" name="expiresInDays">${[...LIFETIMES].map(lifetime)}</select>
+        <select id="expiry" name="expiresInDays"${describedBy('expiry', ofExpiry)}>${[...LIFETIMES].map(lifetime)}</select>
+        ${mistakeAt('expiry', ofExpiry)}
       </div>
-      ${definition.credits && dailyLimitField('limit', entered?.get('dailyCredits') ?? null)}
+      ${definition.credits && dailyLimitField('limit', form?.get('dailyCredits') ?? null, entered?.mistakeIn('dailyCredits'))}
     </div>
-    ${scopeChoices(definition, 'Scopes', scopes, entered?.getAll('scopes') ?? scopes)}
+    ${scopeChoices(definition, { legend: 'Scopes', offered, ticked, mistake: entered?.mistakeIn('scopes') })}
     <button class="primary">Create key</button>
   </form>`
 }
@@ -132,7 +163,7 @@ export function newKeyCard(runtime: Runtime, name: string, token: string): Html 
   const configuration = clientConfiguration(runtime.definition.name, resourceOf(runtime), token)
   return html`<section class="card new-key" aria-labelledby="new-key">
     <h2 id="new-key">${named(name)} is ready</h2>
-    <p role="status">Copy the key now. It is shown only this once.</p>
+    <p role="status">Copy the key now. It will not be shown again.</p>
     ${copyable('token', 'Key', token)}
     ${copyable('configuration', 'Client configuration', configuration)}
   </section>`

@@ -10,6 +10,7 @@ import { type ListPage, readPage } from './paging.js'
 export interface CallRow {
   at: Date
   key: string
+  user: string | null
   tool: string
   outcome: string
   count: number
@@ -22,6 +23,7 @@ export interface LedgerRow {
   amount: string
   balance: string
   key: string | null
+  user: string | null
   tool: string | null
   note: string | null
 }
@@ -52,7 +54,7 @@ export interface Overview extends KeyLists {
 export const CHART_DAYS = 30
 const PAGE_ROWS = 15
 const POSITION = /^[\w ,.:+/-]{1,400}$/
-const POSITIONS = ['keys', 'apps', 'ended', 'calls', 'before']
+const POSITIONS = ['keys', 'apps', 'ended', 'disconnected', 'calls', 'before']
 
 async function recentCalls(
   { database }: Runtime,
@@ -62,7 +64,8 @@ async function recentCalls(
   const list = {
     parameter: 'calls',
     table: 'activity',
-    columns: database.sql`last_at as at, (select name from lintel.keys where id = key_id) as key, tool, outcome, count`,
+    columns: database.sql`
+      last_at as at, (select name from lintel.keys where id = key_id) as key, of_user as "user", tool, outcome, count`,
     scope: { ...(user !== null && { of_user: user }), of_account: account.id },
     // Not by last_at, which moves while the minute lasts.
     order: { minute: 'timestamptz', key_id: 'uuid', tool: 'text', outcome: 'text' },
@@ -93,7 +96,9 @@ async function spendingOf({ database }: Runtime, { account, user }: Viewer, quer
   const ledger = {
     parameter: 'before',
     table: 'ledger',
-    columns: sql`id, at, kind, amount, balance, (select name from lintel.keys where id = key_id) as key, tool, note`,
+    columns: sql`
+      id, at, kind, amount, balance, tool, note, (select name from lintel.keys where id = key_id) as key,
+      (select user_id from lintel.keys where id = key_id) as "user"`,
     scope: { account_id: account.id },
     order: { id: 'bigint' },
     filter: user === null ? undefined : sql`(select user_id from lintel.keys where id = key_id) = ${user}`,
@@ -134,7 +139,7 @@ export async function overviewFor(runtime: Runtime, viewer: Viewer, asked: URLSe
   await runtime.activity.flush()
   return {
     query,
-    ...(await keyListsOf(runtime.database, viewer, query)),
+    ...(await keyListsOf(runtime, viewer, query)),
     calls: await recentCalls(runtime, viewer, query),
     limits: await limitsOf(runtime, viewer),
     spending: runtime.definition.credits && (await spendingOf(runtime, viewer, query)),

@@ -7,7 +7,9 @@ import { named, notice } from '../pages/parts.js'
 import { PATHS } from '../paths.js'
 import { formToken, type Viewer, whoIs } from '../sign-in/session.js'
 import { spendingChart } from './chart.js'
-import { createKeyForm, endedKeys, keyList, searchForm } from './keys.js'
+import type { Fields } from './fields.js'
+import type { KeyRow } from './key-lists.js'
+import { createKeyForm, endedList, keyList, type Managed, searchForm } from './keys.js'
 import { CHART_DAYS, type Overview } from './overview.js'
 import { pageLinks } from './paging.js'
 import { callsTable, ledgerTable, limitsTable } from './tables.js'
@@ -17,7 +19,11 @@ export interface Outcome {
   status?: number
   news?: Content
   /** The fields of a key that could not be made. */
-  entered?: URLSearchParams
+  entered?: Fields
+  /** The key or app whose limit could not be saved. */
+  managed?: Managed
+  /** Opens the list in which a key or an app has just arrived. */
+  justEnded?: KeyRow['kind']
 }
 
 interface Part {
@@ -46,7 +52,8 @@ function figures({ account, user }: Viewer, { spending }: Overview): Content {
   return all.some(Boolean) && html`<dl class="figures">${all}</dl>`
 }
 
-function accessParts(runtime: Runtime, viewer: Viewer, overview: Overview, { entered }: Outcome): (Part | false)[] {
+function accessParts(runtime: Runtime, viewer: Viewer, overview: Overview, outcome: Outcome): (Part | false)[] {
+  const { entered, managed, justEnded } = outcome
   const { definition } = runtime
   const { apps } = overview
   return [
@@ -56,21 +63,22 @@ function accessParts(runtime: Runtime, viewer: Viewer, overview: Overview, { ent
       lead: 'A key lets an agent or a script call the tools for you.',
       body: [
         searchForm(overview),
-        keyList('keys', viewer, overview),
+        keyList('keys', viewer, overview, managed),
         createKeyForm(definition, viewer, entered),
-        endedKeys(overview),
+        endedList('key', viewer, overview, justEnded),
       ],
     },
-    (definition.http.oauth || apps.rows.length > 0 || apps.isUnfinished) && {
+    (definition.http.oauth || apps.rows.length > 0 || apps.isUnfinished || justEnded === 'grant') && {
       id: 'apps',
       label: 'Connected apps',
       lead: html`To connect an app without a key, give it <code>${resourceOf(runtime)}</code> and sign in when it asks.`,
-      body: keyList('apps', viewer, overview),
+      body: [keyList('apps', viewer, overview, managed), endedList('grant', viewer, overview, justEnded)],
     },
   ]
 }
 
-function useParts({ account, user }: Viewer, { spending, calls, limits, query }: Overview): (Part | false)[] {
+function useParts(viewer: Viewer, { spending, calls, limits, query }: Overview): (Part | false)[] {
+  const { account, user } = viewer
   const whose = user === null ? "this account's keys and apps" : 'your keys and apps'
   return [
     spending !== null && {
@@ -83,13 +91,13 @@ function useParts({ account, user }: Viewer, { spending, calls, limits, query }:
       id: 'calls',
       label: 'Recent calls',
       lead: `The latest calls and refusals of ${whose}, counted by the minute.`,
-      body: [callsTable(calls), pageLinks(calls, query, 'calls', 'Older calls')],
+      body: [callsTable(calls, viewer), pageLinks(calls, query, 'calls', 'Older calls')],
     },
     spending !== null && {
       id: 'ledger',
       label: 'Ledger',
       lead: user === null ? 'Every change to the balance, newest first.' : `Every charge to ${whose}, newest first.`,
-      body: [ledgerTable(spending.ledger, user === null), pageLinks(spending.ledger, query, 'ledger', 'Older entries')],
+      body: [ledgerTable(spending.ledger, viewer), pageLinks(spending.ledger, query, 'ledger', 'Older entries')],
     },
     limits.length > 0 && {
       id: 'limits',
@@ -111,6 +119,7 @@ export function settingsPage(runtime: Runtime, viewer: Viewer, overview: Overvie
     title: 'Settings',
     section: 'keys',
     status: outcome.status,
+    address: outcome.news ? PATHS.keys + (overview.query.size > 0 ? `?${overview.query}` : '') : undefined,
     contents: parts,
     signedIn: html`<form class="signed-in" method="post" action="${PATHS.signOut}">
       ${formToken(viewer)}<span>${whoIs(viewer)}</span><button>Sign out</button>
@@ -118,7 +127,7 @@ export function settingsPage(runtime: Runtime, viewer: Viewer, overview: Overvie
     main: html`<h1>Settings</h1>
       <p class="lead">Keys, apps and usage of ${whoIs(viewer)}. Times are UTC.</p>
       ${!viewer.account.verified && notice('bad', 'This account is not verified yet, so its keys and apps do not work.')}
-      ${outcome.news && html`<div data-address="${PATHS.keys}${overview.query.size > 0 && `?${overview.query}`}">${outcome.news}</div>`}
+      ${outcome.news}
       ${figures(viewer, overview)}
       ${parts.map(section)}`,
   }

@@ -1,104 +1,128 @@
-import { checkedText, invalid } from '../../operations/input.js'
-import type { KeyOptions } from '../../operations/keys.js'
-import { notice } from '../pages/parts.js'
+import { counted } from '../pages/format.js'
+import { type Content, html } from '../pages/html.js'
+import { named, notice } from '../pages/parts.js'
 import { Problem } from '../pages/problem.js'
 import { PATHS } from '../paths.js'
-import { askToSignIn } from '../sign-in/page.js'
+import { askToSignIn, signInPage } from '../sign-in/page.js'
 import { submittedForm, type Viewer, viewerOf } from '../sign-in/session.js'
 import type { Visit } from '../visit.js'
-import { dailyCreditsIn, expiryIn, mistakeIn, scopesIn } from './fields.js'
-import { hasWorkingKeys, type KeyRow, keyListsOf, kindOfOwnKey } from './key-lists.js'
+import { type Change, doneIn, doneParameter } from './done.js'
+import { Fields } from './fields.js'
+import { ENDED_LISTS, findOwnKey, keyListsOf, type OwnKey } from './key-lists.js'
 import { newKeyCard } from './keys.js'
+import { MOST_KEYS, makeKeyOnce, type NewKey } from './new-key.js'
 import { overviewFor, placeIn } from './overview.js'
 import { type Outcome, settingsPage } from './page.js'
 import { inTurn } from './turns.js'
 
-/** Each key has budgets of its own, so nobody may give themselves keys without end. */
-export const MOST_KEYS = 100
-
-const DONE = new Map([
-  ['limit', 'The daily limit is saved. It applies from the next call.'],
-  ['key', 'The key is revoked. It no longer works.'],
-  ['grant', 'The app is disconnected. It must ask you again to get back in.'],
-])
-
-function show(visit: Visit, viewer: Viewer, outcome: Outcome): Promise<Response> {
+function show(visit: Visit, viewer: Viewer, outcome: Outcome, place = visit.query): Promise<Response> {
   const { runtime } = visit
-  return inTurn(runtime, viewer.account.id, async () =>
-    visit.show(settingsPage(runtime, viewer, await overviewFor(runtime, viewer, visit.query), outcome)),
-  )
+  return inTurn(runtime, viewer.account.id, async () => {
+    let overview = await overviewFor(runtime, viewer, place)
+    const id = outcome.managed?.id
+    // The lists may have moved since the form was shown, and its mistake is named at its field.
+    if (id && ![...overview.keys.rows, ...overview.apps.rows].some((key) => key.id === id)) {
+      overview = await overviewFor(runtime, viewer, new URLSearchParams({ find: id }))
+    }
+    return visit.show(settingsPage(runtime, viewer, overview, outcome))
+  })
 }
 
-function showDone(visit: Visit, done: string): Response {
-  return visit.redirect(`${PATHS.keys}?${new URLSearchParams([['done', done], ...placeIn(visit.query)])}`)
+/** The same page and search, but with the list that a key has ended up in at its start, where the key is. */
+function placeAfter(visit: Visit, { kind, hasEnded }: OwnKey): URLSearchParams {
+  const place = placeIn(visit.query)
+  if (hasEnded) place.delete(ENDED_LISTS[kind])
+  return place
 }
 
-function showMistake(visit: Visit, viewer: Viewer, error: unknown, entered?: URLSearchParams): Promise<Response> {
-  return show(visit, viewer, { status: 400, news: notice('bad', mistakeIn(error)), entered })
+function showDone(visit: Visit, change: Change, key: OwnKey): Response {
+  const query = new URLSearchParams([doneParameter(visit, change, key), ...placeAfter(visit, key)])
+  return visit.redirect(`${PATHS.keys}?${query}`)
 }
 
 /** Somebody else's key and one that never existed get the same answer. */
-async function ownKey(visit: Visit, viewer: Viewer): Promise<Pick<KeyRow, 'id' | 'kind'>> {
-  const kind = await kindOfOwnKey(visit.runtime.database, viewer, visit.id)
-  if (!kind) throw new Problem(404, 'That key was not found', 'Nothing was changed. Open Settings to see your keys.')
-  return { id: visit.id, kind }
+async function ownKey(visit: Visit, viewer: Viewer): Promise<OwnKey> {
+  const key = await findOwnKey(visit.runtime.database, viewer, visit.id)
+  if (!key) throw new Problem(404, 'That key was not found', 'Nothing was changed. Open Settings to see your keys.')
+  return key
 }
 
 export async function showSettings(visit: Visit): Promise<Response> {
   const viewer = await viewerOf(visit)
-  if (!viewer) return askToSignIn(visit, 'Settings is where you manage your keys and see their use.')
-  const done = DONE.get(visit.query.get('done') ?? '')
-  return show(visit, viewer, { news: done && notice('good', done) })
+  if (viewer) return show(visit, viewer, await doneIn(visit, viewer))
+  const reason = 'Settings is where you manage your keys and see their use.'
+  return askToSignIn(visit, signInPage(visit.runtime, 401, 'Sign in', reason))
 }
 
-/** The token is shown in this answer, with no redirect, because it is stored nowhere. So all else is read first. */
-async function createAndShow(
-  visit: Visit,
-  viewer: Viewer,
-  options: KeyOptions & { name: string; user: string | null },
-): Promise<Response> {
-  const { runtime } = visit
-  if (await hasWorkingKeys(runtime.database, viewer, MOST_KEYS)) {
-    throw invalid(`You have ${MOST_KEYS} keys, which is the most. Revoke one first.`)
+function outcomeOf(visit: Visit, key: NewKey, name: string, entered: Fields): Outcome {
+  const refused = (text: Content): Outcome => ({ status: 409, news: notice('bad', text) })
+  switch (key.state) {
+    case 'ready':
+      return { news: newKeyCard(visit.runtime, name, key.token) }
+    case 'shown-before':
+      return refused(
+        html`This form created ${named(name)} earlier, and a key is not shown again. If you did not copy it, revoke it and create another.`,
+      )
+    case 'ended':
+      return refused(
+        html`This form created ${named(name)} earlier, and that key no longer works. No other was created.`,
+      )
+    case 'too-many':
+      return { ...refused(`You have ${MOST_KEYS} keys, which is the most. Revoke one first.`), status: 400, entered }
   }
-  const overview = await overviewFor(runtime, viewer, new URLSearchParams())
-  const { token } = await visit.operations.keys.create({ id: viewer.account.id }, options)
-  const lists = await keyListsOf(runtime.database, viewer, overview.query)
-  const news = newKeyCard(runtime, options.name, token)
-  return visit.show(settingsPage(runtime, viewer, { ...overview, ...lists }, { news }))
 }
 
+/** The token is shown in this answer, with no redirect, because it is stored nowhere. */
 export async function createKey(visit: Visit): Promise<Response> {
-  const { viewer, form } = await submittedForm(visit)
-  const { definition } = visit.runtime
-  try {
-    const options = {
-      name: checkedText("A key's name", form.get('name')?.trim()),
-      scopes: scopesIn(form, Object.keys(definition.scopes)),
-      expiresAt: expiryIn(form),
-      dailyCredits: definition.credits && dailyCreditsIn(form),
-      user: viewer.user,
-    }
-    return await inTurn(visit.runtime, viewer.account.id, () => createAndShow(visit, viewer, options))
-  } catch (error) {
-    return showMistake(visit, viewer, error, form)
+  const submission = await submittedForm(visit)
+  const { viewer, form } = submission
+  const { runtime } = visit
+  const entered = new Fields(form)
+  const wanted = {
+    name: entered.name(),
+    expiresAt: entered.expiry(),
+    dailyCredits: runtime.definition.credits && entered.dailyCredits(),
+    scopes: entered.scopes(Object.keys(runtime.definition.scopes)),
   }
+  if (entered.mistakeCount > 0) {
+    const text = html`No key was created. <a href="#create">The form</a> has ${counted(entered.mistakeCount, 'mistake')}.`
+    return show(visit, viewer, { status: 400, news: notice('bad', text), entered })
+  }
+  return inTurn(runtime, viewer.account.id, async () => {
+    // All else is read first, so that little can fail between making the key and showing it.
+    const overview = await overviewFor(runtime, viewer, new URLSearchParams())
+    const outcome = outcomeOf(visit, await makeKeyOnce(visit, submission, wanted), wanted.name, entered)
+    const lists = await keyListsOf(runtime, viewer, overview.query)
+    return visit.show(settingsPage(runtime, viewer, { ...overview, ...lists }, outcome))
+  })
+}
+
+function showEnded(visit: Visit, viewer: Viewer, key: OwnKey): Promise<Response> {
+  const state = key.kind === 'grant' ? 'is disconnected' : key.isRevoked ? 'is revoked' : 'has expired'
+  const news = notice(
+    'bad',
+    html`${named(key.name)} ${state}, so it can spend nothing and its limit cannot be changed.`,
+  )
+  return show(visit, viewer, { status: 409, news, justEnded: key.kind }, placeAfter(visit, key))
 }
 
 export async function changeLimit(visit: Visit): Promise<Response> {
   const { viewer, form } = await submittedForm(visit)
-  const { id } = await ownKey(visit, viewer)
-  try {
-    await visit.operations.keys.update(id, { dailyCredits: dailyCreditsIn(form) })
-  } catch (error) {
-    return showMistake(visit, viewer, error)
+  const key = await ownKey(visit, viewer)
+  if (key.hasEnded) return showEnded(visit, viewer, key)
+  const fields = new Fields(form)
+  const dailyCredits = fields.dailyCredits()
+  if (fields.mistakeCount > 0) {
+    const news = notice('bad', html`<a href="#limit-${key.id}">The daily limit of ${named(key.name)}</a> is unchanged.`)
+    return show(visit, viewer, { status: 400, news, managed: { id: key.id, fields } })
   }
-  return showDone(visit, 'limit')
+  await visit.operations.keys.update(key.id, { dailyCredits })
+  return showDone(visit, 'limit', { ...key, dailyCredits })
 }
 
 export async function revokeKey(visit: Visit): Promise<Response> {
   const { viewer } = await submittedForm(visit)
-  const { id, kind } = await ownKey(visit, viewer)
-  await visit.operations.keys.revoke(id)
-  return showDone(visit, kind)
+  const key = await ownKey(visit, viewer)
+  await visit.operations.keys.revoke(key.id)
+  return showDone(visit, 'revoke', { ...key, hasEnded: true })
 }

@@ -3,7 +3,7 @@ import { connect } from '../../operations/connect.js'
 import { notes, useNotesServer } from '../../test-support/notes.js'
 import { variantOf } from '../test-support/variant.js'
 import { signedIn, through, tokenIn, Visitor } from '../test-support/visitor.js'
-import { MOST_KEYS } from './routes.js'
+import { MOST_KEYS } from './new-key.js'
 
 const loaded = vi.hoisted(() => [])
 const noting = vi.hoisted(() => (name) => (original) => loaded.push(name) && original())

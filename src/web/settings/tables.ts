@@ -1,6 +1,7 @@
 import { number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
-import { named, table } from '../pages/parts.js'
+import { type Column, named, table } from '../pages/parts.js'
+import type { Viewer } from '../sign-in/session.js'
 import type { CallRow, LedgerRow, LimitRow } from './overview.js'
 import { type ListPage, noRows } from './paging.js'
 
@@ -12,13 +13,20 @@ const ENTRY_KINDS: Record<string, string> = {
 
 const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
-export function callsTable(calls: ListPage<CallRow>): Html {
+/** For the whole account's view, where any row has a user. */
+export function userColumn<Row extends { user: string | null }>(rows: Row[], viewer: Viewer): Column<Row> | false {
+  const isWanted = viewer.user === null && rows.some(({ user }) => user !== null)
+  return isWanted && { heading: 'User', cell: ({ user }) => user !== null && named(user) }
+}
+
+export function callsTable(calls: ListPage<CallRow>, viewer: Viewer): Html {
   if (calls.rows.length === 0) return noRows(calls, 'No recent calls.')
   const result = ({ outcome, count }: CallRow): Html =>
     html`<span class="badge ${outcome === 'ok' ? 'good' : 'bad'}">${outcome}</span>${count > 1 && ` × ${number(count)}`}`
   return table('Recent calls', calls.rows, [
     { heading: 'Time', cell: (call) => time(call.at, 'minute') },
     { heading: 'Key or app', cell: (call) => named(call.key) },
+    userColumn(calls.rows, viewer),
     { heading: 'Tool', cell: (call) => (call.tool ? html`<code>${call.tool}</code>` : 'Whole request') },
     { heading: 'Result', cell: result },
   ])
@@ -36,13 +44,14 @@ function signed({ amount }: LedgerRow): Content {
 }
 
 /** The running balance is left out for one user, since it moves with the others' spending. */
-export function ledgerTable(ledger: ListPage<LedgerRow>, showsBalance: boolean): Html {
+export function ledgerTable(ledger: ListPage<LedgerRow>, viewer: Viewer): Html {
   if (ledger.rows.length === 0) return noRows(ledger, 'No entries.')
   return table('Ledger', ledger.rows, [
     { heading: 'Time', cell: (entry) => time(entry.at, 'minute') },
     { heading: 'Entry', cell: entryText },
+    userColumn(ledger.rows, viewer),
     { heading: 'Credits', cell: signed, isNumber: true },
-    showsBalance && { heading: 'Balance', cell: (entry) => number(Number(entry.balance)), isNumber: true },
+    viewer.user === null && { heading: 'Balance', cell: (entry) => number(Number(entry.balance)), isNumber: true },
   ])
 }
 
