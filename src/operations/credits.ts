@@ -48,6 +48,8 @@ const ENTRY: OptionRules<EntryOptions> = { idempotencyKey: null, note: null }
 const TIMEOUT_MS = 30_000
 const RECONCILE = fileURLToPath(new URL('reconcile.sql', import.meta.url))
 
+const inWords = (credits: number): string => `${credits} ${credits === 1 ? 'credit' : 'credits'}`
+
 function toEntry(row: Row): LedgerEntry {
   return {
     id: Number(row.id),
@@ -83,7 +85,7 @@ async function append(
 ): Promise<LedgerEntry> {
   if (entry.amount < 0 && balance + entry.amount < held) {
     const holds = held > 0 ? `, of which running calls hold ${held}` : ''
-    throw new LintelError('low_balance', `Cannot take ${-entry.amount} credits: the balance is ${balance}${holds}.`)
+    throw new LintelError('low_balance', `Cannot take ${inWords(-entry.amount)}: the balance is ${balance}${holds}.`)
   }
   if (!Number.isSafeInteger(balance + entry.amount)) throw invalid(`A balance cannot pass ${Number.MAX_SAFE_INTEGER}.`)
   const [row] = await session.asOwner((sql) => sql`insert into lintel.ledger ${sql(entry)} returning *`)
@@ -129,7 +131,7 @@ export function creditOperations({ database }: Store): Credits {
       if (entry.amount !== amount) {
         throw new LintelError(
           'conflict',
-          `That idempotency key was used for a ${entry.kind} of ${Math.abs(entry.amount)} credits.`,
+          `That idempotency key was used for a ${entry.kind} of ${inWords(Math.abs(entry.amount))}.`,
         )
       }
       await session.commit()

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { Identity } from '../store/identify.js'
 import { type Credential, Credentials } from './admission/credentials.js'
+import type { Decision } from './admission/plan.js'
 import { answerMessages } from './answers.js'
 import { refusalForFailure } from './failure.js'
 import type { Place } from './fairness/places.js'
@@ -34,6 +35,7 @@ function presentedIn({ headers: { authorization } }: Incoming): string | undefin
 class Exchange {
   private readonly startedAt = performance.now()
   private identity: Identity | undefined
+  private decision: Decision | undefined
   private id: RequestId | undefined
   private place: Place | undefined
   private readonly report: RequestReport = {
@@ -63,6 +65,7 @@ class Exchange {
     if (outcome instanceof Refusal) {
       report.code = outcome.code
       outcome = refusalReply(outcome, runtime.definition, this.id)
+      runtime.credentials.challenges.readdress(outcome.headers, this.incoming.headers.host)
       discardBody(this.incoming, runtime.definition.http.bodyTimeoutMs)
     }
     if (typeof outcome.body === 'string') this.place?.hold('replies', outcome.body.length)
@@ -107,6 +110,7 @@ class Exchange {
 
     const { identity, decision } = admitted
     this.identity = identity
+    this.decision = decision
     this.id = envelope.id
     await turns.take(account)
     if (decision.refusal) return decision.refusal
@@ -162,7 +166,10 @@ class Exchange {
     if (identity) {
       report.accountId = identity.account.id
       report.keyId = identity.keyId
-      if (report.calls.length === 0) activity.record(identity.keyId, '', report.code ?? null)
+      if (report.calls.length === 0) {
+        const refused = report.code === undefined ? undefined : this.decision?.toolsRefused()
+        for (const tool of refused?.length ? refused : ['']) activity.record(identity.keyId, tool, report.code ?? null)
+      }
       for (const { tool, outcome } of report.calls) activity.record(identity.keyId, tool, outcome)
     }
     log.info(report, 'request')

@@ -6,6 +6,8 @@ export interface RefusalDetails {
   /** For the sentence's placeholders. */
   values?: Record<string, SentenceValue>
   waitMs?: number
+  /** Gives the sentence `{cost}`, and `{credits}` with its noun. */
+  cost?: number
   /** Added to an HTTP refusal's `error.data`. */
   data?: Record<string, unknown>
   headers?: Record<string, string>
@@ -28,6 +30,11 @@ export class Refusal {
     if (this.retryAfter !== undefined) {
       values.retryAfter = this.retryAfter
       values.wait = fill(this.retryAfter === 1 ? phrases.second : phrases.seconds, { count: this.retryAfter })
+    }
+    const { cost } = this.details
+    if (cost !== undefined) {
+      values.cost = cost
+      values.credits = fill(cost === 1 ? phrases.credit : phrases.credits, { count: cost })
     }
     return fill(sentences[this.code], values)
   }

@@ -7,6 +7,8 @@ export interface Identity {
   /** Changes when anything else here does. */
   revision: number
   keyId: string
+  /** The key is an OAuth app's grant. */
+  isApp: boolean
   user: string | null
   scopes: string[]
   account: { id: string; name: string; externalId: string | null; plan: string | null }

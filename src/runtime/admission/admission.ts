@@ -5,11 +5,14 @@ import type { Definition } from '../definition.js'
 import type { Envelope } from '../protocol/messages.js'
 import { Refusal } from '../refusal.js'
 import type { Credential, Credentials } from './credentials.js'
-import { AdmissionPlan, type Decision } from './plan.js'
+import { AdmissionPlan, type Decision, lacksScope } from './plan.js'
+import { StepUps } from './step-up.js'
 
 export class Admission {
   readonly countsAddresses: boolean
   private readonly admitter: ReturnType<typeof createAdmitter>
+  /** Where a missing scope is a tool error, which would leave an app no way to ask for more. */
+  private readonly stepUps: StepUps | undefined
 
   constructor(
     private readonly definition: Definition,
@@ -18,6 +21,7 @@ export class Admission {
   ) {
     this.countsAddresses = definition.limits.some((limit) => limit.per === 'ip')
     this.admitter = createAdmitter(database, credentials.exchangeLimit?.rememberMs ?? null)
+    if (definition.http.oauth && definition.missingScope !== 'http') this.stepUps = new StepUps(database)
   }
 
   /** Rechecks the credential and charges the request's budgets. A bare refusal means that the credential is no good. */
@@ -29,7 +33,10 @@ export class Admission {
     const { tokenHash, address } = credential
     let identity: Identity | Refusal = presumed
     while (!(identity instanceof Refusal)) {
-      const plan = new AdmissionPlan(this.definition, this.credentials.challenges, envelope, identity, address)
+      const stepUps = identity.isApp && lacksScope(envelope, identity) ? this.stepUps : undefined
+      const isChallenged = stepUps !== undefined && (await stepUps.shouldChallenge(identity.keyId, tokenHash))
+      const definition: Definition = isChallenged ? { ...this.definition, missingScope: 'http' } : this.definition
+      const plan = new AdmissionPlan(definition, this.credentials.challenges, envelope, identity, address)
       const verdict = await this.admitter.submit(identity.account.id, {
         tokenHash,
         address,

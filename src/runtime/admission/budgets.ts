@@ -53,12 +53,18 @@ export function reachOfLimits(limits: readonly LimitRule[]): Record<string, numb
   )
 }
 
+/** Whatever a limit counts is worded with one of these nouns first. */
+function wordsFor({ name, wording }: LimitRule, max: number): Record<string, string | number> {
+  const counts = max === 1 ? wording.counts.replace(/\b(call|message|exchange)s\b/, '$1') : wording.counts
+  return { limit: name, max, ...wording, counts }
+}
+
 export function limitRefusal(
   limit: LimitRule,
   max: number,
   { waitMs, freeAt }: { waitMs: number; freeAt?: Date },
 ): Refusal {
-  const values = { limit: limit.name, max, ...limit.wording }
+  const values = wordsFor(limit, max)
   const data = { limit: limit.name }
   return limit.period && freeAt
     ? new Refusal('quota_exceeded', { values: { ...values, resetsAt: timeInSentence(freeAt) }, waitMs, data })
@@ -68,7 +74,7 @@ export function limitRefusal(
 /** No wait makes room for such a batch, but a 429 must name one. */
 export function oversizedBatchRefusal({ limit, max }: LimitCharge): Refusal {
   return new Refusal('batch_over_limit', {
-    values: { limit: limit.name, max, ...limit.wording },
+    values: wordsFor(limit, max),
     waitMs: limit.windowMs ?? DAY_MS,
     data: { limit: limit.name },
   })

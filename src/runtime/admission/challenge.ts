@@ -1,5 +1,7 @@
+import type { Identity } from '../../store/identify.js'
 import type { Definition } from '../definition.js'
-import { Refusal } from '../refusal.js'
+import { originCalled } from '../http/origins.js'
+import { fill, Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
 
 export const RESOURCE_METADATA_PATH = '/.well-known/oauth-protected-resource/mcp'
@@ -9,6 +11,8 @@ export class Challenges {
   readonly noCredential: Refusal
   /** The same for every dead credential, so that none can be told from another. */
   readonly deadCredential: Refusal
+  /** An outside issuer may know the spec's scopes by other names. */
+  scopesToRequest = (scopes: string[]): string[] => scopes
 
   constructor(
     private readonly definition: Definition,
@@ -19,15 +23,26 @@ export class Challenges {
   }
 
   /** Names the scopes already held as well: a 1.x client that steps up asks only for those named. */
-  missingScope(tool: Tool, missing: string[], held: readonly string[]): Refusal {
-    const values = { scope: missing.join(', '), tool: tool.name }
+  missingScope(tool: Tool, missing: string[], { scopes: held, isApp }: Identity): Refusal {
+    const { phrases } = this.definition
+    const kind = isApp ? 'app' : 'key'
+    const remedy = fill(phrases[`remedy.${kind}`], { settings: `${this.publicUrl}/settings` })
+    const values = { scope: missing.join(', '), tool: tool.name, holder: phrases[`holder.${kind}`] as string, remedy }
     const declared = held.filter((scope) => Object.hasOwn(this.definition.scopes, scope))
     const headers = this.header({
       error: 'insufficient_scope',
-      scope: [...new Set([...missing, ...declared])].join(' '),
+      scope: this.scopesToRequest([...new Set([...missing, ...declared])]).join(' '),
       error_description: new Refusal('insufficient_scope', { values }).sentence(this.definition),
     })
     return new Refusal('insufficient_scope', { values, headers })
+  }
+
+  /** Points a reply's challenge, if it has one, to the metadata under the name that the client called. */
+  readdress(headers: Record<string, string>, host: string | undefined): void {
+    const challenge = headers['www-authenticate']
+    if (challenge === undefined) return
+    const called = originCalled(this.publicUrl, host) + RESOURCE_METADATA_PATH
+    headers['www-authenticate'] = challenge.replace(this.publicUrl + RESOURCE_METADATA_PATH, called)
   }
 
   private header(parameters: Record<string, string>): Record<string, string> {

@@ -12,10 +12,16 @@ export interface Decision {
   refusal: Refusal | undefined
   /** Messages that are refused within a 200. */
   refusedMessages: Map<Message, Refusal> | undefined
+  /** The tools whose calls a refusal of the whole request is about. */
+  toolsRefused(): string[]
 }
 
 function missingScopes({ needs }: Tool, { scopes }: Identity): string[] {
   return needs.filter((need) => !need.satisfiedBy.some((scope) => scopes.includes(scope))).map((need) => need.scope)
+}
+
+export function lacksScope({ messages }: Envelope, identity: Identity): boolean {
+  return messages.some(({ tool }) => tool && missingScopes(tool, identity).length > 0)
 }
 
 /** Of several full budgets, the one that reopens last: only its wait is long enough. */
@@ -59,6 +65,12 @@ export class AdmissionPlan implements Decision {
     return this
   }
 
+  toolsRefused(): string[] {
+    const tools = this.envelope.messages.flatMap(({ tool }) => tool ?? [])
+    const isForScope = this.refusal?.code === 'insufficient_scope'
+    return tools.filter((tool) => !isForScope || missingScopes(tool, this.identity).length > 0).map(({ name }) => name)
+  }
+
   private refuse(message: Message, refusal: Refusal): void {
     this.refusedMessages ??= new Map()
     this.refusedMessages.set(message, refusal)
@@ -70,10 +82,10 @@ export class AdmissionPlan implements Decision {
     const missingFor = ({ tool }: Message): string[] => missingScopes(tool as Tool, identity)
     const [first] = lacking
     if (first && this.definition.missingScope === 'http') {
-      return challenges.missingScope(first.tool as Tool, [...new Set(lacking.flatMap(missingFor))], identity.scopes)
+      return challenges.missingScope(first.tool as Tool, [...new Set(lacking.flatMap(missingFor))], identity)
     }
     for (const message of lacking) {
-      this.refuse(message, challenges.missingScope(message.tool as Tool, missingFor(message), identity.scopes))
+      this.refuse(message, challenges.missingScope(message.tool as Tool, missingFor(message), identity))
     }
     return undefined
   }

@@ -36,10 +36,11 @@ function assertCredits(credits: unknown, most: number, source: string): asserts 
 function creditRefusal(hold: Exclude<HoldResult, EarlierCall | { outcome: 'held' }>, cost: number): Refusal {
   if (hold.outcome === 'trial_ended')
     return new Refusal(hold.outcome, { values: { endedAt: timeInSentence(hold.endedAt) } })
-  if (hold.outcome === 'low_balance') return new Refusal(hold.outcome, { values: { cost, available: hold.available } })
+  if (hold.outcome === 'low_balance') return new Refusal(hold.outcome, { cost, values: { available: hold.available } })
   const { dailyLimit, used, resetsAt, now } = hold
   return new Refusal(hold.outcome, {
-    values: { cost, dailyLimit, used, remaining: Math.max(0, dailyLimit - used), resetsAt: timeInSentence(resetsAt) },
+    cost,
+    values: { dailyLimit, used, remaining: Math.max(0, dailyLimit - used), resetsAt: timeInSentence(resetsAt) },
     // Tomorrow helps only a call that fits within a whole day's limit.
     waitMs: cost <= dailyLimit ? Date.parse(resetsAt) - Date.parse(now) : undefined,
   })
@@ -51,7 +52,7 @@ async function quote(execution: Execution): Promise<number> {
   const cost = await tool.stages.cost?.(input, execution.context)
   assertCredits(cost, Number.MAX_SAFE_INTEGER, 'cost')
   const maxCredits = input.maxCredits as number
-  if (cost > maxCredits) throw new Refused(new Refusal('over_max_credits', { values: { cost, maxCredits } }))
+  if (cost > maxCredits) throw new Refused(new Refusal('over_max_credits', { cost, values: { maxCredits } }))
   return cost
 }
 

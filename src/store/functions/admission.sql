@@ -19,6 +19,7 @@ begin
     select asked.ordinal, asked.hash, asked.address, (
       select json_build_object(
         'revision', revision, 'keyId', key_id, 'user', user_id, 'scopes', scopes,
+        'isApp', (select kind = 'grant' from lintel.keys where id = live.key_id),
         'account', json_build_object('id', account_id, 'name', account_name, 'externalId', external_id, 'plan', plan)
       )
       from lintel.live_tokens live where live.hash = asked.hash

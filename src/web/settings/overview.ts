@@ -108,7 +108,7 @@ async function spendingOf({ database }: Runtime, { account, user }: Viewer, quer
 }
 
 async function limitsOf({ database, definition }: Runtime, { account, user }: Viewer): Promise<LimitRow[]> {
-  const anyKey = { revision: 0, keyId: '', scopes: [], account, user }
+  const anyKey = { revision: 0, keyId: '', isApp: false, scopes: [], account, user }
   const charges = definition.limits
     .map((limit) => chargeFor(limit, anyKey, '', 0, 0))
     .filter(({ max }) => max !== UNLIMITED)
