@@ -2,9 +2,10 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } fr
 import { crowd } from '../test-support/crowd.js'
 import { useNotesServer } from '../test-support/notes.js'
 import { App } from './test-support/app.js'
-import { CHROMIUM, launchChromium } from './test-support/chromium.js'
+import { CHROMIUM, clickTwice, isOnScreen, launchChromium, onPhone } from './test-support/chromium.js'
 import { serveLocally } from './test-support/local-server.js'
 
+const SOON = { timeout: 20_000 }
 const isSkipped = !CHROMIUM && process.env.CI !== 'true'
 if (isSkipped)
   process.stderr.write('Skipping the browser tests: Chromium is not on PATH, and CHROMIUM_PATH is not set.\n')
@@ -107,6 +108,119 @@ describe.skipIf(isSkipped)('in Chromium', () => {
     } finally {
       site.close()
     }
+  })
+
+  describe('on a phone, 100 ms away', () => {
+    const button = (name) => page.getByRole('button', { name, exact: true })
+    let site = null
+    beforeAll(async () => {
+      site = await serveLocally((_request, response) => response.end('Back in the app'))
+    })
+    afterAll(() => site?.close())
+    beforeEach(async () => {
+      await signIn()
+      await onPhone(page)
+    })
+    const register = () => App.register(fetch, server.origin, { redirect_uris: [`${site.origin}/callback`] })
+
+    async function redeemed(app) {
+      await page.getByText('Back in the app').waitFor()
+      const { access_token } = await app.redeem(new URL(page.url()).searchParams.get('code'))
+      return (await server.wire(access_token).call('whoami')).output
+    }
+
+    test.each([50, 170])('two clicks on Allow, %i ms apart, connect the app, and Back says so', async (gapMs) => {
+      const app = await register()
+      await page.goto(app.authorizationUrl())
+      await clickTwice(button('Allow'), gapMs)
+      expect(await redeemed(app)).toMatchObject({ account })
+      await page.goBack()
+      await page.getByText('The app is connected').waitFor()
+    })
+
+    test('two clicks on Create key make one key, and show it', async () => {
+      await page.getByLabel('Name', { exact: true }).fill('Laptop')
+      await clickTwice(button('Create key'), 60)
+      const token = await page.locator('#token').textContent()
+      expect(await isOnScreen(page.locator('#token'))).toBe(true)
+      expect((await server.wire(token).ping()).status).toBe(200)
+      expect(await server.keys.list({ account })).toHaveLength(1)
+    })
+
+    test('without JavaScript, mistakes are at their fields, and a reload makes no second key', async () => {
+      await page.close()
+      page = await browser.newPage({ javaScriptEnabled: false })
+      await signIn()
+      await onPhone(page)
+      const limit = page.getByLabel('Daily credit limit')
+      await page.getByLabel('Expires').selectOption('30')
+      await limit.fill('ten')
+      for (const box of await page.getByRole('checkbox').all()) await box.uncheck()
+      await press('Create key')
+      await expect
+        .poll(() => page.locator('form .mistake').allTextContents(), SOON)
+        .toEqual(
+          ['Give the key a name', 'whole number', 'at least one scope'].map((words) => expect.stringContaining(words)),
+        )
+      await expect.poll(() => isOnScreen(page.locator('#name-mistake')), SOON).toBe(true)
+      expect([await limit.inputValue(), await page.getByLabel('Expires').inputValue()]).toEqual(['ten', '30'])
+
+      await page.getByLabel('Name', { exact: true }).fill('Laptop')
+      await limit.fill('10')
+      await page.getByLabel('Read your notes').check()
+      await press('Create key')
+      const token = await page.locator('#token').textContent()
+      await page.reload()
+      expect(await page.locator('#token').textContent()).toBe(token)
+      expect(await server.keys.list({ account })).toHaveLength(1)
+    })
+
+    test('a bad limit stays in its open panel, and a stale form leads on when it is reloaded', async () => {
+      await server.key(account, { name: 'Laptop' })
+      await page.reload()
+      await page.getByLabel('Manage Laptop').click()
+      const limit = page.getByRole('listitem').getByLabel('Daily credit limit')
+      await limit.fill('1e3')
+      await press('Save limit')
+      await expect.poll(() => isOnScreen(page.getByText('must be a whole number')), SOON).toBe(true)
+      expect(await limit.inputValue()).toBe('1e3')
+
+      await page.request.get((await server.accounts.link(account)).url)
+      await press('Save limit')
+      await page.getByText('That form was not accepted').waitFor()
+      await page.waitForLoadState()
+      expect((await page.reload()).status()).toBe(200)
+      await page.getByLabel('Manage Laptop').waitFor()
+    })
+
+    test('consent goes on as another account, and Enter means Allow', async () => {
+      const app = await register()
+      await page.goto(app.authorizationUrl())
+      await press('Use another account')
+      await button('Cancel and return to the app').waitFor()
+      await page.goto((await server.accounts.link(account, { user: 'bob' })).url)
+      await page.getByLabel('Daily credit limit').press('Enter')
+      expect(await redeemed(app)).toMatchObject({ user: 'bob' })
+    })
+
+    test('the docs lead to each tool, back to their contents, and to the contract', async () => {
+      await page.goto(`${server.origin}/docs`)
+      const contents = page.getByRole('navigation', { name: 'On this page' })
+      const shown = await contents.getByRole('link').allTextContents()
+      expect(shown).toEqual(expect.arrayContaining([...server.runtime.tools.keys()]))
+      const broken = () => [...document.links].filter(({ hash }) => hash && !document.getElementById(hash.slice(1)))
+      expect(await page.evaluate(broken)).toEqual([])
+
+      await contents.getByRole('link', { name: 'buy_note', exact: true }).click()
+      expect(await isOnScreen(page.getByRole('heading', { name: 'buy_note', exact: true }))).toBe(true)
+      const back = page.getByRole('link', { name: 'Contents', exact: true })
+      expect(await isOnScreen(back)).toBe(true)
+      await back.click()
+      expect(await isOnScreen(contents.getByRole('link').first())).toBe(true)
+
+      const contract = await page.getByRole('link', { name: 'the contract' }).getAttribute('href')
+      expect(await (await fetch(server.origin + contract)).json()).toHaveProperty('tools.buy_note')
+    })
   })
 
   test('no page is wider than a phone, and every field has a label', async () => {

@@ -83,8 +83,10 @@ const docsPage = perRuntime(async (runtime): Promise<Page> => {
         <a href="${PATHS.openapi}">OpenAPI document</a>.
       </p>
     </div>`,
-    main: html`<article class="prose">${parts.map((part) => part.body)}</article>
-      <a class="button to-contents" href="#contents">Contents</a>`,
+    main: html`<article class="prose">
+      ${parts.map((part) => part.body)}
+      <a class="button to-contents" href="#contents">Contents</a>
+    </article>`,
   }
 })
 

@@ -1,8 +1,9 @@
 import { describe, expect, test, vi } from 'vitest'
 import { connect } from '../../operations/connect.js'
 import { notes, useNotesServer } from '../../test-support/notes.js'
+import { toolCall } from '../../test-support/wire.js'
 import { variantOf } from '../test-support/variant.js'
-import { signedIn, through, tokenIn, Visitor } from '../test-support/visitor.js'
+import { hiddenIn, signedIn, through, tokenIn, Visitor } from '../test-support/visitor.js'
 import { MOST_KEYS } from './new-key.js'
 
 const loaded = vi.hoisted(() => [])
@@ -16,7 +17,10 @@ const KEYS = '/settings/keys'
 const server = useNotesServer({
   overlay: {
     http: { oauth: false },
-    limits: { monthly: { counts: 'calls', per: 'account', max: { free: 777, pro: 8888 }, period: 'month' } },
+    limits: {
+      monthly: { counts: 'calls', per: 'account', max: { free: 777, pro: 8888 }, period: 'month' },
+      echoes: { counts: 'calls', tools: ['echo'], per: 'key', max: 1, window: '1h', refusal: 'http' },
+    },
   },
 })
 const stranger = () => new Visitor(through(server), server.origin)
@@ -60,6 +64,35 @@ test("the server's bare address leads a browser to the docs, and tells a client 
   expect((await fetch(server.origin)).url).toBe(`${server.origin}/docs`)
   const posted = await fetch(server.origin, { method: 'POST' })
   expect([posted.status, (await posted.json()).error.data.code]).toEqual([404, 'route_not_found'])
+})
+
+test('a person who strays gets a page with a way on, and a program gets JSON-RPC', async () => {
+  const asBrowser = { headers: { accept: 'text/html,*/*;q=0.8' } }
+  for (const [path, init, status, title] of [
+    ['/settings/key', {}, 404, 'That page was not found'],
+    ['/Settings/keys/x', {}, 404, 'That page was not found'],
+    ['/docs/tools', {}, 404, 'That page was not found'],
+    ['/settings/%zz', asBrowser, 404, 'That page was not found'],
+    ['/settings/nothing', { ...asBrowser, method: 'POST' }, 404, 'That page was not found'],
+    ['/setings', asBrowser, 404, 'That page was not found'],
+    ['/files/cut-short', asBrowser, 404, 'That link does not work'],
+    ['/mcp', asBrowser, 405, 'This address is for apps'],
+  ]) {
+    const page = await stranger().open(path, init)
+    expect([page.status, page.text], path).toEqual([
+      status,
+      expect.stringMatching(`${title}.*Open Settings Read the docs`),
+    ])
+  }
+  for (const [path, init] of [['/setings'], ['/mcp'], ['/docs', { method: 'POST' }]]) {
+    expect(JSON.parse((await stranger().open(path, init)).html), path).toHaveProperty('error.data.code')
+  }
+
+  const { account, keyId } = await server.caller()
+  const { visitor } = await signedIn(server, account)
+  for (const path of ['/settings/sign-out', `${KEYS}/${keyId}/limit`, `${KEYS}/${keyId}/revoke`]) {
+    expect((await visitor.open(path)).text).toContain('Create a key')
+  }
 })
 
 describe('signing in', () => {
@@ -217,6 +250,119 @@ describe('keys', () => {
   })
 })
 
+describe('a slip', () => {
+  const fields = { name: 'Laptop', scopes: 'notes:read', expiresInDays: '7', dailyCredits: '5' }
+  const noticeIn = ({ html }) =>
+    /class="notice (\w+)"[^>]*>(.*?)<\/p>/s.exec(html)?.slice(1).join(': ').replace(/<.*?>/g, '')
+
+  async function start(options) {
+    const caller = await server.caller(options)
+    // The second has a line of its own for the account's pages, as another instance has.
+    const instances = [through(server), appFor({})]
+    let turn = 0
+    const { visitor, page } = await signedIn(server, caller.account, {
+      send: (url, init) => instances[turn++ % 2](url, init),
+    })
+    const post = (action, more) => visitor.submit(page, action, { ...hiddenIn(page), ...more })
+    return { ...caller, visitor, page, post }
+  }
+
+  test('Create key makes one key however often it is sent, and shows it while it is new', async () => {
+    const { account, accountId, post } = await start()
+    const answers = [...(await Promise.all([1, 2, 3, 4].map(() => post(KEYS, fields)))), await post(KEYS, fields)]
+    const [token, ...others] = new Set(answers.map(tokenIn))
+    expect([others, (await server.wire(token).ping()).status]).toEqual([[], 200])
+
+    await server.sql`update lintel.keys set created_at = created_at - interval '6 minutes' where account_id = ${accountId}`
+    const later = await post(KEYS, fields)
+    expect([tokenIn(later), noticeIn(later)]).toEqual([undefined, expect.stringContaining('not shown again')])
+    await server.keys.revoke((await keysOf(account))[0].id)
+    expect(noticeIn(await post(KEYS, fields))).toContain('no longer works')
+    expect(await keysOf(account)).toHaveLength(2)
+  })
+
+  test('other fields, a new page or another session make another key', async () => {
+    const { account, visitor, page, post } = await start()
+    const other = await signedIn(server, account)
+    const first = await post(KEYS, fields)
+    const answers = [
+      first,
+      await post(KEYS, { ...fields, name: 'Phone' }),
+      await visitor.submit(first, KEYS, { ...hiddenIn(first), ...fields }),
+      await other.visitor.submit(other.page, KEYS, { once: hiddenIn(page).once, ...fields }),
+    ]
+    expect(new Set(answers.map(tokenIn).filter(Boolean)).size).toBe(4)
+  })
+
+  test('a limit, a revocation and signing out can each be sent twice', async () => {
+    const { account, keyId, post } = await start()
+    const twice = (action, more) => Promise.all([post(action, more), post(action, more)])
+    const limited = 'good: The daily limit is saved. From its next call, Key may spend 1 credit a day.'
+    expect((await twice(`${KEYS}/${keyId}/limit`, { dailyCredits: '1' })).map(noticeIn)).toEqual([limited, limited])
+    const revoked = 'good: The key is revoked. Key no longer works.'
+    expect((await twice(`${KEYS}/${keyId}/revoke`)).map(noticeIn)).toEqual([revoked, revoked])
+    for (const { text } of await twice('/settings/sign-out')) expect(text).toContain('You are signed out')
+    expect((await server.audit.list(account)).map(({ action }) => action)).toEqual([
+      'key.revoked',
+      'key.updated',
+      'key.created',
+    ])
+  })
+
+  test('a notice is shown only while it is true, and only to the session that earned it', async () => {
+    const { account, keyId, visitor, post } = await start()
+    const saved = await post(`${KEYS}/${keyId}/limit`, { dailyCredits: '7' })
+    const other = await signedIn(server, account)
+    expect(noticeIn(await other.visitor.open(saved.url))).toBeUndefined()
+    for (const done of [
+      'key',
+      'limit',
+      'grant',
+      `revoke.${keyId}`,
+      saved.url.searchParams.get('done').replace('limit', 'revoke'),
+    ]) {
+      expect(noticeIn(await visitor.open(`${KEYS}?done=${done}`))).toBeUndefined()
+    }
+    await server.keys.update(keyId, { dailyCredits: 8 })
+    expect(noticeIn(await visitor.open(saved.url))).toBeUndefined()
+  })
+
+  test.each([
+    ['revoked_at = now()', 'Key is revoked'],
+    ['expires_at = now()', 'Key has expired'],
+    ["kind = 'grant', revoked_at = now()", 'Key is disconnected'],
+  ])('with %s, no limit is saved', async (change, words) => {
+    const { account, keyId, post } = await start()
+    await server.sql`update lintel.keys set ${server.sql.unsafe(change)} where id = ${keyId}`
+    const answer = await post(`${KEYS}/${keyId}/limit`, { dailyCredits: '7' })
+    expect([answer.status, noticeIn(answer)]).toEqual([409, expect.stringContaining(`bad: ${words}`)])
+    expect((await keysOf(account))[0].dailyCredits).toBeNull()
+  })
+
+  test.each([
+    ['key', 'ended'],
+    ['grant', 'disconnected'],
+  ])('a %s that was just ended is in the open list "%s", wherever that was', async (kind, list) => {
+    const { keyId, post } = await start()
+    await server.sql`update lintel.keys set kind = ${kind} where id = ${keyId}`
+    const { html } = await post(`${KEYS}/${keyId}/revoke?${list}=2001-01-01,2001-01-01,${keyId}`)
+    expect(new RegExp(`id="${list}" open>.*?</details>`, 's').exec(html)[0]).toContain('<bdi>Key</bdi>')
+  })
+
+  test('a bad limit is shown at its key, though the list has moved on', async () => {
+    const { keyId, post } = await start()
+    const { status, html } = await post(`${KEYS}/${keyId}/limit?find=nothing`, { dailyCredits: '5.0' })
+    expect([status, html]).toEqual([400, expect.stringMatching(/<details open>.*value="5\.0".*-mistake"/s)])
+  })
+
+  test('a used link says who is still signed in', async () => {
+    const { url } = await server.accounts.link((await server.caller()).account, { user: 'ann' })
+    const visitor = stranger()
+    await visitor.open(url)
+    expect((await visitor.open(url)).text).toMatch(/no longer works.*signed in as ann at .*Open Settings/)
+  })
+})
+
 describe('use', () => {
   test('a user sees only their own keys, spending and calls, and the account sees all', async () => {
     const ann = await server.caller({ credits: 100, user: 'ann', plan: 'pro', dailyCredits: 50 })
@@ -234,10 +380,24 @@ describe('use', () => {
     expect(text).not.toMatch(/bob|list_notes|−20|Last used never/i)
 
     const whole = (await signedIn(server, ann.account)).page
-    for (const shown of ['Spent today 27', 'Key of Bob', 'User bob', 'list_notes', '−20 73', '+100 100']) {
+    for (const shown of ['Spent today 27', 'Key of Bob', 'User bob', 'list_notes', 'bob −20 73', '+100 100']) {
       expect(whole.text).toContain(shown)
     }
     expect(whole.html).toMatch(/<rect.*: 27 credits<\/title>/s)
+  })
+
+  test('a call names its user, and a refusal over HTTP names its tool', async () => {
+    const ann = await server.caller({ user: 'ann', scopes: ['notes:read'] })
+    expect((await ann.post([toolCall('list_notes', {}, 1), toolCall('create_note', { text: 'a' }, 2)])).status).toBe(
+      403,
+    )
+    await ann.call('echo')
+    const { status, json } = await ann.post(toolCall('echo', {}, 3))
+    expect([status, json.error.message]).toEqual([429, expect.stringContaining('limit of 1 call to echo per hour')])
+    const { text } = (await signedIn(server, ann.account)).page
+    for (const row of ['Key ann create_note insufficient_scope', 'Key ann echo rate_limited'])
+      expect(text).toContain(row)
+    expect(text).not.toMatch(/list_notes|Whole request/)
   })
 
   test('the ledger goes back page by page', async () => {

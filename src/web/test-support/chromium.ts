@@ -12,3 +12,25 @@ export async function launchChromium() {
   const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update']
   return chromium.launch({ executablePath: CHROMIUM, args })
 }
+
+/** A phone's screen, 100 ms away from every server. */
+export async function onPhone(page) {
+  await page.setViewportSize({ width: 360, height: 640 })
+  const session = await page.context().newCDPSession(page)
+  await session.send('Network.enable')
+  const unthrottled = { downloadThroughput: -1, uploadThroughput: -1 }
+  await session.send('Network.emulateNetworkConditions', { offline: false, latency: 100, ...unthrottled })
+}
+
+/** The second click comes while the first one's answer is on its way, and the browser drops that answer. */
+export function clickTwice(button, gapMs) {
+  return button.evaluate((element, gap) => {
+    element.click()
+    setTimeout(() => element.click(), gap)
+  }, gapMs)
+}
+
+export async function isOnScreen(locator) {
+  const { y, height } = await locator.boundingBox()
+  return y >= 0 && y + height <= locator.page().viewportSize().height
+}

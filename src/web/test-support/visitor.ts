@@ -69,3 +69,9 @@ export async function signedIn(server, account, { user, send = through(server) }
 }
 
 export const tokenIn = (page) => /lintel_[\da-f]{48}/.exec(page.html)?.[0]
+
+/** What a browser sends besides what is typed and ticked. */
+export function hiddenIn({ html }) {
+  const fields = html.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)
+  return Object.fromEntries([...fields].map(([, name, value]) => [name, unescaped(value)]))
+}

@@ -1,0 +1,212 @@
+import { beforeEach, describe, expect, test } from 'vitest'
+import { useNotesServer } from '../../test-support/notes.js'
+import { App, allow } from '../test-support/app.js'
+import { serveLocally } from '../test-support/local-server.js'
+import { variantOf } from '../test-support/variant.js'
+import { hiddenIn, signedIn, through } from '../test-support/visitor.js'
+
+const server = useNotesServer()
+const BOTH = ['notes:read', 'notes:write']
+let send = null
+let account = null
+let visitor = null
+let app = null
+
+beforeEach(async () => {
+  if (!send) {
+    // They share the database and no memory, as two instances do.
+    const instances = [through(server), variantOf(server, {})]
+    let turn = 0
+    send = (url, init) => instances[turn++ % 2](url, init)
+  }
+  await server.sql`delete from lintel.uses`
+  account = (await server.accounts.create(crypto.randomUUID())).name
+  ;({ visitor } = await signedIn(server, account, { user: 'ann', send }))
+  app = await App.register(send, server.origin)
+})
+
+const ask = (parameters) => visitor.open(app.authorizationUrl(parameters))
+const press = (page, choices) => allow(visitor, page, { ...hiddenIn(page), ...choices })
+const codeIn = ({ left }) => left.searchParams.get('code')
+const statusWith = async ({ access_token }) => (await server.wire(access_token).ping()).status
+const grant = async () => (await server.keys.list({ account }))[0]
+const isListed = async () => !(await visitor.open('/settings/keys')).text.includes('No app is connected')
+const signInAs = async (user) => visitor.open((await server.accounts.link(account, { user })).url)
+const signOut = (page) => visitor.submit(page, '/settings/sign-out')
+
+describe('a form that is sent twice', () => {
+  test.each([
+    ['at once', (page) => Promise.all([press(page), press(page), press(page)])],
+    ['in turn', async (page) => [await press(page), await press(page)]],
+  ])('Allow %s gives codes that all work, of one consent', async (_, sendAll) => {
+    const tokens = []
+    for (const answer of await sendAll(await ask())) tokens.push(await app.redeem(codeIn(answer)))
+    for (const pair of tokens) expect(await statusWith(pair)).toBe(200)
+    expect((await server.audit.list(account)).map(({ action }) => action)).toEqual(['grant.created'])
+
+    await app.post('revoke', { token: tokens[0].refresh_token })
+    for (const pair of tokens) expect(await statusWith(pair)).toBe(401)
+    expect((await grant()).revokedAt).not.toBeNull()
+  })
+
+  test('once the app has its tokens, the page says so and changes nothing, even after a disconnection', async () => {
+    const page = await ask()
+    const tokens = await app.redeem(codeIn(await press(page, { dailyCredits: '50' })))
+    await server.keys.update((await grant()).id, { dailyCredits: 5 })
+    const again = [await press(page, { dailyCredits: '50' }), await press(page, { decision: 'deny' })]
+    for (const { text } of [...again, await visitor.open(page.url)]) expect(text).toContain('The app is connected')
+    expect([await statusWith(tokens), (await grant()).dailyCredits]).toEqual([200, 5])
+
+    await server.keys.revoke((await grant()).id)
+    expect((await press(page)).text).toContain('no longer open')
+    expect((await grant()).revokedAt).not.toBeNull()
+  })
+
+  test('Deny reaches the app each time, and no Allow follows it', async () => {
+    const page = await ask()
+    for (const { left } of await Promise.all([1, 2].map(() => press(page, { decision: 'deny' })))) {
+      expect(Object.fromEntries(left.searchParams)).toMatchObject({
+        error: 'access_denied',
+        state: 'state-1',
+        iss: server.origin,
+      })
+    }
+    expect((await press(page)).text).toContain('You denied Test app')
+    expect(await grant()).toBeUndefined()
+  })
+
+  test('Deny takes back an Allow whose code is unused', async () => {
+    const page = await ask()
+    const code = codeIn(await press(page))
+    expect((await press(page, { decision: 'deny' })).left.searchParams.get('error')).toBe('access_denied')
+    expect((await app.redeem(code)).error).toBe('invalid_grant')
+  })
+
+  test('an app is listed only once it has tokens, and until then the page leads back to it', async () => {
+    const page = await ask()
+    await press(page)
+    expect(await isListed()).toBe(false)
+    const reopened = await visitor.open(page.url)
+    expect(reopened.text).toContain('has not finished connecting')
+    await app.redeem(codeIn(await press(reopened)))
+    await server.sql`delete from lintel.tokens`
+    expect(await isListed()).toBe(true)
+  })
+
+  test("nobody else gets a code for one person's Allow", async () => {
+    const page = await ask()
+    await press(page)
+    const { status, left } = await visitor.submit(await signInAs('bob'), page.url, { decision: 'allow', scopes: BOTH })
+    expect([status, left]).toEqual([400, undefined])
+  })
+})
+
+describe('a request from a connected app', () => {
+  const ticked = ({ html }) => [...html.matchAll(/value="([^"]+)" checked/g)].map(([, scope]) => scope)
+
+  test('shows what is held and what is new, and leaves unticked what was refused', async () => {
+    await app.connect(visitor, { parameters: { scope: 'notes:read' } })
+    const more = await ask()
+    expect(more.text).toMatch(/Give Test app more access.*New: it also asks to Write notes.*Already allowed Read your/)
+    expect(ticked(more)).toEqual(['notes:write', 'notes:read'])
+    await app.redeem(codeIn(await press(more, { scopes: 'notes:read' })))
+
+    const refused = await ask()
+    expect([ticked(refused), refused.text]).toEqual([
+      ['notes:read'],
+      expect.stringContaining('did not allow this before'),
+    ])
+    expect((await ask({ scope: 'notes:write' })).text).toContain('not part of this request Read your notes')
+    expect((await ask({ scope: 'notes:read' })).text).toContain('Allow Test app to use notes-mcp again?')
+  })
+
+  test.each([
+    { shown: '', typed: '', after: 5 },
+    { shown: '50', typed: '50', after: 5 },
+    { shown: '50', typed: '3', after: 3 },
+    { shown: '50', typed: '40', after: 5, asksAgain: true },
+    { shown: '50', typed: '', after: 5, asksAgain: true },
+  ])('a limit of 5 that is set while the page is open: %o', async ({ shown, typed, after, asksAgain }) => {
+    await app.connect(visitor, { choices: { dailyCredits: shown } })
+    const page = await ask()
+    await server.keys.update((await grant()).id, { dailyCredits: 5 })
+    const answer = await press(page, { dailyCredits: typed })
+    expect([answer.status, (await grant()).dailyCredits]).toEqual([asksAgain ? 409 : 303, after])
+    if (!asksAgain) return
+    expect(answer.text).toContain('was set to 5 credits')
+    await press(answer, { dailyCredits: typed })
+    expect((await grant()).dailyCredits).toBe(typed === '' ? null : Number(typed))
+  })
+
+  test('does not give back a scope that was taken away while the page was open', async () => {
+    await app.connect(visitor)
+    const page = await ask()
+    await server.keys.update((await grant()).id, { scopes: ['notes:read'] })
+    expect((await press(page)).text).toMatch(/lost some of its access.*New: it also asks to Write notes/)
+    expect((await grant()).scopes).toEqual(['notes:read'])
+  })
+})
+
+test('an unverified account is warned, and each mistake is named at its field', async () => {
+  expect((await ask()).text).not.toContain('not verified')
+  await server.accounts.update(account, { verified: false })
+  const page = await ask()
+  expect(page.text).toContain('This account is not verified')
+  const { status, html } = await press(page, { scopes: [], dailyCredits: '1e3' })
+  expect([status, html.match(/(?<=id=")\w+-mistake/g)]).toEqual([400, ['scopes-mistake', 'limit-mistake']])
+  expect(html).toContain('value="1e3"')
+})
+
+describe('when the session changes under the page', () => {
+  const userOf = async (answer) =>
+    (await server.wire((await app.redeem(codeIn(answer))).access_token).call('whoami')).output.user
+
+  test('after signing out, the request goes on at the next sign-in', async () => {
+    const page = await ask()
+    await signOut(page)
+    expect((await press(page)).text).toContain('Sign in, and you will be asked')
+    expect(await userOf(await press(await signInAs('bob')))).toBe('bob')
+  })
+
+  test('after signing out, the app can still be told no', async () => {
+    const page = await ask()
+    await signOut(page)
+    await visitor.open(page.url)
+    expect((await press(page, { decision: 'deny', csrf: [] })).left.searchParams.get('error')).toBe('access_denied')
+    expect((await signInAs('ann')).url.pathname).toBe('/settings/keys')
+  })
+
+  test('after signing in as someone else, that person is asked', async () => {
+    const page = await ask()
+    await signInAs('bob')
+    const again = await press(page)
+    expect([again.status, again.text, await grant()]).toEqual([403, expect.stringContaining('Acts as bob'), undefined])
+    expect(await userOf(await press(again))).toBe('bob')
+  })
+
+  test('another account can be chosen, twice over', async () => {
+    const page = await ask()
+    for (const _ of [1, 2]) expect((await press(page, { decision: 'change-account' })).text).toContain('Sign in, and')
+    expect(await userOf(await press(await signInAs('bob')))).toBe('bob')
+  })
+
+  test('an OpenID Connect provider is told to ask who is there', async () => {
+    const provider = await serveLocally((_request, response) => {
+      const metadata = { issuer: provider.origin, authorization_endpoint: `${provider.origin}/authorize` }
+      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(metadata))
+    })
+    const page = await ask()
+    visitor.send = variantOf(server, { settings: { oidcIssuer: provider.origin, oidcClientId: 'lintel' } })
+    const { left } = await press(page, { decision: 'change-account' }).finally(provider.close)
+    expect([left.origin, left.searchParams.get('prompt')]).toEqual([provider.origin, 'login'])
+  })
+
+  test('another site can neither deny nor sign the person out', async () => {
+    const page = await ask()
+    for (const decision of ['deny', 'change-account']) {
+      const { status } = await visitor.submit(page, page.url, { decision }, { origin: 'https://elsewhere.example' })
+      expect(status).toBe(403)
+    }
+    expect(await userOf(await press(page))).toBe('ann')
+  })
+})
