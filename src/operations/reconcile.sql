@@ -35,7 +35,7 @@ select
     from books, unnest(array[
       case when total <> balance then format('the balance is %s, but the ledger sums to %s', balance, total) end,
       case when first_wrong is not null then format('entry %s does not follow from those before it', first_wrong) end,
-      case when held > balance then format('%s credits are held of a balance of %s', held, balance) end,
+      case when held > balance then format('calls hold %s of a balance of %s', held, balance) end,
       case when counted <> charged then format('calls were charged %s, but daily limits count %s', charged, counted) end
     ]) problem
     where problem is not null

@@ -1,4 +1,5 @@
 import type { Key } from '../config/target.js'
+import { counted } from '../config/units.js'
 import { newMarker } from '../generate/lookalikes.js'
 import { withMarker } from '../generate/variations.js'
 import type { JsonObject } from '../json.js'
@@ -62,7 +63,7 @@ export const raceChecks = [
       const { replies, served, charged } = await race(run, run.owner, tool, await freshInputs(run.owner, tool, 4))
       if (served < 2) throw new Skip('The server served fewer than two of the calls.', 'circumstance', replies[0])
       const fair = charged >= served * price - 1e-6 && charged <= served * tool.cost + 1e-6
-      demand(fair, `a charge of ${served * price} for ${served} calls`, replies[0], `a charge of ${charged}`)
+      demand(fair, `a charge of ${served * price} for ${counted(served, 'call')}`, replies[0], `a charge of ${charged}`)
     },
   ),
 
@@ -134,13 +135,13 @@ export const overspendCheck = defineCheck(
       if (!affordable(count)) continue
       const { replies, served, charged } = await race(run, caller, tool, await freshInputs(caller, tool, count))
       const price = served > 0 ? charged / served : 0
-      const outcome = `${served} calls were served for ${charged} credits`
+      const outcome = `${counted(served, 'call')} served for ${counted(charged, 'credit')}`
       demand(charged <= balance, `at most the balance of ${balance} to be spent`, replies[0], outcome)
       // A balance that is cut off at zero hides what was given away.
       const cutOff = charged === balance && served === count && !Number.isInteger(price)
-      demand(!cutOff, `no more calls than ${balance} credits pay for`, replies[0], outcome)
+      demand(!cutOff, `no more calls than ${counted(balance, 'credit')} can pay for`, replies[0], outcome)
       if (served === 0 || served === count) throw new Skip(`No race for the last credits: ${outcome}.`, 'circumstance')
-      return `With ${balance} credits, ${served} of ${count} calls were served.`
+      return `With ${counted(balance, 'credit')}, ${served} of ${count} calls were served.`
     }
     throw new Skip('Needs keys.lowCredits, with credit for a few calls, and allow.spend to cover it.', 'circumstance')
   },

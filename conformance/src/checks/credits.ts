@@ -1,4 +1,5 @@
 import type { Role } from '../config/target.js'
+import { counted } from '../config/units.js'
 import type { JsonObject } from '../json.js'
 import type { Caller } from '../run/caller.js'
 import { type Check, defineCheck, defineChecks } from '../run/check.js'
@@ -13,7 +14,7 @@ const needs = 'credits.balance; allow.spend'
 
 function demandFreeRefusal(reply: Reply, charged: number, occasion: string): void {
   demand(isRefusal(reply), `a refusal ${occasion}`, reply)
-  demand(charged === 0, 'an unchanged balance after the refusal', reply, `${charged} credits were taken`)
+  demand(charged === 0, 'an unchanged balance after the refusal', reply, `a charge of ${counted(charged, 'credit')}`)
 }
 
 async function meteredCall(caller: Caller, tool: PaidTool, input: JsonObject): Promise<[Reply, number]> {
@@ -104,7 +105,7 @@ export const creditChecks = [
       const input = { ...base, [field ?? 'idempotencyKey']: { wrong: 'type' } }
       const [reply, charged] = await meteredCall(run.owner, tool, input)
       if (succeeded(reply)) throw new Skip('The server took the invalid input.', 'circumstance', reply)
-      demand(charged === 0, 'an unchanged balance', reply, `${charged} credits were taken`)
+      demand(charged === 0, 'an unchanged balance', reply, `a charge of ${counted(charged, 'credit')}`)
     },
   ),
 
@@ -120,7 +121,7 @@ export const creditChecks = [
       const input = await owner.resources.inputFor(tool)
       const { value: reply, charged } = await owner.metered(() => owner.callVarying(tool, [input]))
       // Deleting something may give credits back.
-      demand(charged <= 0, 'an unchanged balance', reply, `${charged} credits were taken`)
+      demand(charged <= 0, 'an unchanged balance', reply, `a charge of ${counted(charged, 'credit')}`)
       if (!succeeded(reply)) throw new Skip('The example was refused.', 'circumstance', reply)
     },
   ),

@@ -5,6 +5,7 @@ import { parseContract } from '../config/contract.js'
 import { SetupError, Source } from '../config/document.js'
 import { Hooks } from '../config/hooks.js'
 import { targetOf, urlMistake } from '../config/target.js'
+import { counted } from '../config/units.js'
 import { valueAt } from '../json.js'
 import { describeReply } from '../reports/evidence.js'
 import type { Tool } from '../run/catalog.js'
@@ -131,6 +132,6 @@ export async function init(url: string, directory: string, io: Io, secrets: Secr
   } finally {
     run.client.transport.close()
   }
-  io.out(`Wrote ${contractFile} with ${run.tools.length} tools, and ${targetFile}.`)
+  io.out(`Wrote ${contractFile} with ${counted(run.tools.length, 'tool')}, and ${targetFile}.`)
   io.out(`Fill in what the server promises, then: lintel-conformance run ${targetFile}`)
 }

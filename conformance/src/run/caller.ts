@@ -1,4 +1,5 @@
 import type { Key } from '../config/target.js'
+import { counted } from '../config/units.js'
 import { variationsOf } from '../generate/variations.js'
 import { isObject, type JsonObject, pathOf, valueAt } from '../json.js'
 import type { Send } from '../wire/client.js'
@@ -90,7 +91,8 @@ export class Caller {
   async assertCanPay(credits: number): Promise<void> {
     if (!this.run.contract.credits?.balance || credits === 0) return
     const balance = await this.balance()
-    if (balance < credits) throw new Skip(`Needs ${credits} credits on ${this.key.label}; it has ${balance}.`, 'key')
+    if (balance < credits)
+      throw new Skip(`Needs ${counted(credits, 'credit')} on ${this.key.label}; it has ${balance}.`, 'key')
   }
 
   #roomiestKey(tool: Tool): Key {

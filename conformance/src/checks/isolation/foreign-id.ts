@@ -1,4 +1,5 @@
 import type { Id } from '../../config/target.js'
+import { counted } from '../../config/units.js'
 import { absentIdLike, newMarker } from '../../generate/lookalikes.js'
 import { variationsOf, withMarker } from '../../generate/variations.js'
 import { type JsonObject, listOf, pathOf, placesOf, valueAt, withValue } from '../../json.js'
@@ -113,7 +114,7 @@ async function intrude(
   const { value, charged: ownerPaid } = await owner.metered(() => stranger.metered(guarded))
   // A server that ignores both ids alike has done the stranger's own work, and may charge it for that.
   const spent = (isColleague ? 0 : ownerPaid) + (succeeded(value.value) ? 0 : value.charged)
-  demand(spent === 0, 'nothing to be spent', value.value, `${spent} credits were taken`)
+  demand(spent === 0, 'nothing to be spent', value.value, `a charge of ${counted(spent, 'credit')}`)
   return value.value
 }
 
