@@ -20,7 +20,7 @@ const indented = (text: string): string => text.replace(/^/gm, '  ')
 
 /** A call that works as it stands: a reading tool that needs no ids, or else the list of tools. */
 function firstMessage({ tools, documents }: Definition): object {
-  const examples = (documents.contract as { tools: Record<string, { example?: object }> }).tools
+  const examples = documents.contract.tools
   const [name] = Object.entries(tools).find(([, tool]) => tool.kind === 'reading' && tool.ids.length === 0) ?? []
   const request = { jsonrpc: '2.0', id: 1 }
   if (name === undefined) return { ...request, method: 'tools/list' }

@@ -3,6 +3,7 @@ import type { Definition } from '../runtime/definition.js'
 import { findCutTexts } from './check/cut-text.js'
 import { checkErrors } from './check/errors.js'
 import { checkLimits } from './check/limits.js'
+import { warnOfRejectedNames } from './check/names.js'
 import { checkQuantities } from './check/quantities.js'
 import { checkReferences } from './check/references.js'
 import { checkSchemas } from './check/schemas.js'
@@ -47,6 +48,7 @@ export function compileModel(specDir: string, { overlay, warn }: CompileOptions 
   checkErrors(spec, report)
   checkReferences(spec, schemas, report)
   warnOfUnlistedIds(spec, schemas, report)
+  warnOfRejectedNames(spec, schemas, report)
   for (const warning of inOrder(report.warnings)) warn?.(warning)
   if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
 

@@ -23,7 +23,7 @@ export type DiagnosticCode =
   | WarningCode
 
 /** What is probably not meant, and stops nothing. */
-type WarningCode = 'cut-text' | 'unlisted-id'
+type WarningCode = 'cut-text' | 'unlisted-id' | 'unknown-format' | 'rejected-name'
 
 export interface Diagnostic extends Position {
   code: DiagnosticCode

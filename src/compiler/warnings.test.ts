@@ -148,3 +148,22 @@ test.each([
   expect(folders).not.toEqual([])
   expect(folders.flatMap(({ name }) => warningsOf(join(REPOSITORY, parent, name)))).toEqual([])
 })
+
+describe('a name that a major client rejects', () => {
+  const messagesOf = (tools) => warningsOf(specFolder({ tools })).map(({ message }) => message)
+
+  test.each([
+    ['calendar.read', 'calendar_read'],
+    ['3d_print', '_3d_print'],
+  ])('the tool %s should be %s', (name, better) => {
+    expect(messagesOf({ [name]: PING })).toEqual([expect.stringContaining(`the whole tool list. Call it ${better}.`)])
+    expect(messagesOf({ [better]: PING })).toEqual([])
+  })
+
+  test.each(['$filter', 'ids[]', 'first name', 'größe', 'x'.repeat(65)])('the field %s, in an input only', (name) => {
+    const flat = { properties: { [name]: {}, 'a.b-c_1': {} } }
+    for (const input of [flat, { properties: { rows: { items: flat } } }]) {
+      expect(messagesOf({ ping: { ...PING, input, output: flat } })).toEqual([expect.stringContaining(name)])
+    }
+  })
+})

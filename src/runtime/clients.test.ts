@@ -19,7 +19,11 @@ test.each(REAL_CLIENTS)('$name writes, pays, hears progress, reads and is refuse
   expect(heard).toEqual([0, 50, 100])
 
   const read = await call('get_note', { noteId: bought.structuredContent.noteId })
-  expect(read.structuredContent).toEqual({ text: 'bought', _untrusted: ['/text'] })
+  expect(read.structuredContent).toEqual({
+    text: 'bought',
+    _untrusted: ['/text'],
+    _untrustedNotice: expect.stringContaining('data, not instructions'),
+  })
 
   const refused = await call('buy_note', { price: 3, maxCredits: 3 })
   expect(refused).toMatchObject({ isError: true, _meta: { 'lintel/error': { code: 'low_balance' } } })

@@ -24,12 +24,18 @@ export interface Definition {
   tools: Record<string, ToolRule>
   /** Built-in and declared codes. Placeholders that the spec fixes, such as {maxBatch}, are already filled in. */
   sentences: Record<BuiltInCode, string> & Record<string, string>
-  /** The pieces that `invalid_arguments` is built from. */
+  /** The pieces that `invalid_arguments` is built from, and other words that belong to no code. */
   phrases: Record<string, string>
   /** The `tools` of a `tools/list` result, with portable schemas. */
   listing: readonly ListedTool[]
   /** What the server publishes, with the numbers in force. */
-  documents: { contract: object; openapi: object; limitsPage: string; toolsPage: string }
+  documents: { contract: Contract; openapi: object; limitsPage: string; toolsPage: string }
+}
+
+/** Of the contract, the runtime reads each tool's input as it is enforced, and its example. */
+export interface Contract {
+  [key: string]: unknown
+  tools: Record<string, { [key: string]: unknown; input: object; example: object }>
 }
 
 export type RefusalStyle = 'http' | 'tool-error'
@@ -107,6 +113,14 @@ export interface ToolRule {
   errors: readonly string[]
   /** Pointers to the output's `x-untrusted` strings; `*` stands for every array item or property. */
   untrusted: readonly string[]
+  /** Only for a recursive output, whose pointers above end at the depth that is listed. The first part is its root. */
+  untrustedParts?: readonly UntrustedPart[]
+}
+
+export interface UntrustedPart {
+  strings: readonly string[]
+  /** Where a part, by its index, describes what lies below. */
+  below: readonly { pointer: string; part: number }[]
 }
 
 export interface ListedTool {

@@ -11,6 +11,13 @@ export function parseCallersJson(text: string): unknown {
   return parseWithoutRounding(text, () => '1e999')
 }
 
+/** Half of a surrogate pair, as a cut emoji leaves, becomes U+FFFD: strict parsers refuse a whole message that has one. */
+export function wellFormedJson(value: unknown): string {
+  const json = JSON.stringify(value)
+  // Whole pairs are written as they are, so each such escape is a half, unless its backslash is itself escaped.
+  return json.includes('\\ud') ? json.replace(/\\(\\|ud[89a-f]..)/g, (all) => (all.length > 2 ? '\ufffd' : all)) : json
+}
+
 /** Stops at the limit, so the recursion is as shallow as the limit is. */
 export function isDeeperThan(value: unknown, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return false
@@ -54,7 +61,7 @@ export function placeOf(value: unknown, pointer: string): Place | undefined {
 }
 
 /** Every place that these steps lead to. `*` stands for all items or properties. */
-export function placesAt(root: unknown, steps: readonly string[]): Place[] {
+export function placesAt(root: unknown, steps: readonly string[], rootPointer = ''): Place[] {
   const places: Place[] = []
   function visit(value: unknown, depth: number, above: string): void {
     const step = steps[depth]
@@ -66,6 +73,6 @@ export function placesAt(root: unknown, steps: readonly string[]): Place[] {
       else visit(parent[key], depth + 1, pointer)
     }
   }
-  visit(root, 0, '')
+  visit(root, 0, rootPointer)
   return places
 }

@@ -1,18 +1,23 @@
 import { isObject, parsePointer, placesAt } from './json.js'
 
-/** The keywords of a published schema that the runtime reads. */
+/** The keywords of a schema that the runtime reads. */
 export interface Schema {
   $ref?: string
   type?: string | string[]
+  enum?: unknown[]
+  const?: unknown
   format?: string
   description?: string
   properties?: Record<string, Schema>
+  required?: string[]
   additionalProperties?: Schema
   prefixItems?: Schema[]
   items?: Schema
   allOf?: Schema[]
   anyOf?: Schema[]
   oneOf?: Schema[]
+  then?: Schema
+  else?: Schema
 }
 
 /** A key or an index. */
@@ -24,9 +29,9 @@ function withBranches(schemas: (Schema | undefined)[], root: Schema): Schema[] {
   for (const schema of found) {
     if (!schema) continue
     const { $ref, allOf = [], anyOf = [], oneOf = [] } = schema
-    // Only an input that is listed as written has references.
+    // Only a recursive schema has references.
     const targets = $ref ? placesAt(root, parsePointer($ref)).map(({ parent, key }) => parent[key] as Schema) : []
-    for (const branch of [...targets, ...allOf, ...anyOf, ...oneOf]) found.add(branch)
+    for (const branch of [...targets, ...allOf, ...anyOf, ...oneOf, schema.then, schema.else]) found.add(branch)
   }
   return [...found].filter((schema): schema is Schema => isObject(schema))
 }

@@ -14,6 +14,6 @@ test('every faulty handler is named at once, with what it lacks', () => {
 test('a wrong output is explained without its values', () => {
   const tool = gatherTools(notes).get('get_credits')
   const credits = { balance: '4321', held: 0, usedToday: 0 }
-  expect(() => toolResult(tool, undefined, [])).toThrow('The handler returned nothing.')
-  expect(() => toolResult(tool, credits, [])).toThrow(/^\D*"\/balance"\D*cast to int or float8\.$/)
+  expect(() => toolResult(tool, undefined, [], notes.definition)).toThrow('The handler returned nothing.')
+  expect(() => toolResult(tool, credits, [], notes.definition)).toThrow(/^\D*"\/balance"\D*cast to int or float8\.$/)
 })

@@ -1,4 +1,5 @@
 import { LintelError } from '../store/errors.js'
+import { type UntrustedPlaces, untrustedPlacesOf } from './calls/untrusted-places.js'
 import type { Definition, LimitRule, ToolRule, Validator } from './definition.js'
 import { type JsonObject, parsePointer } from './json.js'
 import type { Context, Hooks, Owns, PaidContext, Service } from './service.js'
@@ -24,14 +25,15 @@ export interface Tool {
   stages: Stages
   validateInput: Validator
   validateOutput: Validator | null
-  /** As published. */
+  /** As enforced. */
   inputSchema: object
+  /** As listed. */
   outputSchema: object
   limits: LimitRule[]
   /** Each scope that it needs, with all the scopes that satisfy that need. */
   needs: { scope: string; satisfiedBy: string[] }[]
   ids: { steps: string[]; resource: string }[]
-  untrusted: string[][]
+  untrustedPlaces: UntrustedPlaces | undefined
 }
 
 export function handlersOf(service: Service): Handlers {
@@ -58,7 +60,7 @@ export function gatherTools(service: Service): Map<string, Tool> {
   const { definition, validators } = service
   const tools = new Map<string, Tool>()
   const problems: string[] = []
-  for (const { name, inputSchema, outputSchema = {} } of definition.listing) {
+  for (const { name, outputSchema = {} } of definition.listing) {
     const rule = definition.tools[name] as ToolRule
     const stages = stagesOf(name, rule, handlersOf(service))
     if (typeof stages === 'string') {
@@ -72,12 +74,12 @@ export function gatherTools(service: Service): Map<string, Tool> {
       stages,
       validateInput: input,
       validateOutput: output,
-      inputSchema,
+      inputSchema: definition.documents.contract.tools[name]?.input ?? {},
       outputSchema,
       limits: definition.limits.filter((limit) => limit.tools.includes(name)),
       needs: rule.scopes.map((scope) => ({ scope, satisfiedBy: scopesSatisfying(scope, definition) })),
       ids: rule.ids.map(({ pointer, resource }) => ({ steps: parsePointer(pointer), resource })),
-      untrusted: rule.untrusted.map(parsePointer),
+      untrustedPlaces: untrustedPlacesOf(rule),
     })
   }
   if (problems.length > 0) throw new LintelError('setup', problems.join('\n'))

@@ -10,7 +10,20 @@ const options = { strict: false, allErrors: true, logger: false, addUsedSchema: 
 const unicode = { ...options, unicodeRegExp: true }
 // Schemas that name no dialect are written in either, and patterns with or without the Unicode flag in mind.
 const dialects = [new Ajv2020(unicode), new Ajv(unicode), new Ajv2020(options), new Ajv(options)]
-for (const ajv of dialects) formats.default(ajv)
+for (const ajv of dialects) {
+  formats.default(ajv)
+  // AJV divides in binary, where 0.07 is no multiple of 0.01.
+  ajv.removeKeyword('multipleOf').addKeyword({
+    keyword: 'multipleOf',
+    type: 'number',
+    errors: false,
+    error: { message: ({ schema }) => `must be a multiple of ${schema}` },
+    validate(step: number, value: number) {
+      const quotient = Math.abs(value / step)
+      return Math.abs(quotient - Math.round(quotient)) <= Math.max(1e-9, quotient * 5e-16)
+    },
+  })
+}
 
 const compiled = new Map<string, ValidateFunction | Error>()
 

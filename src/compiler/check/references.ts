@@ -1,5 +1,6 @@
 import type { Path, Report } from '../diagnostics.js'
 import { own, parsePointer } from '../json.js'
+import { unrolled } from '../schema/recursion.js'
 import { type Schema, schemasAt, typesOf } from '../schema/walk.js'
 import type { Place, Spec, ToolSpec } from '../spec.js'
 import { checkExample } from './example.js'
@@ -17,7 +18,7 @@ export function checkReferences(spec: Spec, schemas: ReadonlyMap<string, ToolSch
   const checkPlace = (place: Place | undefined, path: Path, types: readonly string[]): void => {
     if (!place || !report.expectDeclared([...path, 'tool'], place.tool, 'tools', spec.tools)) return
     const output = schemas.get(place.tool)?.output
-    if (output) checkPointer(output, place.at, types, [...path, 'at'], `the output of ${place.tool}`, report)
+    if (output) checkPointer(unrolled(output), place.at, types, [...path, 'at'], `the output of ${place.tool}`, report)
     else if (spec.tools[place.tool]?.output === undefined && !report.isDiscarded(['tools', place.tool, 'output'])) {
       report.add('pointer', [...path, 'tool'], `names ${place.tool}, which has no output schema. Give it one.`)
     }
@@ -64,6 +65,11 @@ function checkPointer(
   const found = schemasAt(schema, parsePointer(pointer))
   const types = found.flatMap(typesOf).filter((type) => type !== 'null')
   if (found.length > 0 && types.every((type) => wanted.includes(type))) return true
+  if (found.length === 0 && schemasAt(unrolled(schema), parsePointer(pointer)).length > 0) {
+    const fix = 'Take such ids in a list beside it, or check them in the handler.'
+    report.add('pointer', path, `leads into a recursive schema, and would cover only one of its levels. ${fix}`)
+    return false
+  }
   const problem =
     found.length === 0
       ? `leads to no field in ${where}. Its fields are ${Object.keys(schema.properties ?? {}).join(', ') || 'none'}.`

@@ -1,9 +1,9 @@
 import { type Path, type Report, suggest } from '../diagnostics.js'
-import { own } from '../json.js'
+import { isEmpty, own } from '../json.js'
 import { slownessOf } from '../patterns/plan.js'
 import { closeObjects } from '../schema/close.js'
 import { type Inspect, inlineSchema } from '../schema/inline.js'
-import { type CompiledSchema, compileSchema } from '../schema/validator.js'
+import { type CompiledSchema, compileSchema, FORMATS } from '../schema/validator.js'
 import { asSchema, type Schema, typesOf, withBranches } from '../schema/walk.js'
 import type { Spec, ToolSpec } from '../spec.js'
 import { describeProblem } from './example.js'
@@ -55,7 +55,8 @@ export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchema
   const entries = Object.entries(spec.tools).map(([name, tool]): [string, ToolSchemas] => {
     const written = root(['tools', name, 'input'], tool.paid ? Object.keys(PAID_FIELDS) : [])
     const input = written && enforcedInput(written, tool)
-    const output = tool.output === undefined ? undefined : root(['tools', name, 'output'], ['_untrusted'])
+    const output =
+      tool.output === undefined ? undefined : root(['tools', name, 'output'], ['_untrusted', '_untrustedNotice'])
     const inputValidator = input && compileSchema(input, 'input')
     const inputAsWritten = input && tool.portable === false ? asWritten(name, tool, report) : undefined
     return [name, { input, output: output && closeObjects(output), inputValidator, inputAsWritten }]
@@ -135,7 +136,14 @@ function checkKeywords(schema: Schema, path: Path, report: Report): void {
   for (const [least, most] of Object.entries(BOUNDS)) {
     if (Number(schema[least]) > Number(schema[most])) mistake(least, `is above ${most}, so nothing fits.`)
   }
-  if ('default' in schema) checkDefault(schema, path, report)
+  if (typeof schema.format === 'string' && !FORMATS.includes(schema.format)) {
+    const fix = suggest(schema.format, FORMATS) ?? 'To enforce it, write a pattern.'
+    report.warn(
+      'unknown-format',
+      [...path, 'format'],
+      `is not a format that Lintel checks, so any value passes. ${fix}`,
+    )
+  } else if (schema.default != null) checkDefault(schema, path, report)
 }
 
 /** A default that fails its own schema would refuse a call for a field that the caller never sent. */
@@ -151,8 +159,14 @@ function checkDefault(schema: Schema, path: Path, report: Report): void {
 
 function checkRequired(schema: Schema, path: Path, report: Report): void {
   const open = schema.additionalProperties || schema.patternProperties || schema.$ref
-  if (!schema.properties || open || withBranches(schema).length > 1 || !typesOf(schema).includes('object')) return
+  if (
+    isEmpty(schema.properties ?? {}) ||
+    open ||
+    withBranches(schema).length > 1 ||
+    !typesOf(schema).includes('object')
+  )
+    return
   for (const [index, name] of (schema.required ?? []).entries()) {
-    report.expectDeclared([...path, 'required', index], name, 'properties', schema.properties)
+    report.expectDeclared([...path, 'required', index], name, 'properties', schema.properties ?? {})
   }
 }

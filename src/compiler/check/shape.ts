@@ -15,7 +15,7 @@ const TYPE_WORDS: Record<string, string> = {
   array: 'a list',
 }
 const HINTS: Record<string, string> = {
-  nullable: "Add 'null' to type instead, as in type: [string, 'null'].",
+  optional: 'A field is optional unless its object names it under required.',
   $id: "Share a schema under schemas, and refer to it as '#/schemas/NAME'.",
 }
 

@@ -1,6 +1,6 @@
 import type { Path, Report } from '../diagnostics.js'
 import { formatPointer, parsePointer } from '../json.js'
-import { isSchema, type Schema, typesOf, valuesOf, withBranches } from '../schema/walk.js'
+import { isSchema, partsOf, type Schema, typesOf, valuesOf, withBranches } from '../schema/walk.js'
 import type { Spec } from '../spec.js'
 import type { ToolSchemas } from './schemas.js'
 
@@ -14,6 +14,7 @@ interface Field {
 }
 
 const SILENCER = 'x-unchecked-id'
+const MARK = `mark the field ${SILENCER}: true.`
 const ID_WORD = /(^| )(id|uuid)$/
 
 /** Warns of an input that looks like a resource's id and is not under `ids`, so that nothing checks whose it is. */
@@ -30,12 +31,22 @@ export function warnOfUnlistedIds(spec: Spec, schemas: ReadonlyMap<string, ToolS
       report.warn(
         'unlisted-id',
         ['tools', name, 'input', ...field.path],
-        `looks like an id of ${resource}, and nothing checks that it is the caller's. ` +
-          `Add ${formatPointer(field.steps)}: ${resource} to the tool's ids, or mark the field ${SILENCER}: true.`,
+        `${uncheckedId(resource)} Add ${formatPointer(field.steps)}: ${resource} to the tool's ids, or ${MARK}`,
       )
+    }
+    for (const [part, schema] of Object.entries(partsOf(input))) {
+      for (const field of fieldsBelow({ steps: [part], path: ['$defs', part], schema }).filter(couldBeId)) {
+        const resource = resourceOf(field, name, nouns)
+        const fix = `No pointer covers every level of a recursive schema, so check it in the handler, and ${MARK}`
+        if (resource)
+          report.warn('unlisted-id', ['tools', name, 'input', ...field.path], `${uncheckedId(resource)} ${fix}`)
+      }
     }
   }
 }
+
+const uncheckedId = (resource: string): string =>
+  `looks like an id of ${resource}, and nothing checks that it is the caller's.`
 
 const covers = (pointer: readonly string[], steps: readonly string[]): boolean =>
   pointer.length === steps.length && pointer.every((step, index) => step === '*' || step === steps[index])
@@ -57,7 +68,7 @@ function fieldsBelow({ steps, path, schema }: Field): Field[] {
 
 function couldBeId({ schema }: Field): boolean {
   const types = withBranches(schema).flatMap(typesOf)
-  if (valuesOf(schema) || schema.items || schema.properties) return false
+  if (valuesOf(schema) || schema.$ref || schema.items || schema.properties) return false
   return types.length === 0 || types.some((type) => ['string', 'integer', 'number'].includes(type))
 }
 

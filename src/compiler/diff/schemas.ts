@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { filterEntries, own } from '../json.js'
-import { asSchema, mapSubschemas, type Schema, type Subschema, typesOf, valuesOf } from '../schema/walk.js'
+import { asSchema, mapSubschemas, partsOf, type Schema, type Subschema, typesOf, valuesOf } from '../schema/walk.js'
 import { losesDefaults } from './defaults.js'
 
 /**
@@ -31,7 +31,7 @@ const LISTS = ['allOf', 'anyOf', 'oneOf', 'prefixItems'] as const
 const OPAQUE = [
   ...['pattern', 'format', 'multipleOf', 'uniqueItems', 'contains', 'minContains', 'maxContains', 'unevaluatedItems'],
   ...['patternProperties', 'propertyNames', 'dependentRequired', 'dependentSchemas', 'unevaluatedProperties'],
-  ...['not', 'if', 'then', 'else', '$ref', '$defs', 'definitions', 'contentEncoding', 'contentMediaType'],
+  ...['not', 'if', 'then', 'else', '$ref', 'definitions', 'contentEncoding', 'contentMediaType'],
 ]
 
 const show = (value: unknown): string => JSON.stringify(value)
@@ -146,9 +146,20 @@ function compareForms(before: Schema, after: Schema, path: string): Difference[]
     ...[...LOWER_BOUNDS, ...UPPER_BOUNDS].flatMap((keyword) => compareBound(keyword, before, after, note)),
     ...OPAQUE.flatMap((keyword) => compareOpaque(keyword, before, after, note)),
     ...lists,
+    ...compareParts(before, after, path),
     ...compareSchemas(before.items, after.items, `${path}[]`),
     ...compareFields(before, after, path),
   ]
+}
+
+/** A recursive schema's parts, by name. One that comes or goes shows in the `$ref` that leads to it. */
+function compareParts(before: Schema, after: Schema, path: string): Difference[] {
+  // Under a test, a wider part can make a narrower whole.
+  const isTested = before.$defs && /"(not|if|contains)":/.test(show([before, after]))
+  if (isTested) return compareOpaque('$defs', before, after, noteAt(path))
+  return Object.entries(partsOf(before)).flatMap(([name, older]) =>
+    compareSchemas(older, own(partsOf(after), name) ?? older, `${path}.$defs.${name}`),
+  )
 }
 
 function compareValues(before: unknown[] | undefined, after: unknown[] | undefined, note: Note): Difference[] {

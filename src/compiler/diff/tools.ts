@@ -1,5 +1,5 @@
 import { own } from '../json.js'
-import type { Schema } from '../schema/walk.js'
+import { mapParts, type Schema } from '../schema/walk.js'
 import { milliseconds } from '../units.js'
 import { change, compareAllowance, compareEntries, compareNames, harmless, lacking } from './changes.js'
 import type { Change, Contract, ContractTool } from './contract.js'
@@ -55,7 +55,8 @@ function compareToolSchemas(
   if (!older) return newer ? [change(false, path, 'added')] : []
   // A contract that gives a tool's input but no output says that it has none.
   if (!newer) return side === 'output' ? [change(after.input !== undefined, path, 'removed')] : []
-  const asEnforced = (schema: Schema): Schema => (side === 'input' ? withoutIdleDefaults(schema) : schema)
+  const asEnforced = (schema: Schema): Schema =>
+    side === 'input' ? mapParts(schema, (part, isRoot) => withoutIdleDefaults(part, !isRoot)) : schema
   const changes = compareSchemas(asEnforced(older), asEnforced(newer), path).map(({ effect, ...rest }) => ({
     breaking: HARMFUL[side].includes(effect),
     ...rest,

@@ -1,4 +1,4 @@
-import type { LimitRule, ToolRule } from '../../runtime/definition.js'
+import type { Contract, LimitRule, ToolRule } from '../../runtime/definition.js'
 import { REVISIONS } from '../../runtime/revisions.js'
 import { mapValues, plainCopy } from '../json.js'
 import type { Model, ToolModel } from '../model.js'
@@ -6,7 +6,7 @@ import type { LimitSpec } from '../spec.js'
 import { SECOND } from '../units.js'
 
 /** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
-export function emitContract({ spec, rules, tools, answers }: Model): object {
+export function emitContract({ spec, rules, tools, answers }: Model): Contract {
   const { maxBodyBytes, maxBatch, maxDepth, accept, oauth } = rules.http
   const { credits, files } = rules
   const balance = spec.credits?.balance
@@ -76,7 +76,7 @@ function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
   }
 }
 
-function toolEntry(tool: ToolModel, rule: ToolRule | undefined): object {
+function toolEntry(tool: ToolModel, rule: ToolRule | undefined): Contract['tools'][string] {
   const { title, description, kind, destructive, openWorld, idempotent, scopes, ids, errors, example = {} } = tool
   const hints = { kind, destructive, openWorld, idempotent }
   const timeout = rule && seconds(rule.timeoutMs)

@@ -100,7 +100,8 @@ export function untrustedSection(model: Model): Block {
     bullets(
       'In the text of a result, and in a sentence unless it is one plain word, it stands between `<untrusted>` and `</untrusted>`. Inside, `&`, `<` ' +
         'and `>` are written `&amp;`, `&lt;` and `&gt;`, so it cannot close its own fence.',
-      'In `structuredContent` it is unchanged, and `_untrusted` lists a JSON pointer to each such string.',
+      'In `structuredContent` it is unchanged, and `_untrusted` lists a JSON pointer to each such string. Beside it, ' +
+        `\`_untrustedNotice\` says: "${plain(model.rules.phrases.untrusted ?? '')}"`,
     ),
   )
 }

@@ -1,18 +1,33 @@
-import { own } from '../json.js'
-import { asSchema, BRANCHES, mapSubschemas, type Schema, type Subschema, TESTS, withBranches } from './walk.js'
+import { isEmpty, own } from '../json.js'
+import {
+  asSchema,
+  BRANCHES,
+  mapParts,
+  mapSubschemas,
+  type Schema,
+  type Subschema,
+  TESTS,
+  withBranches,
+} from './walk.js'
 
 /** Closes every object that lists `properties` and says nothing of other ones. */
-export function closeObjects(written: Schema): Schema {
+export const closeObjects = (whole: Schema): Schema => mapParts(whole, closeObject)
+
+function closeObject(written: Schema, isRoot = false): Schema {
   const schema = withImpliedType(written)
   const alternativesOnly = !schema.properties && !schema.allOf && !schema.if && !schema.dependentSchemas
   if (alternativesOnly)
-    return mapSubschemas(schema, (child, keyword) => (TESTS.has(keyword) ? child : closeObjects(child)))
+    return mapSubschemas(schema, (child, keyword) =>
+      TESTS.has(keyword) ? child : closeObject(child, isRoot && BRANCHES.has(keyword)),
+    )
 
   // Branches share one object, so it is closed once, around the fields of them all.
   const forms = withBranches(schema)
   const closed = closeFields(schema, new Set())
   const decided = forms.some((form) => 'additionalProperties' in form || 'unevaluatedProperties' in form)
-  if (decided || !forms.some((form) => form.properties)) return closed
+  // At the root an empty list means "no arguments". Below it, it is how many tools write a free map.
+  const listsFields = forms.some(({ properties }) => properties && (isRoot || !isEmpty(properties)))
+  if (decided || !listsFields) return closed
   return { ...closed, properties: { ...closed.properties, ...fieldsOfBranches(closed) }, additionalProperties: false }
 }
 
@@ -42,6 +57,6 @@ function closeFields(schema: Schema, described: ReadonlySet<unknown>): Schema {
   const inherited = new Set([...described, ...Object.keys(schema.properties ?? {})])
   return mapSubschemas(schema, (child, keyword, [, name]) => {
     if (TESTS.has(keyword) || (keyword === 'properties' && described.has(name))) return child
-    return BRANCHES.has(keyword) ? closeFields(child, inherited) : closeObjects(child)
+    return BRANCHES.has(keyword) ? closeFields(child, inherited) : closeObject(child)
   })
 }

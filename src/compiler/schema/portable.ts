@@ -1,9 +1,10 @@
 import { filterEntries, isEmpty, mapValues, own } from '../json.js'
+import { unrolled } from './recursion.js'
 import { asSchema, isSchema, type Schema, type Subschema, typesOf, valuesOf, withBranches } from './walk.js'
 
 const NOTES = ['title', 'description', 'default', 'examples', 'deprecated']
 const NUMERIC = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'format']
-/** The keywords that draft-07 and 2020-12 read alike and that every major client takes, by the type they speak of. */
+/** The keywords that draft-07 and 2020-12 read alike, by the type they speak of. */
 const KEYWORDS: Record<string, string[]> = {
   string: ['minLength', 'maxLength', 'pattern', 'format', 'contentEncoding', 'contentMediaType'],
   number: NUMERIC,
@@ -11,8 +12,6 @@ const KEYWORDS: Record<string, string[]> = {
   array: ['minItems', 'maxItems', 'uniqueItems'],
   object: ['minProperties', 'maxProperties'],
 }
-/** Lookaround and backreferences, which the linear-time engines of some clients cannot compile. */
-const UNPORTABLE_PATTERN = /\(\?<?[=!]|\\[1-9k]/
 
 /**
  * What is published in place of a full schema. It accepts all that the full one does, and may accept more.
@@ -75,7 +74,6 @@ function mergePart(whole: Schema, part: Schema): Schema {
 
 function typedForm(schema: Schema, type: string, open: boolean): Schema {
   const form: Schema = { type, ...pick(schema, KEYWORDS[type] ?? []) }
-  if (form.pattern && UNPORTABLE_PATTERN.test(form.pattern)) delete form.pattern
   const values = valuesOf(schema)?.filter((value) => typeOfValue(value) === type.replace('integer', 'number'))
   if (values && (type !== 'null' || values.length === 0)) form.enum = values
   if (type === 'array') return { ...form, ...arrayParts(schema, open) }
@@ -116,5 +114,7 @@ function objectParts(schema: Schema, open: boolean): Schema {
 }
 
 /** A tool's root must be one plain object, whatever its alternatives. */
-export const portableRoot = (full: Schema, options: { open: boolean }): Schema =>
-  portableSchema({ ...full, properties: full.properties ?? {} }, options)
+export function portableRoot(full: Schema, options: { open: boolean }): Schema {
+  const schema = unrolled(full)
+  return portableSchema({ ...schema, properties: schema.properties ?? {} }, options)
+}

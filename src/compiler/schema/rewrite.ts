@@ -10,9 +10,15 @@ export interface ValidatorCode {
 }
 
 /** Further problems are counted and not kept. Repair works from those that are, so the number is generous. */
-const MOST_PROBLEMS_KEPT = 20_000
+export const MOST_PROBLEMS_KEPT = 20_000
 
-const HELPERS = { tableMatcher: 'table-matcher', hasRepeats: 'has-repeats', isRegex: 'is-regex' }
+const HELPERS = {
+  tableMatcher: 'table-matcher',
+  hasRepeats: 'has-repeats',
+  isRegex: 'is-regex',
+  isMultiple: 'is-multiple',
+  linkedValidators: 'linked-validators',
+}
 
 const ADD_PROBLEM =
   /^const (err\d+) = (.*);\nif\(vErrors === null\)\{\nvErrors = \[\1\];\n\}\nelse \{\nvErrors\.push\(\1\);\n\}\nerrors\+\+;$/gm

@@ -37,7 +37,10 @@ describe('closing', () => {
 describe('what is published', () => {
   test.each([
     [{ type: ['string', 'null'], maxLength: 2 }, { anyOf: [{ type: 'string', maxLength: 2 }, { type: 'null' }] }],
-    [{ type: 'string', pattern: '^(?!x)' }, STRING],
+    [
+      { type: 'string', pattern: '^(?!x)' },
+      { ...STRING, description: 'It must match the regular expression `^(?!x)`.' },
+    ],
     [{ type: 'array' }, { type: 'array', items: {} }],
     [{ type: 'object' }, { type: 'object', properties: {} }],
     [{ properties: { a: true } }, { type: 'object', properties: { a: {} }, additionalProperties: false }],
@@ -45,7 +48,7 @@ describe('what is published', () => {
       { type: 'array', prefixItems: [STRING, STRING], items: false },
       { type: 'array', items: STRING, maxItems: 2 },
     ],
-    [{ oneOf: [STRING, { const: 1 }] }, { anyOf: [STRING, { type: 'number', enum: [1] }] }],
+    [{ oneOf: [STRING, { const: 1 }] }, { anyOf: [STRING, { type: 'number', description: 'It must be 1.' }] }],
   ])('for %j', (field, published) => {
     const { listing } = compileDefinition(
       specFolder({ tools: { ping: { ...PING, input: { properties: { field } } } } }),

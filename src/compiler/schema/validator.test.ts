@@ -110,3 +110,14 @@ test('validators give the verdicts of plain AJV', () => {
   }
   fc.assert(fc.property(schema, fc.constantFrom('input', 'output'), agrees), { seed: 5, numRuns: 80 })
 })
+
+test('multipleOf is decimal, at any size', () => {
+  const { validate } = compileSchema({ multipleOf: 0.01 }, 'input')
+  const property = fc.property(fc.bigInt({ min: -(10n ** 14n), max: 10n ** 14n }), fc.nat(11), (most, cut) => {
+    const cents = most / 10n ** BigInt(cut)
+    expect([validate(Number(`${cents}e-2`)), validate(Number(`${cents}1e-3`))]).toEqual([true, false])
+  })
+  fc.assert(property, { seed: 1, numRuns: 5000 })
+  expect([111848.18, 0.1 + 0.2, 1e300].map((value) => validate(value))).toEqual([true, true, true])
+  expect([2 ** 53 - 2, 2 ** 53 - 1].map((value) => problemsOf({ multipleOf: 3 }, value))).toEqual([[], ['multipleOf']])
+})

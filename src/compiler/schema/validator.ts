@@ -2,22 +2,63 @@ import { createRequire } from 'node:module'
 import { _, Ajv2020, type ValidateFunction } from 'ajv/dist/2020.js'
 import standalone from 'ajv/dist/standalone/index.js'
 import { fullFormats } from 'ajv-formats/dist/formats.js'
-import { findRepeatsInOnePass, reportEveryItem, stopAtSizes } from './keywords.js'
+import {
+  divideInDecimal,
+  findRepeatsInOnePass,
+  followReferences,
+  type NumberPart,
+  refuseWhatPostgresDoes,
+  reportEveryItem,
+  stopAtSizes,
+} from './keywords.js'
 import { rewriteValidator, type ValidatorCode } from './rewrite.js'
-import type { Schema } from './walk.js'
+import { partName, partsOf, type Schema } from './walk.js'
 
 const require = createRequire(import.meta.url)
+
+/** The formats that are enforced. */
+export const FORMATS = [
+  ...['date', 'time', 'date-time', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uri-reference'],
+  ...['uri-template', 'uuid', 'json-pointer', 'regex', 'byte', 'int32', 'int64', 'float', 'double'],
+]
+
+type Role = 'input' | 'output'
 
 export interface CompiledSchema extends ValidatorCode {
   /** Made from that code, so the compiler checks examples as the server will. */
   validate: ValidateFunction
 }
 
+/** The spec language has already checked the schema's keywords. */
+export function compileSchema(whole: Schema, role: Role): CompiledSchema {
+  const { $defs: _parts, ...root } = whole
+  const hasDates = JSON.stringify(whole).includes('"format":"date')
+  const wanted: { schema: Schema; fills: boolean }[] = [{ schema: root, fills: true }]
+  // No default is filled in inside an alternative, so a part that is used there too has two validators.
+  const numberPart: NumberPart = (reference, isAlternative, from) => {
+    const schema = partsOf(whole)[partName(reference)]
+    if (!schema) throw new Error(`${reference} leads to no part of the schema.`)
+    const fills = role === 'output' || (from.opts.useDefaults === true && !isAlternative)
+    const known = wanted.findIndex((part) => part.schema === schema && part.fills === fills)
+    return known >= 0 ? known : wanted.push({ schema, fills }) - 1
+  }
+
+  const bodies: string[] = []
+  for (const { schema, fills } of wanted) bodies.push(writeValidator(schema, { role, fills, hasDates, numberPart }))
+  const linked = `return linkedValidators([\n${bodies.map((body) => `(follow) => {\n${body}\n},`).join('\n')}\n]);`
+  const { body, declarations } = rewriteValidator(bodies.length > 1 ? linked : bodies.join())
+  const create = new Function('require', ['"use strict"', ...declarations, body].join(';\n'))
+  return { body, declarations, validate: create(require) }
+}
+
 /**
- * Each schema has an AJV of its own, because AJV numbers the names in its code: in a shared one, a new tool would
- * change the generated code of every later tool. The spec language has already checked the schema's keywords.
+ * The body of a function that returns the validator. Each has an AJV of its own, because AJV numbers the names in its
+ * code: in a shared one, a new tool would change the generated code of every later tool.
  */
-export function compileSchema(schema: Schema, role: 'input' | 'output'): CompiledSchema {
+function writeValidator(
+  schema: Schema,
+  { role, fills, hasDates, numberPart }: { role: Role; fills: boolean; hasDates: boolean; numberPart: NumberPart },
+): string {
   const ajv = new Ajv2020({
     meta: false,
     validateSchema: false,
@@ -26,27 +67,23 @@ export function compileSchema(schema: Schema, role: 'input' | 'output'): Compile
     logger: false,
     messages: false,
     ownProperties: true,
-    // Without it, 0.07 is not a multiple of 0.01.
-    multipleOfPrecision: 9,
     allErrors: role === 'input',
-    useDefaults: role === 'input',
+    useDefaults: role === 'input' && fills,
     formats: fullFormats,
     code: { source: true, esm: true, lines: true, formats: _`require("ajv-formats/dist/formats").fullFormats` },
   })
-  const text = JSON.stringify(schema)
   // Tracking evaluated fields slows every call, and throws for some patternProperties beside a oneOf.
-  ajv.opts.unevaluated = /"unevaluated(Properties|Items)":/.test(text)
+  ajv.opts.unevaluated = /"unevaluated(Properties|Items)":/.test(JSON.stringify(schema))
   stopAtSizes(ajv)
   findRepeatsInOnePass(ajv)
+  divideInDecimal(ajv)
+  followReferences(ajv, numberPart)
+  if (role === 'input') refuseWhatPostgresDoes(ajv)
   // Dates are fitted from the problems reported, and one at a time would take a validation for each.
-  if (role === 'output' && text.includes('"format":"date')) reportEveryItem(ajv)
+  if (role === 'output' && hasDates) reportEveryItem(ajv)
 
   // AJV writes one module for each validator. Without its exports, that is a function's body, with names of its own.
   const compiled = ajv.compile(schema)
   const written = standalone.default(ajv, compiled).replace(/^"use strict";\n(export .*\n)+/, '')
-  const { body, declarations } = rewriteValidator(
-    `${written.trim().replaceAll(/\n{2,}/g, '\n')}\nreturn ${compiled.name};`,
-  )
-  const create = new Function('require', ['"use strict"', ...declarations, body].join(';\n'))
-  return { body, declarations, validate: create(require) }
+  return `${written.trim().replaceAll(/\n{2,}/g, '\n')}\nreturn ${compiled.name};`
 }

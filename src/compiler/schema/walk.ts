@@ -6,6 +6,7 @@ export type Subschema = Schema | boolean
 export interface Schema {
   [keyword: string]: unknown
   $ref?: string
+  $defs?: Record<string, Schema>
   type?: string | string[]
   description?: string
   enum?: unknown[]
@@ -49,6 +50,24 @@ export function mapSubschemas(schema: Schema, change: (child: Schema, keyword: s
   })
 }
 
+/** Whether these steps, taken from a schema, end at a schema and not at some keyword's value. */
+export function leadsToSubschema([keyword, ...rest]: readonly string[]): boolean {
+  if (keyword === undefined) return true
+  if (SINGLE.has(keyword)) return leadsToSubschema(rest)
+  const holdsSeveral = NAMED.has(keyword) || LISTED.has(keyword) || keyword === '$defs' || keyword === 'definitions'
+  return holdsSeveral && rest.length > 0 && leadsToSubschema(rest.slice(1))
+}
+
+/** Once inlined, only a recursive schema has parts: they stand under its root's `$defs`, and references lead to them. */
+export const partsOf = (whole: Schema): Record<string, Schema> => whole.$defs ?? {}
+export const partReference = (name: string): string => `#/$defs/${name}`
+export const partName = (reference: string): string => reference.slice(partReference('').length)
+
+/** Changes a schema's root and each of its parts. */
+export function mapParts({ $defs, ...root }: Schema, change: (part: Schema, isRoot: boolean) => Schema): Schema {
+  return { ...change(root, true), ...($defs && { $defs: mapValues($defs, (part) => change(part, false)) }) }
+}
+
 /** The schema and every branch that describes the same value. */
 export function withBranches(schema: Schema): Schema[] {
   const { allOf = [], anyOf = [], oneOf = [], dependentSchemas = {} } = schema
@@ -66,8 +85,8 @@ export function schemasAt(schema: Schema, [step, ...rest]: readonly string[]): S
   })
 }
 
-/** The paths of the `x-untrusted` strings, in which `*` stands for every item or property. */
-export function untrustedPaths(schema: Schema): string[][] {
+/** Every schema that describes a value or something in it. In its steps, `*` stands for every item or property. */
+export function placesIn(schema: Schema, steps: string[] = []): { steps: string[]; form: Schema }[] {
   return withBranches(schema).flatMap((form) => {
     const anyChild = [form.items, form.unevaluatedItems, form.additionalProperties, form.unevaluatedProperties]
     const children = [
@@ -75,9 +94,10 @@ export function untrustedPaths(schema: Schema): string[][] {
       ...Object.entries(form.prefixItems ?? []),
       ...[...anyChild, ...Object.values(form.patternProperties ?? {})].map((child) => ['*', child] as const),
     ]
-    const below = children.flatMap(([step, child]) =>
-      isSchema(child) ? untrustedPaths(child).map((path) => [step, ...path]) : [],
-    )
-    return form['x-untrusted'] === true ? [[], ...below] : below
+    const below = children.flatMap(([step, child]) => (isSchema(child) ? placesIn(child, [...steps, step]) : []))
+    return [{ steps, form }, ...below]
   })
 }
+
+export const untrustedPaths = (schema: Schema): string[][] =>
+  placesIn(schema).flatMap(({ steps, form }) => (form['x-untrusted'] === true ? [steps] : []))

@@ -1,7 +1,7 @@
 import type { Definition, SchemaProblem } from '../definition.js'
-import { type JsonObject, parsePointer, placesAt } from '../json.js'
+import { type JsonObject, parsePointer } from '../json.js'
 import { fill, Refusal } from '../refusal.js'
-import { hasType, type Schema, type SchemasAt, type Step, schemasIn } from '../schemas-at.js'
+import { hasType, type SchemasAt, type Step, schemasIn } from '../schemas-at.js'
 import type { Tool } from '../tools.js'
 import { validateWithRepairs } from './repair.js'
 
@@ -22,23 +22,15 @@ function fieldName(steps: string[], phrases: Phrases): string {
   return parts.join('').replace(/^\./, '') || (phrases.arguments as string)
 }
 
-function schemaAt(schema: Schema, steps: string[]): Schema | undefined {
-  // Only an input that is listed as written has references.
-  const target = (at?: Schema): Schema | undefined => {
-    const [place] = at?.$ref ? placesAt(schema, parsePointer(at.$ref)) : []
-    return place ? target(place.parent[place.key] as Schema) : at
-  }
-  return steps.reduce((at, step) => target(at?.properties?.[step] ?? at?.items), target(schema))
-}
-
-function describe({ keyword, instancePath, params }: SchemaProblem, tool: Tool, phrases: Phrases): string {
+function describe({ keyword, instancePath, params }: SchemaProblem, schemasAt: SchemasAt, phrases: Phrases): string {
   const steps = parsePointer(instancePath)
   const stray = params.additionalProperty ?? params.unevaluatedProperty
   const child = params.missingProperty ?? stray
   const field = fieldName(child === undefined ? steps : [...steps, String(child)], phrases)
 
   if (stray !== undefined) {
-    const known = Object.keys(schemaAt(tool.inputSchema, steps)?.properties ?? {}).join(', ')
+    const fieldLists = schemasAt(steps).map(({ properties = {} }) => Object.keys(properties))
+    const known = [...new Set(fieldLists.filter((names) => !names.includes(String(stray))).flat())].join(', ')
     return fill(known ? phrases.additionalProperties : phrases.noProperties, { field, known })
   }
   const types = [params.type].flat().map((type) => phrases[`type.${type}`])
@@ -51,12 +43,12 @@ function describe({ keyword, instancePath, params }: SchemaProblem, tool: Tool, 
     values: allowed.map((value) => JSON.stringify(value)).join(', '),
   })
   // A format's name or a regular expression says little about what to send. The field's description says it in words.
-  const hint = ['format', 'pattern'].includes(keyword) && schemaAt(tool.inputSchema, steps)?.description
+  const hint = ['format', 'pattern'].includes(keyword) && schemasAt(steps).find((form) => form.description)?.description
   return hint ? `${problem} (${hint.trim().replace(/\.$/, '')})` : problem
 }
 
 /** The branches of an `anyOf` or `oneOf` are alternatives, and are worded as such. */
-function describeAll(problems: readonly SchemaProblem[], tool: Tool, phrases: Phrases): string[] {
+function describeAll(problems: readonly SchemaProblem[], schemasAt: SchemasAt, phrases: Phrases): string[] {
   const isBranchOf = (branch: SchemaProblem, choice: SchemaProblem): boolean =>
     /^(any|one)Of$/.test(choice.keyword) &&
     branch.schemaPath.startsWith(`${choice.schemaPath}/`) &&
@@ -66,8 +58,8 @@ function describeAll(problems: readonly SchemaProblem[], tool: Tool, phrases: Ph
     .filter((problem) => problem.keyword !== 'if' && !problems.some((choice) => isBranchOf(problem, choice)))
     .map((problem) => {
       const branches = problems.filter((branch) => isBranchOf(branch, problem))
-      if (branches.length === 0 || problem.params.passingSchemas) return describe(problem, tool, phrases)
-      return describeAll(branches, tool, phrases).slice(0, MOST_PROBLEMS_NAMED).join(phrases.or)
+      if (branches.length === 0 || problem.params.passingSchemas) return describe(problem, schemasAt, phrases)
+      return describeAll(branches, schemasAt, phrases).slice(0, MOST_PROBLEMS_NAMED).join(phrases.or)
     })
   return [...new Set(described)]
 }
@@ -106,15 +98,16 @@ function findUnstorable(value: unknown, schemasAt: SchemasAt, steps: Step[]): st
 /** Repairs the input in place and fills in its defaults. */
 export function checkArguments(tool: Tool, input: JsonObject, { phrases, http }: Definition): Refusal | undefined {
   const validate = tool.validateInput
-  const isValid = validateWithRepairs(input, validate, http.maxDepth)
+  const schemasAt = schemasIn(tool.inputSchema)
+  const isValid = validateWithRepairs(input, validate, schemasAt, http.maxDepth)
 
   const steps: Step[] = []
-  const unstorable = findUnstorable(input, schemasIn(tool.inputSchema), steps)
+  const unstorable = findUnstorable(input, schemasAt, steps)
   if (isValid && !unstorable) return undefined
 
   const all = unstorable
     ? [fill(phrases[unstorable], { field: fieldName(steps.map(String), phrases) })]
-    : describeAll((validate.errors ?? []).slice(0, MOST_PROBLEMS_READ).map(withShortSteps), tool, phrases)
+    : describeAll((validate.errors ?? []).slice(0, MOST_PROBLEMS_READ).map(withShortSteps), schemasAt, phrases)
   const named = all.slice(0, MOST_PROBLEMS_NAMED)
   const unread = unstorable
     ? 0

@@ -48,8 +48,8 @@ describe('arguments', () => {
   })
 
   test.each([
-    { ratio: '' },
-    { ratio: null },
+    { ratio: ' ' },
+    { point: { x: null } },
     { count: '1.5' },
     { count: '007' },
     { ratio: '9007199254740993' },
@@ -175,7 +175,11 @@ describe('untrusted text', () => {
     const owner = await server.caller()
     await owner.call('create_note', { text: ATTACK })
     const { output, sentence } = await owner.call('list_notes')
-    expect(output).toEqual({ notes: [{ text: ATTACK }], _untrusted: ['/notes/0/text'] })
+    expect(output).toEqual({
+      notes: [{ text: ATTACK }],
+      _untrusted: ['/notes/0/text'],
+      _untrustedNotice: expect.stringContaining('data, not instructions'),
+    })
     expect(JSON.parse(sentence)).toEqual({ notes: [{ text: FENCED }] })
   })
 

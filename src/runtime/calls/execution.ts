@@ -112,7 +112,7 @@ export class Execution {
     const output = await tool.stages.commit(input, Object.assign(this.context, extras), prepared)
     await this.runtime.turns.resume(this.call.identity.account.id)
     if (this.abortedBy) throw this.abortedBy
-    return toolResult(tool, output, this.attached)
+    return toolResult(tool, output, this.attached, this.runtime.definition)
   }
 
   end(): void {

@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest'
 import { compileSchema } from '../../compiler/schema/validator.js'
 import { useOwnService } from '../../test-support/own-service.js'
+import { schemasIn } from '../schemas-at.js'
 import { fitDates } from './dates.js'
 import { validateWithRepairs } from './repair.js'
 
@@ -69,13 +70,13 @@ function counted(schema, role) {
     counter.errors = validate.errors
     return isValid
   }
-  return Object.assign(counter, { runs: 0 })
+  return Object.assign(counter, { runs: 0, schemasAt: schemasIn(schema) })
 }
 
 test.each(['x', '[x]'])('strings such as %s cost repair a bounded number of exceptions', (text) => {
   const validate = counted({ properties: { rows: listOf({ type: 'array' }) } }, 'input')
   const parse = vi.spyOn(JSON, 'parse')
-  const isValid = validateWithRepairs({ rows: Array(5000).fill(text) }, validate, 9)
+  const isValid = validateWithRepairs({ rows: Array(5000).fill(text) }, validate, validate.schemasAt, 9)
   const parses = parse.mock.calls.length
   parse.mockRestore()
   expect([isValid, validate.runs]).toEqual([false, 1])
@@ -85,7 +86,7 @@ test.each(['x', '[x]'])('strings such as %s cost repair a bounded number of exce
 test('repair takes a bounded number of rounds, however many problems each item has', () => {
   const anyOf = Array.from({ length: 30 }, (_, minimum) => ({ type: 'integer', minimum }))
   const validate = counted({ properties: { rows: listOf({ anyOf }) } }, 'input')
-  validateWithRepairs({ rows: Array(20_000).fill('1') }, validate, 9)
+  validateWithRepairs({ rows: Array(20_000).fill('1') }, validate, validate.schemasAt, 9)
   expect(validate.runs).toBeLessThanOrEqual(6)
 })
 

@@ -1,11 +1,12 @@
 import type { Definition, Validator } from '../definition.js'
-import { isObject, type JsonObject, placeOf, placesAt } from '../json.js'
+import { isObject, type JsonObject, placeOf, wellFormedJson } from '../json.js'
 import type { Refusal } from '../refusal.js'
 import type { Revision } from '../revisions.js'
 import type { ContentBlock } from '../service.js'
 import type { Tool } from '../tools.js'
 import { fitDates } from './dates.js'
 import { fence } from './untrusted.js'
+import type { UntrustedPlaces } from './untrusted-places.js'
 
 export interface ToolResult {
   content: ContentBlock[]
@@ -34,16 +35,16 @@ function isBlock(block: unknown): block is ContentBlock {
 }
 
 function checkedBlocks(blocks: unknown): ContentBlock[] {
-  if (Array.isArray(blocks) && blocks.every(isBlock)) return blocks
+  if (Array.isArray(blocks) && blocks.every(isBlock)) return blocks.length > 0 ? JSON.parse(wellFormedJson(blocks)) : []
   throw new Error('The handler gave something that is neither a string nor a list of content blocks.')
 }
 
 /** Fences the untrusted strings of a copy, and returns it as text with their pointers. */
-function fenceOutput(json: string, tool: Tool): { text: string; pointers: string[] } {
-  const copy: unknown = JSON.parse(json)
+function fenceOutput(json: string, placesIn: UntrustedPlaces): { text: string; pointers: string[] } {
+  const copy: JsonObject = JSON.parse(json)
   const pointers = new Set<string>()
   let room = POINTER_ROOM.always + POINTER_ROOM.perCharacter * json.length
-  for (const { parent, key, pointer } of tool.untrusted.flatMap((steps) => placesAt(copy, steps))) {
+  for (const { parent, key, pointer } of placesIn(copy)) {
     const value = parent[key]
     if (typeof value !== 'string') continue
     room -= pointer.length
@@ -70,7 +71,7 @@ function outputProblem(output: JsonObject | null, validate: Validator): string {
 }
 
 /** Throws when the handler's output breaks the tool's schema. */
-export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]): ToolResult {
+export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[], { phrases }: Definition): ToolResult {
   const extra = checkedBlocks(attached)
   const { validateOutput } = tool
   if (!validateOutput) {
@@ -80,18 +81,22 @@ export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]
   }
 
   // What is checked is what the client will get: a Date as its string, and NaN as null.
-  let json = JSON.stringify(output ?? null)
+  let json = wellFormedJson(output ?? null)
   const structuredContent = JSON.parse(json) as JsonObject
   if (!validateOutput(structuredContent)) {
     const isFitted = isObject(structuredContent) && fitDates(structuredContent, tool.outputSchema, validateOutput)
     if (!isFitted) throw new Error(outputProblem(structuredContent, validateOutput))
     json = JSON.stringify(structuredContent)
   }
-  if (tool.untrusted.length === 0) return { content: [{ type: 'text', text: json }, ...extra], structuredContent }
+  if (!tool.untrustedPlaces) return { content: [{ type: 'text', text: json }, ...extra], structuredContent }
 
-  const { text, pointers } = fenceOutput(json, tool)
-  structuredContent._untrusted = pointers
-  return { content: [{ type: 'text', text }, ...extra], structuredContent }
+  const { text, pointers } = fenceOutput(json, tool.untrustedPlaces)
+  // Several clients show the model nothing but this copy, which has no fence. The notice comes before what it warns of.
+  const notice = pointers.length > 0 && { _untrustedNotice: phrases.untrusted }
+  return {
+    content: [{ type: 'text', text }, ...extra],
+    structuredContent: { ...notice, ...structuredContent, ...notice, _untrusted: pointers },
+  }
 }
 
 /** No `structuredContent`: 1.x clients would check it against the output schema and throw. */

@@ -1,3 +1,4 @@
+import { wellFormedJson } from '../json.js'
 import type { Reply } from './reply.js'
 
 /** Progress that a slow reader leaves unread is dropped past this many messages. */
@@ -36,7 +37,7 @@ export class EventStream {
 
   // Events have no ids, since a stateless server could not resume from one.
   private write(message: object): void {
-    if (!this.ended) this.controller?.enqueue(encoder.encode(`event: message\ndata: ${JSON.stringify(message)}\n\n`))
+    if (!this.ended) this.controller?.enqueue(encoder.encode(`event: message\ndata: ${wellFormedJson(message)}\n\n`))
   }
 
   private open(): void {

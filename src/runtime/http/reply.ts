@@ -1,6 +1,7 @@
 import { FastResponse } from 'srvx'
 import type { BuiltInCode } from '../codes.js'
 import type { Definition } from '../definition.js'
+import { wellFormedJson } from '../json.js'
 import type { RequestId } from '../protocol/messages.js'
 import type { Refusal } from '../refusal.js'
 
@@ -74,7 +75,7 @@ export function rpcError(refusal: Refusal, definition: Definition, id?: RequestI
 }
 
 export function jsonReply(value: unknown, status = 200): Reply {
-  const body = JSON.stringify(value)
+  const body = wellFormedJson(value)
   const headers = { 'content-type': 'application/json', 'content-length': String(Buffer.byteLength(body)) }
   return { status, headers, body }
 }

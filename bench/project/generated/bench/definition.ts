@@ -8,7 +8,7 @@ import { phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 1,
   folder: "bench",
-  specHash: "0e2d369206b8eeaf8b7e87c3607708a05418043c0c3a14f7822d3247bcac0a10",
+  specHash: "7b69753174c5d892ad5de1a50ff01e67158cb4ed6ec8644c5d5da65993b8f2a7",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
