@@ -26,12 +26,22 @@ export interface Settings {
   oidcClientId: string | null
   oidcClientSecret: string | null
   oidcScopes: string[]
+  /** Whether the built-in authorization server says that it takes client metadata documents. */
+  oauthClientDocuments: boolean
   /** An outside authorization server, in place of the built-in one. */
   oauthIssuer: string | null
-  /** Null for the MCP endpoint's public URL. */
+  /** One, or several with commas between them. Null for the MCP endpoint's public URL. */
   oauthAudience: string | null
   /** Null for the one that the issuer's metadata names. */
   oauthJwksUrl: string | null
+  /** What the issuer puts before the name of each of the spec's scopes. */
+  oauthScopePrefix: string | null
+  /** The claims that hold a token's scopes, with commas between them. Null for `scope` or `scp`. */
+  oauthScopeClaim: string | null
+  /** For a token that holds none of the spec's scopes. */
+  oauthDefaultScopes: string[]
+  /** What clients are told to ask the issuer for. Empty for the spec's scopes. */
+  oauthRequestScopes: string[]
   /** The claim, of either issuer, that holds an account's `externalId`. */
   accountClaim: string
   /** Null for `sub`, unless that names the account. */
@@ -64,6 +74,14 @@ function numberOf(name: string, least: number, most: number): number | null {
   throw badSetting(name, text, `a whole number from ${least} to ${most}`)
 }
 
+function switchOf(name: string): boolean | null {
+  const text = textOf(name)
+  if (text === null) return null
+  if (/^(true|on|yes|1)$/i.test(text)) return true
+  if (/^(false|off|no|0)$/i.test(text)) return false
+  throw badSetting(name, text, 'true or false')
+}
+
 function originOf(name: string, text: string): string {
   const url = URL.parse(text)
   // The endpoint's own URL is a natural thing to paste.
@@ -88,12 +106,16 @@ function assertSignInSettings(settings: Settings): void {
   for (const [name, url] of Object.entries(urls)) {
     if (url !== null && !isSecureUrl(url)) throw badSetting(name, url, 'an https URL (or http on localhost)')
   }
-  const needs: [string, string | null, string, string | null][] = [
+  const needs: [string, string | null | undefined, string, string | null][] = [
     ['LINTEL_OIDC_ISSUER', settings.oidcIssuer, 'LINTEL_OIDC_CLIENT_ID', settings.oidcClientId],
     ['LINTEL_OIDC_CLIENT_ID', settings.oidcClientId, 'LINTEL_OIDC_ISSUER', settings.oidcIssuer],
     ['LINTEL_OIDC_CLIENT_SECRET', settings.oidcClientSecret, 'LINTEL_OIDC_ISSUER', settings.oidcIssuer],
     ['LINTEL_OAUTH_AUDIENCE', settings.oauthAudience, 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
     ['LINTEL_OAUTH_JWKS_URL', settings.oauthJwksUrl, 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
+    ['LINTEL_OAUTH_SCOPE_PREFIX', settings.oauthScopePrefix, 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
+    ['LINTEL_OAUTH_SCOPE_CLAIM', settings.oauthScopeClaim, 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
+    ['LINTEL_OAUTH_DEFAULT_SCOPES', settings.oauthDefaultScopes[0], 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
+    ['LINTEL_OAUTH_REQUEST_SCOPES', settings.oauthRequestScopes[0], 'LINTEL_OAUTH_ISSUER', settings.oauthIssuer],
   ]
   for (const [name, value, neededName, needed] of needs) {
     if (value && !needed) throw new LintelError('setup', `${name} is set, so ${neededName} must be too.`)
@@ -129,9 +151,14 @@ export function readSettings(given: Partial<Settings> = {}): Settings {
     oidcClientId: textOf('LINTEL_OIDC_CLIENT_ID'),
     oidcClientSecret: textOf('LINTEL_OIDC_CLIENT_SECRET'),
     oidcScopes: listOf('LINTEL_OIDC_SCOPES'),
+    oauthClientDocuments: switchOf('LINTEL_OAUTH_CLIENT_DOCUMENTS') ?? true,
     oauthIssuer: textOf('LINTEL_OAUTH_ISSUER'),
     oauthAudience: textOf('LINTEL_OAUTH_AUDIENCE'),
     oauthJwksUrl: textOf('LINTEL_OAUTH_JWKS_URL'),
+    oauthScopePrefix: textOf('LINTEL_OAUTH_SCOPE_PREFIX'),
+    oauthScopeClaim: textOf('LINTEL_OAUTH_SCOPE_CLAIM'),
+    oauthDefaultScopes: listOf('LINTEL_OAUTH_DEFAULT_SCOPES'),
+    oauthRequestScopes: listOf('LINTEL_OAUTH_REQUEST_SCOPES'),
     accountClaim: textOf('LINTEL_ACCOUNT_CLAIM') ?? 'sub',
     userClaim: textOf('LINTEL_USER_CLAIM'),
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),

@@ -3,6 +3,7 @@ import { isPlainText } from '../operations/input.js'
 import type { Runtime } from '../runtime/runtime.js'
 import type { Settings } from '../runtime/settings.js'
 import type { Person } from '../store/sign-ins.js'
+import { warnSparingly } from './sparing-log.js'
 
 export type Claims = Record<string, unknown>
 
@@ -12,22 +13,38 @@ export function claimNames({ accountClaim, userClaim }: Settings): [string, stri
   return accountClaim === 'sub' ? [accountClaim] : [accountClaim, 'sub']
 }
 
+/** By its full name, or by a path such as `realm_access.roles`. Names on the way may hold dots themselves. */
+export function claimAt(claims: unknown, name: string): unknown {
+  if (typeof claims !== 'object' || claims === null) return undefined
+  if (Object.hasOwn(claims, name)) return (claims as Claims)[name]
+  return Object.entries(claims)
+    .filter(([outer]) => name.startsWith(`${outer}.`))
+    .map(([outer, inner]) => claimAt(inner, name.slice(outer.length + 1)))
+    .find((value) => value !== undefined)
+}
+
 export function textClaim(claims: Claims, name: string): string | undefined {
-  const value = Number.isSafeInteger(claims[name]) ? String(claims[name]) : claims[name]
+  const claim = claimAt(claims, name)
+  const value = Number.isSafeInteger(claim) ? String(claim) : claim
   return isPlainText(value) ? value : undefined
 }
 
+export function logRefusedToken(runtime: Runtime, reason: string, details?: Record<string, unknown>): void {
+  warnSparingly(runtime, 'token refused', { reason, ...details })
+}
+
 /** Undefined for a stranger, with the reason in the log. A missing user must never open the whole account. */
-export async function personOf({ settings, database, log }: Runtime, claims: Claims): Promise<Person | undefined> {
+export async function personOf(runtime: Runtime, claims: Claims): Promise<Person | undefined> {
+  const { settings, database } = runtime
   const names = claimNames(settings) as string[]
   const missing = names.find((name) => textClaim(claims, name) === undefined)
   if (missing !== undefined) {
-    log.warn({ claim: missing }, 'a verified token lacks the claim that names its account or user')
+    logRefusedToken(runtime, 'it lacks the claim that names its account or user', { claim: missing })
     return undefined
   }
   const [externalId, user = null] = names.map((name) => textClaim(claims, name)) as [string, string?]
   const accountId = await findAccountId(database, { externalId })
   if (accountId) return { accountId, user }
-  log.warn({ externalId }, 'no account has the externalId that a verified token names')
+  logRefusedToken(runtime, 'no account has the externalId that it names', { externalId })
   return undefined
 }

@@ -2,9 +2,12 @@ import type { H3, H3Event } from 'h3'
 import type { Operations } from '../operations/operations.js'
 import { RESOURCE_METADATA_PATH } from '../runtime/admission/challenge.js'
 import type { Reword } from '../runtime/app.js'
+import { incomingOf } from '../runtime/http/incoming.js'
+import { originCalled } from '../runtime/http/origins.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { ANY_PAGE } from './oauth/cors.js'
 import { OAUTH_PATHS, resourceMetadata, serverMetadata } from './oauth/metadata.js'
+import { assertDefaultScopes, scopesToRequest } from './oauth/outside-scopes.js'
 import { PATHS } from './paths.js'
 import type { Visit } from './visit.js'
 
@@ -16,7 +19,7 @@ const settings = (): Promise<typeof import('./settings/routes.js')> => import('.
 const consent = (): Promise<typeof import('./oauth/consent.js')> => import('./oauth/consent.js')
 const endpoints = (): Promise<typeof import('./oauth/endpoints.js')> => import('./oauth/endpoints.js')
 
-const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]+$/
+const KEY_SHAPE = /^lintel_/
 const AMONG_PAGES = /^\/(settings|docs)/i
 const preflight = (): Response => new Response(null, { status: 204, headers: ANY_PAGE })
 
@@ -42,21 +45,27 @@ function mountSettings(route: PageRoute, runtime: Runtime): void {
 }
 
 function mountOAuth(app: H3, route: PageRoute, runtime: Runtime): void {
-  const publish = (path: string, document: object): void => {
-    app.get(path, () => Response.json(document, { headers: ANY_PAGE })).options(path, preflight)
+  const publish = (path: string, documentFor: (runtime: Runtime, origin: string) => object): void => {
+    const serve = (event: H3Event): Response => {
+      const origin = originCalled(runtime.publicUrl, incomingOf(event).headers.host)
+      return Response.json(documentFor(runtime, origin), { headers: ANY_PAGE })
+    }
+    app.get(path, serve).options(path, preflight)
   }
-  publish(RESOURCE_METADATA_PATH, resourceMetadata(runtime))
-  publish('/.well-known/oauth-protected-resource', resourceMetadata(runtime))
+  publish(RESOURCE_METADATA_PATH, resourceMetadata)
+  publish('/.well-known/oauth-protected-resource', resourceMetadata)
 
   if (runtime.settings.oauthIssuer) {
+    assertDefaultScopes(runtime)
+    runtime.credentials.challenges.scopesToRequest = (scopes) => scopesToRequest(runtime.settings, scopes)
     runtime.credentials.beforeLookUp = (token) =>
-      JWT_SHAPE.test(token)
-        ? import('./oauth/outside-tokens.js').then(({ storeIfValid }) => storeIfValid(runtime, token))
-        : undefined
+      KEY_SHAPE.test(token)
+        ? undefined
+        : import('./oauth/outside-tokens.js').then(({ storeIfValid }) => storeIfValid(runtime, token))
     return
   }
 
-  publish('/.well-known/oauth-authorization-server', serverMetadata(runtime))
+  publish('/.well-known/oauth-authorization-server', serverMetadata)
   const serve = async (event: H3Event): Promise<Response> => (await endpoints()).serveEndpoint(runtime, event)
   const { authorization, ...calledByApps } = OAUTH_PATHS
   for (const path of Object.values(calledByApps)) app.post(path, serve).options(path, preflight)

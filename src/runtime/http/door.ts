@@ -8,6 +8,7 @@ import { LOOPBACK_NAMES, type Settings } from '../settings.js'
 import { clientAddress, type ProxyTrust, trustIn } from './address.js'
 import { declaresMoreThan } from './body.js'
 import type { Incoming } from './incoming.js'
+import { originsOf } from './origins.js'
 import { UndeclaredProxies } from './undeclared-proxies.js'
 
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i
@@ -29,12 +30,6 @@ const acceptedTypes = new LRUCache<string, { json: boolean; stream: boolean }>({
 
 export function accepts({ headers }: Incoming): { json: boolean; stream: boolean } {
   return acceptedTypes.memo(headers.accept || '*/*')
-}
-
-function originsOf(publicUrl: string): string[] {
-  const { protocol, hostname, port } = new URL(publicUrl)
-  if (!LOOPBACK_NAMES.includes(hostname)) return [publicUrl]
-  return LOOPBACK_NAMES.map((name) => new URL(`${protocol}//${name}:${port}`).origin)
 }
 
 /** The checks that need neither a credential nor the body. */

@@ -4,15 +4,34 @@ import { GRANT_TYPES } from './metadata.js'
 const LONGEST_NAME = 80
 /** Anyone may register, and what is kept is stored. */
 const MOST_KEPT_BYTES = 4096
+/** As deep as `jwks.keys[0].x5c`. */
+const DEEPEST = 4
 const USED_METADATA = /^(client_id|client_secret|client_name$|redirect_uris$|token_endpoint_auth_|jwks)/
+
+/** Serialisers write an unset field as null, or as an empty string, list or object. */
+function withoutBlanks(value: unknown, depth = 0): unknown {
+  if (typeof value === 'string') return value.trim() ? value : undefined
+  if (typeof value !== 'object' || value === null || depth > DEEPEST) return value ?? undefined
+  const entries = Object.entries(value)
+    .map(([name, inner]) => [name, withoutBlanks(inner, depth + 1)])
+    .filter(([, inner]) => inner !== undefined)
+  if (entries.length === 0) return undefined
+  return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries)
+}
+
+export function usedMetadata(metadata: Record<string, unknown>): Record<string, unknown> {
+  const used = Object.entries(metadata).filter(([name]) => USED_METADATA.test(name))
+  return { ...(withoutBlanks(Object.fromEntries(used)) as object) }
+}
 
 /**
  * Makes real clients' metadata fit. They list scopes that they later outgrow, leave out `application_type` and
  * `refresh_token`, and send empty logos, so only what is used is kept and the rest is decided here.
  */
 export function fitClient(metadata: ClientMetadata): void {
-  for (const name of Object.keys(metadata)) if (!USED_METADATA.test(name)) delete metadata[name]
-  if (!metadata.client_name) delete metadata.client_name
+  const used = usedMetadata(metadata)
+  for (const name of Object.keys(metadata)) delete metadata[name]
+  Object.assign(metadata, used)
   if (Buffer.byteLength(JSON.stringify(metadata)) > MOST_KEPT_BYTES) {
     throw new errors.InvalidClientMetadata(`the name, redirect URIs and keys must fit in ${MOST_KEPT_BYTES} bytes`)
   }

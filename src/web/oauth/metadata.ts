@@ -1,4 +1,5 @@
 import type { Runtime } from '../../runtime/runtime.js'
+import { scopesToRequest } from './outside-scopes.js'
 
 export const OAUTH_PATHS = {
   authorization: '/oauth/authorize',
@@ -14,16 +15,19 @@ export const GRANT_TYPES = ['authorization_code', 'refresh_token']
 export const resourceOf = ({ publicUrl }: Runtime): string => `${publicUrl}/mcp`
 
 /** Left out when empty, or a client would send an empty `scope`. */
-function scopesSupported({ definition }: Runtime): string[] | undefined {
-  const scopes = Object.keys(definition.scopes)
+function scopesSupported({ definition, settings }: Runtime): string[] | undefined {
+  const scopes = scopesToRequest(settings, Object.keys(definition.scopes))
   return scopes.length > 0 ? scopes : undefined
 }
 
-/** RFC 9728. Every scope is offered, since a 1.x client that holds a refresh token cannot ask for more later. */
-export function resourceMetadata(runtime: Runtime): object {
+/**
+ * RFC 9728, for a client that called `origin`: it refuses a `resource` under any other name. Every scope is offered,
+ * since a 1.x client that holds a refresh token cannot ask for more later.
+ */
+export function resourceMetadata(runtime: Runtime, origin: string): object {
   const { definition, publicUrl, settings } = runtime
   return {
-    resource: resourceOf(runtime),
+    resource: `${origin}/mcp`,
     resource_name: definition.name,
     resource_documentation: `${publicUrl}/docs`,
     authorization_servers: [settings.oauthIssuer ?? publicUrl],
@@ -34,7 +38,7 @@ export function resourceMetadata(runtime: Runtime): object {
 
 /** RFC 8414. Not oidc-provider's own document, which needs it loaded and offers OpenID Connect, as we do not. */
 export function serverMetadata(runtime: Runtime): object {
-  const { publicUrl } = runtime
+  const { publicUrl, settings } = runtime
   const endpoints = Object.entries(OAUTH_PATHS).map(([name, path]) => [`${name}_endpoint`, publicUrl + path])
   return {
     issuer: publicUrl,
@@ -50,6 +54,6 @@ export function serverMetadata(runtime: Runtime): object {
     revocation_endpoint_auth_methods_supported: CLIENT_AUTH_METHODS,
     revocation_endpoint_auth_signing_alg_values_supported: CLIENT_SIGNING_ALGORITHMS,
     authorization_response_iss_parameter_supported: true,
-    client_id_metadata_document_supported: true,
+    client_id_metadata_document_supported: settings.oauthClientDocuments,
   }
 }

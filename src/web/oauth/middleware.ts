@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { KoaContextWithOIDC } from 'oidc-provider'
 import { refusalForFailure } from '../../runtime/failure.js'
 import type { Incoming } from '../../runtime/http/incoming.js'
+import { isByAnotherName } from '../../runtime/http/origins.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { renderPage } from '../pages/layout.js'
 import { Problem, problemPage, unexpected } from '../pages/problem.js'
@@ -34,6 +35,7 @@ function fittedQuery({ definition }: Runtime, query: string): string {
 
 function answerWith(problem: Problem, context: Context, { definition }: Runtime): void {
   context.remove('location')
+  context.remove('www-authenticate')
   context.status = problem.status
   if (context.method === 'POST') {
     context.set(problem.headers)
@@ -53,6 +55,9 @@ export function guardRequests(runtime: Runtime): (context: Context, next: () => 
     try {
       if (path === OAUTH_PATHS.registration) await assertWithin(runtime, 'registrations', context)
       if (path === OAUTH_PATHS.authorization) {
+        if (isByAnotherName(runtime.publicUrl, context.req.headers.host)) {
+          return context.redirect(runtime.publicUrl + path + context.search)
+        }
         await assertWithin(runtime, 'authorizations', context)
         context.querystring = fittedQuery(runtime, context.querystring)
       }

@@ -1,66 +1,75 @@
-import { decodeJwt, type JWTPayload, jwtVerify } from 'jose'
+import { decodeJwt } from 'jose'
 import type { Runtime } from '../../runtime/runtime.js'
-import { isUnavailable } from '../../store/errors.js'
 import { tokenDigest } from '../../store/tokens.js'
-import { personOf, textClaim } from '../claims.js'
+import { type Claims, logRefusedToken, personOf, textClaim } from '../claims.js'
+import { warnSparingly } from '../sparing-log.js'
 import { connectApp } from './grants.js'
-import { keySetOf } from './key-set.js'
-import { resourceOf } from './metadata.js'
+import { EXPIRED, verifiedClaims } from './outside-claims.js'
+import { scopeClaims, scopesOf } from './outside-scopes.js'
 
 /** RFC 9068's name first, then those of common issuers. */
 const CLIENT_CLAIMS = ['client_id', 'azp', 'cid', 'appid']
-/** For an issuer whose clock is ahead. Expiry has no such grace: the stored token is held to the database's clock. */
-const CLOCK_TOLERANCE_SECONDS = 30
 /** The end of the year 9999, well within what Postgres can store. */
 const LAST_SECOND = 253_402_300_799
+const DISCONNECTED = 'its app was disconnected after it was issued'
+const UNVERIFIED = 'its account is not verified'
 
-async function verifiedClaims(runtime: Runtime, token: string): Promise<JWTPayload | undefined> {
-  const { oauthIssuer: issuer, oauthAudience } = runtime.settings
-  try {
-    // Before any key is fetched, so that a stranger's token is a 401 even while the issuer is down.
-    if (decodeJwt(token).iss !== issuer) throw new Error('unexpected "iss" claim value')
-    const { payload } = await jwtVerify(token, await keySetOf(runtime), {
-      issuer: issuer as string,
-      audience: oauthAudience ?? resourceOf(runtime),
-      requiredClaims: ['exp'],
-      clockTolerance: CLOCK_TOLERANCE_SECONDS,
-    })
-    return payload
-  } catch (error) {
-    if (isUnavailable(error)) throw error
-    runtime.log.info({ reason: (error as Error).message }, 'token refused')
-    return undefined
-  }
+/** Whether an instance has stored the token, and nothing is left to do but to say why it is dead, if it is. */
+async function isSettled(runtime: Runtime, token: string): Promise<boolean> {
+  const { sql, guard } = runtime.database
+  const [stored] = await guard(sql`
+    select
+      token.scopes = '{}' and token.consent is null as lacks_scopes,
+      token.expires_at <= now() as has_expired,
+      account.verified,
+      exists (select from lintel.live_tokens live where live.hash = token.hash) as is_live
+    from lintel.tokens token
+    join lintel.keys key on key.id = token.key_id
+    join lintel.accounts account on account.id = key.account_id
+    where token.hash = ${tokenDigest(token)}`)
+  if (!stored) return false
+  // The operator who mends a scope setting tries again with the token that showed the mistake.
+  if (stored.is_live) return !stored.lacks_scopes || scopesOf(runtime, decodeJwt(token)).length === 0
+  logRefusedToken(runtime, stored.has_expired ? EXPIRED : stored.verified ? DISCONNECTED : UNVERIFIED)
+  return true
 }
 
-/** Stores an outside issuer's token under its app's grant, where the look-up that follows finds it like a key. */
-export async function storeIfValid(runtime: Runtime, token: string): Promise<void> {
-  const { database, definition } = runtime
-  const { sql, guard } = database
-  const hash = tokenDigest(token)
-  // Verified before, by any instance. Whether it still works is for the look-up to say.
-  if ((await guard(sql`select from lintel.tokens where hash = ${hash}`)).length > 0) return
+function warnOfNoScopes(runtime: Runtime, claims: Claims): void {
+  const { definition, settings } = runtime
+  const expected = Object.keys(definition.scopes).map((scope) => (settings.oauthScopePrefix ?? '') + scope)
+  if (expected.length === 0) return
+  const details = { found: scopeClaims(settings, claims), expected, claims: Object.keys(claims).join(' ') }
+  warnSparingly(runtime, "a token holds none of the spec's scopes", details)
+}
 
+async function store(runtime: Runtime, token: string): Promise<boolean> {
+  const { database } = runtime
   const claims = await verifiedClaims(runtime, token)
   const person = claims && (await personOf(runtime, claims))
-  if (!person || (claims.exp as number) * 1000 <= Date.now()) return
-  const given = [claims.scope ?? claims.scp ?? []].flat().flatMap((scopes) => String(scopes).split(' '))
-  const scopes = Object.keys(definition.scopes).filter((scope) => given.includes(scope))
+  if (!person) return false
+  const scopes = scopesOf(runtime, claims)
   const clientId = CLIENT_CLAIMS.map((name) => textClaim(claims, name)).find(Boolean) ?? 'Unnamed app'
   // A token that does not say when it was issued may be from before any disconnection.
   const issuedAt = Math.min(claims.iat ?? 0, LAST_SECOND)
 
-  const keyId = await connectApp(database, {
-    ...person,
-    clientId,
-    name: clientId,
-    asked: [],
-    allowed: scopes,
-    issuedAt,
-  })
-  if (keyId === null) return
-  await guard(sql`
+  const permission = { ...person, clientId, name: clientId, asked: [], allowed: scopes, issuedAt }
+  const keyId = await connectApp(database, permission)
+  if (keyId === null) {
+    logRefusedToken(runtime, DISCONNECTED)
+    return false
+  }
+  const expiresAt = Math.min(claims.exp as number, LAST_SECOND)
+  await database.guard(database.sql`
     insert into lintel.tokens (hash, key_id, scopes, expires_at)
-    values (${hash}, ${keyId}, ${scopes}::text[], to_timestamp(${Math.min(claims.exp as number, LAST_SECOND)}::float8))
-    on conflict do nothing`)
+    values (${tokenDigest(token)}, ${keyId}, ${scopes}::text[], to_timestamp(${expiresAt}::float8))
+    on conflict (hash) do update set scopes = excluded.scopes where tokens.scopes = '{}'`)
+  if (scopes.length === 0) warnOfNoScopes(runtime, claims)
+  return true
+}
+
+/** Stores an outside issuer's token under its app's grant, where the look-up that follows finds it like a key. */
+export async function storeIfValid(runtime: Runtime, token: string): Promise<void> {
+  if (await isSettled(runtime, token)) return
+  // Asked again, since a good token of an account that is not verified is dead from the start.
+  if (await store(runtime, token)) await isSettled(runtime, token)
 }

@@ -1,5 +1,12 @@
 import { generateKeyPairSync } from 'node:crypto'
-import Provider, { type Configuration, errors, interactionPolicy, type KoaContextWithOIDC } from 'oidc-provider'
+import Provider, {
+  type Client,
+  type Configuration,
+  errors,
+  type FindAccount,
+  interactionPolicy,
+  type KoaContextWithOIDC,
+} from 'oidc-provider'
 import type { Runtime } from '../../runtime/runtime.js'
 import { ensureSecret } from '../../store/settings.js'
 import { hashToken } from '../../store/tokens.js'
@@ -7,12 +14,17 @@ import { Problem } from '../pages/problem.js'
 import { PATHS } from '../paths.js'
 import { perRuntime } from '../per-runtime.js'
 import { FLOW_SECONDS } from '../sign-in/session.js'
+import { warnSparingly } from '../sparing-log.js'
 import { throttle } from '../throttle.js'
 import { fitClient } from './clients.js'
+import { keepCopy } from './copies.js'
+import { ClientDocuments, failureBehind } from './documents.js'
 import { isConnected } from './grants.js'
 import { CLIENT_AUTH_METHODS, CLIENT_SIGNING_ALGORITHMS, OAUTH_PATHS, resourceOf } from './metadata.js'
 import { assertWithin, guardRequests } from './middleware.js'
 import { Records } from './records.js'
+import { isOwnResource } from './resource.js'
+import { fitTokenRequest, withholdScopes } from './token-request.js'
 
 /** Holds a request's id in the browser that made it. */
 export const REQUEST_COOKIE = 'lintel-consent'
@@ -34,6 +46,8 @@ function features(runtime: Runtime): Configuration['features'] {
     clientIdMetadataDocument: {
       enabled: true,
       ack: 'draft-03',
+      // Far shorter than an unused copy lasts, so that a client in use always has one.
+      cacheDuration: { min: 30, max: 60 * 60 },
       async allowFetch(context, clientId) {
         // The consent page has no context, and only asks for a client that an authorization request has named.
         if (context) await assertWithin(runtime, 'client-documents', context)
@@ -42,11 +56,10 @@ function features(runtime: Runtime): Configuration['features'] {
     },
     resourceIndicators: {
       enabled: true,
-      defaultResource: () => resource,
+      defaultResource: (_context, _client, oneOf) => (oneOf ? [...oneOf] : resource),
       useGrantedResource: () => true,
       getResourceServerInfo(_context, indicator) {
-        // Clients may name the endpoint or its origin, with or without a slash.
-        if (![resource, runtime.publicUrl].includes(indicator.replace(/\/$/, ''))) {
+        if (!isOwnResource(runtime, indicator)) {
           throw new errors.InvalidTarget(`this server issues tokens only for ${resource}`)
         }
         return { scope, audience: resource, accessTokenFormat: 'opaque' }
@@ -55,7 +68,25 @@ function features(runtime: Runtime): Configuration['features'] {
   }
 }
 
-function configuration(runtime: Runtime, cookieSecret: string): Configuration {
+/** The provider's last question before it issues tokens, and the first that comes with the code or refresh token. */
+function findGrant(runtime: Runtime): FindAccount {
+  const { database } = runtime
+  return async (context, keyId, token) => {
+    // Used refresh tokens are kept, to notice their reuse. That is never throttled, since it must end the consent.
+    if (token?.kind === 'RefreshToken' && !token.consumed) await throttle(runtime, 'refreshes', keyId)
+    if (!(await isConnected(database, keyId))) return undefined
+    if (token?.kind === 'RefreshToken' || token?.kind === 'AuthorizationCode') {
+      fitTokenRequest(runtime, context, token)
+      const { clientId, jwksUri } = context.oidc.client as Client
+      for (const url of [URL.canParse(clientId) && clientId, jwksUri && new URL(jwksUri).href]) {
+        if (url) await keepCopy(database, url)
+      }
+    }
+    return { accountId: keyId, claims: () => ({ sub: keyId }) }
+  }
+}
+
+function configuration(runtime: Runtime, documents: ClientDocuments, cookieSecret: string): Configuration {
   const { database } = runtime
   const { Prompt, Check } = interactionPolicy
   const undecided = new Check('undecided', 'the user must consent', (context) => !context.oidc.result?.consent)
@@ -85,12 +116,7 @@ function configuration(runtime: Runtime, cookieSecret: string): Configuration {
       policy: [new Prompt({ name: 'consent', requestable: true }, undecided)],
       url: (_context, interaction) => `${PATHS.consent}/${interaction.uid}`,
     },
-    async findAccount(_context, keyId, token) {
-      // Used refresh tokens are kept, to notice their reuse. That is never throttled, since it must end the consent.
-      const isRefresh = token?.kind === 'RefreshToken' && !token.consumed
-      if (isRefresh) await throttle(runtime, 'refreshes', keyId)
-      return (await isConnected(database, keyId)) ? { accountId: keyId, claims: () => ({ sub: keyId }) } : undefined
-    },
+    findAccount: findGrant(runtime),
     expiresWithSession: () => false,
     issueRefreshToken: () => true,
     rotateRefreshToken: true,
@@ -109,17 +135,16 @@ function configuration(runtime: Runtime, cookieSecret: string): Configuration {
       const advice = `The app's request was refused (${description}). ${cure}.`
       context.state.problem = new Problem(context.status, 'The app could not be connected', advice)
     },
-    fetch(url, options) {
-      // The provider's dispatcher refuses private addresses. Should it fail to make one, it would carry on without.
-      if (!options || !('dispatcher' in options)) throw new Error('Private addresses cannot be ruled out.')
-      return fetch(url, options)
-    },
+    fetch: (url, options) => documents.fetch(String(url), options),
   }
 }
 
 export const providerOf = perRuntime(async (runtime) => {
   const cookieSecret = await ensureSecret(runtime.database, 'oauth-cookies')
-  const provider = new Provider(runtime.publicUrl, configuration(runtime, cookieSecret))
+  const documents = new ClientDocuments(runtime)
+  const provider = new Provider(runtime.publicUrl, configuration(runtime, documents, cookieSecret))
+  documents.attachTo(provider)
+  withholdScopes(provider)
   // URLs and the cookies' Secure flag follow the public URL, whatever a proxy forwards.
   const { protocol, host } = new URL(runtime.publicUrl)
   Object.defineProperties(provider.request, { protocol: { value: protocol.slice(0, -1) }, host: { value: host } })
@@ -129,6 +154,17 @@ export const providerOf = perRuntime(async (runtime) => {
   provider.on('server_error', (context: KoaContextWithOIDC, error: unknown) => {
     context.state.failure = error
   })
+  const onRefusal = (context: KoaContextWithOIDC, error: errors.OIDCProviderError): void => {
+    context.state.failure = failureBehind(error)
+    if (context.state.failure) return
+    const detail = error.error_detail ?? error.error_description
+    warnSparingly(runtime, 'token request refused', {
+      reason: error.error,
+      detail,
+      client: context.oidc.client?.clientId,
+    })
+  }
+  provider.on('grant.error', onRefusal).on('revocation.error', onRefusal)
   provider.use(guardRequests(runtime))
   return provider
 })

@@ -1,11 +1,16 @@
 import { type Adapter, type AdapterPayload, errors } from 'oidc-provider'
-import { PostgresError } from 'postgres'
+import { type Fragment, PostgresError } from 'postgres'
 import type { Database } from '../../store/database.js'
 import { release } from '../../store/functions.js'
 import { hashToken, tokenDigest } from '../../store/tokens.js'
 
 /** Anyone may register, so a client that nobody has allowed by then is forgotten. */
 const UNUSED_CLIENT_SECONDS = 7 * 24 * 60 * 60
+/**
+ * Calls that meet an expiry together each refresh with the same token, so for this long after its first use it still
+ * gives a new pair. Later, its use is taken for theft (RFC 9700 section 4.14.2).
+ */
+export const REFRESH_GRACE_SECONDS = 30
 const STEMS_FROM_CONSENT = ['AuthorizationCode', 'AccessToken', 'RefreshToken']
 const FOREIGN_KEY_VIOLATION = '23503'
 
@@ -48,19 +53,20 @@ export class Records implements Adapter {
   async find(id: string): Promise<AdapterPayload | undefined> {
     const { sql, guard } = this.database
     const [row] = await guard(sql`
-      select payload, consumed_at from lintel.oauth_records
+      select payload, ${this.isSpent()} as is_spent from lintel.oauth_records
       where hash = ${addressOf(this.model, id)} and (expires_at is null or expires_at > now())`)
     if (!row) return undefined
     const payload: AdapterPayload = JSON.parse(row.payload)
-    return this.model === 'Client' ? payload : { ...payload, jti: id, consumed: row.consumed_at ?? undefined }
+    return this.model === 'Client' ? payload : { ...payload, jti: id, consumed: row.is_spent || undefined }
   }
 
-  /** The provider reads and then consumes, so of two requests at once it would serve both. */
+  /** The provider reads and then consumes, so of two requests at once with one code it would serve both. */
   async consume(id: string): Promise<void> {
     const { sql, guard } = this.database
     const hash = addressOf(this.model, id)
     const [consumed] = await guard(sql`
-      update lintel.oauth_records set consumed_at = now() where hash = ${hash} and consumed_at is null returning hash`)
+      update lintel.oauth_records set consumed_at = coalesce(consumed_at, now())
+      where hash = ${hash} and not ${this.isSpent()} returning hash`)
     if (consumed) return
     await guard(
       sql`select ${release(sql)}.end_consent((select consent from lintel.oauth_records where hash = ${hash}))`,
@@ -86,6 +92,12 @@ export class Records implements Adapter {
   /** For sessions and the device flow, neither of which is stored. */
   async findByUid(): Promise<undefined> {}
   async findByUserCode(): Promise<undefined> {}
+
+  private isSpent(): Fragment {
+    const { sql } = this.database
+    if (this.model !== 'RefreshToken') return sql`(consumed_at is not null)`
+    return sql`coalesce(consumed_at < now() - make_interval(secs => ${REFRESH_GRACE_SECONDS}), false)`
+  }
 
   private async keepClient(clientId: string): Promise<void> {
     const { sql, guard } = this.database

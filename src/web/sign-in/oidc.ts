@@ -1,6 +1,7 @@
 import * as oidc from 'openid-client'
+import { isByAnotherName } from '../../runtime/http/origins.js'
 import { describeError } from '../../runtime/log.js'
-import { type Claims, claimNames, personOf } from '../claims.js'
+import { type Claims, claimAt, claimNames, personOf } from '../claims.js'
 import { Problem } from '../pages/problem.js'
 import { PATHS } from '../paths.js'
 import { perRuntime } from '../per-runtime.js'
@@ -33,6 +34,8 @@ const providerOf = perRuntime(async ({ settings, log }) => {
 
 export async function leaveForProvider(visit: Visit): Promise<Response> {
   const { publicUrl, settings } = visit.runtime
+  if (isByAnotherName(publicUrl, visit.incoming.headers.host))
+    return visit.redirect(publicUrl + PATHS.provider + visit.event.url.search)
   const provider = await providerOf(visit.runtime)
   const [state, nonce, verifier] = [oidc.randomState(), oidc.randomNonce(), oidc.randomPKCECodeVerifier()]
   // In the browser, so that the answer counts only there, at any instance.
@@ -56,7 +59,7 @@ async function claimsFrom(provider: oidc.Configuration, visit: Visit, started: s
   const checks = { expectedState, expectedNonce, pkceCodeVerifier, idTokenExpected: true }
   const tokens = await oidc.authorizationCodeGrant(provider, callback, checks)
   const claims = tokens.claims() as oidc.IDToken
-  const isComplete = claimNames(settings).every((name) => name && name in claims)
+  const isComplete = claimNames(settings).every((name) => name && claimAt(claims, name) !== undefined)
   if (isComplete || !provider.serverMetadata().userinfo_endpoint) return claims
   return { ...(await oidc.fetchUserInfo(provider, tokens.access_token, claims.sub)), ...claims }
 }

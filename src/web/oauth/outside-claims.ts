@@ -1,0 +1,67 @@
+import { decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose'
+import { originsOf } from '../../runtime/http/origins.js'
+import type { Runtime } from '../../runtime/runtime.js'
+import { isUnavailable } from '../../store/errors.js'
+import { logRefusedToken } from '../claims.js'
+import { keySetOf } from './key-set.js'
+import { commaSeparated } from './outside-scopes.js'
+
+/** For an issuer whose clock is ahead. Expiry has no such grace: the stored token is held to the database's clock. */
+const CLOCK_TOLERANCE_SECONDS = 30
+export const EXPIRED = 'it has expired'
+
+/** By jose's codes. */
+const REASONS: Record<string, string> = {
+  [errors.JWTExpired.code]: EXPIRED,
+  [errors.JWSSignatureVerificationFailed.code]: 'its signature is wrong',
+  [errors.JWKSNoMatchingKey.code]: 'the issuer has no such key',
+  [errors.JOSENotSupported.code]: 'its algorithm is not accepted',
+  [errors.JWTClaimValidationFailed.code]: 'one of its times is missing or wrong',
+}
+
+class Unfit extends Error {
+  constructor(
+    reason: string,
+    readonly details?: Record<string, unknown>,
+  ) {
+    super(reason)
+  }
+}
+
+function assertMeantForUs({ settings, publicUrl }: Runtime, claims: JWTPayload): void {
+  const { oauthAudience } = settings
+  const expected = oauthAudience ? commaSeparated(oauthAudience) : originsOf(publicUrl).map((origin) => `${origin}/mcp`)
+  // Cognito's access tokens often have no audience, and are told apart by their app client.
+  const found = claims.aud ?? (oauthAudience ? claims.client_id : undefined)
+  if (![found].flat().some((audience) => expected.includes(audience as string))) {
+    throw new Unfit('it is for another audience', { aud: claims.aud, client_id: claims.client_id, expected })
+  }
+  // As Cognito and Keycloak mark them. Their audience is a client's id, which the setting may well be.
+  if (claims.token_use === 'id' || claims.typ === 'ID') throw new Unfit('it is an ID token, not an access token')
+}
+
+async function verify(runtime: Runtime, token: string): Promise<JWTPayload> {
+  const issuer = runtime.settings.oauthIssuer as string
+  // Before any key is fetched, so that a stranger's token is a 401 even while the issuer is down.
+  const { iss } = decodeJwt(token)
+  if (iss !== issuer) throw new Unfit('it is from another issuer', { iss, expected: issuer })
+  const options = { issuer, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_SECONDS }
+  const { payload } = await jwtVerify(token, await keySetOf(runtime), options)
+  if ((payload.exp as number) * 1000 <= Date.now()) throw new Unfit(EXPIRED)
+  assertMeantForUs(runtime, payload)
+  return payload
+}
+
+/** The claims of the outside issuer's token. Undefined if it is no good, with the reason in the log. */
+export async function verifiedClaims(runtime: Runtime, token: string): Promise<JWTPayload | undefined> {
+  try {
+    return await verify(runtime, token)
+  } catch (error) {
+    if (isUnavailable(error)) throw error
+    const { code, message } = error as errors.JOSEError
+    if (error instanceof Unfit) logRefusedToken(runtime, message, error.details)
+    else if (error instanceof errors.JWTInvalid) logRefusedToken(runtime, 'it is not a signed JWT')
+    else logRefusedToken(runtime, REASONS[code] ?? 'it cannot be verified', { detail: message })
+    return undefined
+  }
+}
