@@ -4,6 +4,7 @@ import { toMicroseconds } from './identify.js'
 
 const ROWS_PER_STATEMENT = 5000
 const ACTIVITY_DAYS = 7
+const EXPIRED_TOKEN_DAYS = 7
 const LAPSED_HOLD_MINUTES = 5
 
 export interface Retention {
@@ -25,7 +26,8 @@ function expiryRules({ auditDays, limitsMs }: Retention): Record<string, string>
     'lintel.windows': 'expiries[cardinality(expiries)] < (select lintel.clock())',
     'lintel.quotas': pastMoment,
     'lintel.known_tokens': pastMoment,
-    'lintel.tokens': pastTimestamp,
+    // An app that was idle comes back with its expired token, which must not count as a guess at a key.
+    'lintel.tokens': `expires_at < now() - interval '${EXPIRED_TOKEN_DAYS} days'`,
     'lintel.sign_ins': pastTimestamp,
     'lintel.oauth_records': pastTimestamp,
     // A call that is still alive may yet renew it.

@@ -2,7 +2,8 @@
 -- tiny, so the planner is held to plain index scans, which also mark dead rows for the next to skip.
 
 -- Says who each token belongs to. With a budget of key exchanges (`most` is not null), a token that was not lately
--- accepted from its address first takes one from that address's window.
+-- accepted from its address first takes one from that address's window. All the access tokens of a connected app,
+-- expired ones too, are one credential: each call that meets an expiry shows the old token and then a new one.
 create or replace function lintel_release.identify(hashes bytea[], addresses text[], most bigint, span bigint, remember bigint)
 returns table (ordinal integer, wait bigint, identity json)
 language plpgsql
@@ -10,6 +11,8 @@ set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bit
 declare
   token_hash bytea;
   from_address text;
+  app bytea;
+  is_recognised boolean;
 begin
   if most is not null then
     perform lintel_release.lock_all(addresses);
@@ -28,13 +31,17 @@ begin
   loop
     wait := null;
     if most is not null then
-      if identity is null or not exists (
-        select from lintel.known_tokens where address = from_address and hash = token_hash and expiry > lintel.clock()
+      select uuid_send(key.id) into app from lintel.tokens token join lintel.keys key on key.id = token.key_id
+      where token.hash = token_hash and key.kind = 'grant' and key.revoked_at is null;
+      is_recognised := identity is not null or app is not null;
+      if not is_recognised or not exists (
+        select from lintel.known_tokens
+        where address = from_address and hash = coalesce(app, token_hash) and expiry > lintel.clock()
       ) then
         wait := lintel_release.take_one(from_address || ' (exchanges)', most, span);
       end if;
-      if wait is null and identity is not null then
-        insert into lintel.known_tokens values (from_address, token_hash, lintel.clock() + remember)
+      if wait is null and is_recognised then
+        insert into lintel.known_tokens values (from_address, coalesce(app, token_hash), lintel.clock() + remember)
         on conflict (address, hash) do update set expiry = excluded.expiry;
       end if;
     end if;
