@@ -8,8 +8,10 @@ test('settings are read as people type them', () => {
   vi.stubEnv('DATABASE_URL', '')
   vi.stubEnv('LINTEL_PUBLIC_URL', 'HTTPS://MCP.example.com:443/mcp/')
   vi.stubEnv('LINTEL_ALLOWED_ORIGINS', 'https://a.example/, http://b.example:81,')
+  vi.stubEnv('LINTEL_OAUTH_CLIENT_DOCUMENTS', 'Off')
   expect(readSettings({ host: '::1', port: undefined })).toMatchObject({
     port: 8080,
+    oauthClientDocuments: false,
     host: '::1',
     databaseUrl: null,
     publicUrl: 'https://mcp.example.com',
@@ -25,6 +27,7 @@ test.each([
   ['LINTEL_ALLOWED_ORIGINS', '*'],
   ['LINTEL_LOG_LEVEL', 'loud'],
   ['LINTEL_AUDIT_DAYS', '0'],
+  ['LINTEL_OAUTH_CLIENT_DOCUMENTS', 'never'],
 ])('%s=%s is refused by name', (name, value) => {
   vi.stubEnv(name, value)
   expect(() => readSettings()).toThrow(`${name} has "${value}"`)

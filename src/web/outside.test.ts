@@ -73,6 +73,8 @@ describe('an outside issuer', () => {
     return server.wire(await new SignJWT(claimsWith(changes)).setProtectedHeader({ alg, kid }).sign(privateKey))
   }
   const statusOf = async (wire) => (await (await wire).ping()).status
+  const reasonsLogged = () =>
+    server.logged.map((line) => JSON.parse(line)).flatMap(({ msg, reason }) => (msg === 'token refused' ? reason : []))
 
   test('is named in the metadata, in place of the built-in server', async () => {
     const metadata = await (await fetch(`${server.origin}/.well-known/oauth-protected-resource/mcp`)).json()
@@ -98,27 +100,56 @@ describe('an outside issuer', () => {
     expect(await server.keys.list({ user })).toMatchObject([{ kind: 'grant', name: 'agent' }])
   })
 
-  test('gets the one 401 for every token that is not good', async () => {
+  test('gets the one 401 for every token that is not good, and the log has the reason', async () => {
     const stranger = { ...(await generateKeyPair('ES256')), kid: key.kid }
+    await server.accounts.create('Unverified', { externalId: 'new', verified: false })
     const bad = [
-      bearer({ aud: 'https://other.example/mcp' }),
-      bearer({ aud: undefined }),
-      bearer({ exp: now() - 1 }),
-      bearer({ exp: undefined }),
-      bearer({ nbf: now() + 300 }),
-      bearer({ iss: issuer.origin }),
-      bearer({ org_id: 'unknown' }),
-      bearer({ org_id: ['42'] }),
-      bearer({ sub: undefined }),
-      bearer({ sub: 'a\u0000b' }),
-      bearer({}, stranger),
-      bearer({}, { privateKey: new Uint8Array(32), kid: key.kid }, 'HS256'),
-      server.wire(`${new UnsecuredJWT(claimsWith()).encode()}x`),
-      server.wire('a.b.c'),
+      [bearer({ aud: 'https://other.example/mcp' }), 'it is for another audience'],
+      [bearer({ aud: undefined }), 'it is for another audience'],
+      [bearer({ aud: undefined, client_id: server.url }), 'it is for another audience'],
+      [bearer({ exp: now() - 1 }), 'it has expired'],
+      [bearer({ exp: now() - 300 }), 'it has expired'],
+      [bearer({ exp: undefined }), 'one of its times is missing or wrong'],
+      [bearer({ nbf: now() + 300 }), 'one of its times is missing or wrong'],
+      [bearer({ iss: issuer.origin }), 'it is from another issuer'],
+      [bearer({ typ: 'ID' }), 'it is an ID token, not an access token'],
+      [bearer({ org_id: 'unknown' }), 'no account has the externalId that it names'],
+      [bearer({ org_id: 'new', sub: 'newcomer' }), 'its account is not verified'],
+      [bearer({ org_id: ['42'] }), 'it lacks the claim that names its account or user'],
+      [bearer({ sub: undefined }), 'it lacks the claim that names its account or user'],
+      [bearer({ sub: 'a\u0000b' }), 'it lacks the claim that names its account or user'],
+      [bearer({}, stranger), 'its signature is wrong'],
+      [bearer({}, { privateKey: new Uint8Array(32), kid: key.kid }, 'HS256'), 'its algorithm is not accepted'],
+      [server.wire(`${new UnsecuredJWT(claimsWith()).encode()}x`), 'its algorithm is not accepted'],
+      [server.wire('a.b.c'), 'it is not a signed JWT'],
+      [server.wire('an-opaque-token'), 'it is not a signed JWT'],
     ]
-    const { text } = await server.wire('unknown').ping()
-    for (const wire of bad) expect(await (await wire).ping()).toMatchObject({ status: 401, text })
+    const { text } = await server.wire('lintel_unknown').ping()
+    for (const [wire, reason] of bad) {
+      server.logged.length = 0
+      expect(await (await wire).ping()).toMatchObject({ status: 401, text })
+      expect(reasonsLogged()).toEqual([reason])
+      expect(server.logged.join('')).not.toMatch(/eyJ|opaque-token/)
+    }
     expect(await server.keys.list({ user })).toEqual([])
+  })
+
+  test('has the reason logged when a token that worked stops', async () => {
+    const [ending, revoked, unseen] = [
+      await bearer(),
+      await bearer({ client_id: 'b' }),
+      await bearer({ client_id: 'b' }),
+    ]
+    expect([await statusOf(ending), await statusOf(revoked)]).toEqual([200, 200])
+    const idOf = async (app) => (await server.keys.list({ user })).find(({ name }) => name === app).id
+    await server.sql`update lintel.tokens set expires_at = now() where key_id = ${await idOf('agent')}`
+    await server.keys.revoke(await idOf('b'))
+    server.logged.length = 0
+    expect([await statusOf(ending), await statusOf(revoked), await statusOf(unseen)]).toEqual([401, 401, 401])
+    expect(reasonsLogged()).toEqual([
+      'it has expired',
+      ...Array(2).fill('its app was disconnected after it was issued'),
+    ])
   })
 
   test('keeps the daily limit over new tokens, and old ones out after a disconnection', async () => {
@@ -188,6 +219,15 @@ describe('an OpenID Connect provider', () => {
     expect(text).not.toContain('Key of Bob')
   })
 
+  test('signs in somebody who opened Settings at localhost', async () => {
+    person = 'ann'
+    const atLocalhost = server.origin.replace('127.0.0.1', 'localhost')
+    const { text } = await new Visitor(fetch, atLocalhost, server.origin, identityProvider.origin).open(
+      '/settings/keys',
+    )
+    expect(text).toContain('ann at Acme')
+  })
+
   test.each(['eve', 'someone with no organisation'])('does not let %s in', async (name) => {
     person = name
     const page = await browser().open('/settings/keys')
@@ -213,4 +253,6 @@ test.each([
   [{ signInUrl: 'javascript:x' }, 'LINTEL_SIGN_IN_URL has'],
   [{ oidcIssuer: 'https://id.example' }, 'LINTEL_OIDC_CLIENT_ID must be too'],
   [{ oauthAudience: 'api' }, 'LINTEL_OAUTH_ISSUER must be too'],
+  [{ oauthScopePrefix: 'api/' }, 'LINTEL_OAUTH_ISSUER must be too'],
+  [{ oauthDefaultScopes: ['notes:read'] }, 'LINTEL_OAUTH_ISSUER must be too'],
 ])('%o stops the start', (settings, message) => expect(() => readSettings(settings)).toThrow(message))

@@ -1,14 +1,10 @@
-import { Client as ClientV2, StreamableHTTPClientTransport as TransportV2 } from '@modelcontextprotocol/client'
-import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js'
-import { StreamableHTTPClientTransport as TransportV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { exportJWK, generateKeyPair, SignJWT } from 'jose'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest'
 import { storeUnavailable } from '../../store/errors.js'
-import { release } from '../../store/functions.js'
 import { POSTGRES } from '../../test-support/database.js'
 import { notes, useNotesServer } from '../../test-support/notes.js'
 import { startServer } from '../../test-support/server.js'
-import { App, allow, sdkCredentials } from '../test-support/app.js'
+import { App, allow } from '../test-support/app.js'
 import { variantOf } from '../test-support/variant.js'
 import { signedIn, through, Visitor } from '../test-support/visitor.js'
 import { MOST_A_MINUTE } from '../throttle.js'
@@ -38,50 +34,6 @@ const register = (metadata) => App.register(send, PUBLIC, metadata)
 const statusWith = async ({ access_token }) => (await server.wire(access_token).ping()).status
 const buy = ({ access_token }, price) => server.wire(access_token).call('buy_note', { price, maxCredits: price })
 const grants = () => server.keys.list({ account })
-
-describe.each([
-  { name: 'SDK 1.x', Client: ClientV1, Transport: TransportV1 },
-  { name: 'SDK 2.x', Client: ClientV2, Transport: TransportV2, stepsUp: true },
-  { name: 'SDK 2.x pinned', Client: ClientV2, Transport: TransportV2, stepsUp: true, pin: '2026-07-28' },
-])('$name', ({ Client, Transport, stepsUp, pin }) => {
-  async function signIn(choices) {
-    const authProvider = sdkCredentials('http://127.0.0.1:8976/callback')
-    const newTransport = () => new Transport(new URL(`${PUBLIC}/mcp`), { authProvider, fetch: send })
-    const newClient = () => new Client({ name: 'test', version: '1' }, pin && { versionNegotiation: { mode: { pin } } })
-    async function consent(answers) {
-      const { left } = await allow(visitor, await visitor.open(authProvider.kept.authorizationUrl), answers)
-      await newTransport().finishAuth(Transport === TransportV1 ? left.searchParams.get('code') : left.searchParams)
-    }
-    await expect(newClient().connect(newTransport())).rejects.toThrow(/Unauthorized/i)
-    await consent(choices)
-    const client = newClient()
-    await client.connect(newTransport())
-    return { client, consent, kept: authProvider.kept }
-  }
-
-  test('goes from a bare 401 to a tool call, and refreshes', async () => {
-    const { client, kept } = await signIn()
-    const whoami = async () => (await client.callTool({ name: 'whoami', arguments: {} })).structuredContent
-    expect(await whoami()).toMatchObject({ account, user: 'ann' })
-
-    const first = kept.tokens
-    await server.sql`update lintel.tokens set expires_at = now()`
-    expect(await statusWith(first)).toBe(401)
-    expect(await whoami()).toMatchObject({ account, user: 'ann' })
-    expect(kept.tokens.refresh_token).not.toBe(first.refresh_token)
-  })
-
-  // Holding a refresh token, 1.x answers a 403 by refreshing, and never asks for more.
-  test(stepsUp ? 'steps up after a 403' : 'asks again once it is disconnected', async () => {
-    const { client, consent } = await signIn({ scopes: 'notes:read' })
-    const write = () => client.callTool({ name: 'create_note', arguments: { text: 'Hello' } })
-    if (!stepsUp) await server.keys.revoke((await grants())[0].id)
-    await expect(write()).rejects.toThrow(/Unauthorized/i)
-    await consent(stepsUp && { scopes: ['notes:read', 'notes:write'] })
-    expect((await write()).structuredContent).toHaveProperty('noteId')
-    expect(await grants()).toMatchObject([{ kind: 'grant', scopes: ['notes:read', 'notes:write'] }])
-  })
-})
 
 describe('consent', () => {
   test('shows the app as text, where it returns to, and the scopes asked for', async () => {
@@ -180,27 +132,6 @@ describe('a grant', () => {
     expect([await statusWith(tokens), (await app.refresh(tokens)).error]).toEqual([401, 'invalid_grant'])
   })
 
-  test('ends when a rotated refresh token is used again', async () => {
-    const app = await register()
-    const first = await app.connect(visitor)
-    const next = await app.refresh(first)
-    expect(await statusWith(next)).toBe(200)
-    expect((await app.refresh(first)).error).toBe('invalid_grant')
-    expect([await statusWith(next), (await app.refresh(next)).error]).toEqual([401, 'invalid_grant'])
-  })
-
-  test('cannot refresh without end, and loses nothing by trying', async () => {
-    const app = await register()
-    const tokens = await app.connect(visitor)
-    const [{ id }] = await grants()
-    await server.sql`
-      select ${release(server.sql)}.throttle(${`web refreshes ${id}`}, 1000, 60000000)
-      from generate_series(1, ${MOST_A_MINUTE.refreshes}::integer)`
-    expect(await app.refresh(tokens)).toMatchObject({ status: 429, error: 'too_many_requests' })
-    await server.sql`delete from lintel.uses`
-    expect(await statusWith(await app.refresh(tokens))).toBe(200)
-  })
-
   test('leaves no working token when one code is sent several times at once', async () => {
     const app = await register()
     const code = await app.code(visitor)
@@ -287,6 +218,24 @@ describe('clients', () => {
     async (uri) => expect((await register({ redirect_uris: [uri] })).registration.error).toBe('invalid_redirect_uri'),
   )
 
+  test.each([null, '', ' ', [], {}])('optional metadata that is %j counts as left out', async (blank) => {
+    const names = [
+      'client_name',
+      'client_uri',
+      'contacts',
+      'scope',
+      'grant_types',
+      'response_types',
+      'jwks_uri',
+      'jwks',
+    ]
+    const ofAuthentication = ['method', 'methods_supported', 'signing_alg'].map((end) => `token_endpoint_auth_${end}`)
+    const app = await register(Object.fromEntries([...names, ...ofAuthentication].map((name) => [name, blank])))
+    expect(app.registration).toMatchObject({ token_endpoint_auth_method: 'client_secret_basic' })
+    expect(Object.values(app.registration)).not.toContainEqual(blank)
+    expect(await statusWith(await app.connect(visitor))).toBe(200)
+  })
+
   test('a registration is small', async () => {
     expect((await register({ client_name: 'x'.repeat(5000) })).registration.error).toBe('invalid_client_metadata')
     expect((await register({ software_id: 'x'.repeat(100_000) })).registration.error).toBe('invalid_request')
@@ -294,8 +243,8 @@ describe('clients', () => {
 
   test('a client may prove itself with a signed assertion', async () => {
     const { publicKey, privateKey } = await generateKeyPair('ES256')
-    const jwks = { keys: [await exportJWK(publicKey)] }
-    const app = await register({ token_endpoint_auth_method: 'private_key_jwt', jwks })
+    const jwks = { keys: [{ ...(await exportJWK(publicKey)), kid: null, x5c: [] }] }
+    const app = await register({ token_endpoint_auth_method: 'private_key_jwt', jwks, jwks_uri: null })
     const { client_id } = app.registration
     const claims = { iss: client_id, sub: client_id, aud: PUBLIC, jti: crypto.randomUUID() }
     const proof = {

@@ -1,5 +1,11 @@
 import { hash, randomUUID } from 'node:crypto'
 
+/** A list is a repeated parameter, and undefined is left out. */
+function encoded(parameters) {
+  const pairs = Object.entries(parameters).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one]))
+  return new URLSearchParams(pairs)
+}
+
 /** An OAuth app that speaks the protocol by hand. */
 export class App {
   constructor(send, origin, registration) {
@@ -18,7 +24,6 @@ export class App {
     return Object.assign(new App(send, origin, await response.json()), { response })
   }
 
-  /** A parameter set to undefined is left out. */
   authorizationUrl(parameters = {}) {
     this.verifier = randomUUID() + randomUUID()
     const all = {
@@ -31,13 +36,12 @@ export class App {
       ...parameters,
     }
     this.redirectUri = all.redirect_uri
-    const given = Object.entries(all).filter(([, value]) => value !== undefined)
-    return `${this.origin}/oauth/authorize?${new URLSearchParams(given)}`
+    return `${this.origin}/oauth/authorize?${encoded(all)}`
   }
 
   async post(endpoint, fields) {
     const { client_id, client_secret } = this.registration
-    const body = new URLSearchParams({ client_id, ...(client_secret && { client_secret }), ...fields })
+    const body = encoded({ client_id, client_secret, ...fields })
     const response = await this.send(`${this.origin}/oauth/${endpoint}`, { method: 'POST', body })
     const text = await response.text()
     return { status: response.status, headers: response.headers, ...(text && JSON.parse(text)) }
@@ -48,8 +52,8 @@ export class App {
     return this.post('token', { grant_type: 'authorization_code', code, ...proof, ...fields })
   }
 
-  refresh({ refresh_token }) {
-    return this.post('token', { grant_type: 'refresh_token', refresh_token })
+  refresh({ refresh_token }, fields) {
+    return this.post('token', { grant_type: 'refresh_token', refresh_token, ...fields })
   }
 
   async code(visitor, { parameters, choices } = {}) {
