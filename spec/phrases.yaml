@@ -1,10 +1,16 @@
-# The pieces of an `invalid_arguments` sentence, by JSON Schema keyword, and of a wait.
+# The pieces of an `invalid_arguments` sentence, by JSON Schema keyword, and of a wait, a cost and a missing scope.
 # A listed schema's description tells in the same words the rules that some client would reject.
 arguments: the arguments object
 more: and {count} more
 or: " or "
 second: 1 second
 seconds: "{count} seconds"
+credit: 1 credit
+credits: "{count} credits"
+holder.key: key
+holder.app: app
+remedy.key: Ask your user for a key that has that scope.
+remedy.app: Ask your user to allow that scope. If the app does not ask them by itself, they can disconnect it at {settings} and connect it again.
 
 required: "{field} is required"
 dependentRequired: "{field} is required when {other} is given"

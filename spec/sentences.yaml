@@ -106,9 +106,9 @@ unknown_tool:
   sentence: This server has no tool of that name. Call tools/list to see the ones it has.
 insufficient_scope:
   status: 403 # or a tool error, as missingScope says
-  when: The key lacks a scope that the tool needs.
-  sentence: This key lacks the scope {scope}, which {tool} needs. Use a key that has it.
-  placeholders: [scope, tool]
+  when: The key or the app lacks a scope that the tool needs. The remedy is another key, or connecting the app again.
+  sentence: This {holder} lacks the scope {scope}, which {tool} needs. {remedy}
+  placeholders: [scope, tool, holder, remedy] # holder is "key" or "app", and remedy is the sentence for that one
 rate_limited:
   status: 429 # or a tool error, as the limit's refusal says
   when: A limit with a window is reached.
@@ -142,18 +142,18 @@ not_found:
 over_max_credits:
   status: 200
   when: The call could cost more than the maxCredits that was sent.
-  sentence: This call could cost {cost} credits, more than the maxCredits of {maxCredits} that you sent. Nothing was spent. To go ahead, call again with maxCredits set to {cost}.
-  placeholders: [cost, maxCredits]
+  sentence: This call could cost {credits}, more than the maxCredits of {maxCredits} that you sent. Nothing was spent. To go ahead, call again with maxCredits set to {cost}.
+  placeholders: [cost, credits, maxCredits] # cost is "3", credits is "3 credits"
 daily_limit:
   status: 200
   when: The call could take the key past its daily limit of credits.
-  sentence: This call could cost {cost} credits, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. The limit resets at {resetsAt}, or its owner can raise it in Settings.
-  placeholders: [cost, remaining, dailyLimit, used, resetsAt]
+  sentence: This call could cost {credits}, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. The limit resets at {resetsAt}, or its owner can raise it in Settings.
+  placeholders: [cost, credits, remaining, dailyLimit, used, resetsAt]
 low_balance:
   status: 200
   when: The call could cost more than the account has.
-  sentence: This call could cost {cost} credits, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits.
-  placeholders: [cost, available]
+  sentence: This call could cost {credits}, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits.
+  placeholders: [cost, credits, available]
 trial_ended:
   status: 200
   when: The account's trial is over.

@@ -120,7 +120,7 @@ export interface components {
                 /** @description Branch on `code`. */
                 data: {
                     /** @enum {string} */
-                    code: "forbidden_origin" | "forbidden_host" | "route_not_found" | "method_not_allowed" | "not_acceptable" | "unsupported_media_type" | "body_too_large" | "body_timeout" | "unauthorized" | "malformed_json" | "too_deep" | "invalid_message" | "batch_too_large" | "batch_not_allowed" | "unsupported_version" | "missing_meta" | "header_mismatch" | "method_not_found" | "invalid_params" | "unknown_tool" | "rate_limited" | "unavailable" | "overloaded" | "internal";
+                    code: "forbidden_origin" | "forbidden_host" | "route_not_found" | "method_not_allowed" | "not_acceptable" | "unsupported_media_type" | "body_too_large" | "body_timeout" | "unauthorized" | "malformed_json" | "too_deep" | "invalid_message" | "batch_too_large" | "batch_not_allowed" | "unsupported_version" | "missing_meta" | "header_mismatch" | "method_not_found" | "invalid_params" | "unknown_tool" | "insufficient_scope" | "rate_limited" | "unavailable" | "overloaded" | "internal";
                     /** @description The seconds to wait before trying again. */
                     retryAfter?: number;
                     /** @description The name of the limit that was reached. */
@@ -183,7 +183,7 @@ export interface components {
                 /** @description Branch on `code`. */
                 data: {
                     /** @enum {string} */
-                    code: "forbidden_origin" | "forbidden_host" | "route_not_found" | "method_not_allowed" | "not_acceptable" | "unsupported_media_type" | "body_too_large" | "body_timeout" | "unauthorized" | "malformed_json" | "too_deep" | "invalid_message" | "batch_too_large" | "batch_not_allowed" | "unsupported_version" | "missing_meta" | "header_mismatch" | "method_not_found" | "rate_limited" | "unavailable" | "overloaded" | "internal";
+                    code: "forbidden_origin" | "forbidden_host" | "route_not_found" | "method_not_allowed" | "not_acceptable" | "unsupported_media_type" | "body_too_large" | "body_timeout" | "unauthorized" | "malformed_json" | "too_deep" | "invalid_message" | "batch_too_large" | "batch_not_allowed" | "unsupported_version" | "missing_meta" | "header_mismatch" | "method_not_found" | "insufficient_scope" | "rate_limited" | "unavailable" | "overloaded" | "internal";
                     /** @description The seconds to wait before trying again. */
                     retryAfter?: number;
                     /** @description The name of the limit that was reached. */
@@ -267,7 +267,7 @@ export interface operations {
                     "application/json": components["schemas"]["HttpRefusal"];
                 };
             };
-            /** @description Refused: `forbidden_origin`, `forbidden_host`. */
+            /** @description Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`. */
             403: {
                 headers: {
                     [name: string]: unknown;

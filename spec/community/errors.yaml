@@ -27,7 +27,7 @@ errors:
 
 sentences:
   unauthorized: "The key is missing or not valid, or its member's passport has lapsed and the account is no longer verified. Stop, and ask the member to check both: a new key does not mend a passport. Send a key as Authorization: Bearer KEY."
-  insufficient_scope: This key lacks the scope {scope}, which {tool} needs, so nothing was done. A read-only key cannot act. Ask the member for a key with that scope.
+  insufficient_scope: This {holder} lacks the scope {scope}, which {tool} needs, so nothing was done. A read-only {holder} cannot act. {remedy}
   rate_limited: The {limit} limit of {max} {counts} per {window} for this {per} is reached. Try again shortly, in {wait}.
   not_found: That {resource} was not found. Use an id from list_threads, get_docket or your own list_notifications.
   internal: The server failed to complete this call. Read to see whether it took effect, then try once more; if it fails again, report request {requestId}.

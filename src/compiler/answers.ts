@@ -63,7 +63,8 @@ function conditionalStyles(
     batch_over_limit: given(limits.some(batchCanExceed), ['http']),
     insufficient_scope: given(
       tools.some((tool) => tool.scopes.length > 0),
-      [spec.missingScope],
+      // An OAuth app gets the 403 either way.
+      spec.http.oauth ? [spec.missingScope, 'http'] : [spec.missingScope],
     ),
     rate_limited: limits.filter((limit) => !limit.period).flatMap(stylesOf),
     quota_exceeded: limits.filter((limit) => limit.period).flatMap(stylesOf),

@@ -7,12 +7,19 @@ export const plain = (text: string): string =>
     .replaceAll(/[\\`*[\]<>|~]|&(?=#?\w+;)|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[#+=-]|#$/g, '\\$&')
     .replace(/^(\d+)([.)])(?= |$)/, '$1\\$2')
 
-/** Spec text of several paragraphs. A line that the author began as a list item keeps a line of its own. */
-export const paragraphs = (text: string): string =>
-  text
-    .split(/\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )/)
-    .map(plain)
-    .join('\n\n')
+const LIST_ITEM = /^\s*(?:[-*]|(\d{1,9}\.)) +(?=\S)/
+
+/** Spec text of several paragraphs. A line that the author began as a list item is one. */
+export function paragraphs(text: string): string {
+  const parts = text.split(/\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )/)
+  const lines = parts.map((part, index) => {
+    // Not a dash, or one of our own lists that follows would run on from the author's.
+    const [marker, number = '*'] = LIST_ITEM.exec(part) ?? []
+    const gap = index === 0 ? '' : marker && LIST_ITEM.test(parts[index - 1] as string) ? '\n' : '\n\n'
+    return gap + (marker ? `${number} ${plain(part.slice(marker.length))}` : plain(part))
+  })
+  return lines.join('')
+}
 
 const fenceFor = (text: string, least: number): string =>
   '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least))

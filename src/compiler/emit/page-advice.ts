@@ -38,6 +38,10 @@ function scopesSection({ rules }: Model): Block {
   return blocks(
     '## Scopes',
     `A call whose key lacks one of the tool's scopes gets ${refusal} that names it.`,
+    rules.http.oauth &&
+      rules.missingScope !== 'http' &&
+      'An OAuth app gets a 403 first, so that its client can ask for more. If it comes straight back with another ' +
+        'token that lacks the scope, it gets the tool error.',
     table(['Scope', 'Allows'], allows),
   )
 }

@@ -36,6 +36,7 @@ test.each([
   ['over_max_credits', {}, { maxCredits: 2 }, /cost 3 credits.*maxCredits of 2.*Nothing was spent.*set to 3/],
   ['daily_limit', { dailyCredits: 2 }, {}, /2 left of its daily limit of 2.*T00:00:00Z/],
   ['low_balance', {}, { price: 11, maxCredits: 11 }, /cost 11 credits.*10 available/],
+  ['over_max_credits', {}, { price: 1, maxCredits: 0 }, /cost 1 credit, more/],
   ['trial_ended', { trialEndsAt: '2001-02-03' }, {}, /2001-02-03T00:00:00Z/],
   ['invalid_arguments', {}, { maxCredits: undefined }, /maxCredits is required/],
   ['not_found', {}, { parentId: 'foreign', maxCredits: 0 }, /note was not found/],

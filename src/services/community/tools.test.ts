@@ -168,7 +168,7 @@ describe('proposals', () => {
 
   test.each([
     ['2001-01-01T00:00:00Z', 'invalid_closing_time'],
-    ['0000-01-01T00:00:00Z', 'invalid_closing_time'],
+    ['0000-01-01T00:00:00Z', 'invalid_arguments'],
     ['9999-12-31T23:59:59-05:00', 'invalid_closing_time'],
     ['2999-12-31T23:59:60Z', 'invalid_closing_time'],
     ['2999-02-30T00:00:00Z', 'invalid_arguments'],

@@ -8,7 +8,7 @@ import { phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 1,
   folder: "bench",
-  specHash: "7b69753174c5d892ad5de1a50ff01e67158cb4ed6ec8644c5d5da65993b8f2a7",
+  specHash: "d1ef9f73796d4bd1bef9127e1872aa6144789f39e4a17675f10250a1e9dc53ca",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
