@@ -5,6 +5,8 @@ import { createServer as createTlsServer } from 'node:https'
 /** A stand-in for somebody else's site, on a free loopback port. `tls` is a key and a certificate. */
 export async function serveLocally(listener, { host = '127.0.0.1', tls } = {}) {
   const server = tls ? createTlsServer(tls, listener) : createServer(listener)
+  // Or a client could reuse a connection just as it closes.
+  server.keepAliveTimeout = 0
   await once(server.listen(0, host), 'listening')
   const { port } = server.address()
   const origin = `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`
