@@ -97,7 +97,7 @@ method_not_found:
 invalid_params:
   status: 200
   rpc: -32602
-  when: The params have the wrong shape.
+  when: The params have the wrong shape, or name a resource or a prompt that is not listed.
   sentence: The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor.
 unknown_tool:
   status: 200

@@ -1301,7 +1301,7 @@ export const documents: Definition['documents'] = {
     "| Number | Code | When | Sentence |",
     "|---|---|---|---|",
     "| -32601 | `method_not_found` | The method is unknown. The status is 404 under revision 2026-07-28, and 200 before it. | This server has no such method. It offers tools, through tools/list and tools/call. |",
-    "| -32602 | `invalid_params` | The params have the wrong shape. | The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor. |",
+    "| -32602 | `invalid_params` | The params have the wrong shape, or name a resource or a prompt that is not listed. | The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor. |",
     "| -32602 | `unknown_tool` | The call names no tool of this server. | This server has no tool of that name. Call tools/list to see the ones it has. |",
     "",
     "## Tool errors",

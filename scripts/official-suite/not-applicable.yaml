@@ -1,24 +1,19 @@
 # What does not apply to a stateless server that offers only tools. These still run, and one that passes is an error.
 server:
   # Resources
-  - resources-list
   - resources-read-text
   - resources-read-binary
   - resources-templates-read
   - resources-subscribe
   - resources-unsubscribe
   - sep-2164-resource-not-found
-  - caching:sep-2549-resources-list-caching-hints
-  - caching:sep-2549-resources-templates-list-caching-hints
 
   # Prompts and their completion
-  - prompts-list
   - prompts-get-simple
   - prompts-get-with-args
   - prompts-get-embedded-resource
   - prompts-get-with-image
   - completion-complete
-  - caching:sep-2549-prompts-list-caching-hints
 
   # Log messages to the client
   - logging-set-level

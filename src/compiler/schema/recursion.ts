@@ -17,8 +17,8 @@ import {
 
 /** How many levels of a recursive schema are written out, and how many parts that may take. The first that fits is used. */
 const DEPTHS = [
-  { levels: 3, parts: 1000 },
-  { levels: 2, parts: 1000 },
+  { levels: 3, parts: 300 },
+  { levels: 2, parts: 300 },
   { levels: 1, parts: 5000 },
 ]
 
@@ -32,7 +32,7 @@ export function unrolled(whole: Schema): Schema {
     let size = 0
     /** `counted` says that a reference for this same value has taken its level already. */
     function expand({ $ref, ...schema }: Schema, left: number, counted: boolean): Schema {
-      if (++size > mostParts) return {}
+      if (left < levels && ++size > mostParts) return {}
       const expanded = mapSubschemas(schema, (child, keyword) => expand(child, left, counted && BRANCHES.has(keyword)))
       if ($ref === undefined) return expanded
       const part = asSchema(parts[partName($ref)])

@@ -7,6 +7,8 @@ import { isCallShaped, type Message, type RequestId } from './messages.js'
 export type Result = { _meta?: object }
 
 const CAPABILITIES = { tools: {} }
+/** This revision has a server declare each list that it answers, even an empty one. */
+const MODERN_CAPABILITIES = { ...CAPABILITIES, resources: {}, prompts: {} }
 /** Every caller gets the same list, so that an OAuth client sees what it could step up to. A deploy may change it. */
 const CACHE_HINTS = { ttlMs: 0, cacheScope: 'public' }
 /** The field that each list is given in. Some clients ask for them all, and give up on an unknown method. */
@@ -24,7 +26,8 @@ export function answerMethod(
   { name, version, instructions, listing }: Definition,
 ): object | Refusal {
   const isModern = revision === MODERN_REVISION
-  const described = { capabilities: CAPABILITIES, instructions: instructions ?? undefined }
+  const capabilities = isModern ? MODERN_CAPABILITIES : CAPABILITIES
+  const described = { capabilities, instructions: instructions ?? undefined }
 
   if (method === 'tools/call') return new Refusal(isCallShaped(params) ? 'unknown_tool' : 'invalid_params')
   const listed = LISTS.get(method)
@@ -33,6 +36,7 @@ export function answerMethod(
     if (params.cursor != null) return new Refusal('invalid_params')
     return { [listed]: listed === 'tools' ? listing : [], ...(isModern && CACHE_HINTS) }
   }
+  if (isModern && (method === 'resources/read' || method === 'prompts/get')) return new Refusal('invalid_params')
   if (isModern && method === 'server/discover') {
     return { supportedVersions: [MODERN_REVISION], ...described, ...CACHE_HINTS }
   }

@@ -93,6 +93,7 @@ describe('the modern revision', () => {
     const discovered = (await modern('server/discover')).json.result
     expect(discovered).toMatchObject({
       supportedVersions: [MODERN],
+      capabilities: { tools: {}, resources: {}, prompts: {} },
       resultType: 'complete',
       ttlMs: 0,
       cacheScope: 'public',
@@ -100,6 +101,11 @@ describe('the modern revision', () => {
     expect((await modern('tools/list')).json.result).toMatchObject({ resultType: 'complete', cacheScope: 'public' })
     const refused = (await modern('tools/call', { name: 'get_note' })).json.result
     expect(Object.keys(refused._meta)).toEqual(['lintel/error', 'io.modelcontextprotocol/serverInfo'])
+  })
+
+  test('a resource or a prompt is unknown, as the lists that it declares are empty', async () => {
+    expect(errorOf(await modern('prompts/get', { name: 'a' }))).toEqual([200, -32602])
+    expect(errorOf(await modern('resources/read', { uri: 'a:b' }, { 'mcp-name': 'a:b' }))).toEqual([200, -32602])
   })
 
   test.each(['ping', 'initialize', 'logging/setLevel'])('%s is 404', async (method) => {
