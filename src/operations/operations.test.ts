@@ -140,3 +140,10 @@ test("a key's changes are audited until they are swept, and its last use is show
   await sweep(server.runtime.database, { auditDays: 90, limitsMs: {} })
   expect(await actions()).toEqual(['key.revoked', 'key.updated'])
 })
+
+test('one credit is named in the singular', async () => {
+  const { account } = await server.caller()
+  await expect(server.credits.spend(account, 1)).rejects.toThrow('Cannot take 1 credit: the balance is 0.')
+  await server.credits.grant(account, 1, { idempotencyKey: 'once' })
+  await expect(server.credits.grant(account, 2, { idempotencyKey: 'once' })).rejects.toThrow('a grant of 1 credit.')
+})
