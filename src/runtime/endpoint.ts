@@ -26,11 +26,6 @@ const MOST_WAITING_TURNS = 8192
 /** A body up to this size costs little time or memory, whatever it holds. */
 const PARSED_AT_ONCE_BYTES = 1024
 
-/** A client whose key is an unset variable sends the scheme alone. */
-function presentedIn({ headers: { authorization } }: Incoming): string | undefined {
-  return authorization && !/^Bearer *$/i.test(authorization) ? authorization : undefined
-}
-
 /** One request to /mcp, taken through the refusals in their order. */
 class Exchange {
   private readonly startedAt = performance.now()
@@ -83,7 +78,7 @@ class Exchange {
     if (incoming.method === 'OPTIONS') return { status: 204, headers: { ...PREFLIGHT_HEADERS }, body: null }
 
     // Clients find the sign-in by a request without a key, and take little care over its form.
-    const authorization = presentedIn(incoming)
+    const { authorization } = incoming.headers
     const { noCredential } = credentials.challenges
     if (incoming.method !== 'POST') {
       const challenge = authorization ? {} : noCredential.details.headers

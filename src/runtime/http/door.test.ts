@@ -94,7 +94,6 @@ test.each([
   ['Accept: application/json', { accept: 'application/json', 'content-type': 'application/json' }, '{}'],
   ['a body over the cap', { 'content-type': 'application/json' }, pingOfSize(CAP + 1)],
   ['an empty Authorization', { authorization: '' }, '{}'],
-  ['Bearer and nothing', { authorization: 'Bearer ' }, '{}'],
 ])('a POST without a key and with %s gets the challenge, which names the public URL', async (_name, headers, body) => {
   const reply = await send(server.url, { method: 'POST', headers, body })
   expect([reply.status, reply.headers['www-authenticate']]).toEqual([401, CHALLENGE])
