@@ -3,6 +3,8 @@
 arguments: the arguments object
 more: and {count} more
 or: " or "
+and: " and "
+key: the key of {field}
 second: 1 second
 seconds: "{count} seconds"
 credit: 1 credit

@@ -69,7 +69,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 of Object.keys(data)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: ""}});
 }
 }
 else {
@@ -222,7 +222,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "username")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "username"}});
 }
 }
 if(data.username !== undefined && func0.call(data, "username")){
@@ -408,7 +408,7 @@ data.limit = 20;
 }
 for(const key0 of Object.keys(data)){
 if(!(((key0 === "unreadOnly") || (key0 === "cursor")) || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "unreadOnly, cursor, limit"}});
 }
 }
 if(typeof data.unreadOnly !== "boolean"){
@@ -695,7 +695,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "notificationId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "notificationId"}});
 }
 }
 if(data.notificationId !== undefined && func0.call(data, "notificationId")){
@@ -816,7 +816,7 @@ data.limit = 20;
 }
 for(const key0 of Object.keys(data)){
 if(!(((key0 === "status") || (key0 === "cursor")) || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "status, cursor, limit"}});
 }
 }
 let data0 = data.status;
@@ -1231,7 +1231,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(((key0 === "title") || (key0 === "body")) || (key0 === "closesAt"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "title, body, closesAt"}});
 }
 }
 if(data.title !== undefined && func0.call(data, "title")){
@@ -1429,7 +1429,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "proposalId") || (key0 === "choice"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "proposalId, choice"}});
 }
 }
 if(data.proposalId !== undefined && func0.call(data, "proposalId")){
@@ -1648,7 +1648,7 @@ data.limit = 20;
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "cursor") || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "cursor, limit"}});
 }
 }
 if(data.cursor !== undefined && func0.call(data, "cursor")){
@@ -1902,7 +1902,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(((key0 === "threadId") || (key0 === "cursor")) || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "threadId, cursor, limit"}});
 }
 }
 if(data.threadId !== undefined && func0.call(data, "threadId")){
@@ -2253,7 +2253,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "title") || (key0 === "body"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "title, body"}});
 }
 }
 if(data.title !== undefined && func0.call(data, "title")){
@@ -2414,7 +2414,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "threadId") || (key0 === "body"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "threadId, body"}});
 }
 }
 if(data.threadId !== undefined && func0.call(data, "threadId")){
@@ -2556,7 +2556,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "threadId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "threadId"}});
 }
 }
 if(data.threadId !== undefined && func0.call(data, "threadId")){

@@ -11,7 +11,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 of Object.keys(data)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: ""}});
 }
 }
 else {
@@ -154,7 +154,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "slides")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "slides"}});
 }
 }
 if(data.slides !== undefined && func0.call(data, "slides")){
@@ -176,7 +176,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slides/"
 }
 for(const key1 of Object.keys(data1)){
 if(!((((key1 === "title") || (key1 === "text")) || (key1 === "imageId")) || (key1 === "imageData"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slides/" + i0,schemaPath:"#/properties/slides/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slides/" + i0,schemaPath:"#/properties/slides/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1, known: "title, text, imageId, imageData"}});
 }
 }
 if(data1.title !== undefined && func0.call(data1, "title")){
@@ -308,7 +308,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(((((key0 === "title") || (key0 === "slides")) || (key0 === "brandId")) || (key0 === "maxCredits")) || (key0 === "idempotencyKey"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "title, slides, brandId, maxCredits, idempotencyKey"}});
 }
 }
 if(data.title !== undefined && func0.call(data, "title")){
@@ -346,7 +346,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slides/"
 }
 for(const key1 of Object.keys(data2)){
 if(!((((key1 === "title") || (key1 === "text")) || (key1 === "imageId")) || (key1 === "imageData"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slides/" + i0,schemaPath:"#/properties/slides/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slides/" + i0,schemaPath:"#/properties/slides/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1, known: "title, text, imageId, imageData"}});
 }
 }
 if(data2.title !== undefined && func0.call(data2, "title")){
@@ -545,7 +545,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!((((((((key0 === "slideshowId") || (key0 === "position")) || (key0 === "title")) || (key0 === "text")) || (key0 === "imageId")) || (key0 === "imageData")) || (key0 === "maxCredits")) || (key0 === "idempotencyKey"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "slideshowId, position, title, text, imageId, imageData, maxCredits, idempotencyKey"}});
 }
 }
 if(data.slideshowId !== undefined && func0.call(data, "slideshowId")){
@@ -734,7 +734,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "slideshowId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "slideshowId"}});
 }
 }
 if(data.slideshowId !== undefined && func0.call(data, "slideshowId")){
@@ -1047,7 +1047,7 @@ data.limit = 20;
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "cursor") || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "cursor, limit"}});
 }
 }
 if(data.cursor !== undefined && func0.call(data, "cursor")){
@@ -1270,7 +1270,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "slideshowId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "slideshowId"}});
 }
 }
 if(data.slideshowId !== undefined && func0.call(data, "slideshowId")){
@@ -1375,7 +1375,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "slideshowId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "slideshowId"}});
 }
 }
 if(data.slideshowId !== undefined && func0.call(data, "slideshowId")){
@@ -1452,7 +1452,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(((((key0 === "name") || (key0 === "notes")) || (key0 === "backgroundColor")) || (key0 === "textColor")) || (key0 === "accentColor"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "name, notes, backgroundColor, textColor, accentColor"}});
 }
 }
 if(data.name !== undefined && func0.call(data, "name")){
@@ -1582,7 +1582,7 @@ data.limit = 20;
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "cursor") || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "cursor, limit"}});
 }
 }
 if(data.cursor !== undefined && func0.call(data, "cursor")){
@@ -1803,7 +1803,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "brandId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "brandId"}});
 }
 }
 if(data.brandId !== undefined && func0.call(data, "brandId")){
@@ -1878,7 +1878,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "contentType")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "contentType"}});
 }
 }
 if(data.contentType !== undefined && func0.call(data, "contentType")){
@@ -2028,7 +2028,7 @@ data.limit = 20;
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "cursor") || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "cursor, limit"}});
 }
 }
 if(data.cursor !== undefined && func0.call(data, "cursor")){
@@ -2229,7 +2229,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "imageId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "imageId"}});
 }
 }
 if(data.imageId !== undefined && func0.call(data, "imageId")){

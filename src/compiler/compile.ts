@@ -18,6 +18,7 @@ import { emitToolsPage } from './emit/tools-page.js'
 import { applyOverlay, loadSpec, locate } from './load.js'
 import type { Model } from './model.js'
 import { resolve } from './resolve.js'
+import { updateOlderDrafts } from './schema/older-drafts.js'
 import { hashOf } from './spec-hash.js'
 
 export interface CompileOptions {
@@ -41,6 +42,7 @@ export function compileModel(specDir: string, { overlay, warn }: CompileOptions 
   // These two need the spec as it was written, and checkShape changes it.
   report.warnings.push(...loaded.sources.flatMap(findCutTexts))
   checkScopesStated(loaded.data, report)
+  updateOlderDrafts(loaded.data)
   const spec = checkShape(loaded.data, report)
   const schemas = checkSchemas(spec, report)
   checkQuantities(spec, report)

@@ -96,7 +96,7 @@ describe('the generated service', () => {
     expect(translate_note.input({ noteId: 'x', idempotencyKey: 7, other: 1 })).toBe(false)
     expect(translate_note.input.errors.map(({ params }) => params)).toEqual([
       { missingProperty: 'maxCredits' },
-      { additionalProperty: 'other' },
+      { additionalProperty: 'other', known: 'noteId, maxCredits, idempotencyKey' },
       { format: 'uuid' },
       { type: 'string' },
     ])

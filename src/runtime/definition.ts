@@ -140,7 +140,12 @@ export interface Validator {
   errorCount?: number
 }
 
+/** The keyword of the problem that stands for an alternative which the caller's tag rules out. It is never worded. */
+export const RULED_OUT = 'ruledOut'
+
 export interface SchemaProblem {
+  /** The key of a map, where that is at fault and not the map. */
+  propertyName?: string
   keyword: string
   instancePath: string
   schemaPath: string

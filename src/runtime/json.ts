@@ -46,7 +46,7 @@ export interface Place {
 }
 
 /** Each problem below a key repeats it in its pointer, so reading them all could cost the square of the input. */
-const LONGEST_POINTER_FOLLOWED = 256
+export const LONGEST_POINTER_FOLLOWED = 256
 
 /** The place that a validator's problem names. Here `*` is a key like any other. */
 export function placeOf(value: unknown, pointer: string): Place | undefined {

@@ -25,6 +25,9 @@ for (const ajv of dialects) {
   })
 }
 
+/** Without an id, AJV cannot follow a `$ref` to the root. */
+const ROOT_ID = 'https://schema.invalid/root'
+
 const compiled = new Map<string, ValidateFunction | Error>()
 
 export function compile({ $schema: _dialect, $async: _async, ...schema }: JsonObject): ValidateFunction | Error {
@@ -32,7 +35,7 @@ export function compile({ $schema: _dialect, $async: _async, ...schema }: JsonOb
   for (const ajv of dialects) {
     if (typeof compiled.get(text) === 'function') break
     try {
-      compiled.set(text, ajv.compile(schema))
+      compiled.set(text, ajv.compile({ $id: ROOT_ID, ...schema }))
     } catch (error) {
       if (!compiled.has(text)) compiled.set(text, error as Error)
     }

@@ -1,10 +1,10 @@
 import { type Path, type Report, suggest } from '../diagnostics.js'
-import { isEmpty, own } from '../json.js'
+import { isEmpty, mapValues, own } from '../json.js'
 import { slownessOf } from '../patterns/plan.js'
 import { closeObjects } from '../schema/close.js'
 import { type Inspect, inlineSchema } from '../schema/inline.js'
 import { type CompiledSchema, compileSchema, FORMATS } from '../schema/validator.js'
-import { asSchema, type Schema, typesOf, withBranches } from '../schema/walk.js'
+import { asSchema, BRANCHES, mapSubschemas, type Schema, typesOf, withBranches } from '../schema/walk.js'
 import type { Spec, ToolSpec } from '../spec.js'
 import { describeProblem } from './example.js'
 
@@ -58,7 +58,7 @@ export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchema
     const output =
       tool.output === undefined ? undefined : root(['tools', name, 'output'], ['_untrusted', '_untrustedNotice'])
     const inputValidator = input && compileSchema(input, 'input')
-    const inputAsWritten = input && tool.portable === false ? asWritten(name, tool, report) : undefined
+    const inputAsWritten = written && tool.portable === false ? asWritten(name, tool, written, report) : undefined
     return [name, { input, output: output && closeObjects(output), inputValidator, inputAsWritten }]
   })
   return new Map(entries)
@@ -73,10 +73,20 @@ function enforcedInput(written: Schema, tool: ToolSpec): Schema {
 function withPaidFields(schema: Schema, { paid }: ToolSpec): Schema {
   if (!paid) return schema
   const required = [...(schema.required ?? []), 'maxCredits']
-  return { ...schema, properties: { ...schema.properties, ...PAID_FIELDS }, required }
+  return { ...withRoomForPaidFields(schema), properties: { ...schema.properties, ...PAID_FIELDS }, required }
 }
 
-function asWritten(name: string, tool: ToolSpec, report: Report): Schema {
+/** A branch that rules on other fields, as each of Zod's does, would refuse these. */
+function withRoomForPaidFields(schema: Schema): Schema {
+  return mapSubschemas(schema, (child, keyword) => {
+    if (!BRANCHES.has(keyword)) return child
+    const branch = withRoomForPaidFields(child)
+    const isRuled = 'additionalProperties' in branch || 'unevaluatedProperties' in branch
+    return isRuled ? { ...branch, properties: { ...branch.properties, ...mapValues(PAID_FIELDS, () => ({})) } } : branch
+  })
+}
+
+function asWritten(name: string, tool: ToolSpec, inlined: Schema, report: Report): Schema {
   const written = asSchema(tool.input)
   const path = ['tools', name, 'portable']
   if (JSON.stringify(written).includes('"$ref":"#/schemas/')) {
@@ -88,6 +98,12 @@ function asWritten(name: string, tool: ToolSpec, report: Report): Schema {
       path,
       'is false, and clients reject a field whose schema is true or false. Write {} for true.',
     )
+  }
+  const closedForms = (schema: Schema): number =>
+    withBranches(schema).filter((form) => form.additionalProperties === false).length
+  if (tool.paid && (JSON.stringify(written).includes('"$ref":"#"') || closedForms(inlined) > closedForms(written))) {
+    const fix = 'Write the root out in full, and refer to $defs only from its fields.'
+    report.add('conflict', path, `is false, and a $ref to or from the root leaves no place to list maxCredits. ${fix}`)
   }
   return withPaidFields({ ...written, type: 'object' }, tool)
 }

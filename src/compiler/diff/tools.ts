@@ -4,6 +4,7 @@ import { milliseconds } from '../units.js'
 import { change, compareAllowance, compareEntries, compareNames, harmless, lacking } from './changes.js'
 import type { Change, Contract, ContractTool } from './contract.js'
 import { withoutIdleDefaults } from './defaults.js'
+import { withPartNamesOf } from './part-names.js'
 import { compareIds } from './resources.js'
 import { compareSchemas, type Effect } from './schemas.js'
 
@@ -57,10 +58,12 @@ function compareToolSchemas(
   if (!newer) return side === 'output' ? [change(after.input !== undefined, path, 'removed')] : []
   const asEnforced = (schema: Schema): Schema =>
     side === 'input' ? mapParts(schema, (part, isRoot) => withoutIdleDefaults(part, !isRoot)) : schema
-  const changes = compareSchemas(asEnforced(older), asEnforced(newer), path).map(({ effect, ...rest }) => ({
-    breaking: HARMFUL[side].includes(effect),
-    ...rest,
-  }))
+  const changes = compareSchemas(asEnforced(older), asEnforced(withPartNamesOf(older, newer)), path).map(
+    ({ effect, ...rest }) => ({
+      breaking: HARMFUL[side].includes(effect),
+      ...rest,
+    }),
+  )
   const key = (one: Change): string => `${one.path} ${one.message}`
   const breaking = new Set(changes.filter((one) => one.breaking).map(key))
   return changes.filter((one) => one.breaking || !breaking.has(key(one)))

@@ -8,19 +8,28 @@
  * @param {((follow: Follow) => Validator)[]} creators
  */
 export function linkedValidators(creators) {
+  const MOST_PROBLEMS_REMEMBERED = 50_000
   /** @type {Map<unknown, Problem[]>[]} */
   let known = []
+  let remembered = 0
+  let calls = 0
 
   /** @type {Follow} */
   function follow(part, data, instancePath, schemaPath) {
-    known[part] ??= new Map()
-    const earlier = known[part].get(data)
+    const call = ++calls
+    const earlier = known[part]?.get(data)
     if (earlier) return earlier
     const check = parts[part]
-    const problems = !check || check(data, { instancePath }) ? [] : [...new Set(check.errors)]
-    if (typeof data === 'object' && data !== null) known[part].set(data, problems)
+    let problems = !check || check(data, { instancePath }) ? [] : (check.errors ?? [])
+    // A value that led no deeper is as cheap to check again.
+    if (calls > call && typeof data === 'object' && data !== null) {
+      problems = [...new Set(problems)]
+      remembered += problems.length
+      known[part] ??= new Map()
+      known[part].set(data, remembered > MOST_PROBLEMS_REMEMBERED ? problems.slice(0, 1) : problems)
+    }
     // Those that a refusal may name are placed under the reference, which shows what alternative they are of.
-    for (const problem of schemaPath ? problems.slice(0, 50) : []) {
+    for (const problem of schemaPath ? problems.slice(0, 200) : []) {
       problem.schemaPath = schemaPath + problem.schemaPath.slice(1)
     }
     return problems
@@ -36,6 +45,7 @@ export function linkedValidators(creators) {
       return validate.errors.length === 0
     } finally {
       known = []
+      remembered = 0
     }
   }
   return validate

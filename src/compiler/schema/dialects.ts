@@ -1,6 +1,7 @@
-import { filterEntries, isEmpty } from '../json.js'
+import { filterEntries, isEmpty, own } from '../json.js'
 import { PHRASES } from '../language.js'
 import { withSentences } from './sentences.js'
+import { tagsOf } from './tags.js'
 import { FORMATS } from './validator.js'
 import {
   asSchema,
@@ -13,6 +14,7 @@ import {
   type Subschema,
   typesOf,
   valuesOf,
+  withBranches,
 } from './walk.js'
 
 const NOTES = ['title', 'description', 'default', 'examples', 'deprecated']
@@ -22,6 +24,26 @@ const COMPOSING = ['$ref', 'allOf', 'anyOf', 'oneOf', 'not', 'if']
 export function standardised({ nullable, discriminator: _discriminator, ...written }: Schema): Schema {
   const schema = withoutUnknownFormat(withoutEmptyAlternatives(written))
   return nullable ? orNull(schema) : schema
+}
+
+/** OpenAPI tells alternatives apart by their names, or by a mapping, even where their schemas do not. */
+export function discriminated(inlined: Schema, written: Schema): Schema {
+  const { propertyName: field, mapping = {} } = asSchema(written.discriminator as Subschema)
+  const keyword = written.oneOf ? 'oneOf' : 'anyOf'
+  if (typeof field !== 'string' || !inlined[keyword]) return inlined
+  const nameIn = (reference: unknown): string | undefined => String(reference).split('/').at(-1)
+  const forms = inlined[keyword].map(asSchema).map((form, index) => {
+    const { $ref } = asSchema(written[keyword]?.[index])
+    const hasField = withBranches(form).some(({ properties }) => own(properties, field))
+    if (!$ref || !hasField || (tagsOf(form, field)?.length ?? Infinity) === 1) return form
+    const mapped = Object.keys(filterEntries(asSchema(mapping as Schema), (target) => nameIn(target) === nameIn($ref)))
+    const tags = (mapped.length > 0 ? mapped : [nameIn($ref)]).filter(
+      (tag) => tagsOf(form, field)?.includes(tag) ?? true,
+    )
+    const pin = { required: [field], properties: { [field]: { enum: tags } } }
+    return tags.length > 0 ? { ...form, allOf: [pin, ...(form.allOf ?? [])] } : form
+  })
+  return { ...inlined, [keyword]: forms }
 }
 
 /** Zod writes "or undefined" as an alternative that nothing fits. */

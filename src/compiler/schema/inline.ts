@@ -1,7 +1,7 @@
 import { type Path, type Report, suggest } from '../diagnostics.js'
 import { filterEntries, isEmpty, parsePointer, valuesAt } from '../json.js'
 import type { Spec } from '../spec.js'
-import { standardised, withoutNullDefaults } from './dialects.js'
+import { discriminated, standardised, withoutNullDefaults } from './dialects.js'
 import { endlessPart } from './recursion.js'
 import { BRANCHES, isSchema, leadsToSubschema, mapSubschemas, partReference, type Schema, TESTS } from './walk.js'
 
@@ -109,7 +109,8 @@ class Inliner {
       const anotherValue = (!partial || keyword === 'contains') && { alone: true, ofThisValue: [] }
       return this.expand(child, { ...visit, path: [...visit.path, ...steps], partial, ...anotherValue })
     })
-    return standardised(schema.$ref === undefined ? inlined : combine(this.follow(schema.$ref, visit), inlined))
+    const own = discriminated(inlined, schema)
+    return standardised(schema.$ref === undefined ? own : combine(this.follow(schema.$ref, visit), own))
   }
 
   private follow(ref: string, from: Visit): Schema {

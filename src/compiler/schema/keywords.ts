@@ -26,6 +26,9 @@ const UNSTORABLE: Record<string, RegExp[]> = {
   duration: [/\d{8}[YW]|\d{9}[MDH]|\d{12}S/],
 }
 
+/** Only so many can be named in a refusal, so the rest need not say which alternative they are of. */
+const MOST_PROBLEMS_PLACED = 200
+
 const SIZES = ['maxLength', 'maxItems', 'maxProperties']
 const LOOPS = ['items', 'additionalProperties', 'patternProperties', 'unevaluatedItems', 'unevaluatedProperties']
 
@@ -55,6 +58,16 @@ export function findRepeatsInOnePass(ajv: Ajv2020): void {
   definition.error = undefined
 }
 
+/** Among alternatives, only the validator knows whose fields these are. */
+export function nameKnownFields(ajv: Ajv2020): void {
+  const definition = ajv.getKeyword('additionalProperties') as CodeKeywordDefinition
+  definition.error = {
+    message: '',
+    params: ({ params, parentSchema }) =>
+      _`{additionalProperty: ${params.additionalProperty}, known: ${Object.keys(parentSchema?.properties ?? {}).join(', ')}}`,
+  }
+}
+
 export function divideInDecimal(ajv: Ajv2020): void {
   change(ajv, 'multipleOf', (context) => context.fail(_`!isMultiple(${context.data}, ${context.schema as number})`))
 }
@@ -77,7 +90,7 @@ export function followReferences(ajv: Ajv2020, numberPart: NumberPart): void {
     const { gen, it, data, schema } = context
     const part = numberPart(schema, it.compositeRule === true, ajv)
     const path = strConcat(new Name('instancePath'), it.errorPath)
-    const site = ajv.opts.allErrors ? it.errSchemaPath : ''
+    const site = ajv.opts.allErrors ? _`errors < ${MOST_PROBLEMS_PLACED} ? ${it.errSchemaPath} : ""` : ''
     const problems = gen.const('problems', _`follow(${part}, ${data}, ${path}, ${site})`)
     gen.forOf('problem', problems, (problem) =>
       gen.code(_`if(errors++ < ${MOST_PROBLEMS_KEPT}) (vErrors ??= []).push(${problem})`),

@@ -60,13 +60,12 @@ function ofAlternatives({ anyOf = [], ...notes }: Schema): { schema: Schema; sen
   return { schema: { ...notes, anyOf: forms.map((form) => (form === only ? schema : form)) }, sentences }
 }
 
-/** Alternatives that differ only in the numbers that they allow are one list. */
+/** Alternatives that differ only in the values that they allow are one list. */
 function joinLists(forms: readonly Schema[]): Schema[] {
   const joined: Schema[] = []
   for (const form of forms) {
-    const isList = form.enum && form.type !== 'string'
-    const twin = isList && joined.find((one) => one.enum && isDeepStrictEqual({ ...one, enum: form.enum }, form))
-    if (twin) twin.enum = [...(twin.enum ?? []), ...(form.enum ?? [])]
+    const twin = form.enum && joined.find((one) => one.enum && isDeepStrictEqual({ ...one, enum: form.enum }, form))
+    if (twin) twin.enum = [...new Set([...(twin.enum ?? []), ...(form.enum ?? [])])]
     else joined.push({ ...form })
   }
   return joined

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { compileModel } from '../compile.js'
 import { compareSchemas } from '../diff/schemas.js'
+import { compareTools } from '../diff/tools.js'
 import { declareTypes } from '../emit/types.js'
 import { PING, specFolder } from '../test-support/project.js'
 
@@ -29,6 +30,9 @@ function compiled(field, $defs = {}, tool = {}) {
 
 describe('a schema that another tool wrote', () => {
   const $defs = {
+    Animal: { type: 'object', properties: { t: STRING } },
+    Hen: { allOf: [ref('Animal'), { properties: { eggs: { type: 'integer' } } }] },
+    Cow: { allOf: [ref('Animal')] },
     colour: { ...STRING, enum: ['red'] },
     cat: { type: 'object', required: ['kind'], properties: { kind: { const: 'cat' }, lives: { type: 'integer' } } },
     dog: { type: 'object', required: ['kind'], properties: { kind: { const: 'dog' } } },
@@ -43,6 +47,27 @@ describe('a schema that another tool wrote', () => {
     [{ allOf: [ref('dog')], nullable: true }, [{ kind: 'dog' }, null], [{ kind: 'dog', z: 1 }]],
     [{ properties: { a: STRING }, nullable: true }, [{}, null], ['a', { z: 1 }]],
     [{ oneOf: [ref('cat'), ref('dog')], discriminator }, [{ kind: 'cat', lives: 9 }], [{ kind: 'dog', lives: 9 }]],
+    [
+      { oneOf: [ref('Hen'), ref('Cow')], discriminator: { propertyName: 't' } },
+      [{ t: 'Hen' }],
+      [{ t: 'Cow', eggs: 1 }, { t: 'x' }],
+    ],
+    [
+      { oneOf: [ref('Hen'), ref('Cow')], discriminator: { propertyName: 't', mapping: { moo: 'Cow' } } },
+      [{ t: 'moo' }],
+      [{ t: 'Cow' }],
+    ],
+    [{ type: 'number', minimum: 0, exclusiveMinimum: true, maximum: 1, exclusiveMaximum: false }, [1], [0, 2]],
+    [
+      { type: 'array', items: [STRING, NULL], additionalItems: false },
+      [['a', null]],
+      [
+        ['a', 'b'],
+        ['a', null, 1],
+      ],
+    ],
+    [{ ...STRING, pattern: '^a\\-[b\\-d]\\_\\\\-$' }, ['a--_\\-'], ['a-c_\\-']],
+    [{ ...STRING, example: 'a', xml: { name: 'a' }, externalDocs: { url: 'https://example.com' } }, ['a'], [1]],
     [{ type: 'object', properties: {} }, [{ any: { thing: 1 } }], ['a']],
     [listOf({ anyOf: [{ type: 'object', properties: {}, required: ['a'] }, NULL] }), [[{ a: 1, b: 2 }]], [[{}]]],
     [{ type: 'object', properties: {}, additionalProperties: false }, [{}], [{ a: 1 }]],
@@ -188,14 +213,17 @@ describe('a recursive schema', () => {
     expect(input).toEqual({ field: { op: 'and', of: [{ is: 'a' }] } })
   })
 
-  test('reads each value once for each alternative, however deep it lies', () => {
-    const form = (kind) => ({ properties: { next: ref('node'), kind: { const: kind } } })
+  test('reads a value no more often, however deep it lies', () => {
+    const form = (kind) => ({ properties: { next: ref('node'), kind: { pattern: kind } } })
     const { validate } = compiled(ref('node'), { node: { oneOf: [form('a'), form('b')] } })
     let reads = 0
     const leaf = Object.defineProperty({}, 'kind', { enumerable: true, get: () => `c${reads++}` })
     expect(validate({ field: nested(18, (next) => ({ kind: 'b', next }), leaf) })).toBe(false)
-    expect(reads).toBeLessThan(10)
     expect(validate.errors.length).toBeLessThan(60)
+    const atDepth = reads
+    reads = 0
+    validate({ field: { kind: 'b', next: leaf } })
+    expect(atDepth).toBe(reads)
   })
 
   test.each([
@@ -212,6 +240,19 @@ describe('a recursive schema', () => {
     expect(compiled(ref('node'), $defs).warnings).toEqual([expect.stringContaining('No pointer covers every level')])
     const tool = { ids: { '/field/noteId': 'note' }, example: { field: { noteId: 'a' } } }
     expect(() => compiled(ref('node'), $defs, tool)).toThrow('leads into a recursive schema')
+  })
+
+  test('may be renamed without a change to report', () => {
+    const contractWith = (name) => {
+      const { input } = compiled(ref(name), { [name]: { properties: { children: listOf(ref(name)) } } })
+      return { tools: { ping: { input } } }
+    }
+    expect(compareTools(contractWith('node'), contractWith('item'))).toEqual([])
+  })
+
+  test('cannot be listed as written in a paid tool, if it refers to its root', () => {
+    const tool = { kind: 'acting', paid: { exampleCost: 1 }, portable: false }
+    expect(() => compiled({ $ref: '#' }, {}, tool)).toThrow('leaves no place to list maxCredits')
   })
 
   test('is compared part by part', () => {

@@ -87,25 +87,33 @@ function arrayParts({ prefixItems = [], items = true, maxItems }: Schema, open: 
   return { items: either(forms), ...(most < Infinity && { maxItems: most }) }
 }
 
+const takesNoOtherField = (form: Schema): boolean => form.additionalProperties === false && !form.patternProperties
+
 function objectParts(schema: Schema, open: boolean): Schema {
   const branches = withBranches(schema).slice(1)
   const publish = (field: Subschema | undefined): Schema => portableSchema(asSchema(field), { open })
-  const inBranches = (name: string): Subschema[] => branches.map((form) => own(form.properties, name)).filter(isSchema)
+  const alternatives = (schema.anyOf ?? schema.oneOf)?.map(asSchema)
+  const inBranches = (name: string): Subschema[] =>
+    branches.map((form) => own(form.properties, name)).filter((field): field is Subschema => Boolean(field))
   const names = [schema, ...branches].flatMap((form) => Object.keys(form.properties ?? {}))
   const fields = [...new Set(names)].flatMap((name) => {
     const field = own(schema.properties, name)
     if (field === false) return []
     const described = publish(field)
-    // A field that only some alternatives describe may hold anything under the others.
-    const everywhere = (schema.anyOf ?? schema.oneOf)?.every((form) => own(asSchema(form).properties, name))
+    // A field that only some alternatives describe may hold anything under the others, unless they are closed.
+    const everywhere = alternatives?.every((form) => own(form.properties, name) || takesNoOtherField(form))
     const borrow = isEmpty(described) && everywhere
     return [[name, borrow ? either(inBranches(name).map(publish)) : described] as const]
   })
 
   const parts: Schema = { properties: Object.fromEntries(fields) }
-  if (schema.required?.length) {
-    parts.required = schema.required
-    for (const name of schema.required) if (!names.includes(name)) Object.assign(parts.properties ?? {}, { [name]: {} })
+  const inAll = alternatives?.[0]?.required?.filter((name) =>
+    alternatives.every((form) => form.required?.includes(name)),
+  )
+  const required = [...new Set([...(schema.required ?? []), ...(inAll ?? [])])]
+  if (required.length > 0) {
+    parts.required = required
+    for (const name of required) if (!names.includes(name)) Object.assign(parts.properties ?? {}, { [name]: {} })
   }
   const others = schema.patternProperties ? undefined : schema.additionalProperties
   if (isSchema(others)) parts.additionalProperties = publish(others)

@@ -113,6 +113,33 @@ describe('what is published', () => {
   })
 })
 
+test('trying tags first changes no verdict', () => {
+  const tag = fc.constantFrom({ const: 'a' }, { const: 'b' }, { enum: ['a', 1] }, { enum: [null] }, STRING)
+  const some = (shape) => fc.record(shape, { requiredKeys: [], noNullPrototype: true })
+  const { choice } = fc.letrec((tie) => ({
+    form: some({
+      type: fc.constantFrom('object', 'string'),
+      required: fc.subarray(['t', 'u']),
+      properties: some({ t: tag, u: fc.oneof({ maxDepth: 1 }, tag, tie('choice')) }),
+      additionalProperties: fc.boolean(),
+    }),
+    choice: fc
+      .tuple(fc.constantFrom('anyOf', 'oneOf'), fc.array(tie('form'), { minLength: 2, maxLength: 3 }))
+      .map(([keyword, forms]) => ({ [keyword]: forms })),
+  }))
+  const scalars = ['a', 'b', 1, null]
+  const values = [
+    ...scalars,
+    {},
+    ...scalars.flatMap((t) => [{ t }, { u: t }, ...[...scalars, { t }].map((u) => ({ t, u }))]),
+  ]
+  const property = fc.property(choice, (schema) => {
+    const [tagged, plain] = ['input', 'output'].map((role) => compileSchema(schema, role).validate)
+    expect(values.filter((value) => tagged(value))).toEqual(values.filter((value) => plain(value)))
+  })
+  fc.assert(property, { seed: 1, numRuns: 100 })
+})
+
 describe('portable: false', () => {
   const input = {
     $defs: { word: { $anchor: 'word', type: 'string' } },

@@ -2,16 +2,19 @@ import { createRequire } from 'node:module'
 import { _, Ajv2020, type ValidateFunction } from 'ajv/dist/2020.js'
 import standalone from 'ajv/dist/standalone/index.js'
 import { fullFormats } from 'ajv-formats/dist/formats.js'
+import { RULED_OUT } from '../../runtime/definition.js'
 import {
   divideInDecimal,
   findRepeatsInOnePass,
   followReferences,
   type NumberPart,
+  nameKnownFields,
   refuseWhatPostgresDoes,
   reportEveryItem,
   stopAtSizes,
 } from './keywords.js'
 import { rewriteValidator, type ValidatorCode } from './rewrite.js'
+import { withTagsFirst } from './tags.js'
 import { partName, partsOf, type Schema } from './walk.js'
 
 const require = createRequire(import.meta.url)
@@ -30,7 +33,8 @@ export interface CompiledSchema extends ValidatorCode {
 }
 
 /** The spec language has already checked the schema's keywords. */
-export function compileSchema(whole: Schema, role: Role): CompiledSchema {
+export function compileSchema(enforced: Schema, role: Role): CompiledSchema {
+  const whole = role === 'input' ? withTagsFirst(enforced) : enforced
   const { $defs: _parts, ...root } = whole
   const hasDates = JSON.stringify(whole).includes('"format":"date')
   const wanted: { schema: Schema; fills: boolean }[] = [{ schema: root, fills: true }]
@@ -78,7 +82,11 @@ function writeValidator(
   findRepeatsInOnePass(ajv)
   divideInDecimal(ajv)
   followReferences(ajv, numberPart)
-  if (role === 'input') refuseWhatPostgresDoes(ajv)
+  ajv.addKeyword({ keyword: RULED_OUT, code: (context) => context.fail() })
+  if (role === 'input') {
+    refuseWhatPostgresDoes(ajv)
+    nameKnownFields(ajv)
+  }
   // Dates are fitted from the problems reported, and one at a time would take a validation for each.
   if (role === 'output' && hasDates) reportEveryItem(ajv)
 

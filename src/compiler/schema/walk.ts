@@ -34,6 +34,9 @@ export const BRANCHES = new Set(['allOf', 'anyOf', 'oneOf', 'then', 'else', 'dep
 /** Keywords whose schemas ask a question about a value, and do not describe it. */
 export const TESTS = new Set(['if', 'not', 'contains'])
 
+const holdsSeveral = (keyword: string): boolean =>
+  NAMED.has(keyword) || LISTED.has(keyword) || keyword === '$defs' || keyword === 'definitions'
+
 export const isSchema = (value: unknown): value is Schema => isObject(value)
 export const asSchema = (value: Subschema | undefined): Schema => (isSchema(value) ? value : {})
 export const typesOf = (schema: Schema): string[] => [schema.type ?? []].flat()
@@ -50,12 +53,19 @@ export function mapSubschemas(schema: Schema, change: (child: Schema, keyword: s
   })
 }
 
+/** What stands where a schema's direct subschemas do, even if it has not been checked yet. */
+export function subschemasOf(schema: Record<string, unknown>): unknown[] {
+  return Object.entries(schema).flatMap(([keyword, value]) => {
+    if (SINGLE.has(keyword)) return [value]
+    return holdsSeveral(keyword) && typeof value === 'object' ? Object.values(value ?? {}) : []
+  })
+}
+
 /** Whether these steps, taken from a schema, end at a schema and not at some keyword's value. */
 export function leadsToSubschema([keyword, ...rest]: readonly string[]): boolean {
   if (keyword === undefined) return true
   if (SINGLE.has(keyword)) return leadsToSubschema(rest)
-  const holdsSeveral = NAMED.has(keyword) || LISTED.has(keyword) || keyword === '$defs' || keyword === 'definitions'
-  return holdsSeveral && rest.length > 0 && leadsToSubschema(rest.slice(1))
+  return holdsSeveral(keyword) && rest.length > 0 && leadsToSubschema(rest.slice(1))
 }
 
 /** Once inlined, only a recursive schema has parts: they stand under its root's `$defs`, and references lead to them. */

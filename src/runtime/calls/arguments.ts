@@ -1,4 +1,4 @@
-import type { Definition, SchemaProblem } from '../definition.js'
+import { type Definition, RULED_OUT, type SchemaProblem } from '../definition.js'
 import { type JsonObject, parsePointer } from '../json.js'
 import { fill, Refusal } from '../refusal.js'
 import { hasType, type SchemasAt, type Step, schemasIn } from '../schemas-at.js'
@@ -11,6 +11,8 @@ const MOST_PROBLEMS_NAMED = 4
 const MOST_PROBLEMS_READ = 50
 const LONGEST_NAME = 40
 const LONGEST_STEP_READ = 256
+/** These only repeat what the problems beneath them say. */
+const UNWORDED = new Set(['if', 'propertyNames', RULED_OUT])
 
 /** The caller chose some of these names, so odd ones are cut short and quoted. */
 function fieldName(steps: string[], phrases: Phrases): string {
@@ -22,15 +24,23 @@ function fieldName(steps: string[], phrases: Phrases): string {
   return parts.join('').replace(/^\./, '') || (phrases.arguments as string)
 }
 
-function describe({ keyword, instancePath, params }: SchemaProblem, schemasAt: SchemasAt, phrases: Phrases): string {
+function describe(
+  { keyword, instancePath, params, propertyName }: SchemaProblem,
+  schemasAt: SchemasAt,
+  phrases: Phrases,
+): string {
   const steps = parsePointer(instancePath)
   const stray = params.additionalProperty ?? params.unevaluatedProperty
-  const child = params.missingProperty ?? stray
-  const field = fieldName(child === undefined ? steps : [...steps, String(child)], phrases)
+  const child = params.missingProperty ?? stray ?? propertyName
+  const named = fieldName(child === undefined ? steps : [...steps, String(child)], phrases)
+  const field = propertyName === undefined ? named : fill(phrases.key, { field: named })
 
   if (stray !== undefined) {
-    const fieldLists = schemasAt(steps).map(({ properties = {} }) => Object.keys(properties))
-    const known = [...new Set(fieldLists.filter((names) => !names.includes(String(stray))).flat())].join(', ')
+    const known =
+      params.known ??
+      schemasAt(steps)
+        .flatMap(({ properties = {} }) => Object.keys(properties))
+        .join(', ')
     return fill(known ? phrases.additionalProperties : phrases.noProperties, { field, known })
   }
   const types = [params.type].flat().map((type) => phrases[`type.${type}`])
@@ -55,11 +65,23 @@ function describeAll(problems: readonly SchemaProblem[], schemasAt: SchemasAt, p
     `${branch.instancePath}/`.startsWith(`${choice.instancePath}/`)
 
   const described = problems
-    .filter((problem) => problem.keyword !== 'if' && !problems.some((choice) => isBranchOf(problem, choice)))
-    .map((problem) => {
+    .filter((problem) => !problems.some((choice) => isBranchOf(problem, choice)))
+    .flatMap((problem) => {
       const branches = problems.filter((branch) => isBranchOf(branch, problem))
       if (branches.length === 0 || problem.params.passingSchemas) return describe(problem, schemasAt, phrases)
-      return describeAll(branches, schemasAt, phrases).slice(0, MOST_PROBLEMS_NAMED).join(phrases.or)
+      const branchOf = ({ schemaPath }: SchemaProblem): string =>
+        schemaPath.slice(problem.schemaPath.length).split('/')[1] as string
+      const alternatives = [...new Set(branches.map(branchOf))].map((branch) =>
+        describeAll(
+          branches.filter((one) => branchOf(one) === branch),
+          schemasAt,
+          phrases,
+        ),
+      )
+      // With one left, its problems are simply the value's.
+      if (alternatives.length === 1) return alternatives.flat()
+      const worded = alternatives.map((all) => all.slice(0, MOST_PROBLEMS_NAMED / 2).join(phrases.and))
+      return [...new Set(worded)].slice(0, MOST_PROBLEMS_NAMED).join(phrases.or)
     })
   return [...new Set(described)]
 }
@@ -105,13 +127,14 @@ export function checkArguments(tool: Tool, input: JsonObject, { phrases, http }:
   const unstorable = findUnstorable(input, schemasAt, steps)
   if (isValid && !unstorable) return undefined
 
+  const found = validate.errors ?? []
+  const problems = found.filter(({ keyword }) => !UNWORDED.has(keyword))
   const all = unstorable
     ? [fill(phrases[unstorable], { field: fieldName(steps.map(String), phrases) })]
-    : describeAll((validate.errors ?? []).slice(0, MOST_PROBLEMS_READ).map(withShortSteps), schemasAt, phrases)
+    : describeAll(problems.slice(0, MOST_PROBLEMS_READ).map(withShortSteps), schemasAt, phrases)
   const named = all.slice(0, MOST_PROBLEMS_NAMED)
-  const unread = unstorable
-    ? 0
-    : Math.max(0, (validate.errorCount ?? validate.errors?.length ?? 0) - MOST_PROBLEMS_READ)
+  const notKept = (validate.errorCount ?? found.length) - found.length
+  const unread = unstorable ? 0 : Math.max(0, problems.length + notKept - MOST_PROBLEMS_READ)
   const count = all.length - named.length + unread
   if (count > 0) named.push(fill(phrases.more, { count }))
   return new Refusal('invalid_arguments', { values: { problems: named.join('; '), tool: tool.name } })

@@ -1,22 +1,16 @@
 import type { SchemaProblem, Validator } from '../definition.js'
-import { isDeeperThan, type JsonObject, type Place, parseCallersJson, parsePointer, placeOf } from '../json.js'
+import { formatPointer, type JsonObject, LONGEST_POINTER_FOLLOWED, type Place, parsePointer, placeOf } from '../json.js'
 import { hasType, type Schema, type SchemasAt } from '../schemas-at.js'
+import { QuotedValues } from './quoted-values.js'
 
 /** One of these failing shows that a string is welcome at that place, only not this one. */
 const STRING_KEYWORDS = new Set(['minLength', 'maxLength', 'pattern', 'format'])
 /** The keywords that can turn away a whole type. */
 const TYPE_KEYWORDS = new Set(['type', 'enum', 'const', 'not', 'false schema'])
-/** Every round of repairs takes another validation. These bound the rounds of one call, and the exceptions. */
+const OBJECT_KEYWORDS = new Set(['required', 'additionalProperties'])
+/** Every round of repairs takes another validation. This bounds the rounds of one call. */
 const MOST_PROBLEMS_READ = 100_000
-const MOST_FAILED_PARSES = 100
 
-const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?$/
-const OTHER_TYPES = Object.entries({
-  boolean: /^\s*(true|false)\s*$/,
-  null: /^\s*null\s*$/,
-  array: /^\s*\[.*\]\s*$/s,
-  object: /^\s*\{.*\}\s*$/s,
-})
 /** What clients write into a field that they mean to leave out. */
 const BLANKS: unknown[] = [null, '', 'null']
 
@@ -25,25 +19,23 @@ interface Misfit {
   place: Place
   /** The types that are asked for instead. */
   wanted: unknown[]
+  problems: SchemaProblem[]
 }
 
 const typeOf = (value: unknown): string => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value)
 
-/** A number that prints differently, but for zeros after the point, may have lost digits. */
-function printsAs(value: number, text: string): boolean {
-  const printed = String(value)
-  return text.startsWith(printed) && /^\.?0*$/.test(text.slice(printed.length))
-}
-
-function meantNumber(text: string, types: unknown[]): number | undefined {
-  const value = Number(text)
-  const fits = types.includes('number') || (types.includes('integer') && Number.isInteger(value))
-  return fits && printsAs(value, text) ? value : undefined
-}
-
 function wantedBy({ keyword, params }: SchemaProblem): unknown[] {
-  if (keyword === 'enum') return (params.allowedValues as unknown[]).map(typeOf)
-  return keyword === 'const' ? [typeOf(params.allowedValue)] : [params.type].flat()
+  if (STRING_KEYWORDS.has(keyword)) return ['string']
+  const values = keyword === 'const' ? [params.allowedValue] : (params.allowedValues as unknown[] | undefined)
+  // That a string is not in a list of strings says nothing against reading it as a number.
+  return values ? [...new Set(values.map(typeOf))].filter((type) => type !== 'string') : [params.type ?? []].flat()
+}
+
+/** Names the object that a problem is of or in, together with the schema that has the problem. */
+function formOf({ keyword, instancePath, schemaPath }: SchemaProblem): string {
+  const before = (text: string, mark: string): string => text.slice(0, text.lastIndexOf(mark))
+  if (OBJECT_KEYWORDS.has(keyword)) return `${before(schemaPath, '/')} ${instancePath}`
+  return `${before(schemaPath, '/properties/')} ${before(instancePath, '/')}`
 }
 
 function mayTake(form: Schema, type: string): boolean {
@@ -55,12 +47,11 @@ function mayTake(form: Schema, type: string): boolean {
 
 class Repairs {
   private problemsLeft = MOST_PROBLEMS_READ
-  private failuresLeft = MOST_FAILED_PARSES
 
   constructor(
     private readonly input: JsonObject,
     private readonly schemasAt: SchemasAt,
-    private readonly maxDepth: number,
+    private readonly quoted: QuotedValues,
   ) {}
 
   /** Returns whether it changed anything. */
@@ -68,29 +59,55 @@ class Repairs {
     this.problemsLeft -= problems.length
     if (this.problemsLeft < 0) return false
     const misfits = this.misfitsIn(problems)
+    if (misfits.length === 0) return false
     const certain = misfits.filter(({ place }) => !this.suitsSomeForm(place))
     // A value that suits one alternative may be right as it is, once its neighbours are repaired.
-    return (
-      certain.filter((misfit) => this.convert(misfit) || this.leaveOut(misfit)).length > 0 ||
-      misfits.filter((misfit) => this.convert(misfit)).length > 0 ||
-      misfits.filter((misfit) => this.leaveOut(misfit)).length > 0
-    )
+    return certain.filter((misfit) => this.repair(misfit)).length > 0 || this.repairForOneForm(misfits, problems)
+  }
+
+  /** Each object is repaired toward the first of its alternatives that has its fields, never toward several at once. */
+  private repairForOneForm(misfits: Misfit[], problems: readonly SchemaProblem[]): boolean {
+    const lacking = problems.filter((problem) => OBJECT_KEYWORDS.has(problem.keyword) && !this.nullStrayIn(problem))
+    const near = lacking.filter(({ instancePath }) => instancePath.length <= LONGEST_POINTER_FOLLOWED)
+    const hopeless = new Set(near.map(formOf))
+    const chosen = new Map<JsonObject, string>()
+    for (const misfit of misfits) {
+      const { place } = misfit
+      const forms = misfit.problems.map(formOf)
+      const form = chosen.get(place.parent) ?? forms.find((one) => !hopeless.has(one))
+      if (form !== undefined && forms.includes(form) && this.repair(misfit)) chosen.set(place.parent, form)
+    }
+    return chosen.size > 0
+  }
+
+  private repair(misfit: Misfit): boolean {
+    return this.convert(misfit) || this.leaveOut(misfit)
   }
 
   private misfitsIn(problems: readonly SchemaProblem[]): Misfit[] {
     const misfits = new Map<string, Misfit>()
     for (const problem of problems) {
-      const isAboutText = STRING_KEYWORDS.has(problem.keyword)
-      const place = (isAboutText || TYPE_KEYWORDS.has(problem.keyword)) && placeOf(this.input, problem.instancePath)
-      if (!place) continue
-      const value = place.parent[place.key]
-      if (value !== null && typeof value !== 'string') continue
-      const wanted = isAboutText ? ['string'] : wantedBy(problem)
-      // Of a list of strings, this one is merely not in it.
-      if (!isAboutText && typeof value === 'string' && wanted.includes('string')) continue
-      misfits.set(place.pointer, { place, wanted: [...(misfits.get(place.pointer)?.wanted ?? []), ...wanted] })
+      const isAboutType = STRING_KEYWORDS.has(problem.keyword) || TYPE_KEYWORDS.has(problem.keyword)
+      const place = isAboutType ? placeOf(this.input, problem.instancePath) : this.nullStrayIn(problem)
+      const value = place?.parent[place.key]
+      if (!place || (value !== null && typeof value !== 'string')) continue
+      const misfit = misfits.get(place.pointer) ?? { place, wanted: [], problems: [] }
+      misfit.wanted.push(...wantedBy(problem))
+      misfit.problems.push(problem)
+      misfits.set(place.pointer, misfit)
     }
-    return [...misfits.values()].filter(({ place, wanted }) => !wanted.includes(typeOf(place.parent[place.key])))
+    return [...misfits.values()].filter(({ place: { parent, key }, wanted }) => {
+      const value = parent[key]
+      const takesNoString = wanted.length > 0 && !wanted.includes('string')
+      return value === null || takesNoString || (value === 'null' && wanted.includes('null'))
+    })
+  }
+
+  /** Alternatives are listed as one object, so a model in strict mode sends the fields of them all. */
+  private nullStrayIn({ keyword, instancePath, params }: SchemaProblem): Place | undefined {
+    if (keyword !== 'additionalProperties') return undefined
+    const place = placeOf(this.input, instancePath + formatPointer([params.additionalProperty as string]))
+    return place?.parent[place.key] === null ? place : undefined
   }
 
   private suitsSomeForm({ parent, key, pointer }: Place): boolean {
@@ -98,32 +115,20 @@ class Repairs {
   }
 
   /** Only a declared, optional field: in a list or a free map, a null may mean something. */
-  private leaveOut({ place: { parent, key, pointer } }: Misfit): boolean {
+  private leaveOut({ place: { parent, key, pointer }, problems }: Misfit): boolean {
     if (Array.isArray(parent) || !BLANKS.includes(parent[key])) return false
+    const isStray = problems.some(({ keyword }) => keyword === 'additionalProperties')
     const isOptional = this.schemasAt(parsePointer(pointer).slice(0, -1)).some(
-      ({ properties = {}, required = [] }) => Object.hasOwn(properties, key) && !required.includes(key),
+      ({ properties = {}, required = [] }) => Object.hasOwn(properties, key) && (isStray || !required.includes(key)),
     )
     return isOptional && delete parent[key]
   }
 
   private convert({ place: { parent, key }, wanted }: Misfit): boolean {
     const text = parent[key]
-    const value = typeof text === 'string' ? this.meantValue(text, wanted) : undefined
+    const value = typeof text === 'string' ? this.quoted.read(text, wanted) : undefined
     if (value !== undefined) parent[key] = value
     return value !== undefined
-  }
-
-  private meantValue(text: string, types: unknown[]): unknown {
-    if (NUMBER.test(text)) return meantNumber(text, types)
-    const isLikely = OTHER_TYPES.some(([type, shape]) => types.includes(type) && shape.test(text))
-    if (!isLikely || this.failuresLeft === 0) return undefined
-    try {
-      const value = parseCallersJson(text)
-      return isDeeperThan(value, this.maxDepth) ? undefined : value
-    } catch {
-      this.failuresLeft--
-      return undefined
-    }
   }
 }
 
@@ -138,7 +143,7 @@ export function validateWithRepairs(
   maxDepth: number,
 ): boolean {
   if (validate(input)) return true
-  const repairs = new Repairs(input, schemasAt, maxDepth)
+  const repairs = new Repairs(input, schemasAt, new QuotedValues(maxDepth))
   // A repaired array may hold strings that need repair in their turn.
   while (repairs.apply(validate.errors ?? [])) if (validate(input)) return true
   return false

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { z } from 'zod'
 import { REAL_CLIENTS } from '../../test-support/clients.js'
 import { useOwnService } from '../../test-support/own-service.js'
 import { rpc } from '../../test-support/wire.js'
@@ -24,6 +25,28 @@ const THREAD = {
   $defs: { post: { properties: { text: { ...STRING, 'x-untrusted': true }, replies: list('post') } } },
   properties: { posts: list('post') },
 }
+
+const Change = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('patch'), due: z.string().nullish(), n: z.number().optional() }),
+  z.object({ op: z.literal('new'), due: z.string().optional(), n: z.number().nullish(), id: z.number() }),
+])
+const Filter = z.discriminatedUnion('op', [
+  z.object({ op: z.enum(['eq', 'ne']), field: z.string() }),
+  z.object({ op: z.literal('not'), arg: z.lazy(() => Filter) }),
+  z.object({ op: z.literal('and'), args: z.array(z.lazy(() => Filter)) }),
+])
+const Unions = z.object({
+  where: Filter.optional(),
+  cell: z
+    .union([
+      z.object({ value: z.string(), width: z.int().optional() }),
+      z.object({ value: z.number(), width: z.int().nullish() }),
+    ])
+    .optional(),
+  who: z.union([z.object({ id: z.int() }), z.object({ email: z.string() })]).optional(),
+  counts: z.partialRecord(z.enum(['a', 'b']), z.number()).optional(),
+  at: z.iso.date().nullish(),
+})
 
 const server = useOwnService({
   tools: {
@@ -61,6 +84,14 @@ const server = useOwnService({
       },
       { example: { a: 'x' } },
     ),
+    unions: echo(z.toJSONSchema(Unions)),
+    change: {
+      kind: 'acting',
+      paid: { exampleCost: 0 },
+      input: z.toJSONSchema(Change),
+      example: { op: 'patch' },
+      handler: { cost: () => 0, commit: ({ maxCredits, ...given }) => JSON.stringify(given) },
+    },
     tree: echo({ properties: { size: { ...INTEGER, default: 1 }, left: { $ref: '#' } } }),
     buy: { kind: 'acting', paid: { exampleCost: 1 }, handler: { cost: () => 1, commit: () => CUT } },
     store: {
@@ -160,6 +191,39 @@ describe('arguments', () => {
       undefined,
       'low_balance',
     ])
+  })
+})
+
+describe('alternatives', () => {
+  const not = (arg, depth) => (depth === 0 ? arg : { op: 'not', arg: not(arg, depth - 1) })
+
+  test('at the root of a paid tool are listed with their types', async () => {
+    const { tools } = (await caller.post(rpc('tools/list'))).json.result
+    expect(tools.find(({ name }) => name === 'change').inputSchema).toMatchObject({
+      required: ['maxCredits', 'op'],
+      properties: { op: { type: 'string', enum: ['patch', 'new'] }, id: { type: 'number' }, maxCredits: INTEGER },
+    })
+  })
+
+  test.each([
+    ['change', { op: 'patch', due: null, n: null, id: null, maxCredits: 0 }, { op: 'patch', due: null }],
+    ['change', { op: 'new', due: null, n: null, id: '1', maxCredits: 0 }, { op: 'new', n: null, id: 1 }],
+    ['unions', { cell: { value: '42', width: null } }, { cell: { value: '42' } }],
+    ['unions', { cell: { value: 42, width: null }, at: 'null' }, { cell: { value: 42, width: null }, at: null }],
+    ['unions', { who: { id: 1, email: null } }, { who: { id: 1 } }],
+  ])('%s: %j is taken as %j', async (tool, sent, meant) => {
+    expect(JSON.parse((await caller.call(tool, sent)).sentence)).toEqual(meant)
+  })
+
+  test.each([
+    [{ where: { op: 'and', args: [{ op: 'eq', field: 1 }] } }, 'where.args[0].field must be a string'],
+    [{ where: not({ op: 'eq' }, 25) }, `where.${'arg.'.repeat(25)}field is required`],
+    [{ where: { op: 'eq', field: 'a', arg: 1 } }, 'where.arg is not known (the known fields are op, field)'],
+    [{ where: { op: 'xor' } }, 'where.op must be one of "eq", "ne", "not", "and"'],
+    [{ who: {} }, 'who.id is required or who.email is required'],
+    [{ counts: { c: 1 } }, 'the key of counts.c must be one of "a", "b"'],
+  ])('a refusal names the real mistake and no other (%#)', async (sent, problem) => {
+    expect((await caller.call('unions', sent)).sentence).toContain(`: ${problem}. `)
   })
 })
 

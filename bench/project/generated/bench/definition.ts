@@ -8,7 +8,7 @@ import { phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 1,
   folder: "bench",
-  specHash: "d1ef9f73796d4bd1bef9127e1872aa6144789f39e4a17675f10250a1e9dc53ca",
+  specHash: "249b90941b8c35c63aa385f33e6bb4bf60ed414fd10696627c9fadf15643c96b",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

@@ -17,7 +17,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "text")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "text"}});
 }
 }
 if(data.text !== undefined && func0.call(data, "text")){
@@ -102,7 +102,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(((key0 === "text") || (key0 === "maxCredits")) || (key0 === "idempotencyKey"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "text, maxCredits, idempotencyKey"}});
 }
 }
 if(data.text !== undefined && func0.call(data, "text")){
@@ -205,7 +205,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 of Object.keys(data)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: ""}});
 }
 }
 else {
@@ -294,7 +294,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "noteId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "noteId"}});
 }
 }
 if(data.noteId !== undefined && func0.call(data, "noteId")){
@@ -373,7 +373,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "tag") || (key0 === "commitMs"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "tag, commitMs"}});
 }
 }
 if(data.tag !== undefined && func0.call(data, "tag")){
@@ -476,7 +476,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(((((key0 === "tag") || (key0 === "prepareMs")) || (key0 === "commitMs")) || (key0 === "maxCredits")) || (key0 === "idempotencyKey"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "tag, prepareMs, commitMs, maxCredits, idempotencyKey"}});
 }
 }
 if(data.tag !== undefined && func0.call(data, "tag")){

@@ -11,7 +11,7 @@ let vErrors = null;
 let errors = 0;
 if(data && typeof data == "object" && !Array.isArray(data)){
 for(const key0 of Object.keys(data)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: ""}});
 }
 }
 else {
@@ -111,7 +111,7 @@ data.query = "";
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "query")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "query"}});
 }
 }
 let data0 = data.query;
@@ -333,7 +333,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "ticketId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "ticketId"}});
 }
 }
 if(data.ticketId !== undefined && func0.call(data, "ticketId")){
@@ -510,7 +510,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "subject")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "subject"}});
 }
 }
 if(data.subject !== undefined && func0.call(data, "subject")){
@@ -695,7 +695,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!((key0 === "ticketId") || (key0 === "text"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "ticketId, text"}});
 }
 }
 if(data.ticketId !== undefined && func0.call(data, "ticketId")){
@@ -888,7 +888,7 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required"
 }
 for(const key0 of Object.keys(data)){
 if(!(key0 === "ticketId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}});
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "ticketId"}});
 }
 }
 if(data.ticketId !== undefined && func0.call(data, "ticketId")){
