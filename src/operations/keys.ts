@@ -1,6 +1,7 @@
 import type { Fragment, Helper, Row } from 'postgres'
 import type { Database } from '../store/database.js'
 import { LintelError } from '../store/errors.js'
+import { release } from '../store/functions.js'
 import { isoMilliseconds } from '../store/precise-date.js'
 import { hashToken, newToken } from '../store/tokens.js'
 import { isUuid } from '../store/uuid.js'
@@ -140,6 +141,10 @@ export function keyOperations({ database, service }: Store): Keys {
       assertOptions(changes, CHANGES)
       const columns = columnsOf(changes)
       if (Object.keys(columns).length === 0) throw invalid('Give at least one thing to change.')
+      const { scopes = null, daily_credits: limit } = columns
+      if (isUuid(id) && (scopes || limit !== undefined)) {
+        await guard(sql`select ${release(sql)}.overrule_app(${id}, ${scopes}::text[], ${limit !== undefined})`)
+      }
       return change(id, sql(columns))
     },
     revoke: (id) => change(id, sql`revoked_at = coalesce(revoked_at, now())`),

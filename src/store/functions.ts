@@ -13,6 +13,7 @@ const FILES = [
   'credits',
   'files',
   'oauth',
+  'consent',
   'sweep',
   'connection',
   'policies',

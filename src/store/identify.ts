@@ -25,14 +25,18 @@ export interface Lookup {
   address: string
 }
 
+/** Those of an app's token and those of its grant. The database does not know which scopes imply others. */
+type AppScopes = [token: string[], grant: string[]] | null
+type Found = Omit<Identity, 'isApp'> & { appScopes: AppScopes }
+
 export type LookupResult =
-  { outcome: 'live'; identity: Identity } | { outcome: 'dead' } | { outcome: 'over-budget'; waitMs: number }
+  { outcome: 'live'; found: Found } | { outcome: 'dead' } | { outcome: 'over-budget'; waitMs: number }
 
 export const toMicroseconds = (ms: number | null | undefined): number | null => (ms == null ? null : ms * 1000)
 
 export function createIdentifier(database: Database, budget: ExchangeBudget | null): SharedTrip<Lookup, LookupResult> {
   return new SharedTrip(async (lookups) => {
-    const rows = await database.guard(database.gate<{ ordinal: number; wait: string | null; identity: Identity }[]>`
+    const rows = await database.guard(database.gate<{ ordinal: number; wait: string | null; identity: Found }[]>`
       select * from ${release(database.gate)}.identify(
         ${hashArray(lookups.map((lookup) => lookup.tokenHash))}::text::bytea[],
         ${budget ? lookups.map((lookup) => lookup.address) : []}::text[],
@@ -41,7 +45,7 @@ export function createIdentifier(database: Database, budget: ExchangeBudget | nu
     const results: LookupResult[] = lookups.map(() => ({ outcome: 'dead' }))
     for (const { ordinal, wait, identity } of rows) {
       results[ordinal - 1] =
-        wait === null ? { outcome: 'live', identity } : { outcome: 'over-budget', waitMs: Number(wait) / 1000 }
+        wait === null ? { outcome: 'live', found: identity } : { outcome: 'over-budget', waitMs: Number(wait) / 1000 }
     }
     return results
   }, database.timeoutMs)

@@ -7,6 +7,7 @@ import type { Refusal } from '../refusal.js'
 import { planInForce } from '../tools.js'
 import { limitRefusal } from './budgets.js'
 import { Challenges } from './challenge.js'
+import { impliedInCommon } from './scopes.js'
 
 export interface Credential {
   token: string
@@ -66,7 +67,9 @@ export class Credentials {
       const limit = this.exchangeLimit as LimitRule
       return limitRefusal(limit, limit.max as number, result)
     }
-    const { identity } = result
+    const { appScopes, ...found } = result.found
+    const identity: Identity = { ...found, isApp: appScopes !== null }
+    if (appScopes) identity.scopes.push(...impliedInCommon(this.definition, identity.scopes, appScopes))
     identity.account.plan = planInForce(identity.account.plan, this.definition)
     // Handlers are given these, and the next request relies on them.
     Object.freeze(identity.account)

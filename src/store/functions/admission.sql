@@ -22,7 +22,10 @@ begin
     select asked.ordinal, asked.hash, asked.address, (
       select json_build_object(
         'revision', revision, 'keyId', key_id, 'user', user_id, 'scopes', scopes,
-        'isApp', (select kind = 'grant' from lintel.keys where id = live.key_id),
+        'appScopes', (
+          select json_build_array(coalesce((select scopes from lintel.tokens where hash = live.hash), key.scopes), key.scopes)
+          from lintel.keys key where id = live.key_id and kind = 'grant'
+        ),
         'account', json_build_object('id', account_id, 'name', account_name, 'externalId', external_id, 'plan', plan)
       )
       from lintel.live_tokens live where live.hash = asked.hash

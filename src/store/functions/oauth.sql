@@ -1,13 +1,37 @@
--- Finds, makes or revives an app's grant, and returns its id; or null if the permission, given at `given_at`, is older
--- than the app's last disconnection. Of the scopes `asked`, the grant then has those `allowed`; its others stay.
+-- Notes on a grant or a consent are rows of lintel.oauth_records, one of each kind.
+create or replace function lintel_release.note_address(kind text, subject bytea) returns bytea
+language sql stable
+return sha256(convert_to(kind, 'UTF8') || subject);
+
+create or replace function lintel_release.note_scopes(app_id uuid, kind text, scopes text[]) returns void
+language plpgsql as $$
+begin
+  insert into lintel.oauth_records (hash, model, payload, key_id)
+  values (lintel_release.note_address(kind, uuid_send(app_id)), kind, to_json(scopes)::text, app_id)
+  on conflict (hash) do update set payload = excluded.payload;
+end $$;
+
+-- Null if there is no such note.
+create or replace function lintel_release.noted_scopes(app_id uuid, kind text) returns text[]
+language plpgsql stable as $$
+begin
+  return (
+    select array(select json_array_elements_text(payload::json)) from lintel.oauth_records
+    where hash = lintel_release.note_address(kind, uuid_send(app_id))
+  );
+end $$;
+
+-- Finds, makes or revives an app's grant, and returns its id. One that is made or revived has no tokens, so it can have
+-- the scopes `allowed` at once. For an outside issuer's token, `issued_at` is not null: a grant in force then gains those
+-- scopes too, unless an operator has set its scopes, and the result is null for a token from before a disconnection.
 create or replace function lintel_release.connect_app(
-  account uuid, user_name text, client text, app_name text, asked text[], allowed text[],
-  given_at timestamptz, sets_limit boolean, daily_limit bigint
+  account uuid, user_name text, client text, app_name text, allowed text[], first_limit bigint, issued_at timestamptz
 ) returns uuid
 language plpgsql as $$
 declare
   app lintel.keys;
   ended_at timestamptz;
+  at_most text[];
   new_scopes text[];
 begin
   perform lintel_release.lock_all(array['apps ' || account]);
@@ -16,28 +40,34 @@ begin
   for no key update;
   if not found then
     insert into lintel.keys (account_id, kind, user_id, client_id, name, scopes, daily_credits)
-    values (account, 'grant', user_name, client, app_name, allowed, daily_limit)
+    values (account, 'grant', user_name, client, app_name, allowed, first_limit)
     returning * into app;
     return app.id;
   end if;
 
   ended_at := least(app.revoked_at, case when app.expires_at <= now() then app.expires_at end);
-  if given_at <= greatest(ended_at, app.disconnected_at) then
+  if issued_at <= greatest(ended_at, app.disconnected_at) then
     return null;
   end if;
   if ended_at is not null then
-    delete from lintel.oauth_records where key_id = app.id;
+    delete from lintel.oauth_records where key_id = app.id and model <> 'Ceiling';
     delete from lintel.tokens where key_id = app.id;
-    app.scopes := '{}';
   end if;
 
-  new_scopes := array((select unnest(app.scopes) except select unnest(asked)) union select unnest(allowed) order by 1);
+  if issued_at is not null then
+    at_most := lintel_release.noted_scopes(app.id, 'Ceiling');
+  end if;
+  new_scopes := case
+    when at_most is not null then array(select unnest(app.scopes) intersect select unnest(at_most) order by 1)
+    when ended_at is not null then array(select unnest(allowed) order by 1)
+    when issued_at is not null then array(select unnest(app.scopes) union select unnest(allowed) order by 1)
+    else app.scopes
+  end;
   -- Only a real change is written: each one sends every instance back to look the grant's tokens up.
-  if ended_at is not null or sets_limit or not (new_scopes @> app.scopes and new_scopes <@ app.scopes) then
+  if ended_at is not null or not (new_scopes @> app.scopes and new_scopes <@ app.scopes) then
     update lintel.keys set
       name = app_name,
       scopes = new_scopes,
-      daily_credits = case when sets_limit then daily_limit else daily_credits end,
       revoked_at = null,
       expires_at = case when expires_at > now() then expires_at end,
       disconnected_at = greatest(ended_at, disconnected_at)

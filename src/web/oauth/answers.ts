@@ -1,6 +1,10 @@
+import type { Interaction } from 'oidc-provider'
+import type { Fragment, ISql } from 'postgres'
+import type { Runtime } from '../../runtime/runtime.js'
 import type { Database } from '../../store/database.js'
+import { release } from '../../store/functions.js'
 import type { Person } from '../../store/sign-ins.js'
-import { addressOf } from './records.js'
+import { addressOf, CODE_SECONDS } from './records.js'
 
 export interface Allowed extends Person {
   decision: 'allow'
@@ -8,6 +12,8 @@ export interface Allowed extends Person {
   /** The provider's id for the consent. */
   grantId: string
   scopes: string[]
+  /** As the form had it, if it had the field. */
+  dailyCredits?: number | null
 }
 
 /** What a person said to one request of an app. It is kept for as long as the request, whose form may come again. */
@@ -20,19 +26,51 @@ export async function findAnswer({ sql, guard }: Database, requestId: string): P
   return row && JSON.parse(row.payload)
 }
 
-/** Resolves to the answer that stands: of several at once, the first, unless `replaces`. */
-export async function keepAnswer(
+function keeping(sql: ISql, { uid, exp }: Interaction, answer: Answer, earlier: Allowed | undefined): Fragment {
+  return sql`${release(sql)}.keep_answer(
+    ${addressOf(MODEL, uid)}, ${JSON.stringify(answer)}, to_timestamp(${exp}::float8),
+    ${earlier ? JSON.stringify(earlier) : null}, ${earlier ? addressOf('Grant', earlier.grantId) : null}
+  )`
+}
+
+/** Ends the `earlier` Allow, if there is one. False if another answer came first, or the app has that one's tokens. */
+export async function keepDenial(
   { sql, guard }: Database,
-  request: { uid: string; exp: number },
-  answer: Answer,
-  { replaces = false } = {},
-): Promise<Answer> {
-  const [row] = await guard(sql`
-    insert into lintel.oauth_records as kept (hash, model, payload, expires_at)
-    values (${addressOf(MODEL, request.uid)}, ${MODEL}, ${JSON.stringify(answer)}, to_timestamp(${request.exp}::float8))
-    on conflict (hash) do update set payload = case when ${replaces} then excluded.payload else kept.payload end
-    returning payload`)
-  return JSON.parse(row?.payload)
+  request: Interaction,
+  earlier: Allowed | undefined,
+): Promise<boolean> {
+  const [row] = await guard(sql`select ${keeping(sql, request, { decision: 'deny' }, earlier)} as is_kept`)
+  return row?.is_kept
+}
+
+/** What an Allow does to the app's grant, besides giving it the allowed scopes. */
+export interface Terms {
+  name: string
+  /** The grant loses those of these that are not allowed. */
+  asked: string[]
+  /** Those of these that are not allowed are remembered as refused. */
+  offered: string[]
+  /** Undefined keeps the grant's limit. */
+  dailyCredits: number | null | undefined
+}
+
+/** As `keepDenial`. Only the answer that is kept changes the grant, and in the same statement. */
+export async function keepAllow(
+  { database: { sql, guard }, definition }: Runtime,
+  request: Interaction,
+  earlier: Allowed | undefined,
+  answer: Allowed,
+  { name, asked, offered, dailyCredits }: Terms,
+): Promise<boolean> {
+  const implications = Object.entries(definition.scopes).map(([scope, { implies }]) => [scope, implies])
+  const kept = await guard(sql`
+    select ${release(sql)}.allow_app(
+      ${answer.keyId}, ${addressOf('Grant', answer.grantId)}, to_timestamp(${request.exp + CODE_SECONDS}::float8), ${name},
+      ${asked}::text[], ${answer.scopes}::text[], ${offered}::text[],
+      ${JSON.stringify(Object.fromEntries(implications))}::text::jsonb, ${dailyCredits !== undefined}, ${dailyCredits ?? null}
+    )
+    where ${keeping(sql, request, answer, earlier)}`)
+  return kept.length > 0
 }
 
 /** Whether the app has yet to collect the tokens of a consent, has them, or has lost the consent since. */

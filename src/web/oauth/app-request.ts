@@ -61,12 +61,8 @@ export class AppRequest {
   /** Resolves to the consent's id. */
   saveConsent(keyId: string, allowed: string[]): Promise<string> {
     const grant = new this.provider.Grant({ accountId: keyId, clientId: this.client.clientId })
-    const refused = this.scopes.filter((scope) => !allowed.includes(scope))
     grant.addOIDCScope('offline_access')
-    for (const resource of [this.params.resource].flat()) {
-      grant.addResourceScope(resource, allowed.join(' '))
-      if (refused.length > 0) grant.rejectResourceScope(resource, refused.join(' '))
-    }
+    for (const resource of [this.params.resource].flat()) grant.addResourceScope(resource, allowed.join(' '))
     return grant.save()
   }
 

@@ -1,5 +1,6 @@
 import type { Definition } from '../../runtime/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
+import { hidden } from '../pages/fields.js'
 import { type Content, html } from '../pages/html.js'
 import type { Page } from '../pages/layout.js'
 import { named, waysOn } from '../pages/parts.js'
@@ -30,7 +31,7 @@ export function connectedPage(definition: Definition, { name }: AppRequest): Pag
 export function unfinishedPage(viewer: Viewer, { name }: AppRequest): Page {
   const text = html`You allowed <strong>${named(name)}</strong>, but it has not finished connecting.`
   const form = html`<form class="actions" method="post">
-    ${formToken(viewer)}
+    ${formToken(viewer)}${hidden('resume', 'yes')}
     <button class="primary" name="decision" value="allow">Return to the app</button>
     <button name="decision" value="deny">Deny instead</button>
   </form>`

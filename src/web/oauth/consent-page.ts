@@ -7,12 +7,15 @@ import type { Fields } from '../settings/fields.js'
 import { formToken, type Viewer, whoIs } from '../sign-in/session.js'
 import type { AppRequest } from './app-request.js'
 import type { Standing } from './grants.js'
-import { shownFields } from './since-shown.js'
+import { limitToShow, shownFields } from './since-shown.js'
 
 /** Why the page is shown again. */
 export interface Choices {
-  status: number
+  status?: number
+  /** A form with mistakes, which comes back as it was. */
   entered?: Fields
+  /** An earlier form, of which only what is still safe comes back. */
+  draft?: URLSearchParams
   warning?: string
 }
 
@@ -29,12 +32,13 @@ function destination(redirectUri: string): Html {
   return html`<strong>${named(receiverOf(url))}</strong><small>${named(url.href)}</small>`
 }
 
-function scopeParts(definition: Definition, asked: string[], standing: Standing, entered: Fields | undefined): Content {
+function scopeParts(definition: Definition, asked: string[], standing: Standing, { entered, draft }: Choices): Content {
   const { held, refused } = standing
   const added = asked.filter((scope) => !held.includes(scope))
   const kept = asked.filter((scope) => held.includes(scope))
   const unasked = held.filter((scope) => !asked.includes(scope) && Object.hasOwn(definition.scopes, scope))
-  const ticked = entered?.form.getAll('scopes') ?? asked.filter((scope) => !refused.includes(scope))
+  const wanted = draft?.getAll('scopes') ?? asked
+  const ticked = entered?.form.getAll('scopes') ?? wanted.filter((scope) => !refused.includes(scope))
   const mistake = entered?.mistakeIn('scopes')
   const remarkOn = (scope: string): Content =>
     refused.includes(scope) &&
@@ -67,10 +71,11 @@ export function consentPage(
   viewer: Viewer,
   request: AppRequest,
   standing: Standing,
-  { status, entered, warning }: Choices = { status: 200 },
+  choices: Choices,
 ): Page {
+  const { status, entered, draft, warning } = choices
   const { name, publisher, redirectUri, scopes } = request
-  const limit = entered?.form.get('dailyCredits') ?? standing.dailyCredits
+  const limit = entered?.form.get('dailyCredits') ?? limitToShow(draft, standing)
   // Changing account is a form of its own, so that Enter in a field means Allow.
   return {
     title: `Connect ${name}`,
@@ -89,7 +94,7 @@ export function consentPage(
       </dl>
       <form method="post">
         ${formToken(viewer)}${shownFields(standing, entered?.form)}
-        ${scopeParts(definition, scopes, standing, entered)}
+        ${scopeParts(definition, scopes, standing, choices)}
         ${definition.credits && dailyLimitField('limit', limit, entered?.mistakeIn('dailyCredits'))}
         <div class="actions">
           <button class="primary" name="decision" value="allow">Allow</button>

@@ -3,10 +3,11 @@ import { useNotesServer } from '../../test-support/notes.js'
 import { App, allow } from '../test-support/app.js'
 import { serveLocally } from '../test-support/local-server.js'
 import { variantOf } from '../test-support/variant.js'
-import { hiddenIn, signedIn, through } from '../test-support/visitor.js'
+import { signedIn, through } from '../test-support/visitor.js'
 
 const server = useNotesServer()
 const BOTH = ['notes:read', 'notes:write']
+const READ = ['notes:read']
 let send = null
 let account = null
 let visitor = null
@@ -26,11 +27,19 @@ beforeEach(async () => {
 })
 
 const ask = (parameters) => visitor.open(app.authorizationUrl(parameters))
-const press = (page, choices) => allow(visitor, page, { ...hiddenIn(page), ...choices })
+const press = (page, choices) => allow(visitor, page, choices)
 const codeIn = ({ left }) => left.searchParams.get('code')
 const statusWith = async ({ access_token }) => (await server.wire(access_token).ping()).status
 const grant = async () => (await server.keys.list({ account }))[0]
 const isListed = async () => !(await visitor.open('/settings/keys')).text.includes('No app is connected')
+const ticked = ({ html }) => [...html.matchAll(/value="([^"]+)" checked/g)].map(([, scope]) => scope)
+const limitIn = ({ html }) => /name="dailyCredits"[^>]* value="(.*?)"/.exec(html)[1]
+const terms = async () => [(await grant()).scopes, (await grant()).dailyCredits]
+/** Whether a token may read, and whether it may write. */
+async function reach({ access_token }) {
+  const wire = server.wire(access_token)
+  return [(await wire.call('echo')).status, (await wire.call('create_note', { text: 'a' })).status]
+}
 const signInAs = async (user) => visitor.open((await server.accounts.link(account, { user })).url)
 const signOut = (page) => visitor.submit(page, '/settings/sign-out')
 
@@ -59,6 +68,7 @@ describe('a form that is sent twice', () => {
 
     await server.keys.revoke((await grant()).id)
     expect((await press(page)).text).toContain('no longer open')
+    expect((await press(page, { decision: 'deny' })).left.searchParams.get('error')).toBe('access_denied')
     expect((await grant()).revokedAt).not.toBeNull()
   })
 
@@ -82,6 +92,23 @@ describe('a form that is sent twice', () => {
     expect((await app.redeem(code)).error).toBe('invalid_grant')
   })
 
+  test('Allow with other choices replaces the first, and ends its code', async () => {
+    const page = await ask()
+    const [first, second] = [await press(page), await press(page, { scopes: READ, dailyCredits: '3' })]
+    expect((await app.redeem(codeIn(first))).error).toBe('invalid_grant')
+    const tokens = await app.redeem(codeIn(second))
+    expect([tokens.scope, await reach(tokens), await terms()]).toEqual(['notes:read', [200, 403], [READ, 3]])
+  })
+
+  test('of different Allows at once, one counts', async () => {
+    const page = await ask()
+    const answers = await Promise.all(['3', '3', '2'].map((dailyCredits) => press(page, { dailyCredits })))
+    for (const answer of answers) expect([303, 409]).toContain(answer.status)
+    const [{ count }] = await server.sql`
+      select count(*)::int from lintel.oauth_records where model = 'Grant' and key_id = ${(await grant()).id}`
+    expect([count, (await grant()).dailyCredits]).toEqual([1, 2])
+  })
+
   test('an app is listed only once it has tokens, and until then the page leads back to it', async () => {
     const page = await ask()
     await press(page)
@@ -102,8 +129,6 @@ describe('a form that is sent twice', () => {
 })
 
 describe('a request from a connected app', () => {
-  const ticked = ({ html }) => [...html.matchAll(/value="([^"]+)" checked/g)].map(([, scope]) => scope)
-
   test('shows what is held and what is new, and leaves unticked what was refused', async () => {
     await app.connect(visitor, { parameters: { scope: 'notes:read' } })
     const more = await ask()
@@ -134,7 +159,8 @@ describe('a request from a connected app', () => {
     expect([answer.status, (await grant()).dailyCredits]).toEqual([asksAgain ? 409 : 303, after])
     if (!asksAgain) return
     expect(answer.text).toContain('was set to 5 credits')
-    await press(answer, { dailyCredits: typed })
+    expect(limitIn(answer)).toBe('5')
+    await app.redeem(codeIn(await press(answer, { dailyCredits: typed })))
     expect((await grant()).dailyCredits).toBe(typed === '' ? null : Number(typed))
   })
 
@@ -144,6 +170,132 @@ describe('a request from a connected app', () => {
     await server.keys.update((await grant()).id, { scopes: ['notes:read'] })
     expect((await press(page)).text).toMatch(/lost some of its access.*New: it also asks to Write notes/)
     expect((await grant()).scopes).toEqual(['notes:read'])
+  })
+})
+
+describe('an Allow that widens a grant', () => {
+  const WIDER = { scopes: BOTH, dailyCredits: '' }
+  let first = null
+  let page = null
+  let code = null
+  beforeEach(async () => {
+    first = await app.connect(visitor)
+    await app.connect(visitor, { choices: { scopes: READ, dailyCredits: '5' } })
+    page = await ask()
+    code = codeIn(await press(page, WIDER))
+  })
+
+  test('holds only once its code is redeemed', async () => {
+    expect([await terms(), await reach(first)]).toEqual([
+      [READ, 5],
+      [200, 403],
+    ])
+    expect((await app.redeem(code, { resource: 'https://other.example/mcp' })).error).toBe('invalid_target')
+    await app.refresh(first)
+    expect(await terms()).toEqual([READ, 5])
+    const tokens = await app.redeem(codeIn(await press(page, WIDER)))
+    expect([await terms(), await reach(tokens)]).toEqual([
+      [BOTH, null],
+      [200, 200],
+    ])
+  })
+
+  test('is taken back by Deny, which refuses the scope', async () => {
+    await press(await visitor.open(page.url), { decision: 'deny' })
+    expect((await app.redeem(code)).error).toBe('invalid_grant')
+    expect([await terms(), await reach(first), ticked(await ask())]).toEqual([[READ, 5], [200, 403], READ])
+  })
+
+  test('and a Deny that meets the redemption agree on which came first', async () => {
+    const [{ left }] = await Promise.all([press(page, { decision: 'deny' }), app.redeem(code)])
+    expect(await terms()).toEqual(left ? [READ, 5] : [BOTH, null])
+  })
+
+  const update = (changes) => (id) => server.keys.update(id, changes)
+  const write = (columns) => (id) => server.sql`update lintel.keys set ${server.sql(columns)} where id = ${id}`
+  test.each([
+    ['a new limit', update({ dailyCredits: 7 }), [BOTH, 7]],
+    ['the same limit, saved again', update({ dailyCredits: 5 }), [BOTH, 5]],
+    ['the same scopes, set again', update({ scopes: READ }), [READ, null]],
+    ['what an earlier release wrote', write({ scopes: [], daily_credits: 2 }), [[], 2]],
+    ['a later answer', async () => press(await ask(), { scopes: READ }), [READ, 5]],
+  ])('does not undo %s', async (_, change, after) => {
+    const { verifier } = app
+    await change((await grant()).id)
+    expect((await app.redeem(code, { code_verifier: verifier })).status).toBe(200)
+    expect(await terms()).toEqual(after)
+  })
+})
+
+test("a disconnected app's limit is not lifted by an Allow that is taken back", async () => {
+  await app.connect(visitor, { choices: { dailyCredits: '5' } })
+  await server.keys.revoke((await grant()).id)
+  const page = await ask()
+  await press(page, { dailyCredits: '' })
+  await press(page, { decision: 'deny' })
+  expect(await grant()).toMatchObject({ dailyCredits: 5, revokedAt: expect.any(String) })
+})
+
+describe('a scope that is implied', () => {
+  let writer = null
+  beforeEach(async () => {
+    writer = await app.connect(visitor, { choices: { scopes: 'notes:write' } })
+  })
+
+  test('can be asked for alone in a refresh', async () => {
+    const reader = await app.refresh(writer, { scope: 'notes:read' })
+    expect([reader.scope, await reach(reader)]).toEqual(['notes:read', [200, 403]])
+    expect((await app.refresh(reader)).scope).toBe('notes:write')
+  })
+
+  test.each([
+    ['the operator', async () => server.keys.update((await grant()).id, { scopes: READ })],
+    ['an Allow', async () => press(await ask(), { scopes: READ })],
+  ])('is left when %s narrows the grant to it', async (_, narrow) => {
+    await narrow()
+    expect(await reach(writer)).toEqual([200, 403])
+  })
+
+  test('is shown as held', async () => {
+    const page = await ask()
+    expect([ticked(page), page.text]).toEqual([BOTH, expect.not.stringMatching(/New:|did not allow/)])
+  })
+})
+
+describe('a refused scope is not ticked', () => {
+  test('after Deny of a request for more', async () => {
+    await app.connect(visitor, { parameters: { scope: 'notes:read' } })
+    await press(await ask(), { decision: 'deny' })
+    expect(ticked(await ask())).toEqual(READ)
+  })
+
+  test.each(['the same', 'another'])('in an older tab, of %s request', async (which) => {
+    const older = await ask()
+    const { verifier } = app
+    await press(which === 'another' ? await ask() : older, { scopes: READ })
+    const again = await press(older, { dailyCredits: '4' })
+    expect([again.status, ticked(again), limitIn(again)]).toEqual([409, READ, '4'])
+    const code = codeIn(await press(again, { scopes: BOTH }))
+    expect(await reach(await app.redeem(code, { code_verifier: verifier }))).toEqual([200, 200])
+  })
+
+  test('after a new sign-in, which keeps the typed limit too', async () => {
+    const page = await ask()
+    await signInAs('bob')
+    const again = await press(page, { scopes: READ, dailyCredits: '3' })
+    expect([ticked(again), limitIn(again)]).toEqual([READ, '3'])
+
+    await signOut(again)
+    await press(again, { dailyCredits: '2' })
+    const afterSignIn = await signInAs('ann')
+    expect([ticked(afterSignIn), limitIn(afterSignIn)]).toEqual([READ, '2'])
+  })
+
+  test('for a grant of which no refusals were noted', async () => {
+    await app.connect(visitor, { choices: { scopes: READ } })
+    await server.sql`delete from lintel.oauth_records where model = 'Refusals'`
+    await app.connect(visitor, { parameters: { scope: 'notes:read' } })
+    expect(ticked(await ask())).toEqual(READ)
   })
 })
 

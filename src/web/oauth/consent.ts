@@ -1,3 +1,4 @@
+import type { Person } from '../../store/sign-ins.js'
 import { PATHS } from '../paths.js'
 import { Fields } from '../settings/fields.js'
 import { askToSignIn } from '../sign-in/page.js'
@@ -11,18 +12,21 @@ import {
   viewerOf,
 } from '../sign-in/session.js'
 import type { Visit } from '../visit.js'
-import { type Allowed, type Answer, fateOf, findAnswer, keepAnswer } from './answers.js'
+import { type Allowed, fateOf, findAnswer, keepAllow, keepDenial } from './answers.js'
 import { AppRequest, noLongerOpen } from './app-request.js'
 import { connectedPage, deniedPage, signInFirstPage, unfinishedPage } from './consent-notices.js'
 import { type Choices, consentPage } from './consent-page.js'
-import { connectApp, type Standing, standingOf } from './grants.js'
+import { findDraft, keepDraft } from './drafts.js'
+import { connectApp, noteDenial, type Standing, standingOf } from './grants.js'
 import { changesSince, limitToSet } from './since-shown.js'
 
 const isBy = (answer: Allowed, { account, user }: Viewer): boolean =>
   answer.accountId === account.id && answer.user === user
 
-function standingWith(visit: Visit, { account, user }: Viewer, { client }: AppRequest): Promise<Standing> {
-  return standingOf(visit.runtime.database, { accountId: account.id, user }, client.clientId)
+const personIn = ({ account, user }: Viewer): Person => ({ accountId: account.id, user })
+
+function standingWith(visit: Visit, person: Person, { client }: AppRequest): Promise<Standing> {
+  return standingOf(visit.runtime, person, client.clientId)
 }
 
 /** The request as it stands, to whoever is signed in now. */
@@ -38,68 +42,72 @@ async function showRequest(visit: Visit, request: AppRequest, viewer?: Viewer, c
     return askToSignIn(visit, signInFirstPage(runtime, request))
   }
   if (answer && !isBy(answer, viewer)) throw noLongerOpen()
-  if (answer) return visit.show(unfinishedPage(viewer, request))
-  const standing = await standingWith(visit, viewer, request)
-  return visit.show(consentPage(runtime.definition, viewer, request, standing, choices))
+  if (answer && !choices) return visit.show(unfinishedPage(viewer, request))
+  const standing = await standingWith(visit, personIn(viewer), request)
+  const draft = await findDraft(runtime.database, request.interaction)
+  return visit.show(consentPage(runtime.definition, viewer, request, standing, { ...choices, draft }))
 }
 
 export async function askConsent(visit: Visit): Promise<Response> {
   return showRequest(visit, await AppRequest.of(visit), await viewerOf(visit))
 }
 
-/** The answer that stands, or the choices to show again. */
-async function firstAllow(visit: Visit, request: AppRequest, { viewer, form }: Submission): Promise<Answer | Choices> {
-  const { database, definition } = visit.runtime
+/** Other choices replace an earlier Allow of the request, until the app has collected its tokens. */
+async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submission): Promise<Response> {
+  const { runtime } = visit
+  const { database, definition } = runtime
+  const earlier = await findAnswer(database, visit.id)
+  if (earlier?.decision === 'deny') return showRequest(visit, request, viewer)
+  // An app that has its tokens has stopped listening for a code.
+  if (earlier && !(isBy(earlier, viewer) && (await fateOf(database, earlier)) === 'waiting')) {
+    return showRequest(visit, request, viewer)
+  }
+  const returnToApp = async (answer: Allowed): Promise<Response> =>
+    visit.redirect(await request.callbackWithCode(answer))
+  if (earlier && form.has('resume')) return returnToApp(earlier)
+
   const entered = new Fields(form)
   const scopes = entered.scopes(request.scopes)
   const limit = definition.credits && form.has('dailyCredits') ? entered.dailyCredits() : undefined
-  if (entered.mistakeCount > 0) return { status: 400, entered }
-  const standing = await standingWith(visit, viewer, request)
+  if (entered.mistakeCount > 0) return showRequest(visit, request, viewer, { status: 400, entered })
+  if (earlier && String(earlier.scopes) === String(scopes) && earlier.dailyCredits === limit)
+    return returnToApp(earlier)
+
+  const person = personIn(viewer)
+  const standing = await standingWith(visit, person, request)
   const changes = changesSince(form, standing, scopes, limit)
-  if (changes) return { status: 409, warning: `Nothing was allowed yet. ${changes} Check this page and answer again.` }
-
-  const person = { accountId: viewer.account.id, user: viewer.user }
-  const keyId = (await connectApp(database, {
-    ...person,
-    clientId: request.client.clientId,
-    name: request.name,
-    // An app without tokens holds nothing, whatever it was once allowed.
-    asked: standing.isConnected ? request.scopes : Object.keys(definition.scopes),
-    allowed: scopes,
-    dailyCredits: limitToSet(form, standing, limit),
-  })) as string
-  const own: Allowed = {
-    decision: 'allow',
-    ...person,
-    keyId,
-    scopes,
-    grantId: await request.saveConsent(keyId, scopes),
+  if (changes) {
+    await keepDraft(database, request.interaction, form)
+    const warning = `This answer was not saved. ${changes} Check this page and answer again.`
+    return showRequest(visit, request, viewer, { status: 409, warning })
   }
-  // Kept last, so that whoever finds an answer finds its consent too.
-  const kept = await keepAnswer(database, request.interaction, own)
-  if (kept.decision === 'deny' || kept.grantId !== own.grantId) await request.endConsent(own)
-  return kept
-}
 
-async function allow(visit: Visit, request: AppRequest, submission: Submission): Promise<Response> {
-  const { database } = visit.runtime
-  const { viewer } = submission
-  const answer = (await findAnswer(database, visit.id)) ?? (await firstAllow(visit, request, submission))
-  if (!('decision' in answer)) return showRequest(visit, request, viewer, answer)
-  // An app that has its tokens has stopped listening for a code.
-  const isAwaited =
-    answer.decision === 'allow' && isBy(answer, viewer) && (await fateOf(database, answer)) === 'waiting'
-  return isAwaited ? visit.redirect(await request.callbackWithCode(answer)) : showRequest(visit, request, viewer)
+  const { name, client } = request
+  const dailyCredits = limitToSet(form, standing, limit)
+  const permission = { ...person, clientId: client.clientId, name, allowed: scopes, dailyCredits }
+  const keyId = (await connectApp(database, permission)) as string
+  // Saved first, so that whoever finds an answer finds its consent too.
+  const grantId = await request.saveConsent(keyId, scopes)
+  const own: Allowed = { decision: 'allow', ...person, keyId, grantId, scopes, dailyCredits: limit }
+  // An app without tokens holds nothing, whatever it was once allowed.
+  const asked = standing.isConnected ? request.scopes : Object.keys(definition.scopes)
+  const terms = { name, asked, offered: [...standing.refused, ...request.scopes], dailyCredits }
+  if (await keepAllow(runtime, request.interaction, earlier, own, terms)) return returnToApp(own)
+  // Another answer came first, which is mostly this one's twin.
+  await request.endConsent(own)
+  return allow(visit, request, { viewer, form })
 }
 
 /** It takes back an Allow, too, until the app has collected its tokens. */
 async function deny(visit: Visit, request: AppRequest): Promise<Response> {
   const { database } = visit.runtime
-  const answer = await keepAnswer(database, request.interaction, { decision: 'deny' })
-  if (answer.decision === 'allow') {
-    if ((await fateOf(database, answer)) === 'collected') return showRequest(visit, request)
-    await request.endConsent(answer)
-    await keepAnswer(database, request.interaction, { decision: 'deny' }, { replaces: true })
+  const earlier = await findAnswer(database, visit.id)
+  if (earlier?.decision !== 'deny') {
+    if (earlier && (await fateOf(database, earlier)) === 'collected') return showRequest(visit, request)
+    if (!(await keepDenial(database, request.interaction, earlier))) return deny(visit, request)
+    const viewer = await viewerOf(visit)
+    const person = earlier ?? (viewer && personIn(viewer))
+    if (person) await noteDenial(database, await standingWith(visit, person, request), request.scopes)
   }
   forgetReturn(visit)
   return visit.redirect(request.callbackWithDenial())
@@ -120,7 +128,11 @@ export async function recordConsent(visit: Visit): Promise<Response> {
   if (decision === 'deny' && isFromHere) return deny(visit, request)
 
   const viewer = await viewerOf(visit)
-  if (viewer && !(await isAccepted(visit, { viewer, form }))) {
+  const isCurrent = viewer !== undefined && (await isAccepted(visit, { viewer, form }))
+  if (!isCurrent && isFromHere && decision === 'allow' && !form.has('resume')) {
+    await keepDraft(visit.runtime.database, request.interaction, form)
+  }
+  if (viewer && !isCurrent) {
     const warning =
       'Nothing was allowed: that page was from an earlier sign-in. Check who the app acts as, and answer again.'
     return showRequest(visit, request, viewer, { status: 403, warning })

@@ -1,4 +1,6 @@
 import type { Fragment, ISql } from 'postgres'
+import { withImplied } from '../../runtime/admission/scopes.js'
+import type { Runtime } from '../../runtime/runtime.js'
 import type { Database } from '../../store/database.js'
 import { release } from '../../store/functions.js'
 import type { Person } from '../../store/sign-ins.js'
@@ -6,22 +8,19 @@ import type { Person } from '../../store/sign-ins.js'
 export interface Permission extends Person {
   clientId: string
   name: string
-  asked: string[]
   allowed: string[]
-  /** When an outside issuer gave it, in seconds since the epoch. Left out, it is given now. */
+  /** When an outside issuer gave it, in seconds since the epoch. */
   issuedAt?: number
-  /** Left out, the grant keeps the limit that it has. */
+  /** For a grant that is new. */
   dailyCredits?: number | null
 }
 
 /** The id of the app's row in lintel.keys, or null if the permission is older than its last disconnection. */
 export async function connectApp({ sql, guard }: Database, permission: Permission): Promise<string | null> {
-  const { accountId, user, clientId, name, asked, allowed, issuedAt, dailyCredits } = permission
+  const { accountId, user, clientId, name, allowed, issuedAt = null, dailyCredits = null } = permission
   const [row] = await guard(sql`
     select ${release(sql)}.connect_app(
-      ${accountId}, ${user}, ${clientId}, ${name}, ${asked}::text[], ${allowed}::text[],
-      ${issuedAt === undefined ? sql`'infinity'` : sql`to_timestamp(${issuedAt}::float8)`},
-      ${dailyCredits !== undefined}, ${dailyCredits ?? null}
+      ${accountId}, ${user}, ${clientId}, ${name}, ${allowed}::text[], ${dailyCredits}, to_timestamp(${issuedAt}::float8)
     ) as id`)
   return row?.id
 }
@@ -39,7 +38,10 @@ export function holdsTokens(sql: ISql): Fragment {
 
 /** What an app has of one person before they answer its request. */
 export interface Standing {
+  /** Of its grant, while it is connected. */
+  keyId: string | undefined
   isConnected: boolean
+  /** With those that they imply. */
   held: string[]
   /** What it asked for and was not given, since it was last disconnected. */
   refused: string[]
@@ -47,28 +49,47 @@ export interface Standing {
   dailyCredits: number | null
 }
 
-const CONSENTS_RECALLED = 20
-
-function refusedIn(consent: string): string[] {
-  const byResource: Record<string, string> = JSON.parse(consent).rejected?.resources ?? {}
-  return Object.values(byResource).flatMap((scopes) => scopes.split(' '))
-}
-
-export async function standingOf({ sql, guard }: Database, person: Person, clientId: string): Promise<Standing> {
+export async function standingOf(
+  { database, definition }: Runtime,
+  person: Person,
+  clientId: string,
+): Promise<Standing> {
+  const { sql, guard } = database
   const [grant] = await guard(sql`
     select
-      scopes, daily_credits::float8,
-      least(revoked_at, expires_at, 'infinity') > now() and ${holdsTokens(sql)} as is_connected,
-      array(
-        select payload from lintel.oauth_records where key_id = keys.id and model = 'Grant'
-        order by expires_at desc limit ${CONSENTS_RECALLED}
-      ) as consents
+      id, scopes, daily_credits::float8, least(revoked_at, expires_at, 'infinity') > now() as is_in_force,
+      ${holdsTokens(sql)} as holds_tokens, ${release(sql)}.noted_scopes(id, 'Refusals') as refusals
     from lintel.keys
     where account_id = ${person.accountId} and client_id = ${clientId} and coalesce(user_id, '') = ${person.user ?? ''}`)
-  const dailyCredits = grant?.daily_credits ?? null
-  if (!grant?.is_connected) return { isConnected: false, held: [], refused: [], dailyCredits }
-  const refused = grant.consents.flatMap(refusedIn).filter((scope: string) => !grant.scopes.includes(scope))
-  return { isConnected: true, held: grant.scopes, refused, dailyCredits }
+  const none = {
+    keyId: undefined,
+    isConnected: false,
+    held: [],
+    refused: [],
+    dailyCredits: grant?.daily_credits ?? null,
+  }
+  if (!grant?.is_in_force) return none
+  if (!grant.holds_tokens) return { ...none, refused: grant.refusals ?? [] }
+  const held = withImplied(definition, grant.scopes)
+  // Where nothing is noted, as for a grant of an earlier release, any scope that it lacks may have been refused.
+  const refusals: string[] = grant.refusals ?? Object.keys(definition.scopes)
+  return {
+    ...none,
+    keyId: grant.id,
+    isConnected: true,
+    held,
+    refused: refusals.filter((scope) => !held.includes(scope)),
+  }
+}
+
+/** A Deny refuses a connected app whatever it `asked` for beyond what it holds. */
+export async function noteDenial(
+  { sql, guard }: Database,
+  { keyId, held, refused }: Standing,
+  asked: string[],
+): Promise<void> {
+  if (!keyId) return
+  await guard(sql`select ${release(sql)}.note_refusals(${keyId}, ${[...refused, ...asked]}::text[], ${held}::text[])`)
 }
 
 export async function isConnected({ sql, guard }: Database, keyId: string): Promise<boolean> {

@@ -118,6 +118,22 @@ test.each([
   expect(await statusesOf(await deploy(settings), await sign(claims))).toEqual(statuses)
 })
 
+test("the scopes that an operator sets outlast the app's next tokens, and a disconnection", async () => {
+  const instance = await deploy()
+  const writer = () => sign({ azp: 'narrowed', scope: 'notes:write' })
+  const first = await writer()
+  expect(await statusesOf(instance, first)).toEqual([200, 200])
+  const { id } = (await server.keys.list()).find(({ name }) => name === 'narrowed')
+  await server.keys.update(id, { scopes: ['notes:read'] })
+  for (const token of [await writer(), first]) expect(await statusesOf(instance, token)).toEqual([200, 403])
+
+  await server.sql`update lintel.keys set revoked_at = now() - interval '1 minute' where id = ${id}`
+  const later = await writer()
+  expect(await statusesOf(instance, later)).toEqual([200, 403])
+  await server.keys.update(id, { scopes: BOTH })
+  expect(await statusesOf(instance, later)).toEqual([200, 200])
+})
+
 test('a token may be for the endpoint under another name of this machine', async () => {
   const instance = await deploy({ oauthAudience: null })
   const token = await sign({ aud: `http://localhost:${instance.port}/mcp`, scope: 'notes:read' })

@@ -52,7 +52,7 @@ async function store(runtime: Runtime, token: string): Promise<boolean> {
   // A token that does not say when it was issued may be from before any disconnection.
   const issuedAt = Math.min(claims.iat ?? 0, LAST_SECOND)
 
-  const permission = { ...person, clientId, name: clientId, asked: [], allowed: scopes, issuedAt }
+  const permission = { ...person, clientId, name: clientId, allowed: scopes, issuedAt }
   const keyId = await connectApp(database, permission)
   if (keyId === null) {
     logRefusedToken(runtime, DISCONNECTED)

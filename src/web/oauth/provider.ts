@@ -22,7 +22,7 @@ import { ClientDocuments, failureBehind } from './documents.js'
 import { isConnected } from './grants.js'
 import { CLIENT_AUTH_METHODS, CLIENT_SIGNING_ALGORITHMS, OAUTH_PATHS, resourceOf } from './metadata.js'
 import { assertWithin, guardRequests } from './middleware.js'
-import { Records } from './records.js'
+import { CODE_SECONDS, Records } from './records.js'
 import { isOwnResource } from './resource.js'
 import { fitTokenRequest, withholdScopes } from './token-request.js'
 
@@ -122,7 +122,7 @@ function configuration(runtime: Runtime, documents: ClientDocuments, cookieSecre
     rotateRefreshToken: true,
     revokeGrantPolicy: () => true,
     ttl: {
-      AuthorizationCode: 5 * 60,
+      AuthorizationCode: CODE_SECONDS,
       AccessToken: 60 * 60,
       RefreshToken: 30 * DAY_SECONDS,
       Grant: 365 * DAY_SECONDS,

@@ -11,6 +11,7 @@ const UNUSED_CLIENT_SECONDS = 7 * 24 * 60 * 60
  * gives a new pair. Later, its use is taken for theft (RFC 9700 section 4.14.2).
  */
 export const REFRESH_GRACE_SECONDS = 30
+export const CODE_SECONDS = 5 * 60
 const STEMS_FROM_CONSENT = ['AuthorizationCode', 'AccessToken', 'RefreshToken']
 const FOREIGN_KEY_VIOLATION = '23503'
 
@@ -44,6 +45,8 @@ export class Records implements Adapter {
         on conflict (hash) do update set payload = excluded.payload, expires_at = excluded.expires_at`)
       if (model === 'Grant') await this.keepClient(payload.clientId as string)
       if (model === 'AccessToken') await this.admitAtMcp(id, payload, seconds as number, consent as Buffer)
+      // The last step of redeeming a code. From here on, the Allow cannot be taken back.
+      if (model === 'RefreshToken') await guard(sql`select ${release(sql)}.widen_app(${consent})`)
     } catch (error) {
       const lostToRevocation = error instanceof PostgresError && error.code === FOREIGN_KEY_VIOLATION
       throw lostToRevocation ? new errors.InvalidGrant('grant was revoked') : error

@@ -1,4 +1,5 @@
 import type { AuthorizationCode, KoaContextWithOIDC, Provider, RefreshToken } from 'oidc-provider'
+import { withImplied } from '../../runtime/admission/scopes.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { isOwnResource } from './resource.js'
 
@@ -31,9 +32,12 @@ export function fitTokenRequest(
     params.resource = listed(source.resource)[0]
   }
   const wanted = listed((oidc.body as Parameters).scope).flatMap((scopes) => scopes.split(/\s+/))
+  const held = withImplied(runtime.definition, [...source.scopes])
   const narrowed = Object.keys(runtime.definition.scopes).filter(
-    (scope) => wanted.includes(scope) && source.scopes.has(scope),
+    (scope) => wanted.includes(scope) && held.includes(scope),
   )
+  // The provider knows of no implied scopes. Its copy of the consent is not saved again.
+  for (const resource of listed(source.resource)) oidc.entities.Grant?.addResourceScope(resource, narrowed.join(' '))
   // A token with no scope would be of no use, so an app that names none of its own keeps them all.
   params.scope = narrowed.join(' ') || undefined
 }

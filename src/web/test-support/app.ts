@@ -1,4 +1,5 @@
 import { hash, randomUUID } from 'node:crypto'
+import { hiddenIn } from './visitor.js'
 
 /** A list is a repeated parameter, and undefined is left out. */
 function encoded(parameters) {
@@ -70,7 +71,7 @@ export class App {
 export function allow(visitor, page, choices) {
   const scopes = [...page.html.matchAll(/name="scopes" value="([^"]+)" checked/g)].map(([, scope]) => scope)
   const dailyCredits = /name="dailyCredits"[^>]* value="(\d*)"/.exec(page.html)?.[1] ?? []
-  return visitor.submit(page, page.url, { decision: 'allow', scopes, dailyCredits, ...choices })
+  return visitor.submit(page, page.url, { ...hiddenIn(page), decision: 'allow', scopes, dailyCredits, ...choices })
 }
 
 /** What the official clients need in order to sign in, kept in memory. */
