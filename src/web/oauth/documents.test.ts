@@ -1,5 +1,7 @@
+import { once } from 'node:events'
+import { createServer } from 'node:net'
 import { exportJWK, generateKeyPair, SignJWT } from 'jose'
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from 'vitest'
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { useNotesServer } from '../../test-support/notes.js'
 import { App, allow } from '../test-support/app.js'
 import { serveLocally } from '../test-support/local-server.js'
@@ -172,6 +174,17 @@ test('a private address is not asked, and only the log says why', async () => {
   expect([page.status, requests]).toEqual([503, 0])
   expect(failures()[0].detail).toContain('special-use')
   expect(page.text).not.toContain('special-use')
+})
+
+test.each(['127.0.0.1', 'localhost'])('no connection is opened to %s', async (host) => {
+  vi.unstubAllGlobals()
+  const connected = vi.fn((socket) => socket.destroy())
+  const listener = createServer(connected)
+  onTestFinished(() => void listener.close())
+  await once(listener.listen(0, '127.0.0.1'), 'listening')
+  document.client_id = `https://${host}:${listener.address().port}/client.json`
+  expect((await app.refresh({ refresh_token: 'a' })).status).toBe(503)
+  expect([connected.mock.calls.length, failures()[0].detail]).toEqual([0, expect.stringContaining('special-use')])
 })
 
 test('a setting stops advertising documents, and clients that have one carry on', async () => {

@@ -4,6 +4,7 @@ import { Problem } from '../pages/problem.js'
 import { warnSparingly } from '../sparing-log.js'
 import { usedMetadata } from './clients.js'
 import { dropCopy, readCopy, saveCopy } from './copies.js'
+import { fetchPublic } from './public-fetch.js'
 
 const MOST_BYTES = 32 * 1024
 const RETRY_SECONDS = 30
@@ -79,9 +80,7 @@ export class ClientDocuments {
     let response: Response | undefined
     let document: Record<string, unknown>
     try {
-      // The provider's dispatcher refuses private addresses. Should it fail to make one, it would carry on without.
-      if (!options || !('dispatcher' in options)) throw new Error('private addresses cannot be ruled out')
-      response = await fetch(url, options)
+      response = await fetchPublic(url, options)
       document = await documentIn(response)
     } catch (error) {
       if (response?.status !== GONE) return this.recall(url, error as Error)
