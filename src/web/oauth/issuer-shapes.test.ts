@@ -105,7 +105,9 @@ test('default scopes are for a token that holds none, and widen no other', async
 test.each([
   [{ oauthScopeClaim: 'roles' }, { roles: 'notes:read,other', scope: 'notes:write' }, [200, 403]],
   [{ oauthScopeClaim: 'roles' }, { roles: [1, null, 'no notes:write', { name: 'notes:read' }] }, [403, 403]],
-  [{ oauthScopeClaim: 'https://acme.example/roles' }, { 'https://acme.example/roles': 'a notes:read' }, [200, 403]],
+  [{ oauthScopeClaim: 'https://acme.example/roles' }, { 'https://acme.example/roles': 'a, notes:read' }, [200, 403]],
+  [{ oauthScopeClaim: 'roles' }, { roles: 'no notes:write' }, [403, 403]],
+  [{ oauthScopeClaim: 'https://acme.example/scopes' }, { 'https://acme.example/scopes': 'a notes:read' }, [200, 403]],
   [{}, { scp: ['notes:read notes:write'] }, [200, 200]],
   [{ oauthScopeClaim: 'roles', oauthScopePrefix: 'mcp.' }, { roles: ['mcp.notes:read', 'notes:write'] }, [200, 403]],
   [{ oauthScopePrefix: 'api://notes/' }, { scp: 'api://notes/notes:read api://other/notes:write' }, [200, 403]],
@@ -113,6 +115,12 @@ test.each([
   [{ oauthAudience: 'agent' }, { aud: undefined, client_id: 'stranger' }, [401, 401]],
   [{ oauthAudience: 'agent' }, { aud: 'other', client_id: 'agent' }, [401, 401]],
   [{ oauthAudience: 'agent' }, { aud: 'agent', token_use: 'id' }, [401, 401]],
+  [{ oauthDefaultScopes: BOTH }, { nonce: 'n' }, [401, 401]],
+  [{ oauthDefaultScopes: BOTH }, { at_hash: 'h' }, [401, 401]],
+  [{ oauthScopeClaim: 'scp,roles' }, { nonce: 'n', roles: BOTH }, [401, 401]],
+  [{ oauthDefaultScopes: BOTH }, { nonce: 'n', scope: 'openid' }, [200, 200]],
+  [{ oauthDefaultScopes: BOTH }, { nonce: 'n', typ: 'Bearer' }, [200, 200]],
+  [{}, { nonce: 'n', scp: 'notes:read' }, [200, 403]],
   [{ accountClaim: 'org.id' }, { org: { id: 'acme' }, sub: 'ann', scope: 'notes:read' }, [200, 403]],
 ])('with %j, %j gets %j', async (settings, claims, statuses) => {
   expect(await statusesOf(await deploy(settings), await sign(claims))).toEqual(statuses)

@@ -1,4 +1,4 @@
-import { decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose'
+import { decodeJwt, errors, type JWTPayload, type JWTVerifyResult, jwtVerify } from 'jose'
 import { originsOf } from '../../runtime/http/origins.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { isUnavailable } from '../../store/errors.js'
@@ -9,6 +9,7 @@ import { commaSeparated } from './outside-scopes.js'
 /** For an issuer whose clock is ahead. Expiry has no such grace: the stored token is held to the database's clock. */
 const CLOCK_TOLERANCE_SECONDS = 30
 export const EXPIRED = 'it has expired'
+const ID_TOKEN_CLAIMS = ['nonce', 'at_hash', 'c_hash']
 
 /** By jose's codes. */
 const REASONS: Record<string, string> = {
@@ -36,8 +37,16 @@ function assertMeantForUs({ settings, publicUrl }: Runtime, claims: JWTPayload):
   if (![found].flat().some((audience) => expected.includes(audience as string))) {
     throw new Unfit('it is for another audience', { aud: claims.aud, client_id: claims.client_id, expected })
   }
-  // As Cognito and Keycloak mark them. Their audience is a client's id, which the setting may well be.
-  if (claims.token_use === 'id' || claims.typ === 'ID') throw new Unfit('it is an ID token, not an access token')
+}
+
+/** An ID token's audience is a client's id, which the setting may well be. */
+function isIdToken({ payload: claims, protectedHeader }: JWTVerifyResult): boolean {
+  // As Cognito and Keycloak mark their tokens, and then RFC 9068.
+  if (claims.token_use === 'id' || claims.typ === 'ID') return true
+  if (claims.token_use === 'access' || claims.typ === 'Bearer') return false
+  if (/^(application\/)?at\+jwt$/i.test(protectedHeader.typ ?? '')) return false
+  // Some issuers copy `nonce` into access tokens, but those have scopes. Roles say nothing: Entra's ID tokens have them.
+  return claims.scope == null && claims.scp == null && ID_TOKEN_CLAIMS.some((name) => claims[name] != null)
 }
 
 async function verify(runtime: Runtime, token: string): Promise<JWTPayload> {
@@ -46,9 +55,11 @@ async function verify(runtime: Runtime, token: string): Promise<JWTPayload> {
   const { iss } = decodeJwt(token)
   if (iss !== issuer) throw new Unfit('it is from another issuer', { iss, expected: issuer })
   const options = { issuer, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_SECONDS }
-  const { payload } = await jwtVerify(token, await keySetOf(runtime), options)
+  const verified = await jwtVerify(token, await keySetOf(runtime), options)
+  const { payload } = verified
   if ((payload.exp as number) * 1000 <= Date.now()) throw new Unfit(EXPIRED)
   assertMeantForUs(runtime, payload)
+  if (isIdToken(verified)) throw new Unfit('it is an ID token, not an access token')
   return payload
 }
 

@@ -4,6 +4,8 @@ import { type Claims, claimAt } from '../claims.js'
 
 /** Entra wants a scope asked for under its API's URI, and then writes it without that in these claims. */
 const SHORTENED_CLAIMS = ['scp', 'roles']
+/** Also at the end of a path or a URL. */
+const SPACED_CLAIM = /(^|\W)(scopes?|scp)$/
 
 export const commaSeparated = (text: string): string[] => text.split(',').map((part) => part.trim())
 
@@ -27,9 +29,9 @@ export function scopeClaims({ oauthScopeClaim }: Settings, claims: Claims): Reco
 
 /** A scope has no space, but a role may: one called "no admin" is not the scope `admin`. */
 function wordsIn(name: string, claim: unknown): string[] {
-  const isDelimited = typeof claim === 'string' || name === 'scope' || name === 'scp'
   const items = [claim].flat().filter((item) => typeof item === 'string')
-  return isDelimited ? items.flatMap((item) => item.split(/[\s,]+/)) : items
+  if (SPACED_CLAIM.test(name)) return items.flatMap((item) => item.split(/[\s,]+/))
+  return typeof claim === 'string' ? commaSeparated(claim) : items
 }
 
 /** The spec's scopes that an outside issuer's token holds, or else the default ones. */
