@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest'
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest'
 import { crowd } from '../test-support/crowd.js'
 import { useNotesServer } from '../test-support/notes.js'
 import { App } from './test-support/app.js'
@@ -60,6 +60,21 @@ describe.skipIf(isSkipped)('in Chromium', () => {
     await press('Revoke key')
     await page.getByText('The key is revoked').waitFor()
     expect((await buy()).status).toBe(401)
+  })
+
+  test('Back does not show a new key from the back/forward cache', async () => {
+    const caching = await launchChromium({ keepsPages: true })
+    onTestFinished(() => caching.close())
+    const tab = await caching.newPage()
+    await tab.goto((await server.accounts.link(account)).url)
+    await tab.getByLabel('Name', { exact: true }).fill('Laptop')
+    await tab.getByRole('button', { name: 'Create key' }).click()
+    const token = await tab.locator('#token').textContent()
+    await tab.goto(`${server.origin}/docs`)
+    await tab.evaluate(() => history.back())
+    const shown = () => tab.evaluate(() => document.body.textContent).catch(() => '')
+    await expect.poll(shown, SOON).toContain('Create a key')
+    expect(await shown()).not.toContain(token)
   })
 
   test('one key among many is found and revoked without JavaScript', async () => {

@@ -4,7 +4,9 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vit
 import { readSettings } from '../runtime/settings.js'
 import { notes } from '../test-support/notes.js'
 import { startServer } from '../test-support/server.js'
+import { App, allow } from './test-support/app.js'
 import { serveLocally } from './test-support/local-server.js'
+import { variantOf } from './test-support/variant.js'
 import { signedIn, Visitor } from './test-support/visitor.js'
 
 let server = null
@@ -113,6 +115,7 @@ describe('an outside issuer', () => {
       [bearer({ nbf: now() + 300 }), 'one of its times is missing or wrong'],
       [bearer({ iss: issuer.origin }), 'it is from another issuer'],
       [bearer({ typ: 'ID' }), 'it is an ID token, not an access token'],
+      [bearer({ scope: undefined, nonce: 'n', at_hash: 'h' }), 'it is an ID token, not an access token'],
       [bearer({ org_id: 'unknown' }), 'no account has the externalId that it names'],
       [bearer({ org_id: 'new', sub: 'newcomer' }), 'its account is not verified'],
       [bearer({ org_id: ['42'] }), 'it lacks the claim that names its account or user'],
@@ -245,6 +248,56 @@ describe('an OpenID Connect provider', () => {
     expect((await browser().open(callback)).status).toBe(400)
     expect((await other.visitor.open(callback)).status).toBe(400)
     expect((await asker.visitor.open(callback)).status).toBe(200)
+  })
+
+  describe('with an app that waits', () => {
+    let send = null
+    let visitor = null
+    let app = null
+    beforeEach(async () => {
+      person = 'ann'
+      send ??= variantOf(server, { settings: { oauthIssuer: null } })
+      visitor = new Visitor(send, server.origin)
+      app = await App.register(send, server.origin)
+    })
+    const answerTo = async ({ left }) => (await new Visitor(fetch, identityProvider.origin).open(left)).left
+
+    test('signs in from two tabs, each of which goes its own way, also after Back', async () => {
+      const tabs = [await visitor.open(app.authorizationUrl()), await visitor.open('/settings/keys')]
+      const answers = [await answerTo(tabs[0]), await answerTo(tabs[1])]
+      expect((await visitor.open('/settings/oidc/callback?state=other&code=a')).status).toBe(400)
+      const [consent, settings] = [await visitor.open(answers[0]), await visitor.open(answers[1])]
+      expect([consent.text, settings.url.pathname]).toEqual([
+        expect.stringContaining('Allow Test app'),
+        '/settings/keys',
+      ])
+      for (const [index, { url }] of [consent, settings].entries()) {
+        expect(await visitor.open(answers[index])).toMatchObject({ status: 200, url })
+      }
+      expect((await allow(visitor, consent)).left.searchParams.has('code')).toBe(true)
+    })
+
+    test.each([
+      ['cancels', ({ left }) => `/settings/oidc/callback?error=access_denied&state=${left.searchParams.get('state')}`],
+      ['has no account', answerTo],
+    ])('lets somebody who %s try again or cancel the request, also after a reload', async (_, answer) => {
+      person = 'eve'
+      const callback = await answer(await visitor.open(app.authorizationUrl()))
+      for (const page of [await visitor.open(callback), await visitor.open(callback)]) {
+        const [, action, request] = /action="(.*?([\w-]+))"/.exec(page.html)
+        expect(page.html).toMatch(new RegExp(`href="/settings/oidc[^"]*request=${request}"`))
+        expect(page.headers.get('content-security-policy')).not.toContain('form-action')
+        const { left } = await visitor.submit(page, action, { decision: 'deny' })
+        expect(left.searchParams.get('error')).toBe('access_denied')
+      }
+    })
+
+    test('keeps only the latest sign-ins that were begun', async () => {
+      let last = null
+      for (let count = 0; count < 12; count++) last = await visitor.open('/settings/keys')
+      expect(visitor.cookies.size).toBe(8)
+      expect((await visitor.open(await answerTo(last))).status).toBe(200)
+    })
   })
 })
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { getCookie, type H3Event } from 'h3'
+import { getCookie, type H3Event, parseCookies } from 'h3'
 import type { Operations } from '../operations/operations.js'
 import { refusalForFailure } from '../runtime/failure.js'
 import { declaresMoreThan, discardBody, readBody } from '../runtime/http/body.js'
@@ -58,6 +58,12 @@ export class Visit {
 
   cookie(purpose: string): string | undefined {
     return getCookie(this.event, this.cookieName(purpose))
+  }
+
+  /** Those that begin with `prefix`, of the cookies that came. */
+  cookiePurposes(prefix: string): string[] {
+    const names = Object.keys(parseCookies(this.event)).filter((name) => name.startsWith(this.cookieName(prefix)))
+    return names.map((name) => name.slice(this.cookieName('').length))
   }
 
   /** Lax, because an OAuth flow arrives from another site. A lifetime of 0 removes the cookie. */

@@ -17,10 +17,9 @@ function card(title: string, text: Content, actions: Content): Page {
   return { title, formLeavesSite: true, main: html`<div class="card"><h1>${title}</h1><p>${text}</p>${actions}</div>` }
 }
 
-export function signInFirstPage(runtime: Runtime, { name }: AppRequest): Page {
+export function signInFirstPage(runtime: Runtime, { name, interaction }: AppRequest): Page {
   const reason = html`<strong>${named(name)}</strong> wants to use ${runtime.definition.name} for you. Sign in, and you will be asked whether to allow it.`
-  const cancel = html`<form class="actions" method="post"><button name="decision" value="deny">Cancel and return to the app</button></form>`
-  return { ...signInPage(runtime, 401, 'Sign in', reason, cancel), formLeavesSite: true }
+  return signInPage(runtime, 401, 'Sign in', reason, { request: interaction.uid })
 }
 
 export function connectedPage(definition: Definition, { name }: AppRequest): Page {

@@ -328,6 +328,13 @@ describe('when the session changes under the page', () => {
     expect((await signInAs('ann')).url.pathname).toBe('/settings/keys')
   })
 
+  test('of two requests that wait, one goes on when the other is cancelled', async () => {
+    await signOut(await ask())
+    const [first, second] = [await ask(), await ask()]
+    await press(second, { decision: 'deny' })
+    expect((await signInAs('ann')).url).toEqual(first.url)
+  })
+
   test('after signing in as someone else, that person is asked', async () => {
     const page = await ask()
     await signInAs('bob')

@@ -1,16 +1,9 @@
 import type { Person } from '../../store/sign-ins.js'
-import { PATHS } from '../paths.js'
+import { providerPath } from '../paths.js'
 import { Fields } from '../settings/fields.js'
 import { askToSignIn } from '../sign-in/page.js'
-import {
-  forgetReturn,
-  isAccepted,
-  returnHereLater,
-  type Submission,
-  signOutHere,
-  type Viewer,
-  viewerOf,
-} from '../sign-in/session.js'
+import { isAccepted, type Submission, signOutHere, type Viewer, viewerOf } from '../sign-in/session.js'
+import { forgetReturn, returnHereLater } from '../sign-in/waiting.js'
 import type { Visit } from '../visit.js'
 import { type Allowed, fateOf, findAnswer, keepAllow, keepDenial } from './answers.js'
 import { AppRequest, noLongerOpen } from './app-request.js'
@@ -39,7 +32,7 @@ async function showRequest(visit: Visit, request: AppRequest, viewer?: Viewer, c
   if (fate === 'ended') throw noLongerOpen()
   if (!viewer) {
     returnHereLater(visit)
-    return askToSignIn(visit, signInFirstPage(runtime, request))
+    return askToSignIn(visit, signInFirstPage(runtime, request), visit.id)
   }
   if (answer && !isBy(answer, viewer)) throw noLongerOpen()
   if (answer && !choices) return visit.show(unfinishedPage(viewer, request))
@@ -116,7 +109,9 @@ async function deny(visit: Visit, request: AppRequest): Promise<Response> {
 async function changeAccount(visit: Visit): Promise<Response> {
   await signOutHere(visit)
   returnHereLater(visit)
-  return visit.redirect(visit.runtime.settings.oidcIssuer ? PATHS.providerAfresh : visit.event.url.pathname)
+  return visit.redirect(
+    visit.runtime.settings.oidcIssuer ? providerPath({ afresh: true, request: visit.id }) : visit.event.url.pathname,
+  )
 }
 
 export async function recordConsent(visit: Visit): Promise<Response> {

@@ -12,6 +12,9 @@ for (const button of document.querySelectorAll('[data-copy]')) {
   })
 }
 
+// A browser may keep the page as it is for Back, whatever its headers say.
+addEventListener('pagehide', () => document.querySelector('[data-secret]')?.remove())
+
 // A reload should neither send a form again nor repeat a notice.
 const { address } = document.body.dataset
 if (address !== undefined) history.replaceState(null, '', address || location.href)

@@ -161,7 +161,7 @@ export function createKeyForm(definition: Definition, viewer: Viewer, entered: F
 
 export function newKeyCard(runtime: Runtime, name: string, token: string): Html {
   const configuration = clientConfiguration(runtime.definition.name, resourceOf(runtime), token)
-  return html`<section class="card new-key" aria-labelledby="new-key">
+  return html`<section class="card new-key" aria-labelledby="new-key" data-secret>
     <h2 id="new-key">${named(name)} is ready</h2>
     <p role="status">Copy the key now. It will not be shown again.</p>
     ${copyable('token', 'Key', token)}

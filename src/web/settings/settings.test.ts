@@ -219,6 +219,24 @@ describe('keys', () => {
     expect(await keysOf(account)).toEqual(before)
   })
 
+  test('signing out clears the cookie of a session that has ended, unless another site asks', async () => {
+    const { visitor, page } = await signedIn(server, (await server.caller()).account)
+    await server.sql`delete from lintel.sign_ins where kind = 'session'`
+    await visitor.submit(page, '/settings/sign-out', {}, { origin: 'https://elsewhere.example' })
+    expect(visitor.cookies.size).toBe(1)
+    await visitor.submit(page, '/settings/sign-out')
+    expect(visitor.cookies.size).toBe(0)
+  })
+
+  test('signing out from a page of an earlier sign-in takes one more click', async () => {
+    const { account } = await server.caller()
+    const { visitor, page } = await signedIn(server, account)
+    await visitor.open((await server.accounts.link(account)).url)
+    const asked = await visitor.submit(page, '/settings/sign-out')
+    expect(asked.text).toMatch(/You are still signed in.*Sign out/)
+    expect((await visitor.submit(asked, '/settings/sign-out')).text).toContain('You are signed out')
+  })
+
   test("another account's key, or another user's, is not found like one that never was", async () => {
     const [own, foreign] = [await server.caller(), await server.caller()]
     const colleague = await server.key(own.account, { user: 'bob' })

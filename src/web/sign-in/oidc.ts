@@ -6,8 +6,10 @@ import { Problem } from '../pages/problem.js'
 import { PATHS } from '../paths.js'
 import { perRuntime } from '../per-runtime.js'
 import type { Visit } from '../visit.js'
+import { type Attempt, beginAttempt, findAttempt, keepAttempt } from './attempts.js'
 import { signInPage } from './page.js'
-import { FLOW_SECONDS, startSession } from './session.js'
+import { startSession, viewerOf } from './session.js'
+import { asRequestId, pathAfterSignIn, takeWaiting } from './waiting.js'
 
 const TIMEOUT_SECONDS = 10
 
@@ -38,8 +40,7 @@ export async function leaveForProvider(visit: Visit): Promise<Response> {
     return visit.redirect(publicUrl + PATHS.provider + visit.event.url.search)
   const provider = await providerOf(visit.runtime)
   const [state, nonce, verifier] = [oidc.randomState(), oidc.randomNonce(), oidc.randomPKCECodeVerifier()]
-  // In the browser, so that the answer counts only there, at any instance.
-  visit.setCookie('oidc', [state, nonce, verifier].join('.'), FLOW_SECONDS)
+  beginAttempt(visit, { state, request: asRequestId(visit.query.get('request')), secrets: { nonce, verifier } })
   const url = oidc.buildAuthorizationUrl(provider, {
     redirect_uri: publicUrl + PATHS.providerCallback,
     scope: [...new Set(['openid', ...settings.oidcScopes])].join(' '),
@@ -52,11 +53,15 @@ export async function leaveForProvider(visit: Visit): Promise<Response> {
   return visit.redirect(url.href)
 }
 
-async function claimsFrom(provider: oidc.Configuration, visit: Visit, started: string): Promise<Claims> {
+async function claimsFrom(provider: oidc.Configuration, visit: Visit, { state, secrets }: Attempt): Promise<Claims> {
   const { publicUrl, settings } = visit.runtime
-  const [expectedState, expectedNonce, pkceCodeVerifier] = started.split('.')
   const callback = new URL(publicUrl + PATHS.providerCallback + visit.event.url.search)
-  const checks = { expectedState, expectedNonce, pkceCodeVerifier, idTokenExpected: true }
+  const checks = {
+    expectedState: state,
+    expectedNonce: secrets?.nonce,
+    pkceCodeVerifier: secrets?.verifier,
+    idTokenExpected: true,
+  }
   const tokens = await oidc.authorizationCodeGrant(provider, callback, checks)
   const claims = tokens.claims() as oidc.IDToken
   const isComplete = claimNames(settings).every((name) => name && claimAt(claims, name) !== undefined)
@@ -66,17 +71,24 @@ async function claimsFrom(provider: oidc.Configuration, visit: Visit, started: s
 
 export async function returnFromProvider(visit: Visit): Promise<Response> {
   const { runtime } = visit
+  const attempt = findAttempt(visit)
+  const request = attempt?.request
+  const viewer = await viewerOf(visit)
+  const title = viewer ? 'That sign-in did not work' : 'You are not signed in'
   const refuse = (status: number, reason: string): Response =>
-    visit.show(signInPage(runtime, status, 'You are not signed in', reason))
-  const started = visit.cookie('oidc')
-  if (!started) return refuse(400, 'That sign-in took too long, or began in another browser.')
+    visit.show(signInPage(runtime, status, title, reason, { request, viewer }))
+  if (!attempt?.secrets) {
+    // As after Back, from a sign-in that worked.
+    if (viewer) return visit.redirect(pathAfterSignIn(request))
+    return refuse(400, attempt ? 'That sign-in is over.' : 'That sign-in took too long, or began in another browser.')
+  }
   await visit.throttle('sign-ins')
   const provider = await providerOf(runtime)
-  visit.setCookie('oidc', '', 0)
+  keepAttempt(visit, { ...attempt, secrets: undefined })
 
   let claims: Claims
   try {
-    claims = await claimsFrom(provider, visit, started)
+    claims = await claimsFrom(provider, visit, attempt)
   } catch (error) {
     // The library's errors keep the provider's whole answer, tokens too, as their cause.
     const { message, code, error: answer } = error as Record<string, unknown>
@@ -85,5 +97,8 @@ export async function returnFromProvider(visit: Visit): Promise<Response> {
   }
   const person = await personOf(runtime, claims)
   if (!person) return refuse(403, `You have no account with ${runtime.definition.name}. Ask whoever runs it for one.`)
-  return startSession(visit, person)
+  // A new session would make the forms stale that another tab's sign-in has led to.
+  if (viewer?.account.id !== person.accountId || viewer.user !== person.user) await startSession(visit, person)
+  takeWaiting(visit)
+  return visit.redirect(pathAfterSignIn(request))
 }

@@ -1,9 +1,11 @@
 import { takeSignIn } from '../../store/sign-ins.js'
 import { html } from '../pages/html.js'
+import type { Page } from '../pages/layout.js'
 import { PATHS } from '../paths.js'
 import type { Visit } from '../visit.js'
 import { signInPage } from './page.js'
-import { signOutHere, startSession, submittedForm, viewerOf, whoIs } from './session.js'
+import { formToken, isAccepted, signOutHere, startSession, type Viewer, viewerOf, whoIs } from './session.js'
+import { pathAfterSignIn, takeWaiting } from './waiting.js'
 
 export async function openLink(visit: Visit): Promise<Response> {
   const { runtime } = visit
@@ -16,20 +18,34 @@ export async function openLink(visit: Visit): Promise<Response> {
 
   await visit.throttle('sign-ins')
   const person = await takeSignIn(runtime.database, 'link', token.trim())
-  if (person) return startSession(visit, person)
+  if (person) {
+    await startSession(visit, person)
+    return visit.redirect(pathAfterSignIn(takeWaiting(visit)))
+  }
   const viewer = await viewerOf(visit)
-  const wayOn =
-    viewer &&
-    html`<p class="after">You are signed in as ${whoIs(viewer)}. <a href="${PATHS.keys}">Open Settings</a></p>`
   return visit.show(
-    signInPage(runtime, 401, 'That link no longer works', 'It has been used, or it has expired.', wayOn),
+    signInPage(runtime, 401, 'That link no longer works', 'It has been used, or it has expired.', { viewer }),
   )
 }
 
+function stillSignedInPage(viewer: Viewer): Page {
+  const title = 'You are still signed in'
+  const main = html`<div class="card">
+    <h1>${title}</h1>
+    <p>That page was from an earlier sign-in, or from another site. You are signed in as ${whoIs(viewer)}.</p>
+    <form class="actions" method="post" action="${PATHS.signOut}">
+      ${formToken(viewer)}<button class="primary">Sign out</button><a class="button" href="${PATHS.keys}">Open Settings</a>
+    </form>
+  </div>`
+  return { status: 403, title, main }
+}
+
 export async function signOut(visit: Visit): Promise<Response> {
-  if (await viewerOf(visit)) {
-    await submittedForm(visit)
-    await signOutHere(visit)
-  }
+  const form = await visit.readForm()
+  const viewer = await viewerOf(visit)
+  if (viewer && !(await isAccepted(visit, { viewer, form }))) return visit.show(stillSignedInPage(viewer))
+  // Also when a first click has ended the session: Chrome keeps pages for Back until it sees a cookie change.
+  // Another site's form comes without the cookie too, and must not clear it.
+  if (!visit.runtime.door.checkSource(visit.incoming)) await signOutHere(visit)
   return visit.redirect(PATHS.signIn)
 }

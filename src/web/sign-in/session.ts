@@ -6,7 +6,6 @@ import { hidden } from '../pages/fields.js'
 import { type Html, html } from '../pages/html.js'
 import { named } from '../pages/parts.js'
 import { Problem } from '../pages/problem.js'
-import { PATHS } from '../paths.js'
 import type { Visit } from '../visit.js'
 
 export interface Viewer {
@@ -17,25 +16,12 @@ export interface Viewer {
   formToken: string
 }
 
-/** How long a sign-in or a consent may take, from its first page to its last. */
-export const FLOW_SECONDS = 30 * 60
-const CONSENT_PAGE = new RegExp(`^${PATHS.consent}/[\\w-]+$`)
-
 export async function viewerOf(visit: Visit): Promise<Viewer | undefined> {
   const token = visit.cookie('session')
   const person = token && (await findSession(visit.runtime.database, token))
   if (!person) return undefined
   const account = await visit.operations.accounts.get({ id: person.accountId })
   return { account, user: person.user, formToken: hashToken(`form ${token}`) }
-}
-
-/** So that an app's request goes on once this browser is signed in, in whichever tab. */
-export function returnHereLater(visit: Visit): void {
-  visit.setCookie('return', visit.event.url.pathname, FLOW_SECONDS)
-}
-
-export function forgetReturn(visit: Visit): void {
-  if (visit.cookie('return') === visit.event.url.pathname) visit.setCookie('return', '', 0)
 }
 
 async function endSession(visit: Visit): Promise<void> {
@@ -48,13 +34,10 @@ export async function signOutHere(visit: Visit): Promise<void> {
   visit.setCookie('session', '', 0)
 }
 
-export async function startSession(visit: Visit, person: Person): Promise<Response> {
+export async function startSession(visit: Visit, person: Person): Promise<void> {
   await endSession(visit)
   const { token } = await createSignIn(visit.runtime.database, 'session', person)
   visit.setCookie('session', token, LIFETIME_SECONDS.session)
-  const waiting = visit.cookie('return')
-  if (waiting !== undefined) visit.setCookie('return', '', 0)
-  return visit.redirect(waiting && CONSENT_PAGE.test(waiting) ? waiting : PATHS.keys)
 }
 
 /** Hex that only this session can make from these values, and that says nothing of the session. */

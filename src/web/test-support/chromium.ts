@@ -6,11 +6,13 @@ const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAM
 
 export const CHROMIUM = process.env.CHROMIUM_PATH || onPath.find((path) => existsSync(path))
 
-export async function launchChromium() {
+/** `keepsPages` leaves the back/forward cache on, with which Playwright cannot follow a page's history. */
+export async function launchChromium({ keepsPages = false } = {}) {
   if (!CHROMIUM) throw new Error('The browser tests need Chromium: put it on PATH, or set CHROMIUM_PATH.')
   const { chromium } = await import('playwright-core')
   const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update']
-  return chromium.launch({ executablePath: CHROMIUM, args })
+  const ignoreDefaultArgs = keepsPages ? ['--disable-back-forward-cache'] : []
+  return chromium.launch({ executablePath: CHROMIUM, args, ignoreDefaultArgs })
 }
 
 /** A phone's screen, 100 ms away from every server. */
