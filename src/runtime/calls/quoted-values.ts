@@ -23,6 +23,9 @@ function meantNumber(text: string, types: unknown[]): number | undefined {
   return fits && printsAs(value, text) ? value : undefined
 }
 
+/** A quick test, which spares most wrong strings all further work. */
+export const looksQuoted = (text: string): boolean => /^\s*([-\d[{]|true|false|null)/.test(text)
+
 /** Reads the values that one call's client sent as strings. */
 export class QuotedValues {
   private failuresLeft = MOST_FAILED_PARSES

@@ -1,7 +1,7 @@
 import type { SchemaProblem, Validator } from '../definition.js'
 import { formatPointer, type JsonObject, LONGEST_POINTER_FOLLOWED, type Place, parsePointer, placeOf } from '../json.js'
 import { hasType, type Schema, type SchemasAt } from '../schemas-at.js'
-import { QuotedValues } from './quoted-values.js'
+import { looksQuoted, QuotedValues } from './quoted-values.js'
 
 /** One of these failing shows that a string is welcome at that place, only not this one. */
 const STRING_KEYWORDS = new Set(['minLength', 'maxLength', 'pattern', 'format'])
@@ -90,7 +90,8 @@ class Repairs {
       const isAboutType = STRING_KEYWORDS.has(problem.keyword) || TYPE_KEYWORDS.has(problem.keyword)
       const place = isAboutType ? placeOf(this.input, problem.instancePath) : this.nullStrayIn(problem)
       const value = place?.parent[place.key]
-      if (!place || (value !== null && typeof value !== 'string')) continue
+      const isRepairable = BLANKS.includes(value) || (typeof value === 'string' && looksQuoted(value))
+      if (!place || !isRepairable) continue
       const misfit = misfits.get(place.pointer) ?? { place, wanted: [], problems: [] }
       misfit.wanted.push(...wantedBy(problem))
       misfit.problems.push(problem)
