@@ -6,6 +6,9 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+export const typeOfValue = (value: unknown): string =>
+  value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value
+
 /** An integer that a number would round is read as Infinity, which no check of arguments lets through. */
 export function parseCallersJson(text: string): unknown {
   return parseWithoutRounding(text, () => '1e999')

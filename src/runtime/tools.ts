@@ -1,4 +1,5 @@
 import { LintelError } from '../store/errors.js'
+import { withImplied } from './admission/scopes.js'
 import { type UntrustedPlaces, untrustedPlacesOf } from './calls/untrusted-places.js'
 import type { Definition, LimitRule, ToolRule, Validator } from './definition.js'
 import { type JsonObject, parsePointer } from './json.js'
@@ -52,8 +53,8 @@ function stagesOf(name: string, rule: ToolRule, handlers: Handlers): Stages | st
     : `The handler of ${name} is neither a function nor has a commit function. Write it as ${shape}.`
 }
 
-function scopesSatisfying(needed: string, { scopes }: Definition): string[] {
-  return Object.keys(scopes).filter((scope) => scope === needed || scopes[scope]?.implies.includes(needed))
+function scopesSatisfying(needed: string, definition: Definition): string[] {
+  return Object.keys(definition.scopes).filter((scope) => withImplied(definition, [scope]).includes(needed))
 }
 
 export function gatherTools(service: Service): Map<string, Tool> {

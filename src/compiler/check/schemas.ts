@@ -175,14 +175,9 @@ function checkDefault(schema: Schema, path: Path, report: Report): void {
 
 function checkRequired(schema: Schema, path: Path, report: Report): void {
   const open = schema.additionalProperties || schema.patternProperties || schema.$ref
-  if (
-    isEmpty(schema.properties ?? {}) ||
-    open ||
-    withBranches(schema).length > 1 ||
-    !typesOf(schema).includes('object')
-  )
-    return
+  const { properties = {} } = schema
+  if (isEmpty(properties) || open || withBranches(schema).length > 1 || !typesOf(schema).includes('object')) return
   for (const [index, name] of (schema.required ?? []).entries()) {
-    report.expectDeclared([...path, 'required', index], name, 'properties', schema.properties ?? {})
+    report.expectDeclared([...path, 'required', index], name, 'properties', properties)
   }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { filterEntries, own } from '../json.js'
+import { filterEntries, own, typeOfValue } from '../json.js'
 import { asSchema, mapSubschemas, partsOf, type Schema, type Subschema, typesOf, valuesOf } from '../schema/walk.js'
 import { losesDefaults } from './defaults.js'
 
@@ -73,10 +73,7 @@ function formsOf(schema: Schema): Schema[] {
     return alternatives.flatMap((form) => formsOf({ ...withoutNotes(common), ...asSchema(form) }))
   }
   const values = valuesOf(schema)
-  const typeOf = (value: unknown): string => {
-    if (Array.isArray(value)) return 'array'
-    return value === null ? 'null' : Number.isInteger(value) ? 'integer' : typeof value
-  }
+  const typeOf = (value: unknown): string => (Number.isInteger(value) ? 'integer' : typeOfValue(value))
   if (values)
     return [...new Set(values.map(typeOf))].map((type) => ({
       ...schema,

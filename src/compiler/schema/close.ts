@@ -2,6 +2,7 @@ import { isEmpty, own } from '../json.js'
 import {
   asSchema,
   BRANCHES,
+  impliedType,
   mapParts,
   mapSubschemas,
   type Schema,
@@ -48,8 +49,8 @@ function fieldsOfBranches(schema: Schema): Record<string, Schema> {
 /** To JSON Schema, `properties` alone also admits any string or number. Nobody who writes it means that. */
 function withImpliedType(schema: Schema): Schema {
   if (withBranches(schema).some((form) => form.type || form.enum || 'const' in form)) return schema
-  if (schema.properties) return { type: 'object', ...schema }
-  return schema.items || schema.prefixItems ? { type: 'array', ...schema } : schema
+  const type = impliedType(schema)
+  return type ? { type, ...schema } : schema
 }
 
 /** A branch that speaks of a field which its parent has described only adds to that description. */

@@ -5,9 +5,11 @@ import { tagsOf } from './tags.js'
 import { FORMATS } from './validator.js'
 import {
   asSchema,
+  impliedType,
   isSchema,
   mapParts,
   mapSubschemas,
+  NOTES,
   partName,
   partsOf,
   type Schema,
@@ -17,7 +19,6 @@ import {
   withBranches,
 } from './walk.js'
 
-const NOTES = ['title', 'description', 'default', 'examples', 'deprecated']
 const COMPOSING = ['$ref', 'allOf', 'anyOf', 'oneOf', 'not', 'if']
 
 /** One level of a schema that another tool wrote, in plain JSON Schema 2020-12. */
@@ -35,11 +36,10 @@ export function discriminated(inlined: Schema, written: Schema): Schema {
   const forms = inlined[keyword].map(asSchema).map((form, index) => {
     const { $ref } = asSchema(written[keyword]?.[index])
     const hasField = withBranches(form).some(({ properties }) => own(properties, field))
-    if (!$ref || !hasField || (tagsOf(form, field)?.length ?? Infinity) === 1) return form
+    const allowed = tagsOf(form, field)
+    if (!$ref || !hasField || allowed?.length === 1) return form
     const mapped = Object.keys(filterEntries(asSchema(mapping as Schema), (target) => nameIn(target) === nameIn($ref)))
-    const tags = (mapped.length > 0 ? mapped : [nameIn($ref)]).filter(
-      (tag) => tagsOf(form, field)?.includes(tag) ?? true,
-    )
+    const tags = (mapped.length > 0 ? mapped : [nameIn($ref)]).filter((tag) => allowed?.includes(tag) ?? true)
     const pin = { required: [field], properties: { [field]: { enum: tags } } }
     return tags.length > 0 ? { ...form, allOf: [pin, ...(form.allOf ?? [])] } : form
   })
@@ -71,8 +71,7 @@ function orNull(schema: Schema): Schema {
   }
   const { const: _const, ...widened } = schema
   const values = valuesOf(schema)
-  const implied = schema.properties ? ['object'] : schema.items || schema.prefixItems ? ['array'] : []
-  const types = schema.type ? typesOf(schema) : implied
+  const types = [schema.type ?? impliedType(schema) ?? []].flat()
   if (types.length > 0) widened.type = [...new Set([...types, 'null'])]
   if (values) widened.enum = [...new Set([...values, null])]
   return widened

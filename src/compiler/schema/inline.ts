@@ -3,7 +3,16 @@ import { filterEntries, isEmpty, parsePointer, valuesAt } from '../json.js'
 import type { Spec } from '../spec.js'
 import { discriminated, standardised, withoutNullDefaults } from './dialects.js'
 import { endlessPart } from './recursion.js'
-import { BRANCHES, isSchema, leadsToSubschema, mapSubschemas, partReference, type Schema, TESTS } from './walk.js'
+import {
+  BRANCHES,
+  isSchema,
+  leadsToSubschema,
+  mapSubschemas,
+  NOTES,
+  partReference,
+  type Schema,
+  TESTS,
+} from './walk.js'
 
 /** Looks at one schema where it was written. `partial` says that it adds to another schema of the same value. */
 export type Inspect = (schema: Schema, path: Path, partial: boolean) => void
@@ -12,15 +21,7 @@ export type Inspect = (schema: Schema, path: Path, partial: boolean) => void
 const MAX_SUBSCHEMAS = 5000
 const MAX_LEVELS = 100
 const DROPPED = new Set(['$ref', '$defs', 'definitions', '$schema', '$comment', '$anchor'])
-const ANNOTATIONS = new Set([
-  'title',
-  'description',
-  'default',
-  'examples',
-  'deprecated',
-  'x-untrusted',
-  'x-unchecked-id',
-])
+const ANNOTATIONS = new Set([...NOTES, 'x-untrusted', 'x-unchecked-id'])
 const STRUCTURE = ['properties', 'additionalProperties', 'patternProperties', 'items', 'prefixItems']
 const SHARING = [...STRUCTURE, 'if', 'dependentSchemas', 'unevaluatedProperties', 'unevaluatedItems']
 const ENDLESS = 'leads back to itself without going into a field or an item. Remove that $ref.'
@@ -68,7 +69,8 @@ class Inliner {
     const $defs: Record<string, Schema> = {}
     // A map visits what is added while it is walked.
     for (const part of this.referred.values()) $defs[part.name] = this.expandSource(part, true)
-    const endless = [...this.referred.values()].find(({ name }) => name === endlessPart($defs))
+    const endlessName = endlessPart($defs)
+    const endless = [...this.referred.values()].find(({ name }) => name === endlessName)
     if (endless) this.fail(endless.path, ENDLESS)
     return isEmpty($defs) ? root : { ...root, $defs }
   }

@@ -1,8 +1,7 @@
-import { filterEntries, isEmpty, mapValues, own } from '../json.js'
+import { filterEntries, isEmpty, mapValues, own, typeOfValue } from '../json.js'
 import { unrolled } from './recursion.js'
-import { asSchema, isSchema, type Schema, type Subschema, typesOf, valuesOf, withBranches } from './walk.js'
+import { asSchema, isSchema, NOTES, type Schema, type Subschema, typesOf, valuesOf, withBranches } from './walk.js'
 
-const NOTES = ['title', 'description', 'default', 'examples', 'deprecated']
 const NUMERIC = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'format']
 /** The keywords that draft-07 and 2020-12 read alike, by the type they speak of. */
 const KEYWORDS: Record<string, string[]> = {
@@ -39,9 +38,6 @@ const statesType = (schema: Schema): boolean =>
 
 const pick = (schema: Schema, keywords: readonly string[]): Schema =>
   filterEntries(schema, (_, keyword) => keywords.includes(keyword))
-
-const typeOfValue = (value: unknown): string =>
-  value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value
 
 /** Some clients want a `type` beside every `enum`. */
 const impliedTypes = (schema: Schema): string[] => [...new Set(valuesOf(schema)?.map(typeOfValue))]

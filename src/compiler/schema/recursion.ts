@@ -43,11 +43,11 @@ export function unrolled(whole: Schema): Schema {
     const schema = expand(root, levels, false)
     return size > mostParts ? undefined : schema
   }
-  const fitting = DEPTHS.reduce<Schema | undefined>(
-    (found, depth) => found ?? writeOut(depth.levels, depth.parts),
-    undefined,
-  )
-  return fitting ?? (writeOut(0, Infinity) as Schema)
+  for (const depth of DEPTHS) {
+    const schema = writeOut(depth.levels, depth.parts)
+    if (schema) return schema
+  }
+  return writeOut(0, Infinity) as Schema
 }
 
 function typeAlone(part: Schema, parts: Record<string, Schema>): Schema {

@@ -33,6 +33,8 @@ const SINGLE = new Set([
 export const BRANCHES = new Set(['allOf', 'anyOf', 'oneOf', 'then', 'else', 'dependentSchemas'])
 /** Keywords whose schemas ask a question about a value, and do not describe it. */
 export const TESTS = new Set(['if', 'not', 'contains'])
+/** Keywords that tell of a value, and rule nothing out. */
+export const NOTES = ['title', 'description', 'default', 'examples', 'deprecated']
 
 const holdsSeveral = (keyword: string): boolean =>
   NAMED.has(keyword) || LISTED.has(keyword) || keyword === '$defs' || keyword === 'definitions'
@@ -41,6 +43,12 @@ export const isSchema = (value: unknown): value is Schema => isObject(value)
 export const asSchema = (value: Subschema | undefined): Schema => (isSchema(value) ? value : {})
 export const typesOf = (schema: Schema): string[] => [schema.type ?? []].flat()
 export const valuesOf = (schema: Schema): unknown[] | undefined => ('const' in schema ? [schema.const] : schema.enum)
+
+/** What an author who names no `type` means by the other keywords. */
+export function impliedType({ properties, items, prefixItems }: Schema): string | undefined {
+  if (properties) return 'object'
+  return items || prefixItems ? 'array' : undefined
+}
 
 /** A copy with each direct subschema changed. `true` and `false` stay as they are. */
 export function mapSubschemas(schema: Schema, change: (child: Schema, keyword: string, path: Path) => Schema): Schema {

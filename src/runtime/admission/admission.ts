@@ -33,8 +33,11 @@ export class Admission {
     const { tokenHash, address } = credential
     let identity: Identity | Refusal = presumed
     while (!(identity instanceof Refusal)) {
-      const stepUps = identity.isApp && lacksScope(envelope, identity) ? this.stepUps : undefined
-      const isChallenged = stepUps !== undefined && (await stepUps.shouldChallenge(identity.keyId, tokenHash))
+      const isChallenged =
+        this.stepUps !== undefined &&
+        identity.isApp &&
+        lacksScope(envelope, identity) &&
+        (await this.stepUps.shouldChallenge(identity.keyId, tokenHash))
       const definition: Definition = isChallenged ? { ...this.definition, missingScope: 'http' } : this.definition
       const plan = new AdmissionPlan(definition, this.credentials.challenges, envelope, identity, address)
       const verdict = await this.admitter.submit(identity.account.id, {

@@ -1,5 +1,13 @@
 import type { SchemaProblem, Validator } from '../definition.js'
-import { formatPointer, type JsonObject, LONGEST_POINTER_FOLLOWED, type Place, parsePointer, placeOf } from '../json.js'
+import {
+  formatPointer,
+  type JsonObject,
+  LONGEST_POINTER_FOLLOWED,
+  type Place,
+  parsePointer,
+  placeOf,
+  typeOfValue,
+} from '../json.js'
 import { hasType, type Schema, type SchemasAt } from '../schemas-at.js'
 import { looksQuoted, QuotedValues } from './quoted-values.js'
 
@@ -22,13 +30,11 @@ interface Misfit {
   problems: SchemaProblem[]
 }
 
-const typeOf = (value: unknown): string => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value)
-
 function wantedBy({ keyword, params }: SchemaProblem): unknown[] {
   if (STRING_KEYWORDS.has(keyword)) return ['string']
   const values = keyword === 'const' ? [params.allowedValue] : (params.allowedValues as unknown[] | undefined)
   // That a string is not in a list of strings says nothing against reading it as a number.
-  return values ? [...new Set(values.map(typeOf))].filter((type) => type !== 'string') : [params.type ?? []].flat()
+  return values ? [...new Set(values.map(typeOfValue))].filter((type) => type !== 'string') : [params.type ?? []].flat()
 }
 
 /** Names the object that a problem is of or in, together with the schema that has the problem. */
@@ -40,7 +46,7 @@ function formOf({ keyword, instancePath, schemaPath }: SchemaProblem): string {
 
 function mayTake(form: Schema, type: string): boolean {
   const values = 'const' in form ? [form.const] : form.enum
-  if (values) return values.some((value) => typeOf(value) === type)
+  if (values) return values.some((value) => typeOfValue(value) === type)
   // One that only leads to other schemas leaves the answer to them.
   return form.type ? hasType(form, type) : !(form.$ref ?? form.allOf ?? form.anyOf ?? form.oneOf)
 }
@@ -112,7 +118,7 @@ class Repairs {
   }
 
   private suitsSomeForm({ parent, key, pointer }: Place): boolean {
-    return this.schemasAt(parsePointer(pointer)).some((form) => mayTake(form, typeOf(parent[key])))
+    return this.schemasAt(parsePointer(pointer)).some((form) => mayTake(form, typeOfValue(parent[key])))
   }
 
   /** Only a declared, optional field: in a list or a free map, a null may mean something. */

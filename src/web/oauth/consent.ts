@@ -2,7 +2,7 @@ import type { Person } from '../../store/sign-ins.js'
 import { providerPath } from '../paths.js'
 import { Fields } from '../settings/fields.js'
 import { askToSignIn } from '../sign-in/page.js'
-import { isAccepted, type Submission, signOutHere, type Viewer, viewerOf } from '../sign-in/session.js'
+import { isAccepted, isPerson, type Submission, signOutHere, type Viewer, viewerOf } from '../sign-in/session.js'
 import { forgetReturn, returnHereLater } from '../sign-in/waiting.js'
 import type { Visit } from '../visit.js'
 import { type Allowed, fateOf, findAnswer, keepAllow, keepDenial } from './answers.js'
@@ -12,9 +12,6 @@ import { type Choices, consentPage } from './consent-page.js'
 import { findDraft, keepDraft } from './drafts.js'
 import { connectApp, noteDenial, type Standing, standingOf } from './grants.js'
 import { changesSince, limitToSet } from './since-shown.js'
-
-const isBy = (answer: Allowed, { account, user }: Viewer): boolean =>
-  answer.accountId === account.id && answer.user === user
 
 const personIn = ({ account, user }: Viewer): Person => ({ accountId: account.id, user })
 
@@ -34,7 +31,7 @@ async function showRequest(visit: Visit, request: AppRequest, viewer?: Viewer, c
     returnHereLater(visit)
     return askToSignIn(visit, signInFirstPage(runtime, request), visit.id)
   }
-  if (answer && !isBy(answer, viewer)) throw noLongerOpen()
+  if (answer && !isPerson(viewer, answer)) throw noLongerOpen()
   if (answer && !choices) return visit.show(unfinishedPage(viewer, request))
   const standing = await standingWith(visit, personIn(viewer), request)
   const draft = await findDraft(runtime.database, request.interaction)
@@ -52,7 +49,7 @@ async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submis
   const earlier = await findAnswer(database, visit.id)
   if (earlier?.decision === 'deny') return showRequest(visit, request, viewer)
   // An app that has its tokens has stopped listening for a code.
-  if (earlier && !(isBy(earlier, viewer) && (await fateOf(database, earlier)) === 'waiting')) {
+  if (earlier && !(isPerson(viewer, earlier) && (await fateOf(database, earlier)) === 'waiting')) {
     return showRequest(visit, request, viewer)
   }
   const returnToApp = async (answer: Allowed): Promise<Response> =>

@@ -8,7 +8,7 @@ import { perRuntime } from '../per-runtime.js'
 import type { Visit } from '../visit.js'
 import { type Attempt, beginAttempt, findAttempt, keepAttempt } from './attempts.js'
 import { signInPage } from './page.js'
-import { startSession, viewerOf } from './session.js'
+import { isPerson, startSession, viewerOf } from './session.js'
 import { asRequestId, pathAfterSignIn, takeWaiting } from './waiting.js'
 
 const TIMEOUT_SECONDS = 10
@@ -98,7 +98,7 @@ export async function returnFromProvider(visit: Visit): Promise<Response> {
   const person = await personOf(runtime, claims)
   if (!person) return refuse(403, `You have no account with ${runtime.definition.name}. Ask whoever runs it for one.`)
   // A new session would make the forms stale that another tab's sign-in has led to.
-  if (viewer?.account.id !== person.accountId || viewer.user !== person.user) await startSession(visit, person)
+  if (!viewer || !isPerson(viewer, person)) await startSession(visit, person)
   takeWaiting(visit)
   return visit.redirect(pathAfterSignIn(request))
 }

@@ -24,6 +24,9 @@ export async function viewerOf(visit: Visit): Promise<Viewer | undefined> {
   return { account, user: person.user, formToken: hashToken(`form ${token}`) }
 }
 
+export const isPerson = ({ account, user }: Viewer, person: Person): boolean =>
+  person.accountId === account.id && person.user === user
+
 async function endSession(visit: Visit): Promise<void> {
   const token = visit.cookie('session')
   if (token) await takeSignIn(visit.runtime.database, 'session', token)
