@@ -1,22 +1,17 @@
-import { execFileSync, execSync, spawnSync } from 'node:child_process'
-import { existsSync, readFileSync } from 'node:fs'
+import { execFileSync, spawnSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { ROOT } from '../lib/cli.js'
+import { installPinned } from '../lib/pinned.js'
 
 const TOOL = join(ROOT, 'scripts/official-suite/tool')
 const SUITE = '@modelcontextprotocol/conformance'
 const NODE_VERSION = '22.22.3'
 
-const manifestIn = (folder: string): { version: string; dependencies: Record<string, string> } =>
-  JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))
-
 /** Returns the path of the suite's program. */
 export function installSuite(): string {
-  const folder = join(TOOL, 'node_modules', SUITE)
-  if (!existsSync(folder) || manifestIn(folder).version !== manifestIn(TOOL).dependencies[SUITE]) {
-    execSync('npm ci --ignore-scripts --prefer-offline --loglevel=error', { cwd: TOOL, stdio: 'inherit' })
-  }
-  return join(folder, 'dist/index.js')
+  installPinned(TOOL)
+  return join(TOOL, 'node_modules', SUITE, 'dist/index.js')
 }
 
 /** The suite does not load on Node 20. The server stays on the Node that runs this script. */

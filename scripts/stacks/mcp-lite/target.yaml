@@ -1,0 +1,4 @@
+url: ${STACK_URL}
+contract: ./contract.yaml
+auth: none
+allow: { writes: true }

@@ -1,0 +1,3 @@
+url: ${STACK_URL}
+contract: ./contract.yaml
+auth: none
