@@ -4,8 +4,7 @@ import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { describe, test } from 'vitest'
-import { parse } from 'yaml'
-import { inFolder, kit, listen, runKit } from './test-support/harness.js'
+import { inFolder, listen, runKit } from './test-support/harness.js'
 import { KEYS, limit, notesContract, notesTarget, SEEDED_NOTE } from './test-support/notes-contract.js'
 import { runOnNotes } from './test-support/notes-run.js'
 import { startNotesServer } from './test-support/notes-server.js'
@@ -33,6 +32,20 @@ describe.concurrent('the exit code', () => {
     const { exitCode, err } = await runOnNotes({ contract, args: only('door.health') })
     expect(exitCode).toBe(2)
     expect(err).toMatch(/:\d+.* limits.lists.tools names list_note, which is neither/)
+  })
+
+  test('is 2 for a mistyped tool in allow.writes, with its line', async ({ expect }) => {
+    const { exitCode, err } = await runOnNotes({ target: { allow: { writes: ['create_notes'] } } })
+    expect(exitCode).toBe(2)
+    expect(err).toMatch(/target.yaml:\d+:\d+: allow.writes names create_notes, which is not among.*create_note,/)
+  })
+
+  test.for([
+    ['has no credit left', (keys) => keys.noCredits],
+    ['is left out', () => undefined],
+  ])('is 3 under --strict where the lowCredits key %s', async ([, lowCredits], { expect }) => {
+    const target = ({ keys }) => ({ keys: { ...keys, noCredits: undefined, lowCredits: lowCredits(keys) } })
+    expect((await runOnNotes({ target, args: only('credits.overspend', '--strict') })).exitCode).toBe(3)
   })
 
   test('is 3 under --strict where a source does not give its id', async ({ expect }) => {
@@ -105,6 +118,35 @@ describe.concurrent('the kit', () => {
       return namesCalled(server).has('create_note')
     }
     expect([await called(true), await called(['create_note'])]).toEqual([false, true])
+  })
+
+  test('sends a tool with fuzz: false nothing but its example', async ({ expect }) => {
+    const { tools } = notesContract()
+    for (const name of ['create_note', 'list_notes']) tools[name].fuzz = false
+    const { server, troubles } = await runOnNotes({ contract: { tools }, target: { hooks: {} } })
+    const inputsOf = (name) =>
+      server.state.requests.flatMap(({ params }) => (params?.name === name ? [params.arguments] : []))
+    expect(troubles).toEqual([])
+    for (const name of ['create_note', 'list_notes']) {
+      expect(new Set(inputsOf(name).map((input) => JSON.stringify(input)))).toEqual(
+        new Set([JSON.stringify(tools[name].example)]),
+      )
+    }
+  })
+
+  test('writes little where others can see it, and says each time that it is a test', async ({ expect }) => {
+    const resources = { ...notesContract().resources }
+    resources.note = { ...resources.note, visibility: 'members', remove: undefined }
+    const { server, troubles } = await runOnNotes({
+      contract: { resources },
+      target: { hooks: {} },
+      args: only('tools.,scopes.,isolation.'),
+    })
+    const texts = [...server.service.notes].flatMap(([id, { text }]) => (id === SEEDED_NOTE ? [] : [text]))
+    expect(troubles).toEqual([])
+    expect(texts.filter((text) => !/^(Automated conformance test|Test: )/.test(text))).toEqual([])
+    expect(texts.length).toBeGreaterThan(0)
+    expect(texts.length).toBeLessThanOrEqual(6)
   })
 
   test('raises no alarm on a quota that an earlier run used up', async ({ expect }) => {
@@ -212,22 +254,7 @@ describe.concurrent('reports', () => {
     expect(stdout).toMatch(/^HTTP\/1.1 413/)
     expect(troubles[0].curl.length).toBeLessThan(700)
     expect(out).toMatch(
-      /Rule +A body.*\n +Expected a result for a body of 8192 bytes\n +Received 413.*\n +Replay.*\n +Seed +7/,
+      /Rule +A body.*\n +Expected a result for a body of 8192 bytes\n +Received 413.*\n +Repeat .* --seed 7\n +Replay.*\n +Where +\$KEY_PRIMARY is the key primary/,
     )
   })
-})
-
-test('init drafts files that run as they are, and overwrites nothing', async ({ expect }) => {
-  const server = await startNotesServer(notesContract(), { fault: 'hostile-description' })
-  const env = { MCP_KEY: KEY }
-  await inFolder({}, async (path) => {
-    const init = () => kit(['init', server.urls[0], '--dir', path('.')], { env })
-    expect((await init()).exitCode).toBe(0)
-    const contract = parse(readFileSync(path('contract.yaml'), 'utf8'))
-    expect(Object.keys(contract.tools)).toEqual(Object.keys(notesContract().tools))
-    expect(contract).toMatchObject({ name: 'notes-mcp', protocols: notesContract().protocols })
-    expect(await kit(['run', path('target.yaml')], { env })).toMatchObject({ exitCode: 0 })
-    expect(await init()).toMatchObject({ exitCode: 2, err: expect.stringContaining('exists') })
-  })
-  await server.close()
 })

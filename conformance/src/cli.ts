@@ -1,16 +1,14 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander'
 import { runChecks } from './checks/index.js'
 import { loadChecks } from './checks/load.js'
-import { init } from './commands/init.js'
+import { type InitOptions, init } from './commands/init.js'
 import type { Io } from './commands/io.js'
-import { type ProveOptions, prove } from './commands/prove.js'
+import { COULD_NOT_RUN, type Proof, type ProveOptions, prove } from './commands/prove.js'
 import { millisecondsOf } from './config/units.js'
 import { kitInfo } from './package-info.js'
 import { allChecks, checksPage } from './reports/check-list.js'
 import { printable } from './reports/evidence.js'
 import { Secrets } from './secrets.js'
-
-const COULD_NOT_RUN = 2
 
 function prefixes(text: string, earlier: string[] = []): string[] {
   const given = text
@@ -37,9 +35,16 @@ function duration(unit: string): (text: string) => number {
   }
 }
 
-function withReportOptions(command: Command): Command {
+function withTargetOptions(command: Command): Command {
   return command
-    .argument('<target>', 'the target file')
+    .option('--key-header <name>', 'send keys in this header, and not as bearer tokens')
+    .option('--allow-writes', 'call tools that write')
+}
+
+function withReportOptions(command: Command): Command {
+  return withTargetOptions(command)
+    .argument('<target>', 'a target file, or a URL with any keys in MCP_KEY and MCP_OTHER_KEY')
+    .option('--contract <file>', "in place of the target's or the published one")
     .option('--json <file>', 'write a JSON report')
     .option('--junit <file>', 'write a JUnit report')
     .option('--html <file>', 'write an HTML report')
@@ -67,28 +72,34 @@ export async function cli(argv: string[], rawIo: Io): Promise<number> {
     .configureOutput({ writeOut: (text) => io.out(text.trimEnd()), writeErr: (text) => io.err(text.trimEnd()) })
     .exitOverride()
 
-  withReportOptions(program.command('run').description('run the checks against a target'))
+  withReportOptions(program.command('run').description('run the checks against a server'))
     .option('--only <prefixes>', 'only the checks whose id starts so', prefixes)
     .option('--seed <number>', 'repeat the generated inputs of an earlier run', wholeNumber(-(2 ** 53), 2 ** 53))
-    .action(async (file: string, options: ProveOptions) => {
-      exitCode = await prove(file, runChecks, options, io, secrets)
+    .action(async (given: string, options: ProveOptions) => {
+      const repeating: Proof['repeating'] = (ids, seed) => ['run', '--only', ids.join(','), '--seed', String(seed)]
+      exitCode = await prove({ given, checks: runChecks, options, repeating, isQuick: true }, io, secrets)
     })
   withReportOptions(program.command('load').description('send more than the limits allow, and judge the answers'))
     .option('--duration <time>', 'how long (default: 10s)', duration('s'))
     .option('--connections <number>', 'how many at once', wholeNumber(1, 1000), 16)
     .option('--max-p99 <time>', 'fail when the 99th percentile is slower', duration('ms'))
     .action(
-      async (file: string, options: ProveOptions & { duration?: number; connections: number; maxP99?: number }) => {
+      async (given: string, options: ProveOptions & { duration?: number; connections: number; maxP99?: number }) => {
         const { duration: durationMs = 10_000, connections, maxP99: maxP99Ms } = options
-        exitCode = await prove(file, loadChecks({ durationMs, connections, maxP99Ms }), options, io, secrets)
+        const own = ['--duration', `${durationMs}ms`, '--connections', String(connections)]
+        const repeating: Proof['repeating'] = () => [
+          'load',
+          ...own,
+          ...(maxP99Ms ? ['--max-p99', `${maxP99Ms}ms`] : []),
+        ]
+        const checks = loadChecks({ durationMs, connections, maxP99Ms })
+        exitCode = await prove({ given, checks, options, repeating }, io, secrets)
       },
     )
-  program
-    .command('init')
-    .description('draft a contract and a target from a server, with the key in MCP_KEY')
-    .argument('<url>', 'the MCP endpoint')
+  withTargetOptions(program.command('init').description('draft a contract and a target from a server'))
+    .argument('<url>', 'the MCP endpoint, with any keys in MCP_KEY and MCP_OTHER_KEY')
     .option('--dir <folder>', 'where to write them', '.')
-    .action((url: string, { dir }: { dir: string }) => init(url, dir, io, secrets))
+    .action((url: string, options: InitOptions) => init(url, options, io, secrets))
   program
     .command('list')
     .description('print every check')

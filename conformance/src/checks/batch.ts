@@ -1,5 +1,5 @@
 import { batchKey, batchRevision, NoBatches } from '../run/batching.js'
-import { defineCheck } from '../run/check.js'
+import { defineCheck, withTraits } from '../run/check.js'
 import { declared, demand, demandStatus, Skip, Warning } from '../run/verdict.js'
 import { answerIn, idleNotification, isResponse, type Message, request, succeeded } from '../wire/messages.js'
 
@@ -7,7 +7,7 @@ function pings(count: number): Message[] {
   return Array.from({ length: count }, () => request('ping'))
 }
 
-export const batchChecks = [
+export const batchChecks = withTraits({ isOneRequest: true }, [
   defineCheck(
     {
       id: 'batch.answers',
@@ -18,7 +18,7 @@ export const batchChecks = [
       const revision = await batchRevision(run).catch((error) => {
         throw error instanceof NoBatches ? new Warning('batches, which 2025-03-26 requires', error.reply) : error
       })
-      await run.client.session({ key: batchKey(run), revision })
+      if (run.contract.limits.length > 0) await run.client.sessions.shared({ key: batchKey(run), revision })
       const mixed = [request('ping'), idleNotification(), request('no/such-method'), request('ping', {}, 'last')]
       const body = mixed.slice(0, run.contract.http.maxBatch)
       const reply = await run.send({ revision, body })
@@ -54,4 +54,4 @@ export const batchChecks = [
       }
     },
   ),
-]
+])

@@ -143,6 +143,6 @@ export const overspendCheck = defineCheck(
       if (served === 0 || served === count) throw new Skip(`No race for the last credits: ${outcome}.`, 'circumstance')
       return `With ${counted(balance, 'credit')}, ${served} of ${count} calls were served.`
     }
-    throw new Skip('Needs keys.lowCredits, with credit for a few calls, and allow.spend to cover it.', 'circumstance')
+    throw new Skip('Needs keys.lowCredits, with credit for a few calls, and allow.spend to cover it.', 'key')
   },
 )

@@ -7,7 +7,7 @@ import type { Run } from '../run/run.js'
 import { demand, orSkip, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
-import { isWholeExample, type PaidTool, paidTools, repeatableCall } from './paid-tools.js'
+import { isWholeExample, keyOfKind, type PaidTool, paidTools, repeatableCall } from './paid-tools.js'
 import { toolsUnderContract } from './tools.js'
 
 const needs = 'credits.balance; allow.spend'
@@ -26,11 +26,7 @@ function keyRefusalCheck(id: string, role: Role, code: string, condition: string
   const rule = `A paid call is refused, with nothing spent, ${condition}.`
   return defineCheck({ id, rule, needs: `${needs}; keys.${role}` }, async (run) => {
     const [dearest] = paidTools(run)
-    // Every service with credits can run out of them, but not every one has trials or daily limits.
-    if (!run.target.keys[role][0] && role !== 'noCredits' && !run.contract.sentences[code]) {
-      throw new Skip(`Needs keys.${role} in the target, if the service has such keys.`, 'contract')
-    }
-    const caller = run.callerFor(run.keyFor(role))
+    const caller = run.callerFor(keyOfKind(run, role, code))
     const { tool, input } = await repeatableCall(run, caller)
     const balance = await orSkip(() => caller.balance())
     const [reply, charged] =
@@ -47,11 +43,11 @@ function keyRefusalCheck(id: string, role: Role, code: string, condition: string
 async function checkCharge(run: Run, tool: PaidTool): Promise<string> {
   const { owner, permissions } = run
   const charge = async (maxCredits: number): Promise<[Reply, number]> => {
-    const input = { ...(await owner.resources.freshInputFor(tool)), maxCredits }
+    const input = { ...(await owner.resources.freshInputFor(tool)), ...(tool.takesCap && { maxCredits }) }
     const [reply, charged] = await meteredCall(owner, tool, input)
-    if (succeeded(reply)) permissions.adjust(charged - maxCredits)
+    if (succeeded(reply)) permissions.adjust(charged - (tool.takesCap ? maxCredits : tool.cost))
     else demandFreeRefusal(reply, charged, 'or a result')
-    const expected = `a charge of at most the quote of ${tool.cost}, with maxCredits ${maxCredits}`
+    const expected = `a charge of at most the quote of ${tool.cost}${tool.takesCap ? `, with maxCredits ${maxCredits}` : ''}`
     demand(charged >= 0 && charged <= tool.cost, expected, reply, `a charge of ${charged}`)
     return [reply, charged]
   }
@@ -61,7 +57,7 @@ async function checkCharge(run: Run, tool: PaidTool): Promise<string> {
   if (!succeeded(exact)) owner.resources.renew(tool)
   const [generous, generousCharge] = await charge(tool.cost + 1)
   if (!succeeded(exact) && !succeeded(generous)) throw new Skip('The example was refused.', 'circumstance', exact)
-  if (!succeeded(exact)) {
+  if (!succeeded(exact) && tool.takesCap) {
     owner.resources.renew(tool)
     const [again] = await charge(tool.cost)
     demand(succeeded(again), `a result when maxCredits is exactly the quote of ${tool.cost}`, again)
@@ -81,6 +77,7 @@ export const creditChecks = [
     { id: 'credits.max-credits', rule: 'A call whose maxCredits is one below its quote is refused for free.', needs },
     paidTools,
     async (run, tool) => {
+      if (!tool.takesCap) throw new Skip('The tool does not offer maxCredits.', 'contract')
       const input = await run.owner.resources.freshInputFor(tool)
       await run.owner.assertCanPay(tool.cost)
       const maxCredits = Math.max(0, tool.cost - 1)
@@ -100,6 +97,7 @@ export const creditChecks = [
     { id: 'credits.invalid-call', rule: 'A paid call that is refused for its input costs nothing.', needs },
     paidTools,
     async (run, tool) => {
+      if (!tool.fuzz) throw new Skip('The contract says fuzz: false.', 'contract')
       const base = await run.owner.resources.inputFor(tool)
       const [field] = Object.keys(base).filter((name) => name !== 'maxCredits')
       const input = { ...base, [field ?? 'idempotencyKey']: { wrong: 'type' } }

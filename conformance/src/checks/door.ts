@@ -1,8 +1,8 @@
-import { defineCheck, defineChecks } from '../run/check.js'
+import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { advise, declared, demand, demandStatus, Failure, Skip } from '../run/verdict.js'
-import { NoReply, type Reply } from '../wire/http.js'
-import { idleRequest, inRevision, isRefusal, succeeded, withMeta } from '../wire/messages.js'
+import { isStream, NoReply, type Reply } from '../wire/http.js'
+import { idleRequest, inRevision, isInternalError, isRefusal, MODERN, succeeded, withMeta } from '../wire/messages.js'
 
 const MALFORMED: Record<string, string> = {
   'broken-json': '{"jsonrpc":"2.0","id":1,"method":',
@@ -10,6 +10,7 @@ const MALFORMED: Record<string, string> = {
   'null-body': 'null',
 }
 const LARGEST_BODY = 64 * 1024 * 1024
+const QUIET_STREAM = 1500
 const FILLER = 'dev.lintel/filler'
 
 /** A valid request of exactly this many bytes. Its filler takes two bytes a character, as bytes are what count. */
@@ -28,13 +29,13 @@ function sendNested(run: Run, depth: number): Promise<Reply> {
   return run.send({ body: withMeta(idleRequest(run.client.revision), { [FILLER]: filler }) })
 }
 
-export const doorChecks = [
+export const doorChecks = withTraits({ isOneRequest: true }, [
   defineChecks(
     { id: 'door.malformed', rule: 'A body that is not a JSON-RPC message gets 400.' },
     () => Object.keys(MALFORMED),
     async (run, flaw) => {
       const reply = await run.send({ text: MALFORMED[flaw] })
-      demand(isRefusal(reply), '400', reply)
+      demand(isRefusal(reply) || isInternalError(reply), '400', reply)
       advise(reply.status !== 200, '400, as clients do not look for an error without an id under 200', reply)
     },
   ),
@@ -42,15 +43,17 @@ export const doorChecks = [
   defineCheck(
     {
       id: 'door.origin',
-      rule: 'A foreign Origin gets 403, even with a valid key.',
-      needs: 'http.rejectsForeignOrigin',
+      rule: 'A foreign Origin gets 403, even with a valid key. A warning, unless http.rejectsForeignOrigin is declared.',
     },
     async (run) => {
-      declared(run.contract.http.rejectsForeignOrigin, 'http.rejectsForeignOrigin')
+      const { rejectsForeignOrigin } = run.contract.http
+      if (rejectsForeignOrigin === false) throw new Skip('The contract lets any origin in.', 'contract')
       const { protocol, hostname } = new URL(run.target.url)
       const lookalike = `${protocol}//${hostname.replace(/[[\]:]/g, '')}.foreign.invalid`
       for (const origin of ['https://foreign.invalid', lookalike, 'null']) {
-        demandStatus(await run.send({ headers: { origin } }), 403, `for Origin: ${origin}`)
+        const reply = await run.send({ headers: { origin } })
+        if (rejectsForeignOrigin) demandStatus(reply, 403, `for Origin: ${origin}`)
+        advise(reply.status >= 400, `403 for Origin: ${origin}, unless any web page is meant to call the server`, reply)
       }
     },
   ),
@@ -62,10 +65,21 @@ export const doorChecks = [
       declared(run.contract.http.postOnly, 'http.postOnly')
       const { key } = run.target
       // A DELETE that works must not end the session that other checks use.
-      const session = (await run.client.spareSession(key)) ?? {}
+      const session = (await run.client.sessions.spare(key)) ?? {}
       demandStatus(await run.send({ method, session }), 405, `for ${method}`)
     },
   ),
+
+  defineCheck({ id: 'door.get', rule: 'A GET opens an event stream, or gets 405. A warning.' }, async (run) => {
+    if (run.client.revision === MODERN) throw new Skip(`${MODERN} has no GET.`, 'contract')
+    const headers = { accept: 'text/event-stream' }
+    const reply = await run.send({ method: 'GET', headers, timeoutMs: QUIET_STREAM }).catch((error) => {
+      // A stream's headers may wait for its first event.
+      throw error.code === 'TIMEOUT' ? new Skip('The answer to a GET did not begin in time.', 'circumstance') : error
+    })
+    const isFit = reply.status === 405 || (reply.status === 200 && isStream(reply.headers))
+    advise(isFit, 'an event stream or 405, as clients report any other answer as an error', reply)
+  }),
 
   defineCheck(
     {
@@ -135,4 +149,4 @@ export const doorChecks = [
         demandStatus(await run.client.get(new URL(path, url).href), 200, `from ${path}`)
     },
   ),
-]
+])

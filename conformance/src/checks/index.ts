@@ -1,10 +1,12 @@
-import type { Check } from '../run/check.js'
+import { type Check, withTraits } from '../run/check.js'
 import { authChecks } from './auth.js'
 import { batchChecks } from './batch.js'
 import { overspendCheck, raceChecks } from './credit-races.js'
 import { creditChecks } from './credits.js'
+import { dailyTotalCheck } from './daily-total.js'
 import { doorChecks } from './door.js'
 import { outageCheck, revocationCheck } from './hooked.js'
+import { crossingChecks } from './isolation/crossings.js'
 import { foreignIdChecks } from './isolation/foreign-id.js'
 import { leftoversCheck } from './isolation/leftovers.js'
 import { markerChecks } from './isolation/markers.js'
@@ -15,42 +17,53 @@ import { undeclaredIdCheck } from './isolation/undeclared-ids.js'
 import { batchCountingCheck } from './limits/batch-counting.js'
 import { callsInBatchCheck } from './limits/calls-in-batch.js'
 import { limitChecks } from './limits/checks.js'
+import { refillCheck } from './limits/refill.js'
 import { unlimitedCheck } from './limits/unlimited.js'
 import { oauthCheck } from './oauth.js'
 import { propertyChecks } from './properties.js'
 import { connectCheck, protocolChecks } from './protocol.js'
+import { plainRefusalsCheck } from './refusals.js'
 import { scopeChecks } from './scopes.js'
 import { sdkClientCheck } from './sdk-client.js'
-import { plainRefusalsCheck, toolChecks } from './tools.js'
+import { sessionsCheck } from './sessions.js'
+import { toolChecks } from './tools.js'
+
+const GUESSED_PRIVACY =
+  'The kit has only guessed that this is private to its account. With a contract that says so, it is a failure.'
+
+function ofResources(...checks: Check[]): Check[] {
+  return withTraits({ doubt: ({ contract }) => (contract.origin ? undefined : GUESSED_PRIVACY) }, checks)
+}
 
 /** In the order of running: what needs scarce calls or credits most goes first, and what drains a budget last. */
 export const runChecks: Check[] = [
   connectCheck,
-  ...doorChecks,
-  ...protocolChecks,
   ...authChecks,
   oauthCheck,
+  ...doorChecks,
+  ...protocolChecks,
+  sessionsCheck,
   ...batchChecks,
   ...toolChecks,
   // Straight after the examples, while the other account has done nothing but look.
-  settingsCheck,
-  ...foreignIdChecks,
+  ...ofResources(settingsCheck, ...foreignIdChecks),
   accountReplayCheck,
-  ...markerChecks,
+  ...ofResources(...markerChecks),
+  ...crossingChecks,
   ...scopeChecks,
   ...creditChecks,
   ...raceChecks,
   userReplayCheck,
-  undeclaredIdCheck,
-  namesCheck,
-  leftoversCheck,
+  ...ofResources(undeclaredIdCheck, namesCheck, leftoversCheck),
   sdkClientCheck,
   ...propertyChecks,
+  dailyTotalCheck,
   overspendCheck,
   revocationCheck,
   outageCheck,
   callsInBatchCheck,
   unlimitedCheck,
+  refillCheck,
   ...limitChecks,
   batchCountingCheck,
   plainRefusalsCheck,

@@ -21,7 +21,7 @@ export function likenessOf(value: unknown, masked: (string | number)[] = []): Li
 }
 
 /** All that a caller can learn from a reply, but for the request's own id. */
-function likenessOfReply(reply: Reply, masked: (string | number)[]): Likeness {
+export function likenessOfReply(reply: Reply, masked: (string | number)[] = []): Likeness {
   const answer = answerIn(reply)
   const body = answer ? { ...answer, id: null } : (parseJson(reply.text) ?? reply.text)
   return likenessOf({ status: reply.status, challenge: reply.headers['www-authenticate'], body }, masked)

@@ -56,7 +56,7 @@ async function measure(run: Run, { durationMs, connections }: LoadOptions): Prom
   const requestsTo = async (url: string): Promise<object[]> => {
     const requests = []
     for (const key of keys) {
-      const session = await client.session({ key, url })
+      const session = await client.sessions.shared({ key, url })
       const budgets = client.pacer.chargesOf({ key, messages: 1, tools }).map(([budget]) => budget)
       for (const budget of budgets) found.admitted.set(budget, 0)
       const next = (): HttpRequest =>

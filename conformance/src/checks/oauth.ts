@@ -1,17 +1,21 @@
-import { urlMistake } from '../config/target.js'
+import { urlMistake } from '../config/target-mistakes.js'
 import { isObject, type JsonObject, listOf, parseJson } from '../json.js'
 import { defineCheck } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { advise, declared, demand, Failure } from '../run/verdict.js'
-import type { Reply } from '../wire/http.js'
-import { knock } from './auth.js'
+import { advise, declared, demand, Failure, Warning } from '../run/verdict.js'
+import { NoReply, type Reply } from '../wire/http.js'
+import { keylessReply } from './auth.js'
 
 const withoutSlash = (text: string): string => text.replace(/\/$/, '')
 
 async function firstDocument(run: Run, urls: string[], what: string): Promise<[JsonObject, Reply]> {
   let reply: Reply | undefined
   for (const url of new Set(urls)) {
-    reply = await run.client.get(url)
+    reply = await run.client.get(url).catch((error) => {
+      // The machine that runs the kit may have no way to another host.
+      const isElsewhere = error instanceof NoReply && new URL(url).origin !== new URL(run.target.url).origin
+      throw isElsewhere ? new Warning(`${what} from ${url}, if the kit can reach it`, undefined, error.message) : error
+    })
     const document = parseJson(reply.text)
     if (reply.status === 200 && isObject(document)) return [document, reply]
   }
@@ -37,12 +41,13 @@ export const oauthCheck = defineCheck(
   {
     id: 'auth.oauth-metadata',
     rule: 'A 401 leads to metadata for this resource, and on to an authorization server with PKCE.',
-    needs: 'http.oauth',
+    needs: 'http.oauth, or a challenge with resource_metadata where there is no contract',
   },
   async (run) => {
+    run.assertTakesKeys()
     declared(run.contract.http.oauth, 'http.oauth')
     const { url, urls } = run.target
-    const challenge = await knock(run, undefined)
+    const challenge = await keylessReply(run)
     const named = /resource_metadata="?([^",\s]+)/.exec(challenge.headers['www-authenticate'] ?? '')?.[1]
     demand(named === undefined || isUrl(named), 'an absolute URL in resource_metadata', challenge)
     const needsChallenge = (await run.revisions()).includes('2025-06-18')

@@ -1,3 +1,4 @@
+import type { Key, Role } from '../config/target.js'
 import { type JsonObject, placesOf } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { requiredIds } from '../run/resources.js'
@@ -12,6 +13,13 @@ export function paidTools(run: Run): PaidTool[] {
   const tools = run.tools.filter((tool): tool is PaidTool => Boolean(tool.cost))
   declared(tools.length > 0, 'a paid tool with an exampleCost')
   return tools.sort((a, b) => b.cost - a.cost)
+}
+
+/** Every service with credits can run out of them, but not every one has trials or daily limits. Its sentences tell. */
+export function keyOfKind(run: Run, role: Role, code: string): Key {
+  paidTools(run)
+  if (run.target.keys[role][0] || role === 'noCredits' || run.contract.sentences[code]) return run.keyFor(role)
+  throw new Skip(`Needs keys.${role} in the target, if the service has such keys.`, 'contract')
 }
 
 /** A paid tool that the key's own account can call again and again. It needs as little as possible made first. */

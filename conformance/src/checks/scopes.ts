@@ -3,17 +3,24 @@ import type { Key } from '../config/target.js'
 import { withMarker } from '../generate/variations.js'
 import { batchRevision } from '../run/batching.js'
 import type { CallOptions } from '../run/caller.js'
-import type { Tool } from '../run/catalog.js'
+import { listTools, type Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { advise, declared, demand, orSkip, Skip } from '../run/verdict.js'
 import { isPersonal, isPrivate } from '../run/visibility.js'
 import type { Reply } from '../wire/http.js'
-import { isRefusal, isToolError, request, succeeded, wordsOf } from '../wire/messages.js'
+import { answerIn, isRefusal, isToolError, request, succeeded, wordsOf } from '../wire/messages.js'
+import { demandFamilyUnchanged } from './children.js'
+import { assertHasSessions } from './sessions.js'
 import { demandUnchanged, STRAY_MARKER } from './snapshot.js'
 
 const SCOPE_WORDS = /scope|permi|allow|read.only|forbid|authori[sz]|privilege/i
 const CALL_ID = 'scoped-call'
+
+interface Way extends CallOptions {
+  /** Sends the id of a session that a key with every scope has opened. */
+  borrows?: boolean
+}
 
 function lacksScope(run: Run, held: string[], tool: Tool): boolean {
   const scopes = withImplied(run.contract, held)
@@ -33,34 +40,44 @@ function guardedTools(run: Run): Tool[] {
 }
 
 /** Calls the tool with each key that lacks its scope. It demands a refusal that did nothing, and gives the replies. */
-async function callWithoutScope(run: Run, tool: Tool, options: CallOptions = {}): Promise<Reply[]> {
+async function callWithoutScope(run: Run, tool: Tool, { borrows, ...options }: Way = {}): Promise<Reply[]> {
   const keys = keysLacking(run, tool)
+  if (run.target.keys.scoped.length === 0) run.keyFor('scoped')
   if (keys.length === 0) throw new Skip(`Needs a key in keys.scoped without ${tool.declared?.scopes}.`, 'key')
   const replies: Reply[] = []
   for (const key of keys) {
     const holder = run.holderOf(key)
     const input = withMarker(tool, await holder.resources.inputFor(tool, { lean: true }), STRAY_MARKER)
     const call = async (): Promise<Reply> => {
-      const reply = await holder.call(tool, input, { ...options, key, id: CALL_ID })
-      demand(isRefusal(reply, CALL_ID), `a refusal for ${key.label}, which lacks the scope`, reply)
+      const session = borrows ? await run.client.sessions.open({ key: holder.key }) : undefined
+      const reply = await holder.call(tool, input, { ...options, key, session, id: CALL_ID })
+      const place = borrows ? `, in a session of ${holder.key.label}` : ''
+      demand(isRefusal(reply, CALL_ID), `a refusal for ${key.label}, which lacks the scope${place}`, reply)
       return reply
     }
     const [resource] = tool.kind === 'acting' && !options.after ? Object.values(tool.ids) : []
     const watched = resource && isPrivate(run.contract, resource)
     const id = watched ? await orSkip(() => holder.resources.idFor(tool, resource)) : undefined
     const isKnown = resource && id !== undefined && !(id instanceof Skip)
-    replies.push(await (isKnown ? demandUnchanged(run, holder, resource, id, call) : call()))
+    const guard = tool.destructive && !borrows ? demandFamilyUnchanged : demandUnchanged
+    replies.push(await (isKnown ? guard(run, holder, resource, id, call) : call()))
   }
   return replies
 }
 
+async function isHidden({ client }: Run, tool: Tool, reply: Reply): Promise<boolean> {
+  const listing = await listTools(client, { key: client.sendOf(reply)?.key }).catch(() => undefined)
+  return listing !== undefined && !listing.some(({ name }) => name === tool.name)
+}
+
 /** A key of another account or user may be told "not found" first, which proves nothing about its scopes. */
-function assertAboutScope(run: Run, tool: Tool, reply: Reply): void {
+async function assertAboutScope(run: Run, tool: Tool, reply: Reply): Promise<void> {
   const resources = Object.values(tool.ids)
   const hasPrivateIds = resources.some((name) => isPrivate(run.contract, name))
   const words = wordsOf(reply, CALL_ID)
   if (!hasPrivateIds || !isToolError(reply, CALL_ID) || SCOPE_WORDS.test(words)) return
   if (run.contract.missingScope !== 'http' && !/not (be )?found|no such|unknown|exist/i.test(words)) return
+  if (await isHidden(run, tool, reply)) return
   const hasPersonalIds = resources.some((name) => isPersonal(run.contract, name))
   const whose = hasPersonalIds ? "that names a primary key's user" : 'of the primary account'
   throw new Skip(`The refusal may be about the id. Use a scoped key ${whose}.`, 'circumstance', reply)
@@ -77,9 +94,15 @@ export const scopeChecks = [
     async (run, tool) => {
       const style = run.contract.missingScope
       for (const reply of await callWithoutScope(run, tool)) {
-        assertAboutScope(run, tool, reply)
+        await assertAboutScope(run, tool, reply)
         demand(style !== 'http' || reply.status === 403, '403, as the contract declares', reply)
         demand(style !== 'tool-error' || isToolError(reply), 'a tool error, as the contract declares', reply)
+        if (style !== 'rpc-error') continue
+        // The official SDK turns the error for a tool that it does not know into a tool error.
+        const isAsDeclared = isToolError(reply)
+          ? await isHidden(run, tool, reply)
+          : reply.status !== 403 && answerIn(reply)?.error
+        demand(isAsDeclared, 'a JSON-RPC error or a hidden tool, as the contract declares', reply)
       }
     },
   ),
@@ -90,7 +113,24 @@ export const scopeChecks = [
     async (run, tool) => {
       const revision = await batchRevision(run)
       const after = run.contract.http.maxBatch === 1 ? [] : [request('ping')]
-      for (const reply of await callWithoutScope(run, tool, { revision, after })) assertAboutScope(run, tool, reply)
+      for (const reply of await callWithoutScope(run, tool, { revision, after }))
+        await assertAboutScope(run, tool, reply)
+    },
+  ),
+
+  defineChecks(
+    {
+      id: 'scopes.borrowed-session',
+      rule: 'A key gains no scope by sending the session id of a key that has it.',
+      needs: 'keys.scoped; sessions',
+    },
+    async (run) => {
+      const tools = guardedTools(run)
+      await assertHasSessions(run)
+      return tools
+    },
+    async (run, tool) => {
+      for (const reply of await callWithoutScope(run, tool, { borrows: true })) await assertAboutScope(run, tool, reply)
     },
   ),
 
@@ -106,7 +146,7 @@ export const scopeChecks = [
       const tools = guardedTools(run)
       const tool = tools.find((tool) => keysLacking(run, tool)[0] && !run.permissions.objectionTo(tool)) ?? tools[0]
       for (const reply of await callWithoutScope(run, declared(tool, 'a scope that a key can lack'))) {
-        assertAboutScope(run, tool as Tool, reply)
+        await assertAboutScope(run, tool as Tool, reply)
         const challenge = reply.headers['www-authenticate'] ?? ''
         advise(challenge.includes('insufficient_scope'), 'WWW-Authenticate with insufficient_scope', reply)
       }

@@ -4,11 +4,12 @@ import { defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { Failure, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
-import { type Message, MODERN } from '../wire/messages.js'
+import { isInternalError, isRefusal, type Message, MODERN } from '../wire/messages.js'
 
 interface Trace {
   last?: Reply
   skip?: Skip
+  silence?: boolean
 }
 
 /** Carries the SDK's own requests, so that they are paced, go nowhere else and can be replayed. */
@@ -19,6 +20,7 @@ function pacedFetch(run: Run, trace: Trace): (url: string | URL, init?: RequestI
     const headers = { 'mcp-protocol-version': undefined, ...Object.fromEntries(new Headers(init.headers)) }
     const reply = await run.send({ session: {}, body: parseJson(text) as Message, text, headers }).catch((error) => {
       if (error instanceof Skip) trace.skip = error
+      trace.silence = error.code === 'TIMEOUT'
       throw error
     })
     trace.last = reply
@@ -49,8 +51,12 @@ export const sdkClientCheck = defineChecks(
     try {
       const transport = new StreamableHTTPClientTransport(new URL(run.target.url), { fetch: pacedFetch(run, trace) })
       await client.connect(transport, patience)
-      await client.listTools(undefined, patience)
-      if (tool) await client.callTool({ name: tool.name, arguments: tool.example }, patience)
+      if (run.offersTools) await client.listTools(undefined, patience)
+      // A server may refuse an example that no contract vouches for, and the client then throws.
+      await (tool && client.callTool({ name: tool.name, arguments: tool.example }, patience))?.catch((error) => {
+        const wasRefused = trace.last !== undefined && (isRefusal(trace.last) || isInternalError(trace.last))
+        if (tool?.declared?.example || !(wasRefused || trace.silence)) throw error
+      })
     } catch (error) {
       throw trace.skip ?? new Failure('the official client to succeed', trace.last, (error as Error).message)
     } finally {

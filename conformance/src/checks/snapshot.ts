@@ -25,16 +25,33 @@ export async function viewOf(caller: Caller, viewer: Tool, resource: string, id:
   return caller.call(viewer, await caller.resources.inputFor(viewer, { given }))
 }
 
+/** A way for the owner to see one resource. */
+export interface Sight {
+  tool: Tool
+  resource: string
+  id: Id
+  label?: string
+}
+
+export function sightOf(run: Run, resource: string, id: Id): Sight | undefined {
+  const tool = viewerOf(run, resource)
+  return tool && { tool, resource, id }
+}
+
 /** Does the work, and demands that the owner sees the resource as before. Without a way to see it, only works. */
-export async function demandUnchanged<T>(
+export function demandUnchanged<T>(
   run: Run,
   owner: Caller,
   resource: string,
   id: Id,
   work: () => Promise<T>,
 ): Promise<T> {
-  const tool = viewerOf(run, resource)
-  if (!tool) return work()
+  const sight = sightOf(run, resource, id)
+  return sight ? watching(run, owner, sight, work) : work()
+}
+
+export async function watching<T>(run: Run, owner: Caller, sight: Sight, work: () => Promise<T>): Promise<T> {
+  const { tool, resource, id, label = `the owner's ${resource}` } = sight
   const look = (at = id): Promise<Reply> => viewOf(owner, tool, resource, at)
   const see = (reply: Reply): ReturnType<typeof likenessOf> => likenessOf(outputOf(reply))
 
@@ -42,7 +59,7 @@ export async function demandUnchanged<T>(
   if (before instanceof Skip || !succeeded(before)) return work()
   const value = await work()
   const after = await look()
-  demand(succeeded(after), `the owner's ${resource} to be there still`, after)
+  demand(succeeded(after), `${label} to be there still`, after)
   if (!differenceOf(see(before), see(after))) return value
 
   await run.progress.wait(CLOCK_TICK, 'a second look')
@@ -58,7 +75,7 @@ export async function demandUnchanged<T>(
       if (differenceOf(fresh, settled, steady)) return value
     }
   }
-  demand(!difference, `the owner's ${resource} to be unchanged`, after, `before the call, ${difference} after it`)
+  demand(!difference, `${label} to be unchanged`, after, `before the call, ${difference} after it`)
   return value
 }
 

@@ -19,7 +19,12 @@ describe.concurrent('a server that keeps its contract', () => {
     const [contract, target] = [{ ...withDrafts(), limits }, { allow: { writes: true, spend: 400 } }]
     const { troubles, exitCode, idsOf, server } = await runOnNotes({ contract, target, args: ['--strict'] })
     expect(troubles).toEqual([])
-    expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual(['isolation.session'])
+    expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual([
+      'protocol.capabilities',
+      'protocol.sessions',
+      'scopes.borrowed-session',
+      'isolation.session',
+    ])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')
     expect(exitCode).toBe(0)
     expect([...server.service.notes.keys(), ...server.service.drafts.keys()]).toEqual([SEEDED_NOTE])
@@ -30,7 +35,7 @@ describe.concurrent('a server that keeps its contract', () => {
     const run = (...args) => runKit({ target, files: { 'todo.yaml': sdkContract }, args: ['--strict', ...args] })
     const [first, second] = [await run(), await run('--only', 'tools.,isolation.,scopes.')]
     await close()
-    expect([...first.troubles, ...second.troubles]).toEqual([])
+    expect([...first.troubles, ...second.troubles]).toMatchObject([{ id: 'door.origin', status: 'warning' }])
     expect([first.exitCode, second.exitCode]).toEqual([0, 0])
     expect(first.idsOf('passed')).toEqual(
       expect.arrayContaining(['isolation.foreign-id:drop_task/id', 'limits.not-too-loose:edits', 'batch.counting']),
@@ -64,6 +69,35 @@ describe.concurrent('a server that keeps its contract', () => {
     })
     expect(troubles).toEqual([])
     expect(idsOf('passed').filter((id) => id.startsWith('limits.not-too-loose'))).toHaveLength(fields.max ? 2 : 1)
+    expect(idsOf('passed').includes('limits.refill:budget')).toBe(fields.algorithm === 'bucket')
+  })
+
+  test('is only warned of batches where its limit counts requests', async ({ expect }) => {
+    const limits = { budget: sliding({ counts: 'requests', max: 20 }) }
+    const { troubles, idsOf } = await runOnNotes({ contract: { limits }, args: ['--only', 'limits.,batch.'] })
+    expect(troubles).toMatchObject([{ id: 'batch.counting', status: 'warning' }])
+    expect(idsOf('passed')).toEqual(expect.arrayContaining(['limits.not-too-loose:budget', 'limits.coverage:budget']))
+  })
+
+  test.for([
+    ['tells dead keys apart', 'auth.dead-keys', { auth: { uniform: false } }, 'tells-revoked-apart'],
+    ['answers a missing scope with a JSON-RPC error', 'scopes.refused', { missingScope: 'rpc-error' }],
+  ])('passes where it %s, as its contract says', async ([, check, contract, fault], { expect }) => {
+    const { report } = await runOnNotes({ contract, fault, args: ['--only', check] })
+    expect(new Set(report.checks.map(({ status }) => status))).toEqual(new Set(['passed']))
+  })
+
+  test('is sent no maxCredits that a paid tool does not offer', async ({ expect }) => {
+    const { tools } = notesContract()
+    const { input } = tools.translate
+    input.properties.maxCredits = undefined
+    Object.assign(input, { properties: JSON.parse(JSON.stringify(input.properties)), required: ['text'] })
+    const args = ['--only', 'credits.,tools.,isolation.foreign-id:translate']
+    const { troubles, idsOf, server } = await runOnNotes({ contract: { tools }, args })
+    expect(troubles).toEqual([])
+    expect(idsOf('passed')).toEqual(expect.arrayContaining(['credits.charge:translate', 'credits.overspend']))
+    expect(idsOf('skipped')).toContain('credits.max-credits:translate')
+    expect(JSON.stringify(server.state.requests)).not.toContain('maxCredits')
   })
 
   test('passes where a new resource settles by itself', async ({ expect }) => {

@@ -1,13 +1,13 @@
 import { compile, validatorFor } from '../generate/validator.js'
-import { isObject, parseJson, valueAt } from '../json.js'
+import { isObject } from '../json.js'
 import type { Tool } from '../run/catalog.js'
-import { defineCheck, defineChecks } from '../run/check.js'
+import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import { assertNotForQuota } from '../run/quotas.js'
 import type { Run } from '../run/run.js'
-import { advise, demand, Failure, Skip, Warning } from '../run/verdict.js'
+import { advise, CutShort, demand, Failure, Skip, Warning } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import * as rpc from '../wire/messages.js'
-import { internalsIn } from './internals.js'
+import { REFUSED_BY_LIMIT, soundsThrottled } from '../wire/throttling.js'
 
 /** The tools that the contract declares or, where it names none, all that the server lists. */
 export function toolsUnderContract(run: Run): Tool[] {
@@ -17,19 +17,26 @@ export function toolsUnderContract(run: Run): Tool[] {
 
 /** Whatever the input was, the answer is a deliberate refusal or a well-formed result. */
 export function demandSoundAnswer(run: Run, tool: Tool, reply: Reply): void {
-  demand(rpc.succeeded(reply) || rpc.isRefusal(reply), 'a result or a refusal', reply)
+  // The specification allows an internal error, and gives a refusal no status. A contract's tools are held to more.
+  const insist: typeof advise = tool.declared ? demand : advise
+  demand(rpc.succeeded(reply) || rpc.isRefusal(reply) || rpc.isInternalError(reply), 'a result or a refusal', reply)
+  insist(rpc.succeeded(reply) || rpc.isRefusal(reply), 'a result or a refusal, and no internal error', reply)
   if (!rpc.succeeded(reply)) {
     const crashed = rpc.isSentence(rpc.wordsOf(reply), run.contract.sentences.internal)
     demand(!crashed, "a result or a refusal, not the contract's sentence for an internal error", reply)
     // 400 is how the newest revision refuses parameters; the others are about size and payment, not the tool.
     const excused = [402, 413, ...(run.client.revision === rpc.MODERN ? [400] : [])]
-    demand(reply.status === 200 || excused.includes(reply.status), "a tool's refusal under status 200", reply)
+    insist(reply.status === 200 || excused.includes(reply.status), "a tool's refusal under status 200", reply)
     return
   }
   const result = rpc.resultIn(reply)
   demand(Array.isArray(result?.content), 'a result with a list of content', reply)
+  const isWellFormed = (block: unknown): boolean =>
+    isObject(block) && typeof block.type === 'string' && (block.type !== 'text' || typeof block.text === 'string')
+  demand(result.content.every(isWellFormed), 'a type in each block of content, and text in each text block', reply)
   if (!tool.output) return
-  const structured = run.client.revision !== rpc.BATCHING && tool.listed?.outputSchema
+  const structured = rpc.isRecent(run.client.revision) && tool.listed?.outputSchema
+  if (!structured && !tool.declared?.output) return
   demand(!structured || result.structuredContent !== undefined, 'structuredContent, as it lists a schema', reply)
   for (const schema of [tool.output, structured]) {
     const mistake = isObject(schema) && validatorFor(schema)(rpc.outputOf(reply))
@@ -37,9 +44,9 @@ export function demandSoundAnswer(run: Run, tool: Tool, reply: Reply): void {
   }
 }
 
-export const toolChecks = [
+export const toolChecks = withTraits({ isOneRequest: true }, [
   defineCheck(
-    { id: 'tools.listed', rule: 'Every declared tool is listed once, and its hints agree.', needs: 'tools' },
+    { id: 'tools.listed', rule: 'Every declared tool is listed once, and its hints agree. An odd name is a warning.' },
     async (run) => {
       const names = run.listing.map(({ name }) => name)
       const twice = names.find((name, index) => names.indexOf(name) !== index)
@@ -56,6 +63,8 @@ export const toolChecks = [
         )
         demand(!(declared?.destructive && destructiveHint === false), `${name} to be destructive`, undefined, hints)
       }
+      const odd = names.find((name) => !/^[\w.-]{1,128}$/.test(name))
+      advise(odd === undefined, 'names of up to 128 letters, digits, dots, dashes and underscores', undefined, odd)
     },
   ),
 
@@ -75,7 +84,7 @@ export const toolChecks = [
 
   defineCheck({ id: 'tools.unknown-tool', rule: 'A call of a tool that does not exist is refused.' }, async (run) => {
     const reply = await run.send({ body: rpc.toolCall('no_such_tool', {}) })
-    demand(rpc.isRefusal(reply), 'a JSON-RPC error or a tool error', reply)
+    demand(rpc.isRefusal(reply) || rpc.isInternalError(reply), 'a JSON-RPC error or a tool error', reply)
   }),
 
   defineChecks(
@@ -86,8 +95,11 @@ export const toolChecks = [
       demandSoundAnswer(run, tool, reply)
       if (rpc.succeeded(reply)) return
       await assertNotForQuota(run, reply)
+      const isUndeclaredLimit = soundsThrottled(reply, run.contract) && run.contract.limits.length === 0
+      if (isUndeclaredLimit) throw new CutShort(REFUSED_BY_LIMIT, reply)
       if (tool.guessed || !tool.declared?.example) {
-        throw new Skip(`Needs an example for ${tool.name} in the contract.`, 'contract', reply)
+        const skip = new Skip(`${tool.name} refused the example that the kit made up.`, 'contract', reply)
+        throw skip.among("The kit's own example was refused. A contract can give a better one.")
       }
       await run.owner.assertCanPay(tool.cost ?? 0)
       const mayRefuse = rpc.isToolError(reply) && (tool.kind === 'acting' || Boolean(tool.declared.errors?.length))
@@ -95,28 +107,4 @@ export const toolChecks = [
       advise(false, 'a result for the example, unless a rule of the service forbids it', reply)
     },
   ),
-]
-
-export const plainRefusalsCheck = defineCheck(
-  { id: 'tools.plain-refusals', rule: 'Every refusal of the run says something, and shows no stack trace or SQL.' },
-  async (run) => {
-    const tool = run.tools.find((tool) => tool.kind === 'reading' && tool.inputMistake({}) && !tool.declared?.paid)
-    await run.send({ body: rpc.toolCall('no_such_tool', {}) }).catch(() => undefined)
-    if (tool) await run.owner.call(tool, {}).catch(() => undefined)
-    const { refusals } = run.client
-    if (refusals.length === 0) throw new Skip('The run met no refusal.', 'circumstance')
-    for (const reply of refusals) {
-      const leak = internalsIn(reply.text, reply.request.body)
-      demand(!leak, `a refusal without ${leak}`, reply)
-      demand(!rpc.isToolError(reply) || /\p{L}/u.test(rpc.wordsOf(reply)), 'a sentence in the tool error', reply)
-    }
-    for (const reply of refusals.filter((reply) => rpc.isToolError(reply))) {
-      const name = valueAt(parseJson(reply.request.body ?? ''), ['params', 'name'])
-      const schema = run.listing.find((listed) => listed.name === name)?.outputSchema
-      const structured = rpc.resultIn(reply)?.structuredContent
-      const clashes = isObject(schema) && structured !== undefined && validatorFor(schema)(structured)
-      advise(!clashes, 'no structuredContent against the output schema, on which clients throw', reply)
-    }
-    return `Read ${refusals.length} refusals.`
-  },
-)
+])

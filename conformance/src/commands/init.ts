@@ -1,137 +1,123 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import fc from 'fast-check'
 import { stringify } from 'yaml'
-import { parseContract } from '../config/contract.js'
-import { SetupError, Source } from '../config/document.js'
+import type { IdSource, Limit } from '../config/contract.js'
+import { SetupError } from '../config/document.js'
 import { Hooks } from '../config/hooks.js'
-import { targetOf, urlMistake } from '../config/target.js'
+import { bareTarget, type TargetOptions } from '../config/load-target.js'
+import { loadContract } from '../config/published.js'
+import { takesKeys } from '../config/target.js'
 import { counted } from '../config/units.js'
-import { valueAt } from '../json.js'
+import { arbitraryFor } from '../generate/arbitrary.js'
+import { guessIdPlace } from '../guess/id-place.js'
+import { guessResources } from '../guess/resources.js'
 import { describeReply } from '../reports/evidence.js'
-import type { Tool } from '../run/catalog.js'
+import { batchRevision, NoBatches } from '../run/batching.js'
+import { buildCatalog } from '../run/catalog.js'
+import { connect } from '../run/connect.js'
+import { idPlaceIn } from '../run/ids.js'
 import { Progress } from '../run/progress.js'
 import { Run } from '../run/run.js'
-import { Failure } from '../run/verdict.js'
+import { Failure, orSkip, Skip } from '../run/verdict.js'
 import type { Secrets } from '../secrets.js'
-import { resultIn } from '../wire/messages.js'
+import { BATCHING, firstMessage, succeeded } from '../wire/messages.js'
+import { standingIn } from '../wire/policy.js'
+import { hangUp, tidyUp } from './closing.js'
+import { draftContract, draftTarget, type Findings } from './drafts.js'
 import type { Io } from './io.js'
 
-/** One line of YAML, whatever the server put in the value. */
-function inline(value: unknown): string {
-  const options = { collectionStyle: 'flow', lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true } as const
-  const text = stringify(value, options).trim()
-  return text.includes('\n') ? JSON.stringify(value) : text
+export interface InitOptions extends TargetOptions {
+  dir: string
 }
 
-function draftTool({ name, listed, kind, destructive, openWorld, input, example, guessed }: Tool): string {
-  const summary = String(listed?.description ?? '')
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .slice(0, 110)
-    .trim()
-  const fields = Object.keys(input.properties ?? {})
-  const ids = fields.filter((field) => /^(id|\w*[a-z]Id|\w+_id)$/.test(field))
-  const resourceOf = (field: string): string => field.replace(/_?id$/i, '') || 'thing'
-  const lines = [
-    summary && `# ${summary}`,
-    `kind: ${kind}${listed?.annotations?.readOnlyHint === undefined ? '   # a guess: reading, if it changes nothing' : ''}`,
-    destructive && 'destructive: true',
-    openWorld && 'openWorld: true',
-    '# scopes: []',
-    ids.length > 0 && `# ids: ${inline(Object.fromEntries(ids.map((field) => [`/${field}`, resourceOf(field)])))}`,
-    fields.includes('maxCredits') && 'paid: {}   # add exampleCost, the quote for the example',
-    `${guessed ? '# ' : ''}example: ${inline(example ?? {})}`,
-  ]
-  return [`  ${inline(name)}:`, ...lines.filter(Boolean).map((line) => `    ${line}`)].join('\n')
-}
+/** An example that fails to come in this time stays a comment. */
+const TIME_FOR_EXAMPLES = 15_000
 
-function draftContract(name: string, protocols: string[], tools: Tool[]): string {
-  return `# What the server promises. What is left out is not checked, so uncomment what is true of it.
-lintel: 1
-name: ${inline(name)}
-protocols: ${inline(protocols)}
-
-# http:
-#   maxBodyBytes: 256 KiB
-#   maxBatch: 10
-#   accept: strict               # or lenient
-#   health: /health
-#   postOnly: true
-#   rejectsForeignOrigin: true
-#   oauth: true
-
-# missingScope: http             # or tool-error
-# scopes:
-#   read: {}
-#   write: { implies: [read] }
-
-# limits:
-#   key-messages: { counts: messages, per: key, max: 120, window: 60s, refusal: http, algorithm: sliding }
-#   daily-calls: { counts: calls, per: account, max: 1000, period: day }
-
-# resources:                     # what belongs to one account; name them under each tool's ids
-#   note: { source: { tool: create_note, at: /noteId }, read: get_note, remove: delete_note }
-
-# credits:
-#   balance: { tool: get_credits, at: /balance }
-
-tools:${tools.length === 0 ? ' {}' : ''}
-${tools.map(draftTool).join('\n')}
-`
-}
-
-function draftTarget(url: string): string {
-  return `# A deployment to check. Use test accounts: the kit drains their limits.
-url: ${inline(url)}
-contract: ./contract.yaml
-
-# Left out, the kit only reads.
-# allow: { writes: true, spend: 100 }
-
-keys:
-  primary:                       # keys of one account, with every scope
-    - \${MCP_KEY}
-    - \${MCP_KEY_2:-}
-    - \${MCP_KEY_3:-}
-  other: \${MCP_OTHER_KEY:-}      # another account
-  revoked: \${MCP_REVOKED_KEY:-}
-  # scoped:
-  #   - { token: "\${MCP_READ_KEY}", scopes: [read] }
-`
-}
-
-export async function init(url: string, directory: string, io: Io, secrets: Secrets): Promise<void> {
-  const [contractFile, targetFile] = [join(directory, 'contract.yaml'), join(directory, 'target.yaml')]
+export async function init(url: string, options: InitOptions, io: Io, secrets: Secrets): Promise<void> {
+  const [contractFile, targetFile] = [join(options.dir, 'contract.yaml'), join(options.dir, 'target.yaml')]
+  const { target } = bareTarget(url, io.env, secrets, options)
   const existing = [contractFile, targetFile].find((file) => existsSync(file))
-  const token = io.env.MCP_KEY?.trim()
-  if (urlMistake(url)) throw new SetupError(`The URL ${urlMistake(url)}`)
   if (existing) throw new SetupError(`${existing} exists. Move it, or choose another folder with --dir.`)
 
-  const target = targetOf({ url, keys: { primary: token || 'no-key-given' } }, secrets)
-  const contract = parseContract(new Source('draft', 'lintel: 1\nname: draft'))
-  const run = new Run({
-    target,
-    contract,
-    secrets,
-    hooks: new Hooks(),
-    seed: 0,
-    progress: new Progress(io.err, io.signal),
-  })
+  const contract = await loadContract(target)
+  const progress = new Progress(io.err, io.signal)
+  const run = new Run({ target, contract, secrets, hooks: new Hooks(), seed: 0, progress })
   try {
-    await run.connect()
-    const { opening } = await run.client.session({ key: target.key })
-    const name = valueAt(opening && resultIn(opening), ['serverInfo', 'name']) || new URL(url).hostname
-    mkdirSync(directory, { recursive: true })
-    writeFileSync(contractFile, secrets.mask(draftContract(String(name), await run.revisions(), run.tools)))
-    writeFileSync(targetFile, draftTarget(url))
+    await connect(run)
+    const { origin } = contract
+    const text = origin
+      ? `# A copy of ${origin.source}\n${stringify(origin.document)}`
+      : draftContract(await study(run))
+    mkdirSync(options.dir, { recursive: true })
+    writeFileSync(contractFile, secrets.mask(text))
+    // A contract that is newer than the kit can be fetched, but not read from a file.
+    writeFileSync(targetFile, draftTarget(target, contract.warnings.length === 0))
   } catch (error) {
-    if (error instanceof SetupError && !token) throw new SetupError(`${error.message}\nPut a key in MCP_KEY.`)
     if (!(error instanceof Failure)) throw error
-    throw new SetupError(
-      `Expected ${error.expected}, but received ${error.reply && describeReply(error.reply).slice(0, 500)}`,
-    )
+    const received = error.reply && describeReply(error.reply).slice(0, 500)
+    throw new SetupError(`Expected ${error.expected}, but received ${received}`)
   } finally {
-    run.client.transport.close()
+    await tidyUp(run)
+    await hangUp(run)
+    for (const note of run.notes) io.err(`Note: ${note}`)
   }
   io.out(`Wrote ${contractFile} with ${counted(run.tools.length, 'tool')}, and ${targetFile}.`)
-  io.out(`Fill in what the server promises, then: lintel-conformance run ${targetFile}`)
+  const next = contract.origin
+    ? 'The server publishes that contract. Next'
+    : 'Check each guess, add what the server promises, then'
+  io.out(`${next}: lintel-conformance run ${targetFile}`)
+}
+
+async function study(run: Run): Promise<Findings> {
+  const revisions = await run.revisions()
+  const lacksBatches = (await orSkip(() => batchRevision(run))) instanceof NoBatches && revisions.length > 1
+  const limits = []
+  for (const limit of run.contract.limits) limits.push({ ...limit, per: await holderOfLimits(run) })
+
+  const { resources, ids } = guessResources(run.listing, { mayMake: true })
+  for (const [name, resource] of Object.entries(resources)) {
+    resource.source = await withIdPlace(run, name, resource.source as IdSource)
+  }
+  const contract = { ...run.contract, resources, limits }
+  return {
+    contract,
+    protocols: revisions.filter((revision) => revision !== BATCHING || !lacksBatches),
+    unkept: lacksBatches ? BATCHING : undefined,
+    tools: buildCatalog(contract, run.listing, { ids, trustsNames: true }),
+    served: await servedExamples(run),
+  }
+}
+
+/** The limit is the key's own if nobody else's request takes anything from what it has left. */
+async function holderOfLimits(run: Run): Promise<Limit['per']> {
+  const { client, target } = run
+  if (!takesKeys(target)) return 'ip'
+  const remaining = async (): Promise<number> => standingIn(await run.send()).remaining ?? Number.NaN
+  const before = await remaining()
+  for (const key of [undefined, ...target.keys.other])
+    await client.send({ key, session: {}, body: firstMessage(client.revision) })
+  return before - (await remaining()) === 1 ? 'key' : 'ip'
+}
+
+/** From a real answer where the tool may be called, or else from its output schema. */
+async function withIdPlace(run: Run, resource: string, source: IdSource): Promise<IdSource> {
+  const tool = run.tool(source.tool)
+  const reply = await orSkip(async () => run.owner.call(tool, await run.owner.resources.inputFor(tool, { lean: true })))
+  if (!(reply instanceof Skip) && succeeded(reply))
+    return { ...source, ...idPlaceIn(reply, { resource, source, tool }) }
+  const [sample] = tool.output ? fc.sample(arbitraryFor(tool.output, { plain: true }), { seed: 1, numRuns: 1 }) : []
+  return { ...source, ...guessIdPlace(sample, '', resource, tool.kind === 'reading') }
+}
+
+/** A contract's example must succeed, so only those that have are written. */
+async function servedExamples(run: Run): Promise<Set<string>> {
+  const served = new Set<string>()
+  const deadline = performance.now() + TIME_FOR_EXAMPLES
+  for (const tool of run.tools.filter((tool) => run.permissions.isPlainRead(tool))) {
+    const hasRoom = run.client.pacer.room({ key: run.target.key, messages: 1, tools: [tool.name] }, 'check') > 0
+    const reply = hasRoom && performance.now() < deadline && (await orSkip(() => run.owner.callExample(tool)))
+    if (reply && !(reply instanceof Skip) && succeeded(reply)) served.add(tool.name)
+  }
+  return served
 }

@@ -1,108 +1,108 @@
 import { randomInt } from 'node:crypto'
-import { mkdirSync, statSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
 import { byArea } from '../checks/index.js'
-import { type Contract, parseContract } from '../config/contract.js'
-import { SetupError, Source } from '../config/document.js'
+import { repeatsAlone } from '../checks/repetition.js'
+import { SetupError } from '../config/document.js'
 import { Hooks } from '../config/hooks.js'
 import { applyKnownFailures, loadKnownFailures } from '../config/known-failures.js'
-import { loadTarget, type Target } from '../config/target.js'
+import { loadTarget, type TargetOptions } from '../config/load-target.js'
+import { loadContract } from '../config/published.js'
 import { kitInfo } from '../package-info.js'
+import { adviceAfter } from '../reports/advice.js'
 import { allChecks } from '../reports/check-list.js'
+import { Shell } from '../reports/commands.js'
+import { coverageOf } from '../reports/coverage.js'
 import { excerpt } from '../reports/evidence.js'
-import { htmlReport } from '../reports/html.js'
-import { junitReport } from '../reports/junit.js'
-import { type Report, type Result, STATUSES } from '../reports/report.js'
+import { type ReportFiles, removeReports, writeReports } from '../reports/files.js'
+import { type Report, type Result, tally } from '../reports/report.js'
+import { commandsFor, resultOf } from '../reports/results.js'
 import { progressLine, terminalReport } from '../reports/terminal.js'
 import type { Check } from '../run/check.js'
 import { Progress } from '../run/progress.js'
 import { Run } from '../run/run.js'
-import { isSelected, runAll } from '../run/runner.js'
+import { isSelected, type Outcome, runAll } from '../run/runner.js'
+import type { Failure } from '../run/verdict.js'
 import type { Secrets } from '../secrets.js'
-import { Transport } from '../wire/http.js'
+import { hangUp, tidyUp } from './closing.js'
 import type { Io } from './io.js'
 
-export interface ProveOptions {
+export interface ProveOptions extends TargetOptions, ReportFiles {
   only?: string[]
   require?: string[]
   strict?: boolean
   seed?: number
   knownFailures?: string
-  json?: string
-  junit?: string
-  html?: string
 }
+
+/** One command line: `run` or `load`. */
+export interface Proof {
+  /** A target file or a URL. */
+  given: string
+  checks: Check[]
+  options: ProveOptions
+  /** The command, and the options of its own that would repeat these checks. */
+  repeating(ids: string[], seed: number): [command: string, ...options: string[]]
+  /** From a URL alone, it gives a quick first verdict. */
+  isQuick?: boolean
+}
+
+export const COULD_NOT_RUN = 2
 
 const VERDICTS = ['Passed', 'Failed', 'No check ran', 'Incomplete']
-const CONTRACT_PATH = '/.well-known/lintel-contract.json'
-const FORMATS = {
-  json: (report: Report): string => `${JSON.stringify(report, null, 2)}\n`,
-  junit: junitReport,
-  html: htmlReport,
-}
+/** With the last answers and the closing, a first verdict then takes under 30 s. */
+const FIRST_LOOK = 21_000
+const FIRST_LOOK_TIMEOUT = 10_000
 
 /** Runs checks against a target, reports, and gives the exit code. */
-export async function prove(
-  file: string,
-  checks: Check[],
-  options: ProveOptions,
-  io: Io,
-  secrets: Secrets,
-): Promise<number> {
-  assertPrefixes(checks, options)
-  for (const path of [options.json, options.junit, options.html]) {
-    if (path && statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new SetupError(`${path} is a folder. Name a file for the report.`)
-    }
-  }
-  const ids = allChecks().map(({ id }) => id)
-  const known = options.knownFailures ? loadKnownFailures(options.knownFailures, ids) : []
-  const { seed = randomInt(2 ** 31) } = options
-  const startedAt = new Date()
+export async function prove(proof: Proof, io: Io, secrets: Secrets): Promise<number> {
+  const { given, options } = proof
+  removeReports(options, [given, options.contract, options.knownFailures])
+  const blank = blankReport(proof)
   const hooks = new Hooks()
-  const warnings: string[] = []
+  const finish = (report: Report): Report => ({ ...report, durationMs: Date.now() - Date.parse(report.startedAt) })
   let run: Run | undefined
-  let results: Result[]
   try {
-    const { target, assertFits } = await loadTarget(file, io.env, hooks, secrets)
-    const contract = await loadContract(target)
-    assertFits(contract)
-    run = new Run({ target, contract, hooks, secrets, seed, progress: new Progress(io.err, io.signal) })
-    results = await runAll(run, checks, options.only, (result) => io.err(progressLine(result, io.colour)))
+    assertPrefixes(proof)
+    const ids = allChecks().map(({ id }) => id)
+    const known = options.knownFailures ? loadKnownFailures(options.knownFailures, ids) : []
+    run = await prepare(proof, blank.seed, hooks, io, secrets)
+    const results = await check(run, proof, io)
+    run.notes.push(...(await closeHooks(hooks, io)))
+    applyKnownFailures(results, known)
+    const report = finish({ ...blank, ...findings(run, proof, results) })
+    io.out(terminalReport(report, io.colour))
+    writeReports(options, report)
+    return report.exitCode
+  } catch (cause) {
+    await closeHooks(hooks, io)
+    const error = io.signal.aborted ? 'Stopped.' : excerpt((cause as Error).message, secrets)
+    writeReports(options, finish({ ...blank, url: excerpt(run?.target.url ?? given, secrets), error }))
+    throw cause
   } finally {
-    if (run) warnings.push(...run.contract.warnings, ...(await tidyUp(run)))
-    const problems = await hooks.close()
-    for (const problem of problems) io.err(problem)
-    warnings.push(...problems)
+    if (run) await hangUp(run)
   }
-
-  applyKnownFailures(results, known)
-  const exitCode = judge(results, options)
-  const counts = STATUSES.map((status) => [status, results.filter((result) => result.status === status).length])
-  const report: Report = {
-    kit: `${kitInfo.name} ${kitInfo.version}`,
-    url: excerpt(run.target.urls.join(', '), secrets),
-    service: excerpt(run.contract.name, secrets),
-    startedAt: startedAt.toISOString(),
-    durationMs: Date.now() - startedAt.getTime(),
-    seed,
-    exitCode,
-    verdict: VERDICTS[exitCode] as string,
-    summary: Object.fromEntries(counts),
-    warnings: warnings.map((warning) => excerpt(warning, secrets)),
-    checks: byArea(results),
-  }
-  io.out(terminalReport(report, io.colour))
-  for (const format of ['json', 'junit', 'html'] as const) {
-    const path = options[format]
-    if (!path) continue
-    mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, FORMATS[format](report))
-  }
-  return exitCode
 }
 
-function assertPrefixes(checks: Check[], { only, require: required }: ProveOptions): void {
+function blankReport({ options: { json, junit, html, seed = randomInt(2 ** 31), ...options } }: Proof): Report {
+  return {
+    kit: `${kitInfo.name} ${kitInfo.version}`,
+    url: '',
+    service: kitInfo.name,
+    contract: null,
+    options,
+    startedAt: new Date().toISOString(),
+    durationMs: 0,
+    seed,
+    exitCode: COULD_NOT_RUN,
+    verdict: 'Could not run',
+    summary: tally([]),
+    coverage: {},
+    warnings: [],
+    advice: [],
+    checks: [],
+  }
+}
+
+function assertPrefixes({ checks, options: { only, require: required } }: Proof): void {
   for (const prefix of [...(only ?? []), ...(required ?? [])]) {
     const matching = checks.filter(({ id }) => isSelected(id, [prefix]))
     if (matching.length === 0) throw new SetupError(`No check starts with ${prefix}. The list command shows them all.`)
@@ -110,25 +110,98 @@ function assertPrefixes(checks: Check[], { only, require: required }: ProveOptio
   }
 }
 
-async function loadContract({ contractFile, url, headers, timeoutMs }: Target): Promise<Contract> {
-  if (contractFile) return parseContract(Source.read(contractFile))
-  const address = new URL(CONTRACT_PATH, url).href
-  const transport = new Transport(timeoutMs)
-  const reply = await transport.send({ method: 'GET', url: address, headers }).catch((error: Error) => error)
-  transport.close()
-  if (reply instanceof Error || reply.status !== 200) {
-    const cause = reply instanceof Error ? reply.message : `status ${reply.status}`
-    throw new SetupError(`Cannot fetch ${address}: ${cause}. Name a contract file in the target; init drafts one.`)
+async function prepare(proof: Proof, seed: number, hooks: Hooks, io: Io, secrets: Secrets): Promise<Run> {
+  const { given, options, isQuick } = proof
+  const { target, assertFits } = await loadTarget(given, io.env, hooks, secrets, options)
+  const asksForMore = options.strict || options.require || options.only || options.contract
+  const isFirstLook = isQuick && target.isBare && !asksForMore
+  const progress = new Progress(io.err, io.signal)
+  // A run that writes takes the time to finish what it has begun.
+  if (isFirstLook && !options.allowWrites) {
+    progress.deadline = performance.now() + FIRST_LOOK
+    target.timeoutMs = FIRST_LOOK_TIMEOUT
   }
-  return parseContract(new Source(address, reply.text), { fetched: true })
+  const contract = await loadContract(target)
+  if (contract.origin) assertFits(contract)
+  return new Run({ target, contract, hooks, secrets, seed, progress, assertFits, isFirstLook })
 }
 
-async function tidyUp(run: Run): Promise<string[]> {
-  const left = await run.cleanUp()
-  // A signal ends the wait, and that is all that can go wrong with it.
-  await run.client.pacer.coolDown().catch(() => undefined)
-  run.client.transport.close()
-  return left > 0 ? [`The run made ${left} ${left === 1 ? 'thing' : 'things'} that it could not remove.`] : []
+async function check(run: Run, proof: Proof, io: Io): Promise<Result[]> {
+  const { secrets, seed } = run.setting
+  let outcomes: Outcome[] = []
+  const repeatable = new Set<Outcome>()
+  try {
+    outcomes = await runAll(run, proof.checks, proof.options.only, (outcome) => {
+      const result = resultOf(outcome, secrets)
+      if (result.status !== 'skipped') io.err(progressLine(result, io.colour))
+    })
+  } finally {
+    await tidyUp(run, async () => {
+      for (const outcome of outcomes) if (await repeatsAlone(run, outcome)) repeatable.add(outcome)
+    })
+  }
+  return outcomes.map((outcome) => {
+    const result = resultOf(outcome, secrets)
+    if (result.status !== 'failed' && result.status !== 'warning') return result
+    const [command, ...selection] = proof.repeating(
+      [outcome.after, outcome.id].filter((id) => id !== undefined),
+      seed,
+    )
+    const words = [kitInfo.name, command, proof.given, ...flagsOf(proof.options), ...selection]
+    return {
+      ...result,
+      ...commandsFor(secrets, words, repeatable.has(outcome) ? (outcome.verdict as Failure) : undefined),
+    }
+  })
+}
+
+/** The options that change what a check meets. */
+function flagsOf({ contract, keyHeader, allowWrites }: TargetOptions): string[] {
+  return [
+    ...(contract ? ['--contract', contract] : []),
+    ...(keyHeader ? ['--key-header', keyHeader] : []),
+    ...(allowWrites ? ['--allow-writes'] : []),
+  ]
+}
+
+async function closeHooks(hooks: Hooks, io: Io): Promise<string[]> {
+  const problems = await hooks.close()
+  for (const problem of problems) io.err(problem)
+  return problems
+}
+
+function findings(run: Run, { given, checks, options }: Proof, results: Result[]): Partial<Report> {
+  const { target, contract, notes, setting } = run
+  const show = (text: string): string => excerpt(text, setting.secrets)
+  const exitCode = judge(results, options)
+  const address = target.isBare ? given : target.url
+  const init = new Shell(setting.secrets).command([
+    kitInfo.name,
+    'init',
+    address,
+    ...flagsOf({ keyHeader: target.keyHeader }),
+  ])
+  const { origin, name, version } = contract
+  const hasConnected = run.tools.length > 0 || !run.offersTools
+  return {
+    url: show(target.urls.join(', ')),
+    service: show(name),
+    contract: origin
+      ? {
+          source: show(origin.source),
+          name: show(name),
+          version: version ? show(String(version)) : undefined,
+          sha256: origin.sha256,
+        }
+      : null,
+    exitCode,
+    verdict: VERDICTS[exitCode],
+    summary: tally(results),
+    coverage: coverageOf(checks, results),
+    warnings: [...contract.warnings, ...notes].map(show),
+    advice: hasConnected && !options.only ? adviceAfter(run, results, init) : [],
+    checks: byArea(results),
+  }
 }
 
 function judge(results: Result[], { strict, require: required = [] }: ProveOptions): number {
@@ -138,5 +211,5 @@ function judge(results: Result[], { strict, require: required = [] }: ProveOptio
   }
   if (results.some(({ status }) => status === 'failed')) return 1
   if (results.some(({ incomplete }) => incomplete)) return 3
-  return results.every(({ status }) => status === 'skipped') ? 2 : 0
+  return results.every(({ status }) => status === 'skipped') ? COULD_NOT_RUN : 0
 }

@@ -1,6 +1,7 @@
+import { createHash } from 'node:crypto'
 import { isObject, type JsonObject, type Path, placesOf, valueAt, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
-import { compileFormat, type Mistake, type Source } from './document.js'
+import { compileFormat, type Mistake, Source } from './document.js'
 import { bytesOf, millisecondsOf } from './units.js'
 
 export type Refusal = 'http' | 'tool-error'
@@ -11,8 +12,15 @@ export interface Place {
   at: string
 }
 
-interface DeclaredLimit {
-  counts: 'messages' | 'calls' | 'key-exchanges'
+/** Where a tool gives an id: at a pointer, in a text, or with neither wherever the kit finds it. */
+export interface IdSource {
+  tool: string
+  at?: string
+  match?: string
+}
+
+export interface DeclaredLimit {
+  counts: 'requests' | 'messages' | 'calls' | 'key-exchanges'
   per: 'key' | 'user' | 'account' | 'ip'
   max: number | Record<string, number | 'unlimited' | null>
   window?: string
@@ -30,11 +38,13 @@ export interface Limit extends DeclaredLimit {
   windowMs: number
   /** It outlasts a run, so the kit never waits for it. */
   isQuota: boolean
+  /** No contract has it. The server's RateLimit-Policy header does, which promises less. */
+  isAdvertised?: boolean
 }
 
 export interface Resource {
   visibility?: 'user' | 'owner' | 'members'
-  source?: Place
+  source?: IdSource
   read?: string
   remove?: string
 }
@@ -43,6 +53,7 @@ export interface DeclaredTool {
   kind?: Kind
   destructive?: boolean
   openWorld?: boolean
+  fuzz?: boolean
   scopes?: string[]
   input?: JsonObject
   output?: JsonObject
@@ -53,7 +64,10 @@ export interface DeclaredTool {
 }
 
 export interface Contract {
+  /** Where it was read. With none, the server promises nothing, and all that is here is the kit's own finding. */
+  origin?: { source: string; sha256: string; document: unknown }
   name: string
+  version?: unknown
   protocols?: string[]
   http: {
     maxBodyBytes?: number
@@ -65,7 +79,8 @@ export interface Contract {
     rejectsForeignOrigin?: boolean
     oauth?: boolean
   }
-  missingScope?: Refusal
+  auth: { uniform?: boolean; anonymous?: boolean }
+  missingScope?: Refusal | 'rpc-error'
   plans?: string[]
   scopes: Record<string, { implies?: string[] }>
   limits: Limit[]
@@ -94,25 +109,39 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
   const http = (value.http ?? {}) as Contract['http']
   const contract: Contract = {
     ...(value as unknown as Contract),
+    origin: {
+      source: source.name,
+      sha256: createHash('sha256').update(source.text).digest('hex'),
+      document: source.value,
+    },
+    auth: value.auth ?? {},
     http: { ...http, maxBodyBytes: http.maxBodyBytes && bytesOf(http.maxBodyBytes) },
     scopes: entriesOf(value.scopes),
-    limits: Object.entries(entriesOf<DeclaredLimit>(value.limits)).map(([name, limit]) => {
-      const windowMs = millisecondsOf(limit.period ? PERIODS[limit.period] : (limit.window ?? ''))
-      return { ...limit, name, windowMs, isQuota: windowMs > LONGEST_WAIT }
-    }),
+    limits: Object.entries(entriesOf<DeclaredLimit>(value.limits)).map(([name, limit]) => limitOf(name, limit)),
     resources: entriesOf(value.resources),
     tools: entriesOf(value.tools),
     sentences: entriesOf(value.sentences),
     warnings: novelties.map(({ path }) => `This kit does not know the contract's ${path.join('.')}: rule skipped.`),
     undescribed: [],
   }
-  source.assertNone([...limitMistakes(contract), ...referenceMistakes(contract)])
+  source.assertNone([...limitMistakes(contract), ...sourceMistakes(contract), ...referenceMistakes(contract)])
   for (const [path, tool] of toolsNamedBy(contract)) {
     if (Object.hasOwn(contract.tools, tool)) continue
     const message = `names ${tool}, which is neither under tools nor in the server's list.`
     contract.undescribed.push({ tool, complaint: source.describe({ path, message }) })
   }
   return contract
+}
+
+/** What the kit holds a server to that has no contract: the MCP specification alone. */
+export function emptyContract(): Contract {
+  const empty = parseContract(new Source('', 'lintel: 1\nname: An MCP server\nauth: { uniform: false }'))
+  return { ...empty, origin: undefined }
+}
+
+export function limitOf(name: string, limit: DeclaredLimit): Limit {
+  const windowMs = millisecondsOf(limit.period ? PERIODS[limit.period] : (limit.window ?? ''))
+  return { ...limit, name, windowMs, isQuota: windowMs > LONGEST_WAIT }
 }
 
 function entriesOf<T>(section: unknown): Record<string, T> {
@@ -136,6 +165,21 @@ function* limitMistakes({ limits, plans, http }: Contract): Generator<Mistake> {
     }
     for (const plan of isObject(limit.max) ? Object.keys(limit.max) : []) {
       if (plans && !plans.includes(plan)) yield { path: [...path, 'max', plan], message: 'is not one of plans.' }
+    }
+  }
+}
+
+function* sourceMistakes({ resources }: Contract): Generator<Mistake> {
+  for (const [name, { source }] of Object.entries(resources)) {
+    if (source?.match === undefined) continue
+    const path = ['resources', name, 'source', 'match']
+    if (source.at) yield { path, message: 'cannot stand beside at. Remove one of the two.' }
+    try {
+      // The empty alternative matches, and shows how many groups there are.
+      const groups = (new RegExp(`${new RegExp(source.match).source}|`).exec('')?.length ?? 1) - 1
+      if (groups === 0) yield { path, message: 'needs a group in parentheses, around the id.' }
+    } catch (error) {
+      yield { path, message: `is not a pattern. ${(error as Error).message}.` }
     }
   }
 }
@@ -179,6 +223,11 @@ export function maxFor({ max }: Limit, plan: string | undefined): number {
   if (typeof max === 'number') return max
   const values = plan === undefined ? Object.values(max).filter(Boolean) : [max[plan]]
   return Math.min(...values.filter((value) => typeof value === 'number'))
+}
+
+/** Whether it counts every request, and not only some calls or keys. */
+export function countsTraffic({ counts }: Limit): boolean {
+  return counts === 'requests' || counts === 'messages'
 }
 
 export function selects(limit: Limit, tool: { name: string; kind: Kind }): boolean {

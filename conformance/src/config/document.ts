@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js'
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml'
+import { type Document, isAlias, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml'
 import { listOf, type Path, pathOf } from '../json.js'
 
 /** The kit cannot run at all: exit code 2. */
@@ -54,7 +54,7 @@ export class Source {
 
   constructor(
     readonly name: string,
-    text: string,
+    readonly text: string,
   ) {
     // Pretty errors would quote the line, which may hold a key.
     this.#document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
@@ -74,8 +74,15 @@ export class Source {
     }
   }
 
-  mistakesBy(format: ValidateFunction): Mistake[] {
-    format(this.value)
+  /** A scalar as it was typed, before YAML gave it a type. */
+  typedAt(path: Path): string | undefined {
+    const node = this.#document.getIn(path, true)
+    const scalar = isAlias(node) ? node.resolve(this.#document) : node
+    return isScalar(scalar) ? scalar.source : undefined
+  }
+
+  mistakesBy(format: ValidateFunction, value = this.value): Mistake[] {
+    format(value)
     return (format.errors ?? []).filter(({ keyword }) => !['if', 'propertyNames'].includes(keyword)).map(explain)
   }
 

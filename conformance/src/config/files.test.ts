@@ -7,7 +7,7 @@ import { startNotesServer } from '../test-support/notes-server.js'
 import { maxFor, parseContract } from './contract.js'
 import { Source } from './document.js'
 import { Hooks } from './hooks.js'
-import { loadTarget } from './target.js'
+import { loadTarget } from './load-target.js'
 
 const HEAD = 'lintel: 1\nname: notes\n'
 const contractOf = (text) => parseContract(new Source('c.yaml', HEAD + text))
@@ -69,6 +69,12 @@ resources: { note: { table: notes } }`)
       'tools:\n  get:\n    ids: { /id: note }',
       'c.yaml:5:12: tools.get.ids./id names note, which is not under resources',
     ],
+    [
+      'resources:\n  a: { source: { tool: t, match: "n_\\\\d" } }',
+      'c.yaml:4:27: resources.a.source.match needs a group',
+    ],
+    ['resources:\n  a: { source: { tool: t, match: "(" } }', 'resources.a.source.match is not a pattern'],
+    ['resources:\n  a: { source: { tool: t, at: /id, match: (x) } }', 'cannot stand beside at'],
     ['http:\r  maxBatch: "10"', 'c.yaml:4:3: http.maxBatch must be a number, without quotes'],
     ['http:\u00a0{}\ntools: {}', 'no-break space'],
     ['tools:\n  get: {}\n  get: {}', 'c.yaml:5:3: Map keys must be unique'],
@@ -104,6 +110,19 @@ describe('a target', () => {
     expect(target.keys).toMatchObject({ primary: [{ token: 'a: #1' }], scoped: [] })
   })
 
+  test.for(['007', '9007199254740993', '12e45', '0x1f', '1.10', '0o17', '1e3'])(
+    'keeps the id %s as typed',
+    async (id) => {
+      const { ids } = await targetOf(`${URL_LINE}auth: none\nids: { note: { own: ${id}, other: 42 } }`)
+      expect(ids.note).toEqual({ own: id, other: 42 })
+    },
+  )
+
+  test('takes a header that holds the primary key for the place of every key', async () => {
+    const target = await targetOf(`${URL_LINE}headers: { X-API-Key: secret, X-Team: red }\nkeys: { primary: secret }`)
+    expect([target.keyHeader, target.headers]).toEqual(['X-API-Key', { 'X-Team': 'red' }])
+  })
+
   test('takes keys of two plans for two accounts', async () => {
     const { keys } = await targetOf(`${URL_LINE}plan: free\nkeys: { primary: [a, b, { token: c, plan: pro }] }`)
     expect(new Set(keys.primary.map(({ account }) => account)).size).toBe(2)
@@ -121,6 +140,9 @@ describe('a target', () => {
     [`keys: { primary: [${variable('A')}] }`, /t.yaml:2:\d+: .*put quotes around a variable/],
     ['keys: { other: b }', /t.yaml:2:1: keys needs a primary key/],
     ['keys:\n  primary: a\n  other: a', /t.yaml:4:3: keys.other is the same key as primary/],
+    ['auth: none\nkeys: { primary: a }', /t.yaml:3:1: keys would go unused/],
+    ['auth: basic', /t.yaml:2:1: auth must be none, or \{ header: NAME \}/],
+    ['auth: { header: "X-Key: a" }\nkeys: { primary: a }', /auth.header must be a name/],
     ['keys:\n  primary: Bearer a', /without "Bearer"/],
     ['keys: { primary: a }\nallow: { write: true }', /t.yaml:3:10: allow.write is not a known key/],
     ['hooks: { setup: "echo nope >&2; exit 4" }', /hooks.setup failed \(4\). nope/],

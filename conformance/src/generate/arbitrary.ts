@@ -2,12 +2,12 @@ import fc, { type Arbitrary } from 'fast-check'
 import { type JsonObject, listOf } from '../json.js'
 import { boundsOf, resolve, type Schema, typeOf } from './schema.js'
 
-/** Valid JSON strings that break careless servers. */
+/** Valid JSON strings that break careless servers. Those that careful ones refuse go first, as they leave nothing. */
 export const AWKWARD_TEXTS = [
-  `O'Brien said "50%_off" \\ <b>&{x}`,
   'nul\u0000byte',
-  'Zoë 日本語 👩‍👧\n\tשלום',
   'half \ud83d pair',
+  `O'Brien said "50%_off" \\ <b>&{x}`,
+  'Zoë 日本語 👩‍👧\n\tשלום',
 ]
 
 const LONGEST_TEXT = 200
@@ -77,6 +77,12 @@ function numbers(schema: Schema, plain: boolean): Arbitrary<number> {
   return typeOf(schema) === 'integer' ? whole : fc.oneof(whole, fc.double({ min, max, noNaN: true }))
 }
 
+/** It may end up where people read it. */
+function plainText(minLength: number, maxLength: number): string {
+  const text = ['conformance-test', 'test'].find(({ length }) => length <= maxLength) ?? ''
+  return text.padEnd(Math.max(minLength, Math.min(1, maxLength)), 'x')
+}
+
 function texts(schema: Schema, plain: boolean): Arbitrary<string> {
   const formatted = schema.format && Object.hasOwn(FORMATS, schema.format) && FORMATS[schema.format]
   if (formatted) return formatted
@@ -87,7 +93,7 @@ function texts(schema: Schema, plain: boolean): Arbitrary<string> {
   } catch {
     // fast-check cannot generate from every pattern. The validator then drops what does not match.
   }
-  if (plain) return fc.constant('example'.padEnd(minLength, 'x').slice(0, maxLength))
+  if (plain) return fc.constant(plainText(minLength, maxLength))
   const lengths = { minLength, maxLength }
   return fc.oneof(fc.string(lengths), fc.string({ ...lengths, unit: 'grapheme' }), fc.constantFrom(...AWKWARD_TEXTS))
 }

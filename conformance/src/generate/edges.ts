@@ -4,6 +4,7 @@ import { AWKWARD_TEXTS } from './arbitrary.js'
 import { boundsOf, isFreeText, type Slot, slotsOf, typeOf } from './schema.js'
 
 export interface InvalidInput {
+  kind: string
   flaw: string
   input: JsonObject
 }
@@ -59,7 +60,9 @@ export function invalidEdges(tool: Tool, base: JsonObject, shuffle: <T>(items: T
       input: withValue(base, slot.path, value),
     })),
   )
-  return shuffle(flawed.filter(({ input }) => isObject(input) && tool.inputMistake(input)))
+  // The base may be wrong in the kit's eyes alone, as with an id that is too large for a number.
+  const isFlawed = (input: unknown): boolean => ![undefined, tool.inputMistake(base)].includes(tool.inputMistake(input))
+  return shuffle(flawed.filter(({ input }) => isObject(input) && isFlawed(input)))
     .map((edge) => ({ ...edge, turn: turns.set(edge.kind, (turns.get(edge.kind) ?? 0) + 1).get(edge.kind) ?? 0 }))
     .sort((a, b) => a.turn - b.turn)
 }

@@ -1,4 +1,5 @@
-import { type JsonObject, type Path, placesOf, withValue } from '../json.js'
+import { wordsIn } from '../guess/names.js'
+import { type JsonObject, type Path, placesOf, pointerTo, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { resolve, type Slot, slotsOf, typeOf } from './schema.js'
 
@@ -17,7 +18,7 @@ const DEEPEST = 3
 
 /** `parentNoteId` and `parent-note-id` are both `_parent_note_id`. */
 function spelled(name: string): string {
-  return `_${name.replace(/([a-z\d])([A-Z])/g, '$1_$2').replaceAll('-', '_')}`.toLowerCase()
+  return `_${wordsIn(name).join('_')}`
 }
 
 /** The example's slots, and those inside the optional objects and lists of objects that it leaves out. */
@@ -50,11 +51,7 @@ export function idInputsOf(tool: Tool, resources: string[]): IdInput[] {
 
     const stem = words.replace(ID_WORD, '')
     const resource = named ? longestFirst.find((resource) => stem.endsWith(spelled(resource))) : undefined
-    return [{ path, pointer: pointerTo(place), isList, resource }]
+    const pointer = pointerTo(place.map((step) => (typeof step === 'number' ? '*' : step)))
+    return [{ path, pointer, isList, resource }]
   })
-}
-
-function pointerTo(path: Path): string {
-  const escaped = (step: string): string => step.replaceAll('~', '~0').replaceAll('/', '~1')
-  return path.map((step) => `/${typeof step === 'number' ? '*' : escaped(step)}`).join('')
 }

@@ -64,12 +64,22 @@ export function boundsOf(schema: Schema): { min?: number; max?: number } {
   }
 }
 
-/** Every place of an input with its schema: the root, each property present or not, and each array's first item. */
-export function slotsOf(value: unknown, root: JsonObject, node: unknown = root, path: Path = []): Slot[] {
+function withoutNull(node: unknown, root: JsonObject): Schema {
   const whole = resolve(node, root)
   const branches = listOf(whole.anyOf ?? whole.oneOf).map((branch) => resolve(branch, root))
   const [only, second] = branches.filter(({ type }) => type !== 'null')
-  const schema = only && !second ? only : whole
+  return only && !second ? only : whole
+}
+
+export function schemaAt(root: JsonObject, path: Path): Schema {
+  const step = (schema: Schema, name: Path[number]): Schema =>
+    withoutNull(typeOf(schema) === 'array' ? schema.items : schema.properties?.[name], root)
+  return path.reduce(step, withoutNull(root, root))
+}
+
+/** Every place of an input with its schema: the root, each property present or not, and each array's first item. */
+export function slotsOf(value: unknown, root: JsonObject, node: unknown = root, path: Path = []): Slot[] {
+  const schema = withoutNull(node, root)
   const slots = [{ path, schema, value }]
   if (Array.isArray(value) && value.length > 0) slots.push(...slotsOf(value[0], root, schema.items ?? {}, [...path, 0]))
   for (const [name, child] of isObject(value) ? Object.entries(schema.properties ?? {}) : []) {

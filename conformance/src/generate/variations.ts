@@ -23,10 +23,15 @@ export interface Setting {
 
 const nameOf = ({ path }: Slot): string => String(path.at(-1))
 
+/** The places of an input that the kit may change. */
+function variableSlots({ fuzz, input: schema }: Tool, input: unknown): Slot[] {
+  return fuzz ? slotsOf(input, schema) : []
+}
+
 /** The texts of an input that are not ids. */
 function textsOf(tool: Tool, input: JsonObject): Text[] {
   const idPlaces = Object.keys(tool.ids).flatMap((pointer) => placesOf(input, pointer).map(String))
-  return slotsOf(input, tool.input).filter(
+  return variableSlots(tool, input).filter(
     (slot): slot is Text => typeof slot.value === 'string' && !idPlaces.includes(String(slot.path)),
   )
 }
@@ -79,7 +84,7 @@ export function variationsOf(tool: Tool, input: JsonObject): JsonObject[] {
     .slice(0, MOST_VARIATIONS)
 }
 
-export function settingsOf({ example, input }: Tool): Setting[] {
+export function settingsOf(tool: Tool): Setting[] {
   const valuesFor = (slot: Slot): unknown[] => {
     const name = nameOf(slot)
     if (typeOf(slot.schema) !== 'string' && !slot.schema.enum) return []
@@ -88,7 +93,7 @@ export function settingsOf({ example, input }: Tool): Setting[] {
     if (LOCALE_NAMES.test(name)) return slot.schema.enum ?? ['de', 'en']
     return STYLE_NAMES.test(name) ? (slot.schema.enum ?? []) : []
   }
-  return slotsOf(example, input)
+  return variableSlots(tool, tool.example)
     .map((slot) => ({ path: slot.path, values: valuesFor(slot).slice(0, 2) }))
     .filter(({ values }) => values.length === 2)
 }
@@ -99,7 +104,7 @@ export function widenedInputs(tool: Tool, input: JsonObject, searchTerms: string
     if (typeOf(schema) === 'boolean') return [true, false]
     return isFreeText(schema) && SEARCH_NAMES.test(String(path.at(-1))) ? searchTerms : (schema.enum ?? [])
   }
-  return slotsOf(input, tool.input)
+  return variableSlots(tool, input)
     .flatMap((slot) =>
       choicesFor(slot)
         .filter((choice) => choice !== (slot.value ?? slot.schema.default))

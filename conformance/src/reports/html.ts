@@ -1,66 +1,72 @@
-import { areaOf } from '../checks/index.js'
 import { inSeconds } from '../config/units.js'
-import { detailsOf, type Report, type Result, STATUSES, tallyOf, escapeMarkup as text } from './report.js'
+import {
+  type Coverage,
+  checkOf,
+  detailsOf,
+  groupBy,
+  headlineOf,
+  type Report,
+  type Result,
+  type SkipGroup,
+  skipGroupsOf,
+  escapeMarkup as text,
+  troublesOf,
+} from './report.js'
 
 const STYLE = `
 :root { color-scheme: light dark; --line: #8884; --failed: #c5221f; --warning: #8a5a00; --passed: #187a3b; --skipped: #666 }
 @media (prefers-color-scheme: dark) { :root { --failed: #ff8a80; --warning: #f2c14e; --passed: #6fd08c; --skipped: #aaa } }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h1 { margin: 0 } h2 { margin: 2rem 0 .5rem } a { color: inherit }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { margin: 0; font-size: 1.6rem } h2 { margin: 2rem 0 .5rem; font-size: 1.2rem } p { margin: .4rem 0 }
 code, dd.code { font: 13px/1.5 ui-monospace, monospace } dd.code { background: #8881; padding: .3rem .5rem }
-.verdict { font-size: 1.2rem; font-weight: 600 } .quiet { color: var(--skipped) }
+.verdict { font-size: 1.2rem; font-weight: 600; margin-top: 1rem } .quiet { color: var(--skipped) }
 .failed { color: var(--failed) } .warning { color: var(--warning) } .passed { color: var(--passed) } .skipped { color: var(--skipped) }
-table { border-collapse: collapse } th, td { padding: .15rem 1.2rem .15rem 0; text-align: right; overflow-wrap: normal } th:first-child { text-align: left }
-article > code, summary code { font-weight: 600; margin-right: .4rem }
-details, article { border-top: 1px solid var(--line); padding: .45rem 0 } summary { cursor: pointer }
-b.status { display: inline-block; width: 4.6rem } ul { list-style: none; margin: .4rem 0; padding-left: 1.1rem }
+table { border-collapse: collapse } th, td { padding: .2rem .8rem .2rem 0; text-align: left; vertical-align: top; overflow-wrap: normal }
+td:last-child { padding-right: 0 }
+h3 { font-size: inherit; margin: 0 } h3 code, summary code { font-weight: 600 }
+details, article { border-top: 1px solid var(--line); padding: .5rem 0 } summary { cursor: pointer }
+ul { margin: .4rem 0; padding-left: 1.2rem }
 dl { display: grid; grid-template-columns: 4.6rem minmax(0, 1fr); gap: .3rem; margin: .4rem 0 } dt { color: var(--skipped) } dd { margin: 0 }
-@media (max-width: 30rem) { th, td { padding-right: .5rem; font-size: 13px } dl { display: block } }
+@media (max-width: 30rem) { dl { display: block } dd { margin-bottom: .4rem } }
 `
+const CODE_LABELS = ['Received', 'Repeat', 'Replay']
+const COLOURS = { failed: 'failed', proved: 'passed', 'partly proved': 'warning', 'not proved': 'skipped' }
 
-function groupBy(results: Result[], keyOf: (id: string) => string): [string, Result[]][] {
-  const keys = new Set(results.map(({ id }) => keyOf(id)))
-  return [...keys].map((key) => [key, results.filter(({ id }) => keyOf(id) === key)])
+function section(title: string, parts: string[], [before, after] = ['', '']): string {
+  return parts.length > 0 ? `<h2>${title}</h2>\n${before}${parts.join('\n')}${after}` : ''
 }
 
-function heading(status: string, id: string): string {
-  return `<b class="status ${status}">${status}</b> <code>${text(id)}</code>`
+function trouble(result: Result): string {
+  const rows = detailsOf(result).map(
+    ([label, value]) => `<dt>${label}</dt><dd${CODE_LABELS.includes(label) ? ' class="code"' : ''}>${text(value)}</dd>`,
+  )
+  const heading = `<h3><span class="${result.status}">${result.status}</span> <code>${text(result.id)}</code></h3>`
+  return `<article>${heading}<dl>${rows.join('')}</dl></article>`
 }
 
-function trouble(result: Result, seed: number): string {
-  const rows = detailsOf(result, seed).map(([label, value]) => {
-    const kind = label === 'Received' || label === 'Replay' ? ' class="code"' : ''
-    return `<dt>${label}</dt><dd${kind}>${text(value)}</dd>`
-  })
-  return `<article>${heading(result.status, result.id)}<dl>${rows.join('')}</dl></article>`
+function areaRow([area, { verdict, ...counts }]: [string, Coverage]): string {
+  const figures = Object.entries(counts).flatMap(([status, count]) => (count > 0 ? [`${count}&nbsp;${status}`] : []))
+  return `<tr><th scope="row">${area}</th><td><b class="${COLOURS[verdict]}">${verdict}</b></td><td>${figures.join(', ')}</td></tr>`
 }
 
-function check([id, results]: [string, Result[]]): string {
-  const worst = STATUSES.find((status) => results.some((result) => result.status === status)) ?? 'passed'
-  const passed = results.filter(({ status }) => status === 'passed').length
-  const share = results.length > 1 ? ` (${passed} of ${results.length} passed)` : ''
-  const items = results.map(({ status, id, note }) => `<li>${heading(status, id)} ${text(note ?? '')}</li>`)
-  const rule = `<span class="quiet">${text(results[0]?.rule ?? '')}${share}</span>`
-  return `<details><summary>${heading(worst, id)} ${rule}</summary><ul>${items.join('')}</ul></details>`
+function skipGroup({ reason, incomplete, checks, answer }: SkipGroup): string {
+  const summary = `${incomplete ? '<b class="failed">Incomplete.</b> ' : ''}${text(reason)}`
+  const evidence = answer ? `<dl><dt>Answer</dt><dd class="code">${text(answer)}</dd></dl>` : ''
+  const body = `<p><code>${text(checks.join(', '))}</code></p>${evidence}`
+  return `<details${incomplete ? ' open' : ''}><summary>${summary}</summary>${body}</details>`
 }
 
-function areaRow([area, results]: [string, Result[]]): string {
-  const cells = STATUSES.map((status) => {
-    const count = results.filter((result) => result.status === status).length
-    return count > 0 ? `<td class="${status}">${count}</td>` : '<td class="quiet">–</td>'
-  })
-  return `<tr><th scope="row"><a href="#${area}">${area}</a></th>${cells.join('')}</tr>`
+function passes([check, results]: [string, Result[]]): string {
+  const items = results.map(({ id, note }) => `<li><code>${text(id)}</code> ${text(note ?? '')}</li>`)
+  const summary = `<code>${text(check)}</code>${results.length > 1 ? ` (${results.length})` : ''}`
+  return `<details><summary>${summary}</summary><p>${text(results[0]?.rule ?? '')}</p><ul>${items.join('')}</ul></details>`
 }
 
 export function htmlReport(report: Report): string {
-  const areas = groupBy(report.checks, areaOf)
-  const troubles = ['failed', 'warning'].flatMap((status) => report.checks.filter((result) => result.status === status))
-  const incomplete = report.checks.filter((result) => result.incomplete)
-  const attention = [...troubles, ...incomplete].map((result) => trouble(result, report.seed))
-  const sections = areas.map(([area, results]) => {
-    const checks = groupBy(results, (id) => id.split(':')[0] ?? id).map(check)
-    return `<h2 id="${area}">${area}</h2>\n${checks.join('\n')}`
-  })
+  const [verdict = '', ...standings] = headlineOf(report)
+  const passed = report.checks.filter(({ status }) => status === 'passed')
+  const items = (lines: string[]): string[] => lines.map((line) => `<li>${text(line)}</li>`)
+  const contract = report.contract ? `Contract: ${report.contract.source}` : 'No contract'
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -69,13 +75,16 @@ export function htmlReport(report: Report): string {
 <title>${report.verdict}: ${text(report.service)}</title>
 <style>${STYLE}</style>
 <h1>${text(report.service)}</h1>
-<p class="quiet">${text(report.url)}<br>${report.startedAt}, ${inSeconds(report.durationMs)}, seed ${report.seed}, ${report.kit}</p>
-<p class="verdict ${report.exitCode === 0 ? 'passed' : 'failed'}">${report.verdict}: ${tallyOf(report)}</p>
-${report.warnings.map((warning) => `<p class="warning">${text(warning)}</p>`).join('\n')}
-<table><tr><th>Area</th>${STATUSES.map((status) => `<th>${status}</th>`).join('')}</tr>
-${areas.map(areaRow).join('\n')}</table>
-${attention.length > 0 ? `<h2>Needs attention</h2>\n${attention.join('\n')}` : ''}
-${sections.join('\n')}
+<p class="quiet">${text(report.url)}</p>
+<p class="verdict ${report.exitCode === 0 ? 'passed' : 'failed'}">${text(verdict)}</p>
+<p>${text(standings.join(' '))}</p>
+${section('Needs attention', troublesOf(report).map(trouble))}
+${section('Areas', Object.entries(report.coverage).map(areaRow), ['<table>', '</table>'])}
+${section('To prove more', items(report.advice), ['<ul>', '</ul>'])}
+${section('Notes', items(report.warnings), ['<ul>', '</ul>'])}
+${section('Skipped', skipGroupsOf(report).map(skipGroup))}
+${section('Passed', groupBy(passed, ({ id }) => checkOf(id)).map(passes))}
+<p class="quiet">${text(contract)}. ${report.startedAt}, ${inSeconds(report.durationMs)}, seed ${report.seed}, ${report.kit}</p>
 </html>
 `
 }

@@ -1,10 +1,10 @@
 import { areaOf } from '../checks/index.js'
 import { detailsOf, escapeMarkup, type Report, type Result } from './report.js'
 
-function testCase(result: Result, seed: number): string {
+function testCase(result: Result): string {
   const { id, status, durationMs, expected, note, incomplete } = result
   const details = escapeMarkup(
-    detailsOf(result, seed)
+    detailsOf(result)
       .map((line) => line.join(': '))
       .join('\n'),
   )
@@ -15,15 +15,19 @@ function testCase(result: Result, seed: number): string {
   return `    <testcase classname="${areaOf(id)}" name="${escapeMarkup(id)}" time="${durationMs / 1000}">${body}</testcase>`
 }
 
-export function junitReport({ checks, service, durationMs, startedAt, seed }: Report): string {
+export function junitReport({ checks, service, durationMs, startedAt, error }: Report): string {
   const failures = checks.filter(({ status, incomplete }) => status === 'failed' || incomplete).length
   const skipped = checks.filter(({ status, incomplete }) => status === 'skipped' && !incomplete).length
-  const counts = `tests="${checks.length}" failures="${failures}" errors="0" skipped="${skipped}" time="${durationMs / 1000}"`
+  const errors = error
+    ? [`    <testcase classname="kit" name="run"><error message="${escapeMarkup(error)}"/></testcase>`]
+    : []
+  const counts = `tests="${checks.length + errors.length}" failures="${failures}" errors="${errors.length}" skipped="${skipped}" time="${durationMs / 1000}"`
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${counts}>`,
     `  <testsuite name="${escapeMarkup(service)}" timestamp="${startedAt}" ${counts}>`,
-    ...checks.map((result) => testCase(result, seed)),
+    ...errors,
+    ...checks.map(testCase),
     '  </testsuite>',
     '</testsuites>\n',
   ].join('\n')

@@ -3,6 +3,7 @@ import type { Cure } from '../run/verdict.js'
 export const STATUSES = ['failed', 'warning', 'skipped', 'passed'] as const
 
 export type Status = (typeof STATUSES)[number]
+export type Tally = Record<Status, number>
 
 /** Every text in it is masked. */
 export interface Result {
@@ -10,49 +11,127 @@ export interface Result {
   id: string
   status: Status
   rule: string
-  /** What a pass measured, or why it was skipped. */
+  /** What a pass measured, why it was skipped, or why a failure is only a warning. */
   note?: string
   needs?: Cure
+  /** The reason that a skip shares with others of its kind. */
+  group?: string
   expected?: string
   received?: string
+  /** The kit's command that repeats a failure or warning. */
+  rerun?: string
+  /** Only where the kit has sent the request again, and got the same answer. */
   curl?: string
+  /** What each variable of the two commands stands for. */
+  variables?: Record<string, string>
   known?: true
-  /** A skip that `--strict` or `--require` does not accept. */
+  /** A skip that leaves the run incomplete. */
   incomplete?: true
   durationMs: number
+}
+
+export interface Coverage extends Tally {
+  verdict: 'failed' | 'proved' | 'partly proved' | 'not proved'
 }
 
 export interface Report {
   kit: string
   url: string
   service: string
+  /** Null for a server that has none. */
+  contract: { source: string; name: string; version?: string; sha256: string } | null
+  options: Record<string, unknown>
   startedAt: string
   durationMs: number
   seed: number
   exitCode: number
   verdict: string
-  summary: Record<Status, number>
+  /** Why the kit could not run. */
+  error?: string
+  summary: Tally
+  coverage: Record<string, Coverage>
   warnings: string[]
+  /** What would let the kit prove more. */
+  advice: string[]
   checks: Result[]
 }
 
+export interface SkipGroup {
+  reason: string
+  incomplete: boolean
+  /** Each check once, with its subjects or their number. */
+  checks: string[]
+  /** The first answer that led to one of them. */
+  answer?: string
+}
+
+const MOST_SUBJECTS = 3
+
+export function checkOf(id: string): string {
+  return id.split(':')[0] ?? id
+}
+
+export function tally(results: Result[]): Tally {
+  const counts = STATUSES.map((status) => [status, results.filter((result) => result.status === status).length])
+  return Object.fromEntries(counts)
+}
+
+export function groupBy(results: Result[], keyOf: (result: Result) => string): [string, Result[]][] {
+  return [...new Set(results.map(keyOf))].map((key) => [key, results.filter((result) => keyOf(result) === key)])
+}
+
+/** Failures, then warnings. */
+export function troublesOf({ checks }: Report): Result[] {
+  return ['failed', 'warning'].flatMap((status) => checks.filter((result) => result.status === status))
+}
+
+/** Those that leave the run incomplete go first, and those that nothing would cure last. */
+export function skipGroupsOf({ checks }: Report): SkipGroup[] {
+  const urgency = ({ incomplete, needs }: Result): number => (incomplete ? 0 : needs === 'contract' ? 2 : 1)
+  const skips = checks.filter(({ status }) => status === 'skipped').sort((a, b) => urgency(a) - urgency(b))
+  const reasonOf = ({ group, note = '' }: Result): string => group ?? note
+  return groupBy(skips, (result) => `${result.incomplete} ${reasonOf(result)}`).map(([, results]) => ({
+    reason: reasonOf(results[0] as Result),
+    incomplete: Boolean(results[0]?.incomplete),
+    checks: groupBy(results, ({ id }) => checkOf(id)).flatMap(([check, own]) =>
+      own.length > MOST_SUBJECTS ? [`${check} (${own.length})`] : own.map(({ id }) => id),
+    ),
+    answer: results.find(({ received }) => received)?.received,
+  }))
+}
+
 /** What a reader needs to know about a result, as labelled lines. */
-export function detailsOf(result: Result, seed: number): [string, string][] {
+export function detailsOf(result: Result): [string, string][] {
   const troubled = result.status === 'failed' || result.status === 'warning'
+  const variables = Object.entries(result.variables ?? {}).map(([name, meaning]) => `${name} is ${meaning}`)
   const lines: [string, string | false | undefined][] = [
     ['Rule', troubled && result.rule],
     [result.status === 'skipped' ? 'Reason' : 'Note', result.note],
     ['Expected', result.expected],
     ['Received', result.received],
-    ['Replay', troubled && result.curl],
-    ['Seed', result.status === 'failed' && String(seed)],
+    ['Repeat', result.rerun],
+    ['Replay', result.curl],
+    ['Where', variables.join(', ')],
   ]
   return lines.filter((line): line is [string, string] => Boolean(line[1]))
 }
 
-export function tallyOf({ summary }: Report): string {
+/** The verdict, and what it does and does not rest on. */
+export function headlineOf({ verdict, summary, coverage, error }: Report): string[] {
+  if (error) return [`${verdict}: ${error}`]
   const { passed, failed, warning, skipped } = summary
-  return `${passed} passed, ${failed} failed, ${warning} ${warning === 1 ? 'warning' : 'warnings'}, ${skipped} skipped`
+  const counts = `${passed} passed, ${failed} failed, ${warning} ${warning === 1 ? 'warning' : 'warnings'}, ${skipped} skipped`
+  const labels = {
+    failed: 'Failures in',
+    proved: 'Proved',
+    'partly proved': 'Partly proved',
+    'not proved': 'Not proved',
+  }
+  const sentences = Object.entries(labels).flatMap(([standing, label]) => {
+    const areas = Object.keys(coverage).filter((area) => coverage[area]?.verdict === standing)
+    return areas.length > 0 ? [`${label}: ${areas.join(', ')}.`] : []
+  })
+  return [`${verdict}: ${counts}.`, ...sentences]
 }
 
 export function escapeMarkup(text: string): string {

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util'
 import { inSeconds } from '../config/units.js'
-import { detailsOf, type Report, type Result, type Status, tallyOf } from './report.js'
+import { detailsOf, headlineOf, type Report, type Result, type Status, skipGroupsOf, troublesOf } from './report.js'
 
 const LABELS = {
   passed: ['pass', 'green'],
@@ -8,6 +8,7 @@ const LABELS = {
   warning: ['warn', 'yellow'],
   skipped: ['skip', 'gray'],
 } as const
+const INDENT = '      '
 
 function labelOf(status: Status, colour: boolean): string {
   const [label, style] = LABELS[status]
@@ -19,25 +20,20 @@ export function progressLine({ status, id, note }: Result, colour: boolean): str
 }
 
 export function terminalReport(report: Report, colour: boolean): string {
-  const lines = report.warnings.map((warning) => `Note: ${warning}`)
-  const skips = new Map<string, Result[]>()
-  for (const result of report.checks.filter(({ status }) => status === 'skipped')) {
-    const reason = `${result.note}${result.incomplete ? ' This leaves the run incomplete.' : ''}`
-    skips.set(reason, [...(skips.get(reason) ?? []), result])
-  }
-  for (const [reason, results] of skips) {
-    lines.push('', `${labelOf('skipped', colour)}  ${reason}`, `      ${results.map(({ id }) => id).join(', ')}`)
-    const answer = results.find(({ received }) => received)?.received
-    if (answer) lines.push(`      The first answer: ${answer}`)
-  }
-  // Failures go last, where the eye is when the run ends.
-  for (const status of ['warning', 'failed'] as const) {
-    for (const result of report.checks.filter((result) => result.status === status)) {
-      lines.push('', `${labelOf(status, colour)}  ${result.id}`)
-      lines.push(...detailsOf(result, report.seed).map(([label, text]) => `      ${label.padEnd(9)}${text}`))
-    }
-  }
-  lines.push('', `${report.service} at ${report.url}`)
-  lines.push(`${report.verdict}: ${tallyOf(report)}, in ${inSeconds(report.durationMs)} with seed ${report.seed}.`)
-  return lines.join('\n')
+  const troubles = troublesOf(report).map((result) => [
+    `${labelOf(result.status, colour)}  ${result.id}`,
+    ...detailsOf(result).map(([label, text]) => `${INDENT}${label.padEnd(9)}${text}`),
+  ])
+  const skips = skipGroupsOf(report).flatMap(({ reason, incomplete, checks, answer }) => [
+    `${labelOf('skipped', colour)}  ${reason}${incomplete ? ' This leaves the run incomplete.' : ''}`,
+    INDENT + checks.join(', '),
+    ...(answer ? [`${INDENT}The first answer: ${answer}`] : []),
+  ])
+  const notes = report.warnings.map((warning) => `Note: ${warning}`)
+  const ending = [
+    `${report.service} at ${report.url}, in ${inSeconds(report.durationMs)} with seed ${report.seed}`,
+    headlineOf(report).join(' '),
+  ]
+  const paragraphs = [...troubles, skips, notes, ending, report.advice].filter(({ length }) => length > 0)
+  return paragraphs.map((lines) => `\n${lines.join('\n')}`).join('\n')
 }

@@ -20,6 +20,6 @@ export const batchRevision = perRun(async (run): Promise<string> => {
   if (!revision || revision === MODERN) throw new Skip('The server offers no revision with batches.', 'contract')
   if (protocols || http.maxBatch) return revision
   const reply = await run.send({ revision, body: [request('ping')] })
-  if (!succeeded(reply) && reply.status < 500) throw new NoBatches('The server takes no batches.', 'contract', reply)
+  if (!succeeded(reply)) throw new NoBatches('The server takes no batches.', 'contract', reply)
   return revision
 })

@@ -1,11 +1,14 @@
 import type { Key } from '../config/target.js'
 import { counted } from '../config/units.js'
+import { labelled } from '../generate/harmless.js'
 import { variationsOf } from '../generate/variations.js'
 import { isObject, type JsonObject, pathOf, valueAt } from '../json.js'
 import type { Send } from '../wire/client.js'
-import type { Reply } from '../wire/http.js'
-import { isRefusal, isToolError, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
+import { NoReply, type Reply } from '../wire/http.js'
+import { cancellation, isRefusal, isToolError, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
 import type { Tool } from './catalog.js'
+import { numeralsIn } from './ids.js'
+import { tooSlow } from './permissions.js'
 import { Resources } from './resources.js'
 import type { Run } from './run.js'
 import { declared, demand, Skip } from './verdict.js'
@@ -15,6 +18,8 @@ export interface CallOptions extends Omit<Send, 'body'> {
   /** Sends the call as the last message of a batch. */
   after?: Message[]
 }
+
+export const LONGEST_UNVOUCHED = 4000
 
 /** Calls tools as one user of one account, within what the target allows. */
 export class Caller {
@@ -34,19 +39,33 @@ export class Caller {
   async call(tool: Tool, input: unknown, { id, after, ...send }: CallOptions = {}): Promise<Reply> {
     const { permissions, client } = this.run
     permissions.assertMayCall(tool)
-    const message = toolCall(tool.name, input, id)
+    const message = toolCall(tool.name, tool.isPublic && isObject(input) ? labelled(tool, input) : input, id)
     const key = send.key ?? this.#roomiestKey(tool)
     const cap = isObject(input) && typeof input.maxCredits === 'number' ? input.maxCredits : 0
     const atStake = tool.cost === undefined ? 0 : Math.max(tool.cost, cap)
     permissions.spend(atStake)
-    const reply = await client.send({ ...send, key, body: after ? [...after, message] : message }).catch((error) => {
+    const body = after ? [...after, message] : message
+    // Nobody has said that the tool is quick for an input of the kit's own making.
+    const mayTakeLong = !tool.declared?.example && send.timeoutMs === undefined
+    const timeoutMs = mayTakeLong ? Math.min(client.target.timeoutMs, LONGEST_UNVOUCHED) : send.timeoutMs
+    const call = { ...send, key, body, timeoutMs, numerals: numeralsIn(tool, input) }
+    const reply = await client.send(call).catch(async (error) => {
       if (error instanceof Skip) permissions.adjust(-atStake)
-      throw error
+      if (!(error instanceof NoReply) || error.code !== 'TIMEOUT') throw error
+      // Within a session, hanging up does not stop the work.
+      if (error.request.headers['mcp-session-id']) {
+        await client.send({ ...call, body: cancellation(message.id) }).catch(() => undefined)
+      }
+      if (!mayTakeLong) throw error
+      permissions.slowTools.add(tool.name)
+      throw tooSlow(tool)
     })
     if (isRefusal(reply, message.id)) permissions.adjust(-atStake)
-    if (succeeded(reply, message.id)) this.resources.note(tool, input, outputOf(reply, message.id))
-    if (reply.status === 401 && !send.purpose) throw new Skip(`The server refused the key ${key.label}.`, 'key', reply)
-    return reply
+    if (succeeded(reply, message.id)) this.resources.note(tool, input, reply, message.id)
+    // Where no contract gives the tool's scopes, any key may lack them.
+    const lacksRight = reply.status === 401 || (reply.status === 403 && !tool.declared)
+    if (!lacksRight || send.purpose || send.session) return reply
+    throw new Skip(key.token ? `The server refused the key ${key.label}.` : 'The tool needs a key.', 'key', reply)
   }
 
   /** Calls the example. A business rule may refuse a resource that was used before, so it gets a second try. */

@@ -1,7 +1,11 @@
 import fc from 'fast-check'
 import type { Contract, DeclaredTool, Kind } from '../config/contract.js'
 import { arbitraryFor } from '../generate/arbitrary.js'
+import { gentle } from '../generate/harmless.js'
+import { resolve } from '../generate/schema.js'
 import { type Validator, validatorFor } from '../generate/validator.js'
+import { meaningOf } from '../guess/names.js'
+import { seemsOpenWorld, seemsToAddressOthers } from '../guess/reach.js'
 import { isObject, type JsonObject, listOf, pathOf, withValue } from '../json.js'
 import type { Client, Send } from '../wire/client.js'
 import { request, resultIn } from '../wire/messages.js'
@@ -23,6 +27,8 @@ export interface Tool {
   kind: Kind
   destructive: boolean
   openWorld: boolean
+  /** People outside the test's account may see what it writes. That is assumed of a tool without an example. */
+  isPublic: boolean
   /** An acting tool that is some resource's source. */
   makesResource: boolean
   ids: Record<string, string>
@@ -32,7 +38,18 @@ export interface Tool {
   example?: JsonObject
   /** The kit made the example up, so the server may well refuse it. */
   guessed: boolean
+  /** It may be sent more than its example. */
+  fuzz: boolean
   cost?: number
+  /** It takes `maxCredits`. */
+  takesCap: boolean
+}
+
+/** What stands in for a contract, where the server has none. */
+export interface Guesses {
+  ids?: Record<string, Tool['ids']>
+  /** A tool without hints is what its name says. That may be wrong, so it takes leave to write. */
+  trustsNames?: boolean
 }
 
 const MOST_PAGES = 50
@@ -52,42 +69,64 @@ export async function listTools(client: Client, send: Send): Promise<ListedTool[
   }
 }
 
-export function buildCatalog(contract: Contract, listing: ListedTool[]): Tool[] {
+export function buildCatalog(contract: Contract, listing: ListedTool[], guesses: Guesses = {}): Tool[] {
   const names = new Set([...Object.keys(contract.tools), ...listing.map(({ name }) => name)])
-  const removers = Object.values(contract.resources).flatMap(({ remove }) => listOf(remove))
-  const sources = Object.values(contract.resources).map(({ source }) => source?.tool)
+  // A server that calls some tools closed knows the hint, and means its default for the others.
+  const marksClosedWorlds = listing.some(({ annotations }) => annotations?.openWorldHint === false)
   return [...names].map((name) => {
     const declared = Object.hasOwn(contract.tools, name) ? contract.tools[name] : undefined
     const listed = listing.find((tool) => tool.name === name)
-    const hints = listed?.annotations ?? {}
-    const readsBalance = contract.credits?.balance?.tool === name
-    const kind = declared?.kind ?? ((hints.readOnlyHint ?? readsBalance) === true ? 'reading' : 'acting')
-    // A tool that nobody describes is taken for destructive, as the specification says.
     const described = declared?.kind !== undefined || declared?.example !== undefined
-    const destructive = declared?.destructive ?? (removers.includes(name) || (hints.destructiveHint ?? !described))
+    const { kind, destructive } = natureOf({ name, declared, listed }, contract, described, guesses)
+    const mayReachOut = !described && listed !== undefined && (marksClosedWorlds || seemsOpenWorld(listed))
+    const openWorld = declared?.openWorld ?? (listed?.annotations?.openWorldHint ?? mayReachOut) !== false
     const input = declared?.input ?? (isObject(listed?.inputSchema) ? listed.inputSchema : { type: 'object' })
+    const ids = declared?.ids ?? guesses.ids?.[name] ?? {}
+    const made = Object.keys(contract.resources).filter((thing) => contract.resources[thing]?.source?.tool === name)
     const tool = {
-      name,
-      declared,
-      listed,
-      kind,
-      destructive: kind === 'acting' && destructive,
-      openWorld: declared?.openWorld ?? (kind === 'acting' && hints.openWorldHint === true),
-      makesResource: kind === 'acting' && sources.includes(name),
-      ids: declared?.ids ?? {},
-      input,
+      ...{ name, declared, listed, kind, destructive, openWorld, ids, input },
+      isPublic:
+        kind === 'acting' &&
+        (openWorld || !declared?.example || hasAudience(name, [...made, ...Object.values(ids)], contract)),
+      makesResource: kind === 'acting' && made.length > 0,
       inputMistake: validatorFor(input),
       output: declared?.output ?? (isObject(listed?.outputSchema) ? listed.outputSchema : undefined),
+      fuzz: declared?.fuzz ?? true,
       cost: declared?.paid?.exampleCost,
+      takesCap: 'maxCredits' in (resolve(input, input).properties ?? {}),
     }
     return { ...tool, ...(declared?.example ? { example: declared.example, guessed: false } : guessExample(tool)) }
   })
 }
 
-function guessExample(tool: Pick<Tool, 'ids' | 'input' | 'inputMistake'>): Pick<Tool, 'example' | 'guessed'> {
+function natureOf(
+  { name, declared, listed }: Pick<Tool, 'name' | 'declared' | 'listed'>,
+  { credits, resources }: Contract,
+  described: boolean,
+  { trustsNames }: Guesses,
+): Pick<Tool, 'kind' | 'destructive'> {
+  const { readOnlyHint, destructiveHint } = listed?.annotations ?? {}
+  const deed = trustsNames ? meaningOf(name)?.deed : undefined
+  const seemsToRead = credits?.balance?.tool === name || ((deed === 'read' || deed === 'list') && !destructiveHint)
+  const kind = declared?.kind ?? ((readOnlyHint ?? seemsToRead) === true ? 'reading' : 'acting')
+  const removes = Object.values(resources).some(({ remove }) => remove === name)
+  // A tool that nobody describes is taken for destructive, as the specification says.
+  const destructive = declared?.destructive ?? (removes || (destructiveHint ?? !(described || deed === 'make')))
+  return { kind, destructive: kind === 'acting' && destructive }
+}
+
+/** The first of `touched` is what the tool makes, or else what it works on. */
+function hasAudience(name: string, touched: string[], { resources }: Contract): boolean {
+  const visibilities = touched.map((resource) => resources[resource]?.visibility)
+  if (visibilities[0] === 'members') return true
+  if (visibilities.includes('user') || visibilities.includes('owner')) return false
+  return visibilities.includes('members') || seemsToAddressOthers(name)
+}
+
+function guessExample(tool: Omit<Tool, 'example' | 'guessed'>): Pick<Tool, 'example' | 'guessed'> {
   const pointers = Object.keys(tool.ids).filter((pointer) => !pointer.includes('*'))
   const withIds = (input: JsonObject): JsonObject =>
-    pointers.reduce((example, pointer) => withValue(example, pathOf(pointer), 'any'), input)
+    pointers.reduce((example, pointer) => withValue(example, pathOf(pointer), 'any'), gentle(tool, input))
   const bare = withIds({})
   if (listOf(tool.input.required).every((name) => String(name) in bare)) {
     return { example: bare, guessed: pointers.length === 0 && tool.inputMistake(bare) !== undefined }

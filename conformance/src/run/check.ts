@@ -8,6 +8,10 @@ export interface Check {
   rule: string
   /** What the contract and the target must offer, for the list of checks. */
   needs?: string
+  /** One request shows its failure, so a curl line may repeat it. */
+  isOneRequest?: boolean
+  /** Why a failure for this subject is only a suspicion, if it is. */
+  doubt?(run: Run, subject: string): string | undefined
   /** Runs before any other check has called a tool. What it throws is for `trials` to report. */
   prepare?(run: Run): Promise<unknown>
   /** One trial, or one for each tool, limit or revision, by name. */
@@ -31,6 +35,10 @@ export function defineChecks<Subject extends string | { name: string }>(
     ...description,
     trials: async (run) => (await subjects(run)).map((subject) => [nameOf(subject), () => trial(run, subject)]),
   }
+}
+
+export function withTraits(traits: Pick<Check, 'isOneRequest' | 'doubt'>, checks: Check[]): Check[] {
+  return checks.map((check) => ({ ...check, ...traits }))
 }
 
 /** Computes once for each run. */

@@ -1,36 +1,58 @@
 import type { Target } from '../config/target.js'
-import { isObject } from '../json.js'
+import { idInputsOf } from '../generate/id-inputs.js'
+import { valueAt } from '../json.js'
 import type { Tool } from './catalog.js'
-import { Skip } from './verdict.js'
+import { Skip, undeclared } from './verdict.js'
+
+/** Why calling the tool could do harm that no clean-up undoes. */
+function dangerOf(tool: Tool): string | undefined {
+  if (tool.openWorld) return 'may reach outside the service'
+  if (tool.destructive && Object.keys(tool.ids).length === 0) return 'may destroy what this run did not make'
+  const madeUp = tool.kind === 'acting' && tool.guessed ? idInputsOf(tool, []) : []
+  const hasMadeUpId = madeUp.some(({ path }) => valueAt(tool.example, path) !== undefined)
+  return hasMadeUpId ? "would get a made-up id, which may be somebody's" : undefined
+}
+
+export function tooSlow({ name }: Tool): Skip {
+  const advice = 'Its input may ask for that. A contract can give it an example, and fuzz: false.'
+  return new Skip(`${name} did not answer in time. ${advice}`, 'contract')
+}
 
 /** What the target's `allow` lets the kit do, and how much of it is left. */
 export class Permissions {
+  /** The tools that outlasted an input which no contract vouches for. More calls would only pile up. */
+  readonly slowTools = new Set<string>()
   #spent = 0
 
-  constructor(private readonly allow: Target['allow']) {}
+  constructor(private readonly target: Target) {}
 
   get creditsLeft(): number {
-    return (this.allow.spend ?? 0) - this.#spent
+    return (this.target.allow.spend ?? 0) - this.#spent
   }
 
   /** Why the tool may not be called. Calls that ought to be refused need leave too, as the server may be faulty. */
   objectionTo(tool: Tool): Skip | undefined {
-    const { writes = false, spend } = this.allow
-    const named = Array.isArray(writes) && writes.includes(tool.name)
-    const unaimed = tool.destructive && Object.keys(tool.ids).length === 0
-    if (!named && (tool.openWorld || unaimed)) {
-      const danger = tool.openWorld ? 'reaches outside the service' : 'may destroy what this run did not make'
-      return new Skip(`Needs allow.writes to name ${tool.name}, which ${danger}.`, 'allow')
+    const { allow, isBare } = this.target
+    const named = Array.isArray(allow.writes) && allow.writes.includes(tool.name)
+    const needs = (leave: string, purpose: string): Skip =>
+      new Skip(`Needs ${leave}, to call ${tool.name}${purpose}.`, 'allow').among(`Needs ${leave}${purpose}.`)
+    const inTarget = (key: string): string => (isBare ? `a target file with ${key}` : key)
+
+    if (!named && tool.kind === 'acting' && allow.writes !== true && !tool.openWorld) {
+      return needs(isBare ? '--allow-writes' : 'allow.writes', '')
     }
-    if (!named && tool.kind === 'acting' && writes !== true) {
-      return new Skip(`Needs allow.writes, to call ${tool.name}.`, 'allow')
+    const danger = !named && dangerOf(tool)
+    if (danger) return needs(`${inTarget('allow.writes')} to name the tool`, `, which ${danger}`)
+    if (this.slowTools.has(tool.name)) return tooSlow(tool)
+    if ((tool.declared?.paid || tool.takesCap) && tool.cost === undefined) {
+      return undeclared(`tools.${tool.name}.paid.exampleCost`)
     }
-    const takesCap = isObject(tool.input.properties) && 'maxCredits' in tool.input.properties
-    if ((tool.declared?.paid || takesCap) && tool.cost === undefined) {
-      return new Skip(`The contract does not declare tools.${tool.name}.paid.exampleCost.`, 'contract')
-    }
-    if (tool.declared?.paid && !spend) return new Skip(`Needs allow.spend, to call ${tool.name}.`, 'allow')
-    return undefined
+    return tool.declared?.paid && !allow.spend ? needs(inTarget('allow.spend'), '') : undefined
+  }
+
+  /** The tool for a request that ought to be refused before it runs, but does no harm if it is not. */
+  harmlessAmong(tools: Tool[]): Tool | undefined {
+    return tools.find((tool) => tool.kind === 'reading' && !tool.declared?.paid && !this.objectionTo(tool))
   }
 
   /** A free reading tool whose example can be sent as it stands. */

@@ -20,9 +20,8 @@ interface Unproven {
 export async function probeQuotas(run: Run, reply: Reply | undefined): Promise<Unproven | undefined> {
   if (!reply || !isToolError(reply)) return undefined
   const tool = String(valueAt(parseJson(reply.request.body ?? ''), ['params', 'name']))
-  const keys = Object.values(run.target.keys).flat()
-  const key = keys.find(({ token }) => reply.request.headers.authorization === `Bearer ${token}`)
-  if (!key) return undefined
+  const key = run.client.sendOf(reply)?.key
+  if (!key?.account) return undefined
 
   let unproven: Unproven | undefined
   for (const quota of quietQuotas(run, key, tool)) {
@@ -60,7 +59,7 @@ export async function demandQuotaLasted(run: Run, limit: Limit, key: Key): Promi
   if (!limit.isQuota || !run.target.hooks.setup || !canary || used >= max) return
   const body = toolCall(canary.name, canary.example)
   const asked = run.client.demandOf({ key, body })
-  await run.client.session({ key })
+  await run.client.sessions.shared({ key })
   await pacer.idle([asked])
   if (pacer.room(asked, 'burst', limit) < 1) return
   const reply = await run.client.send({ key, body, purpose: 'burst' })

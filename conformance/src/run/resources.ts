@@ -1,14 +1,15 @@
 import type { Id, Key } from '../config/target.js'
 import { newMarker } from '../generate/lookalikes.js'
 import { withMarker } from '../generate/variations.js'
-import { type JsonObject, pathOf, placesOf, valueAt, withEvery, withValue } from '../json.js'
-import { NoReply } from '../wire/http.js'
-import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
+import { type JsonObject, placesOf, valueAt, withEvery, withValue } from '../json.js'
+import { NoReply, type Reply } from '../wire/http.js'
+import { isRefusal, type Message, succeeded } from '../wire/messages.js'
 import type { Caller } from './caller.js'
 import type { Tool } from './catalog.js'
+import { idIn, isSameId, typedFor } from './ids.js'
 import { probeQuotas } from './quotas.js'
 import type { Run } from './run.js'
-import { orSkip, Skip } from './verdict.js'
+import { orSkip, Skip, undeclared } from './verdict.js'
 import { isPersonal, isPrivate, isSameUser } from './visibility.js'
 
 interface InputOptions {
@@ -26,6 +27,8 @@ interface Made {
   id: Id
   /** The ids that it was made with, by resource. */
   parents: Record<string, Id>
+  /** It has been handed to some tool. */
+  isTaken?: boolean
 }
 
 const READING_SHELF = ''
@@ -39,6 +42,10 @@ export class Resources {
   readonly marker = newMarker()
   readonly #shelves = new Map<string, Map<string, Id>>()
   #made: Made[] = []
+  /** How many were made whose id the kit did not learn. */
+  #nameless = 0
+  /** The resources whose source does not give its id. Each further try would leave one more behind. */
+  readonly #unnamed = new Map<string, Skip>()
   #markings = 0
 
   constructor(
@@ -49,7 +56,7 @@ export class Resources {
   /** The tool's example, with real ids and, if it is paid, its cap. */
   async inputFor(tool: Tool, options: InputOptions = {}): Promise<JsonObject> {
     this.run.permissions.assertMayCall(tool)
-    if (!tool.example) throw new Skip(`The contract gives no example for ${tool.name}.`, 'contract')
+    if (!tool.example) throw undeclared(`an example for ${tool.name}`)
     const { given = {}, lean, shelf = shelfOf(tool), making = [] } = options
     let input = cappedExample(tool)
     for (const [pointer, resource] of Object.entries(tool.ids)) {
@@ -57,14 +64,20 @@ export class Resources {
       const find = (): Promise<Id> => this.#idFor(tool, resource, shelf, making)
       const id = given[pointer] ?? (optional && lean ? undefined : await orSkip(find))
       if (id instanceof Skip && !optional) throw id
-      input = withEvery(input, pointer, id instanceof Skip ? undefined : id)
+      input = withEvery(
+        input,
+        pointer,
+        id instanceof Skip || id === undefined ? undefined : typedFor(tool, pointer, id),
+      )
       const varies = given[pointer] === undefined || tool.inputMistake(input, ['uniqueItems'])
       for (const path of varies ? placesOf(input, pointer) : []) {
         // Where the example has different ids, so must the call: a note may not link to itself.
         const rank = placeholdersOf(tool, resource).indexOf(valueAt(tool.example, path))
         const another = rank > 0 && (await orSkip(() => this.#idFor(tool, resource, shelf, making, rank)))
         const keepsGiven = given[pointer] !== undefined && String(path) === String(placesOf(input, pointer)[0])
-        if (another !== false && !(another instanceof Skip) && !keepsGiven) input = withValue(input, path, another)
+        if (another !== false && !(another instanceof Skip) && !keepsGiven) {
+          input = withValue(input, path, typedFor(tool, pointer, another))
+        }
       }
     }
     return input
@@ -96,7 +109,7 @@ export class Resources {
 
   /** The ids, by pointer, that aim a tool at one resource. A child may be found only through its own parent. */
   aim(tool: Tool, resource: string, id: Id): Record<string, Id> {
-    const parents = this.#made.find((made) => made.resource === resource && made.id === id)?.parents
+    const parents = this.#made.find((made) => made.resource === resource && isSameId(made.id, id))?.parents
     const known: Record<string, Id | undefined> = { ...parents, [resource]: id }
     const pairs = Object.entries(tool.ids).map(([pointer, name]) => [pointer, known[name]])
     return Object.fromEntries(pairs.filter(([, value]) => value !== undefined))
@@ -105,21 +118,23 @@ export class Resources {
   /** Gives an acting tool new resources from now on. False if that would change nothing. */
   renew(tool: Tool): boolean {
     const ids = [...(this.#shelves.get(tool.name)?.values() ?? [])]
-    return ids.some((id) => this.#wasMade(id)) && this.#shelves.delete(tool.name)
+    return this.#made.some(({ id }) => ids.includes(id)) && this.#shelves.delete(tool.name)
   }
 
   /** Keeps track of what a successful call made or removed. */
-  note(tool: Tool, input: unknown, output: unknown): void {
+  note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id']): void {
     if (tool.kind === 'reading') return
     if (tool.destructive) this.#shelves.delete(tool.name)
     for (const [resource, { source, remove }] of Object.entries(this.run.contract.resources)) {
       const pointers = Object.keys(tool.ids).filter((pointer) => tool.ids[pointer] === resource)
       const passed = pointers.flatMap((pointer) => placesOf(input, pointer)).map((path) => valueAt(input, path))
-      const id = source?.tool === tool.name ? idAt(output, source.at) : undefined
-      const isNew = !passed.includes(id) && !this.#made.some((made) => made.resource === resource && made.id === id)
+      const wasPassed = (id: unknown): boolean => passed.some((given) => isSameId(given, id))
+      const id = source?.tool === tool.name ? idIn(reply, { resource, source, tool }, messageId) : undefined
+      const isNew = !wasPassed(id) && !this.#wasMade(resource, id)
+      if (source?.tool === tool.name && id === undefined) this.#nameless++
       if (id !== undefined && isNew) this.#made.push({ resource, id, parents: parentsIn(tool, input) })
       if (remove !== tool.name) continue
-      this.#made = this.#made.filter((made) => made.resource !== resource || !passed.includes(made.id))
+      this.#made = this.#made.filter((made) => made.resource !== resource || !wasPassed(made.id))
     }
   }
 
@@ -127,21 +142,26 @@ export class Resources {
   async removeAll(keepInUse: boolean): Promise<number> {
     const inUse = [...this.#shelves.values()].flatMap((shelf) => [...shelf.values()])
     for (const { resource, id } of this.#made.toReversed()) {
-      const tool = this.run.tools.find(({ name }) => name === this.run.contract.resources[resource]?.remove)
-      const pointer = tool && Object.keys(tool.ids).find((pointer) => tool.ids[pointer] === resource)
-      if (!tool || !pointer || (keepInUse && inUse.includes(id))) continue
+      if (keepInUse && inUse.includes(id)) continue
       try {
-        const input = await this.inputFor(tool, { given: { [pointer]: id }, lean: true })
-        await this.caller.call(tool, input, { purpose: 'cleanup' })
+        await this.remove(resource, id)
       } catch (error) {
         if (error instanceof NoReply) break
       }
     }
-    return this.#made.length
+    return this.#made.length + this.#nameless
   }
 
-  #wasMade(id: Id): boolean {
-    return this.#made.some((made) => made.id === id)
+  /** Does nothing where the resource has no tool for it. */
+  async remove(resource: string, id: Id): Promise<void> {
+    const tool = this.run.tools.find(({ name }) => name === this.run.contract.resources[resource]?.remove)
+    if (!tool || !Object.values(tool.ids).includes(resource) || !this.#wasMade(resource, id)) return
+    const input = await this.inputFor(tool, { given: this.aim(tool, resource, id), lean: true })
+    await this.caller.call(tool, input, { purpose: 'cleanup' })
+  }
+
+  #wasMade(resource: string, id: unknown): boolean {
+    return this.#made.some((made) => made.resource === resource && isSameId(made.id, id))
   }
 
   /** An optional id of another kind than the required one is only referred to, like the image of a replaced slide. */
@@ -153,8 +173,10 @@ export class Resources {
 
   async #idFor(tool: Tool, resource: string, shelf: string, making: string[], rank = 0): Promise<Id> {
     const id = await this.#shelved(resource, shelf, making, rank)
-    if (this.#wasMade(id) || !this.#mayDestroy(tool, resource)) return id
-    throw new Skip(`${tool.name} is destructive, and the kit cannot make any ${resource} of its own.`, 'contract')
+    // What only a guess has led the kit to is as good as anybody's.
+    const mayHarm = this.#mayDestroy(tool, resource) || (tool.kind === 'acting' && !this.run.contract.origin)
+    if (this.#wasMade(resource, id) || !mayHarm) return id
+    throw new Skip(`${tool.name} may do harm, and the kit cannot make any ${resource} of its own.`, 'contract')
   }
 
   async #shelved(resource: string, name: string, making: string[], rank = 0): Promise<Id> {
@@ -186,6 +208,10 @@ export class Resources {
     const givenId = side ? `ids.${resource}.${side} in the target` : `a ${resource} of ${this.caller.key.label}`
     if (!source) throw new Skip(`Needs ${givenId}, as it has no source.`, 'circumstance')
 
+    // What everybody can see is made as seldom as will do.
+    const spare = this.#made.find((made) => made.resource === resource && !made.isTaken)
+    if (spare && !isPrivate(contract, resource)) return this.#take(resource, spare.id)
+    if (this.#unnamed.has(resource)) throw this.#unnamed.get(resource)
     const tool = this.run.tool(source.tool)
     const plain = await this.inputFor(tool, { lean: true, shelf, making })
     const acts = tool.kind === 'acting'
@@ -197,17 +223,33 @@ export class Resources {
       const cure = `Needs keys for which its example works again and again, or ${givenId}.`
       throw new Skip(`${tool.name} refused to make a ${resource}. ${cure}`, 'key', reply)
     }
-    const id = succeeded(reply) ? idAt(outputOf(reply), source.at) : undefined
+    const id = idIn(reply, { resource, source, tool })
+    if (id === undefined && !contract.origin && !target.allow.writes) {
+      const leave = target.isBare ? '--allow-writes' : 'allow.writes'
+      throw new Skip(`Needs a ${resource}, and ${tool.name} shows none. Make one, or give ${leave}.`, 'allow')
+    }
     if (id === undefined) {
       // A list may be empty. A tool that has just made one and does not name it has the wrong `at`.
-      throw new Skip(`${tool.name} gave no ${resource} at ${source.at}.`, acts ? 'key' : 'circumstance', reply)
+      const place = source.at
+        ? `at ${source.at}`
+        : source.match
+          ? `that matches ${source.match}`
+          : 'that the kit can find'
+      const skip = new Skip(`${tool.name} gave no id of a ${resource} ${place}.`, acts ? 'key' : 'circumstance', reply)
+      if (acts && succeeded(reply)) this.#unnamed.set(resource, skip)
+      throw skip
     }
+    return this.#take(resource, id)
+  }
+
+  #take(resource: string, id: Id): Id {
+    for (const made of this.#made) made.isTaken ||= made.resource === resource && isSameId(made.id, id)
     return id
   }
 }
 
-function cappedExample({ example = {}, cost }: Tool): JsonObject {
-  return cost === undefined ? example : { ...example, maxCredits: cost }
+function cappedExample({ example = {}, cost, takesCap }: Tool): JsonObject {
+  return cost === undefined || !takesCap ? example : { ...example, maxCredits: cost }
 }
 
 /** The different values that the example has for ids of one resource. */
@@ -227,9 +269,8 @@ function shelfOf(tool: Tool): string {
   return tool.kind === 'reading' ? READING_SHELF : tool.name
 }
 
-export function idAt(output: unknown, pointer: string): Id | undefined {
-  const id = valueAt(output, pathOf(pointer))
-  return typeof id === 'string' || typeof id === 'number' ? id : undefined
+export function requires(tool: Tool, resource: string): boolean {
+  return Object.entries(tool.ids).some(([pointer, name]) => name === resource && !isOptional(tool, pointer))
 }
 
 export function requiredIds(tool: Tool): number {

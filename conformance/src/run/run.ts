@@ -1,16 +1,17 @@
 import type { Contract } from '../config/contract.js'
-import { SetupError } from '../config/document.js'
 import type { Hooks } from '../config/hooks.js'
-import type { Key, Role, Target } from '../config/target.js'
+import type { LoadedTarget } from '../config/load-target.js'
+import { type Key, type Role, type Target, takesKeys } from '../config/target.js'
 import type { Secrets } from '../secrets.js'
 import { Client, type Send } from '../wire/client.js'
-import { NoReply, type Reply } from '../wire/http.js'
-import { idleRequest, initialize, LEGACY, MODERN, resultIn, succeeded, wordsOf } from '../wire/messages.js'
+import type { Reply } from '../wire/http.js'
+import { idleRequest, LEGACY, type Message, MODERN, OLDEST, request, resultIn } from '../wire/messages.js'
+import { agreedIn } from '../wire/sessions.js'
 import { Caller } from './caller.js'
-import { buildCatalog, type ListedTool, listTools, type Tool } from './catalog.js'
+import type { ListedTool, Tool } from './catalog.js'
 import { Permissions } from './permissions.js'
 import type { Progress } from './progress.js'
-import { demand, Skip } from './verdict.js'
+import { Skip } from './verdict.js'
 import { hasPersonalResources, isSameUser } from './visibility.js'
 
 export interface Setting {
@@ -20,9 +21,10 @@ export interface Setting {
   secrets: Secrets
   progress: Progress
   seed: number
+  assertFits?: LoadedTarget['assertFits']
+  /** A run from a URL that asks for nothing in particular. It does not sit out long windows. */
+  isFirstLook?: boolean
 }
-
-const FIRST_ANSWER_TIMEOUT = 10_000
 
 /** Everything that the checks of one run share. */
 export class Run {
@@ -31,10 +33,15 @@ export class Run {
   readonly progress: Progress
   readonly client: Client
   readonly permissions: Permissions
+  /** What the reader of the report should know, beside the results. */
+  readonly notes: string[] = []
   listing: ListedTool[] = []
   tools: Tool[] = []
+  offersTools = true
   /** Whether the user asked for a check, so that work which only it needs can be left out. */
   wants: (id: string) => boolean = () => true
+  /** The check during which each refusal came. */
+  readonly occasions = new WeakMap<Reply, string>()
   readonly #callers = new Map<Key, Caller>()
   #revisions?: Promise<string[]>
 
@@ -43,29 +50,7 @@ export class Run {
     this.contract = setting.contract
     this.progress = setting.progress
     this.client = new Client(this.target, this.contract, this.progress)
-    this.permissions = new Permissions(this.target.allow)
-  }
-
-  /** Agrees on a revision and reads the tool list. */
-  async connect(): Promise<void> {
-    const { client, target } = this
-    const offered = LEGACY.filter((revision) => this.contract.protocols?.includes(revision) ?? true)
-    let opening = await this.#firstAnswer(offered.at(-1) ?? MODERN)
-    if (!succeeded(opening) && offered.length > 0 && opening.status < 500) {
-      const modern = await this.#firstAnswer(MODERN)
-      if (succeeded(modern)) opening = modern
-    }
-    demand(succeeded(opening), 'a JSON-RPC result for initialize or server/discover', opening)
-    if (client.revision !== MODERN) {
-      const agreed = LEGACY.find((revision) => revision === resultIn(opening)?.protocolVersion)
-      demand(agreed, `a protocolVersion that has Streamable HTTP (${LEGACY.join(', ')})`, opening)
-      client.revision = agreed
-    }
-    this.listing = await listTools(client, { key: target.key })
-    const unknown = this.contract.undescribed.filter(({ tool }) => !this.listing.some(({ name }) => name === tool))
-    if (unknown.length > 0) throw new SetupError(unknown.map(({ complaint }) => complaint).join('\n'))
-    this.tools = buildCatalog(this.contract, this.listing)
-    for (const { name, kind } of this.tools) client.pacer.kinds.set(name, kind)
+    this.permissions = new Permissions(this.target)
   }
 
   /** The revisions that the contract declares, or else that the server agrees to. */
@@ -76,9 +61,16 @@ export class Run {
 
   /** Sends the cheapest request with the first primary key, unless told otherwise. */
   send(send: Send = {}): Promise<Reply> {
-    const body =
-      send.text === undefined && !send.method ? idleRequest(send.revision ?? this.client.revision) : undefined
+    const body = send.text === undefined && !send.method ? this.idleRequest(send.revision) : undefined
     return this.client.send({ key: this.target.key, body, ...send })
+  }
+
+  idleRequest(revision = this.client.revision, id?: number): Message {
+    return revision === MODERN && !this.offersTools ? request('server/discover', {}, id) : idleRequest(revision, id)
+  }
+
+  assertTakesKeys(): void {
+    if (!takesKeys(this.target)) throw new Skip('The server is used without a key.', 'contract')
   }
 
   tool(name: string): Tool {
@@ -89,8 +81,11 @@ export class Run {
 
   keyFor(role: Role): Key {
     const [key] = this.target.keys[role]
-    if (!key) throw new Skip(`Needs keys.${role} in the target.`, 'key')
-    return key
+    if (key) return key
+    this.assertTakesKeys()
+    if (!this.target.isBare) throw new Skip(`Needs keys.${role} in the target.`, 'key')
+    if (role === 'other') throw new Skip('Needs a key of a second account in MCP_OTHER_KEY.', 'key')
+    throw new Skip(`Needs a target file with keys.${role}.`, 'key').among('Needs a target file with more keys.')
   }
 
   get owner(): Caller {
@@ -115,6 +110,7 @@ export class Run {
 
   /** Another user of the owner's account. */
   get colleague(): Caller {
+    this.assertTakesKeys()
     const { key: owner, keys } = this.target
     const key = keys.primary.find(({ account, user }) => account === owner.account && user && user !== owner.user)
     if (key && owner.user) return this.callerFor(key)
@@ -144,30 +140,20 @@ export class Run {
     return left
   }
 
-  async #firstAnswer(revision: string): Promise<Reply> {
-    const { key, url, timeoutMs } = this.target
-    this.client.revision = revision
-    try {
-      const { opening } = await this.client.session({ key, timeoutMs: Math.min(timeoutMs, FIRST_ANSWER_TIMEOUT) })
-      const reply = opening as Reply
-      if (reply.status !== 401 && reply.status !== 403) return reply
-      throw new SetupError(`${url} refused the primary key with ${reply.status}: ${wordsOf(reply)}`)
-    } catch (error) {
-      const unreachable = error instanceof NoReply && !/^(TIMEOUT|HPE_|ECONNRESET)/.test(error.code ?? 'TIMEOUT')
-      throw unreachable ? new SetupError(`Cannot reach ${url}: ${error.message}.`) : error
-    }
-  }
-
   async #findRevisions(): Promise<string[]> {
     const { protocols } = this.contract
-    if (protocols) return [...LEGACY, MODERN].filter((revision) => protocols.includes(revision))
+    const declared = [...LEGACY, MODERN].filter((revision) => protocols?.includes(revision))
+    if (declared.length > 0) return declared
+    if (this.client.revision === OLDEST) return [OLDEST]
     const offered: string[] = []
-    for (const revision of LEGACY) {
-      const reply = await this.send({ revision, session: {}, body: initialize(revision) })
-      if (resultIn(reply)?.protocolVersion === revision) offered.push(revision)
+    for (const revision of [...LEGACY, MODERN]) {
+      const send = { key: this.target.key, revision }
+      const { opening } = await this.client.sessions.shared(send)
+      const supported =
+        revision === MODERN ? opening && resultIn(opening)?.supportedVersions : [opening && agreedIn(opening)]
+      if (Array.isArray(supported) && supported.includes(revision)) offered.push(revision)
+      else this.client.sessions.unshare(send)
     }
-    const { opening } = await this.client.session({ key: this.target.key, revision: MODERN })
-    const supported = opening && resultIn(opening)?.supportedVersions
-    return Array.isArray(supported) && supported.includes(MODERN) ? [...offered, MODERN] : offered
+    return offered
   }
 }

@@ -1,13 +1,29 @@
 import { SetupError } from '../config/document.js'
-import { curlOf, describeReply, excerpt, printable } from '../reports/evidence.js'
-import type { Result } from '../reports/report.js'
 import { NoReply } from '../wire/http.js'
 import type { Check, Trial } from './check.js'
 import { assertNotForQuota } from './quotas.js'
 import type { Run } from './run.js'
-import { Failure, QuotaSkip, Skip, Warning } from './verdict.js'
+import { CutShort, Failure, OutOfTime, QuotaSkip, Skip, undeclared } from './verdict.js'
+
+/** How one trial ended. Nothing in it is masked yet. */
+export interface Outcome {
+  id: string
+  check: Check
+  /** What a pass measured. */
+  note?: string
+  /** What it threw, unless it passed. */
+  verdict?: Error
+  /** Why its failure is only a suspicion. */
+  doubt?: string
+  /** The check that has to run first for its failure to show. */
+  after?: string
+  durationMs: number
+}
 
 const MOST_SILENCES = 3
+const OF_LIMITS = /^(limits\.|batch\.counting)/
+/** A first look that has no time for these has not given a verdict. */
+const ESSENTIAL = /^(auth\.|door\.|protocol\.(?!sdk-client)|isolation\.)/
 
 export function isSelected(id: string, prefixes: string[] | undefined): boolean {
   return prefixes?.some((prefix) => id.startsWith(prefix) || prefix.startsWith(`${id}:`)) ?? true
@@ -18,83 +34,84 @@ export async function runAll(
   run: Run,
   checks: Check[],
   only: string[] | undefined,
-  onResult: (result: Result) => void,
-): Promise<Result[]> {
-  const results: Result[] = []
+  onOutcome: (outcome: Outcome) => void,
+): Promise<Outcome[]> {
+  const outcomes: Outcome[] = []
   let obstacle: Skip | undefined
   let silences = 0
 
-  async function attempt(check: Check, id: string, trial: Trial): Promise<Result> {
-    const startedAt = performance.now()
-    let outcome: Omit<Result, 'id' | 'rule' | 'durationMs'>
-    try {
-      if (obstacle) throw obstacle
-      const note = await trial().catch(async (error) => {
-        const isOfLimit = /^(limits\.|batch\.counting)/.test(id)
-        if (error instanceof QuotaSkip && isOfLimit) throw new Skip(error.message, 'circumstance', error.reply)
-        if (error instanceof Failure && !id.startsWith('limits.')) await assertNotForQuota(run, error.reply)
-        throw error
-      })
-      outcome = { status: 'passed', note: typeof note === 'string' ? excerpt(note, run.setting.secrets) : undefined }
-      silences = 0
-    } catch (error) {
-      run.progress.signal.throwIfAborted()
-      if (error instanceof SetupError && check === checks[0]) throw error
-      outcome = outcomeOf(run, error)
-      if (error instanceof NoReply && ++silences >= MOST_SILENCES) {
-        obstacle = new Skip('The server has stopped answering.', 'circumstance')
-      }
-    }
-    const durationMs = Math.round(performance.now() - startedAt)
-    return { id: printable(run.setting.secrets.mask(id)), ...outcome, rule: check.rule, durationMs }
+  /** A server that has gone fails one check, and not each that follows. */
+  function heedSilence(outcome: Outcome): void {
+    const { verdict } = outcome
+    if (!verdict) silences = 0
+    if (!(verdict instanceof NoReply)) return
+    const isGone = verdict.code === 'ECONNREFUSED'
+    if (++silences >= MOST_SILENCES || isGone) obstacle = new CutShort('The server has stopped answering.')
+    if (isGone && silences > 1) outcome.verdict = obstacle
+    else if (isGone) outcome.after = outcomes.findLast(({ verdict }) => !(verdict instanceof Skip))?.id
   }
 
   run.wants = (id) => isSelected(id, only)
   const selected = checks.filter((check, index) => index === 0 || run.wants(check.id))
   for (const check of selected) {
+    const connects = check === checks[0]
     if (check === selected[1] && !obstacle) {
       for (const { prepare } of selected) await prepare?.(run).catch(() => undefined)
     }
     for (const [id, trial] of obstacle ? [[check.id, async () => {}] as const] : await trialsOf(run, check)) {
-      if (check !== checks[0] && !run.wants(id)) continue
-      const result = await attempt(check, id, trial)
-      const blocks = check === checks[0] && result.status !== 'passed'
+      if (!connects && !run.wants(id)) continue
+      const outcome = obstacle ? { id, check, verdict: obstacle, durationMs: 0 } : await attempt(run, check, id, trial)
+      if (connects && outcome.verdict instanceof SetupError) throw outcome.verdict
+      heedSilence(outcome)
+      const blocks = connects && outcome.verdict !== undefined
       if (blocks) obstacle = new Skip(`Needs ${check.id} to pass.`, 'circumstance')
+      if (!obstacle) await run.client.sessions.endSpare()
       if (!blocks && !run.wants(id)) continue
-      results.push(result)
-      onResult(result)
+      outcomes.push(outcome)
+      onOutcome(outcome)
     }
   }
-  return results
+  return outcomes
+}
+
+async function attempt(run: Run, check: Check, id: string, trial: Trial): Promise<Outcome> {
+  const { cuts, refusals } = run.client
+  const before = { at: performance.now(), cuts: cuts.length, refusals: refusals.length }
+  const outcome: Outcome = { id, check, durationMs: 0 }
+  try {
+    const note = await trial().catch(async (error) => {
+      if (error instanceof Failure && !id.startsWith('limits.')) await assertNotForQuota(run, error.reply)
+      throw error
+    })
+    if (typeof note === 'string') outcome.note = note
+  } catch (error) {
+    run.progress.signal.throwIfAborted()
+    outcome.verdict = error instanceof Skip ? weighed(id, cuts[before.cuts] ?? error) : (error as Error)
+    if (error instanceof Failure) {
+      Object.assign(outcome, { after: error.after, doubt: check.doubt?.(run, id.slice(check.id.length + 1)) })
+    }
+  }
+  for (const reply of refusals.slice(before.refusals)) run.occasions.set(reply, id)
+  return { ...outcome, durationMs: Math.round(performance.now() - before.at) }
+}
+
+/** Whether a skip leaves the run incomplete depends on its check. One of a limit may well run into another limit. */
+function weighed(id: string, skip: Skip): Skip {
+  const isForRoom = skip instanceof QuotaSkip || skip instanceof CutShort
+  if (isForRoom && OF_LIMITS.test(id)) return new Skip(skip.message, 'circumstance', skip.reply)
+  return skip instanceof OutOfTime && ESSENTIAL.test(id) ? new CutShort(skip.message) : skip
 }
 
 async function trialsOf(run: Run, check: Check): Promise<[string, Trial][]> {
+  const { cuts } = run.client
+  const earlierCuts = cuts.length
   try {
     const trials = await check.trials(run)
     if (typeof trials === 'function') return [[check.id, trials]]
-    if (trials.length === 0) throw new Skip('The contract declares nothing that it applies to.', 'contract')
+    if (trials.length === 0) throw undeclared('anything that it applies to')
     return trials.map(([subject, trial]) => [`${check.id}:${subject}`, trial])
   } catch (error) {
-    return [[check.id, () => Promise.reject(error)]]
+    const verdict = error instanceof Skip ? (cuts[earlierCuts] ?? error) : error
+    return [[check.id, () => Promise.reject(verdict)]]
   }
-}
-
-function outcomeOf({ setting: { secrets } }: Run, error: unknown): Omit<Result, 'id' | 'rule' | 'durationMs'> {
-  const show = (text: string): string => excerpt(text, secrets)
-  if (error instanceof Skip) {
-    const received = error.reply && show(describeReply(error.reply))
-    return { status: 'skipped', note: show(error.message), needs: error.cure, received }
-  }
-  if (error instanceof Failure) {
-    const { expected, received, reply } = error
-    return {
-      status: error instanceof Warning ? 'warning' : 'failed',
-      expected: show(expected),
-      received: show([received, reply && describeReply(reply)].filter(Boolean).join('. The answer: ')),
-      curl: reply && curlOf(reply.request, secrets),
-    }
-  }
-  const curl = error instanceof NoReply ? curlOf(error.request, secrets) : undefined
-  const expected = error instanceof SetupError ? 'the hook to succeed' : 'an answer that the kit can read'
-  return { status: 'failed', expected, received: show((error as Error).message), curl }
 }

@@ -1,15 +1,36 @@
 import type { Reply } from '../wire/http.js'
 
 /** What would turn a skip into a verdict. `--strict` insists on the first two. */
-export type Cure = 'key' | 'allow' | 'hook' | 'url' | 'contract' | 'circumstance'
+export type Cure = 'key' | 'allow' | 'time' | 'hook' | 'url' | 'contract' | 'circumstance'
 
 export class Skip extends Error {
+  /** A sentence that it shares with skips of its kind, under which a report lists them together. */
+  group?: string
+
   constructor(
     reason: string,
     readonly cure: Cure,
     readonly reply?: Reply,
   ) {
     super(reason)
+  }
+
+  among(group: string): this {
+    this.group = group
+    return this
+  }
+}
+
+/** The server stopped the kit from checking, so the run is incomplete whatever its options. */
+export class CutShort extends Skip {
+  constructor(reason: string, reply?: Reply) {
+    super(reason, 'circumstance', reply)
+  }
+}
+
+export class OutOfTime extends Skip {
+  constructor() {
+    super('Needs more time than a first look takes. --strict or --only gives it.', 'time')
   }
 }
 
@@ -21,6 +42,9 @@ export class QuotaSkip extends Skip {
 }
 
 export class Failure extends Error {
+  /** The check that has to run first for it to show. */
+  after?: string
+
   /** Without `received`, the report shows the reply. */
   constructor(
     readonly expected: string,
@@ -48,8 +72,12 @@ export function demandStatus(reply: Reply, status: number, occasion: string): vo
 
 /** The contract's value, or a skip that names the missing key. */
 export function declared<T>(value: T | undefined | false, key: string): T {
-  if (value === undefined || value === false) throw new Skip(`The contract does not declare ${key}.`, 'contract')
+  if (value === undefined || value === false) throw undeclared(key)
   return value
+}
+
+export function undeclared(key: string): Skip {
+  return new Skip(`No contract declares ${key}.`, 'contract').among('No contract declares what these check.')
 }
 
 /** The value, or the skip that stood in its way. */

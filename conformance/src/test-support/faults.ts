@@ -35,7 +35,13 @@ const loaded = (entry, ...args) => ({
 export const FAULTS = [
   ...broken('door.malformed', 'crashes-on-bad-json'),
   ...broken('door.origin', 'origin-by-prefix'),
+  {
+    ...warned('door.origin', 'origin-by-prefix'),
+    name: 'an origin that no contract speaks of',
+    contract: { http: {} },
+  },
   ...broken('door.post-only', 'get-is-404'),
+  warned('door.get', 'get-is-404'),
   ...broken('door.accept', 'accepts-json-alone'),
   ...broken('door.charset', 'exact-content-type'),
   ...broken('door.body-size', 'cap-one-short', 'caps-declared-size-only', 'caps-characters'),
@@ -51,6 +57,8 @@ export const FAULTS = [
   ...broken('protocol.unknown-method', 'serves-unknown-method'),
   ...broken('protocol.unknown-version', 'takes-any-version'),
   ...broken('protocol.mirrored-headers', 'ignores-mirrored-headers'),
+  warned('protocol.capabilities', 'claims-prompts'),
+  ...broken('protocol.sessions', 'keeps-ended-sessions'),
   ...broken('protocol.sdk-client', 'odd-capabilities'),
 
   ...broken('auth.no-key', 'open-without-key', 'ends-sessions-without-key'),
@@ -63,6 +71,12 @@ export const FAULTS = [
   ...broken('auth.revocation', 'caches-keys-forever'),
 
   ...broken('scopes.refused', 'ignores-scope', 'wrong-scope-style'),
+  {
+    ...broken('scopes.refused', 'wrong-scope-style')[0],
+    name: 'no JSON-RPC error',
+    contract: { missingScope: 'rpc-error' },
+  },
+  ...broken('scopes.borrowed-session', 'trusts-sessions'),
   ...broken('scopes.in-batch', 'ignores-scope-in-batch'),
   warned('scopes.challenge', 'bare-403'),
   ...broken('scopes.granted', 'refuses-held-scope'),
@@ -98,6 +112,9 @@ export const FAULTS = [
   paced(
     limited('limits.not-too-loose', 'a quota one too large, behind a window', largeQuota, { max: 41, target: exhaust }),
   ),
+  limited('limits.not-too-loose', 'one request too many', { counts: 'requests' }, { max: 7 }),
+  limited('limits.refill', 'half as fast', { algorithm: 'bucket', max: 12 }, { window: '4s' }),
+  limited('limits.refill', 'four times as fast', { algorithm: 'bucket', max: 12, window: '4s' }, { window: '1s' }),
   limited('limits.refusal-style', 'a 429 for a tool error', calls, { refusal: 'http' }),
   limited('limits.refusal-style', 'a tool error for a 429', { counts: 'calls' }, { refusal: 'tool-error' }),
   limited('limits.retry-after', 'none', {}, { fault: 'no-retry-after' }),
@@ -149,6 +166,8 @@ export const FAULTS = [
     { fault: 'counts-no-notifications' },
   ),
 
+  { ...limited('batch.counting', 'a batch gets round a limit on requests', { counts: 'requests' }), status: 'warning' },
+
   ...broken('tools.listed', 'hides-a-tool'),
   ...broken('tools.schemas', 'broken-schema'),
   ...broken('tools.unknown-tool', 'serves-unknown-tool'),
@@ -160,6 +179,7 @@ export const FAULTS = [
   ...broken('credits.charge', 'charges-the-cap', 'charges-nothing'),
   ...broken('credits.max-credits', 'ignores-max-credits'),
   ...broken('credits.daily-limit', 'ignores-daily-limit'),
+  ...broken('credits.daily-total', 'forgets-the-days-calls'),
   ...broken('credits.low-balance', 'ignores-balance'),
   ...broken('credits.trial-ended', 'ignores-trial'),
   ...broken('credits.invalid-call', 'charges-invalid-calls'),
@@ -190,7 +210,7 @@ export const FAULTS = [
   { ...broken('isolation.foreign-id', 'ors-policies')[0], name: "a user's policy on a resource of the account" },
   warned('isolation.user-replay', 'replays-across-users'),
   ...onDrafts(
-    ...broken('isolation.foreign-id', 'ors-policies', 'goes-by-user-name'),
+    ...broken('isolation.foreign-id', 'ors-policies', 'goes-by-user-name', 'empties-before-checking'),
     ...broken('isolation.user-id', 'ors-policies', 'reads-colleagues-draft', 'deletes-colleagues-draft'),
     ...broken('isolation.user-id', 'tells-colleague-apart'),
     ...broken('isolation.user-markers', 'ors-policies', 'lists-colleagues-drafts', 'searches-colleagues-drafts'),

@@ -35,8 +35,8 @@ export async function kit(argv, { env = {}, signal = new AbortController().signa
   return { exitCode, out: out.join('\n'), err: err.join('\n') }
 }
 
-/** Runs the kit as a user would, and reads its reports. Without a contract, the kit fetches one. */
-export function runKit({ target, contract, command = 'run', args = [], files = {}, ...options }) {
+/** Runs the kit as a user would, on a URL or a target, and reads its reports. Without a contract, the kit fetches one. */
+export function runKit({ url, target = {}, contract, command = 'run', args = [], files = {}, ...options }) {
   const written = contract
     ? { 'target.yaml': { ...target, contract: 'c.yaml' }, 'c.yaml': contract }
     : { 'target.yaml': target }
@@ -44,7 +44,7 @@ export function runKit({ target, contract, command = 'run', args = [], files = {
     const reports = ['json', 'junit', 'html'].flatMap((format) => [`--${format}`, path(format)])
     const seed = command === 'run' ? ['--seed', '7'] : []
     const given = args.map((arg) => (arg in files ? path(arg) : arg))
-    const outcome = await kit([command, path('target.yaml'), ...reports, ...seed, ...given], options)
+    const outcome = await kit([command, url ?? path('target.yaml'), ...reports, ...seed, ...given], options)
     const read = (name) => (existsSync(path(name)) ? readFileSync(path(name), 'utf8') : undefined)
     const report = JSON.parse(read('json') ?? '{"checks":[]}')
     const having = (status) => report.checks.filter((check) => check.status === status)

@@ -37,6 +37,7 @@ export function createLimiter(limits, tools, has) {
   const meters = new Map()
 
   function amountOf(limit, { messages = 0, tool, exchange }) {
+    if (limit.counts === 'requests') return Math.min(1, messages)
     if (limit.counts === 'messages') return messages
     if (limit.counts === 'key-exchanges') return exchange ? 1 : 0
     const chosen = (limit.tools?.includes(tool) ?? true) && (limit.kind ?? tools[tool]?.kind) === tools[tool]?.kind

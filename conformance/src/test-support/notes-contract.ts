@@ -134,6 +134,7 @@ export const KEYS = {
   'key-other-3a4b5c6d7e8f9a': { account: 'globex', user: 'ann', plan: 'pro' },
   'key-reader-4a5b6c7d8e9f0': { account: 'acme', user: 'ann', plan: 'free', scopes: ['read'] },
   'key-capped-5a6b7c8d9e0f1': { account: 'acme', user: 'ann', plan: 'free', daily: 1 },
+  'key-daily-c5a6b7c8d9e0f1': { account: 'acme', user: 'ann', plan: 'free', daily: 5 },
   'key-broke-6a7b8c9d0e1f2a': { account: 'broke', plan: 'free' },
   'key-trial-7a8b9c0d1e2f3a': { account: 'trial', plan: 'free' },
   'key-low-8a9b0c1d2e3f4a5b': { account: 'low', plan: 'free' },
@@ -143,7 +144,8 @@ export const SEEDED_NOTE = '5f0c2d9e-7a41-4b6c-8e13-92d4a7b0c6f8'
 export const REVOKED = 'key-revoked-0b1c2d3e4f5a'
 
 export function notesTarget(urls, changes = {}) {
-  const [one, two, three, other, reader, dailyCapped, noCredits, trialEnded, lowCredits, spare] = Object.keys(KEYS)
+  const [one, two, three, other, reader, dailyCapped, lowDaily, noCredits, trialEnded, lowCredits, spare] =
+    Object.keys(KEYS)
   const admin = (action) => `node -e "fetch('${new URL(`/admin/${action}`, urls[0])}')"`
   return {
     url: urls,
@@ -153,6 +155,7 @@ export function notesTarget(urls, changes = {}) {
       primary: [one, two, three].map((token) => ({ token, user: KEYS[token].user })),
       other: { token: other, plan: 'pro', user: 'ann' },
       scoped: [{ token: reader, user: 'ann', scopes: ['read'] }],
+      lowDaily: { token: lowDaily, user: 'ann', dailyLimit: KEYS[lowDaily].daily },
       ...{ revoked: REVOKED, dailyCapped, noCredits, trialEnded, lowCredits },
     },
     hooks: {

@@ -37,6 +37,9 @@ export function createProtocol({ contract, has, service, limitCall }) {
     const lacking = has('refuses-held-scope') ? key.scopes : key.scopes && !key.scopes.includes(scopes[0])
     const unguarded = has({ edit_note: 'ignores-scope', discard_draft: 'ignores-draft-scope' }[name])
     if (lacking && !unguarded && !(has('ignores-scope-in-batch') && inBatch)) {
+      if (contract.missingScope === 'rpc-error' && !has('wrong-scope-style')) {
+        throw Object.assign(new Error('No such tool.'), { code: -32602 })
+      }
       if ((contract.missingScope === 'tool-error') !== has('wrong-scope-style'))
         return toolError('This key only reads.')
       const headers = has('bare-403') ? {} : { 'www-authenticate': 'Bearer error="insufficient_scope"' }
@@ -79,6 +82,7 @@ export function createProtocol({ contract, has, service, limitCall }) {
     const extras = modern ? { resultType: 'complete' } : {}
     const cache = modern ? { ...extras, ttlMs: 0, cacheScope: 'private' } : {}
     const capabilities = { tools: has('odd-capabilities') ? { listChanged: 'sometimes' } : {} }
+    if (has('claims-prompts')) capabilities.prompts = {}
     if (method === 'server/discover' && modern) return { ...cache, supportedVersions: [MODERN], capabilities }
     if (method === 'initialize') {
       const known = contract.protocols.includes(params.protocolVersion) && !has('ignores-asked-version')

@@ -102,7 +102,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
 
   async function respond(request, response, origin) {
     if (request.url !== '/mcp') return publicPage(request.url, origin)
-    if (request.method === 'DELETE' && has('ends-sessions-without-key')) return {}
+    if (request.method === 'DELETE' && (has('ends-sessions-without-key') || has('keeps-ended-sessions'))) return {}
     checkDoor(request, origin)
     const presented = await authenticate(request, origin)
     const key = (has('trusts-sessions') && sessions.get(request.headers['mcp-session-id'])) || presented

@@ -13,6 +13,7 @@ export function createNotes(contract, has) {
   const notes = new Map([[SEEDED_NOTE, { account: 'acme', text: 'Here before the run', views: 0 }]])
   const balances = { acme: 1000, globex: 1000, broke: 0, trial: 50, low: 5 }
   const replays = new Map()
+  const spentToday = new Map()
   const notices = new Map(Object.keys(balances).map((account) => [account, randomUUID()]))
 
   function find(noteId, { account, user }, leak) {
@@ -26,12 +27,14 @@ export function createNotes(contract, has) {
   async function pay(key, maxCredits) {
     const balance = balances[key.account]
     if (maxCredits < PRICE && !has('ignores-max-credits')) throw new Refusal(`This could cost ${PRICE}.`)
-    if (key.daily < PRICE && !has('ignores-daily-limit')) throw new Refusal('The daily limit is reached.')
+    const today = has('forgets-the-days-calls') ? 0 : (spentToday.get(key.token) ?? 0)
+    if (key.daily < today + PRICE && !has('ignores-daily-limit')) throw new Refusal('The daily limit is reached.')
     if (key.account === 'trial' && !has('ignores-trial')) throw new Refusal('The trial has ended.')
     if (balance < PRICE && !has('ignores-balance')) throw new Refusal('The balance is too low.')
     if (has('overspends') || has('loses-charges')) await sleep(150)
     const price = has('charges-the-cap') ? maxCredits : has('charges-nothing') ? 0 : PRICE
     balances[key.account] = (has('loses-charges') ? balance : balances[key.account]) - price
+    spentToday.set(key.token, today + price)
     return { translationId: randomUUID() }
   }
 
@@ -116,6 +119,9 @@ export function createNotes(contract, has) {
       return {}
     },
     delete_note({ noteId }, key) {
+      if (has('empties-before-checking')) {
+        for (const [draftId, draft] of drafts) if (draft.noteId === noteId) drafts.delete(draftId)
+      }
       find(noteId, key, 'deletes-foreign')
       notes.delete(noteId)
       return {}

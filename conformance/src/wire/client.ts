@@ -1,17 +1,21 @@
 import type { Contract } from '../config/contract.js'
-import type { Key, Target } from '../config/target.js'
+import { credentialOf, type Key, type Target } from '../config/target.js'
 import { listOf } from '../json.js'
 import type { Progress } from '../run/progress.js'
-import { Skip } from '../run/verdict.js'
-import { type HttpRequest, type Reply, Transport } from './http.js'
+import { CutShort, OutOfTime, Skip } from '../run/verdict.js'
+import { type HttpRequest, NoReply, type Reply, Transport } from './http.js'
 import * as rpc from './messages.js'
 import { type Demand, Pacer, type Purpose } from './pacer.js'
+import { type Session, Sessions, saysSessionEnded } from './sessions.js'
+import { pauseAfter, soundsThrottled } from './throttling.js'
 
 export interface Send {
   key?: Key
   body?: rpc.Message | rpc.Message[]
   /** Sent in place of the body's JSON. */
   text?: string
+  /** Texts of the body that go out as numbers, which JavaScript's own would round. */
+  numerals?: string[]
   method?: string
   url?: string
   revision?: string
@@ -25,30 +29,23 @@ export interface Send {
   purpose?: Purpose
 }
 
-export interface Session {
-  id?: string
-  /** The answers to `initialize` and to the notification after it. */
-  opening?: Reply
-  initialized?: Reply
-  usedAt?: number
-}
-
-const THROTTLE_WORDS = /rate.?limit|too many (\w+ )?(requests|calls)|slow down|throttl|quota|calls (a|per|every) /i
-const LONGEST_RETRY = 130_000
-const ATTEMPTS = 4
-const SURELY_ALIVE = 500
+/** How long after a deadline the kit still waits for an answer. */
+const LAST_ANSWER = 2000
 
 /** Speaks MCP to the target on the raw wire, within the contract's limits. */
 export class Client {
   readonly pacer: Pacer
   readonly transport: Transport
+  readonly sessions = new Sessions(this)
   /** Every refusal of the run, for the check that reads them all. */
   readonly refusals: Reply[] = []
+  /** Each time that a limit ended some work, even if the check went on without it. */
+  readonly cuts: CutShort[] = []
   revision = rpc.LEGACY.at(-1) as string
-  readonly #sessions = new Map<string, Promise<Session>>()
+  readonly #sends = new WeakMap<Reply, Send>()
 
   constructor(
-    private readonly target: Target,
+    readonly target: Target,
     private readonly contract: Contract,
     private readonly progress: Progress,
   ) {
@@ -57,78 +54,30 @@ export class Client {
   }
 
   async send(send: Send): Promise<Reply> {
-    for (let attempt = 1; ; attempt++) {
-      const session = send.session ?? (await this.session(send))
-      const reply = await this.#exchange(send, session)
-      session.usedAt = performance.now()
-      const sessionEnded = reply.status === 404 && session.id && !rpc.answerIn(reply)?.id
-      const reopens = sessionEnded && !send.session && attempt === 1
-      if (reopens) this.#sessions.delete(this.#sessionName(send))
-      if (send.purpose === 'burst') {
-        // Opening another would spend the budget that is being counted.
-        if (sessionEnded) throw new Skip('The server ended a session while the kit waited.', 'circumstance', reply)
-        return reply
-      }
-      if (!reopens && !(await this.#waitedOut(reply, send, attempt))) return reply
+    try {
+      return await this.#sendUntilAnswered(send)
+    } catch (error) {
+      if (error instanceof CutShort && send.purpose !== 'cleanup') this.cuts.push(error)
+      throw error
     }
   }
 
-  /** The session, made sure of before a burst: a server may end one that has been idle. */
-  async liveSession(send: Send): Promise<Session> {
-    const { id, usedAt = 0 } = await this.session(send)
-    const isDoubtful = id !== undefined && performance.now() - usedAt > SURELY_ALIVE
-    if (isDoubtful) await this.send({ ...send, body: rpc.idleRequest(send.revision ?? this.revision) })
-    return this.session(send)
+  /** What was sent to get this reply. */
+  sendOf(reply: Reply): Send | undefined {
+    return this.#sends.get(reply)
   }
 
-  session(send: Send): Promise<Session> {
-    if (!send.key?.account) return Promise.resolve({})
-    const name = this.#sessionName(send)
-    const session = this.#sessions.get(name) ?? this.open(send)
-    this.#sessions.set(name, session)
-    session.catch(() => this.#sessions.delete(name))
-    return session
-  }
-
-  /** Another session than the one that the key's checks share, where the server has sessions. */
-  async spareSession(key: Key): Promise<Session | undefined> {
-    return (await this.session({ key })).id ? this.open({ key }) : undefined
-  }
-
-  /** Opens a new session. A refused opening is left for the caller, or the next request, to find. */
-  async open({ key, url, timeoutMs, revision = this.revision }: Send): Promise<Session> {
-    const common = { key, url, timeoutMs, revision }
-    if (revision === rpc.MODERN) {
-      return { opening: await this.send({ ...common, session: {}, body: rpc.request('server/discover') }) }
-    }
-    const opening = await this.send({ ...common, session: {}, body: rpc.initialize(revision) })
-    if (!rpc.succeeded(opening)) return { opening }
-    const id = listOf(opening.headers['mcp-session-id'])[0]
-    const agreed = rpc.LEGACY.find((known) => known === rpc.resultIn(opening)?.protocolVersion) ?? revision
-    const body = { jsonrpc: '2.0', method: 'notifications/initialized' }
-    const initialized = await this.send({ ...common, revision: agreed, session: { id }, body })
-    return { id, opening, initialized, usedAt: performance.now() }
-  }
-
-  /** A GET without a key. The target's headers go only to the target. */
+  /** A GET without a key. The target's headers go only to the target, whose limits may count it. */
   get(url: string): Promise<Reply> {
-    const own = this.target.urls.some((known) => new URL(known).origin === new URL(url).origin)
-    const headers = { accept: 'application/json, */*', ...(own && this.target.headers) }
-    return this.transport.send({ method: 'GET', url, headers })
+    const accept = 'application/json, */*'
+    const isOwn = this.target.urls.some((known) => new URL(known).origin === new URL(url).origin)
+    if (isOwn) return this.send({ method: 'GET', url, headers: { accept, 'mcp-protocol-version': undefined } })
+    return this.transport.send({ method: 'GET', url, headers: { accept } }, this.#timeoutFor({}))
   }
 
   demandOf({ key, body }: Send): Demand {
     const calls = listOf(body).filter(({ method }) => method === 'tools/call')
     return { key, messages: Math.max(1, listOf(body).length), tools: calls.map(({ params }) => String(params?.name)) }
-  }
-
-  /** A guess from the wording. It makes the kit wait or skip, and never decides a verdict. */
-  soundsThrottled(reply: Reply): boolean {
-    if (reply.status === 429) return true
-    const words = rpc.wordsOf(reply)
-    const sentences = Object.entries(this.contract.sentences).filter(([code]) => /rate|quota_/.test(code))
-    const known = sentences.some(([, sentence]) => rpc.isSentence(words, sentence))
-    return reply.status === 200 && !rpc.succeeded(reply) && (known || THROTTLE_WORDS.test(words))
   }
 
   requestFor(send: Send, session: Session): HttpRequest {
@@ -138,8 +87,8 @@ export class Client {
     const headers = {
       accept: 'application/json, text/event-stream',
       'content-type': method === 'POST' ? 'application/json' : undefined,
-      authorization: key && `Bearer ${key.token}`,
-      'mcp-protocol-version': revision === rpc.BATCHING || single?.method === 'initialize' ? undefined : revision,
+      ...credentialOf(this.target, key),
+      'mcp-protocol-version': rpc.isRecent(revision) && single?.method !== 'initialize' ? revision : undefined,
       'mcp-session-id': session.id,
       'mcp-method': mirrored?.method,
       'mcp-name': mirrored?.params?.name,
@@ -147,24 +96,51 @@ export class Client {
       ...send.headers,
     }
     const present = Object.entries(headers).filter((entry): entry is [string, string] => typeof entry[1] === 'string')
-    const text = send.text ?? JSON.stringify(single ? rpc.inRevision(single, revision) : body)
+    const json = send.text ?? JSON.stringify(single ? rpc.inRevision(single, revision) : body)
+    const text = listOf(send.numerals).reduce((whole, digits) => whole.replaceAll(`"${digits}"`, digits), json)
     return { method, url, headers: Object.fromEntries(present), body: text, chunked }
   }
 
-  #sessionName({ key, url = this.target.url, revision = this.revision }: Send): string {
-    return `${key?.token} ${url} ${revision}`
+  async #sendUntilAnswered(send: Send): Promise<Reply> {
+    for (let attempt = 1; ; attempt++) {
+      const session = send.session ?? (await this.sessions.shared(send))
+      const reply = await this.#exchange(send, session)
+      session.usedAt = performance.now()
+      const sessionEnded = session.id !== undefined && !send.method && saysSessionEnded(reply)
+      const reopens = sessionEnded && !send.session && attempt === 1
+      if (reopens) this.sessions.unshare(send)
+      if (send.purpose === 'burst') {
+        // Opening another would spend the budget that is being counted.
+        if (sessionEnded) throw new Skip('The server ended a session while the kit waited.', 'circumstance', reply)
+        return reply
+      }
+      if (!reopens && !(await this.#waitedOut(reply, send, attempt))) return reply
+    }
+  }
+
+  #timeoutFor({ timeoutMs = this.target.timeoutMs }: Send): number {
+    return Math.min(timeoutMs, Math.max(0, this.progress.timeLeft) + LAST_ANSWER)
   }
 
   async #exchange(send: Send, session: Session): Promise<Reply> {
     const { purpose = 'check' } = send
     const demand = this.demandOf(send)
-    if (purpose !== 'cleanup') this.progress.signal.throwIfAborted()
+    if (purpose !== 'cleanup') {
+      this.progress.signal.throwIfAborted()
+      if (this.progress.timeLeft < 0) throw new OutOfTime()
+    }
     const settle = purpose === 'burst' ? this.pacer.record(demand) : await this.pacer.take(demand, purpose)
+    const timeoutMs = this.#timeoutFor(send)
     let reply: Reply | undefined
     try {
-      reply = await this.transport.send(this.requestFor(send, session), send.timeoutMs)
-      if (reply.status !== 202 && !rpc.succeeded(reply)) this.refusals.push(reply)
+      reply = await this.transport.send(this.requestFor(send, session), timeoutMs)
+      this.#sends.set(reply, send)
+      this.sessions.observe(send, reply)
+      if (reply.status !== 202 && !rpc.succeeded(reply) && !send.method) this.refusals.push(reply)
       return reply
+    } catch (error) {
+      const wasHurried = timeoutMs < (send.timeoutMs ?? this.target.timeoutMs)
+      throw wasHurried && error instanceof NoReply && error.code === 'TIMEOUT' ? new OutOfTime() : error
     } finally {
       const accepted = reply !== undefined && reply.status < 300
       settle({ accepted, served: reply !== undefined && (reply.status === 202 || rpc.succeeded(reply)) })
@@ -173,21 +149,21 @@ export class Client {
 
   /** Other traffic, or a limit tighter than declared, can refuse a request that the pacer let through. */
   async #waitedOut(reply: Reply, send: Send, attempt: number): Promise<boolean> {
-    if (!this.soundsThrottled(reply)) return false
-    const limits = this.pacer.chargesOf(this.demandOf(send)).map(([{ limit }]) => limit)
+    if (!soundsThrottled(reply, this.contract)) return false
+    const demand = this.demandOf(send)
     const http = reply.status === 429
+    const limits = this.pacer.chargesOf(demand).map(([{ limit }]) => limit)
     const suspects = limits.filter(({ refusal }) => http || refusal !== 'http')
-    // In a batch, the other messages have run, and must not run again.
-    if (!http && (suspects.length === 0 || Array.isArray(send.body))) return false
+    // A tool may have its own reasons for such words. In a batch, the other messages have run, and must not run again.
+    if (!http && ((suspects.length === 0 && demand.tools.length > 0) || Array.isArray(send.body))) return false
 
-    const windows = suspects.filter(({ isQuota }) => !isQuota).map(({ windowMs }) => windowMs)
-    const asked = (rpc.retryAfterOf(reply) ?? 0) * 1000
-    const trusted = asked > 0 && attempt <= 2
-    const pause = trusted ? asked : Math.max(asked, ...windows, http ? 1000 * attempt : 0)
-    if (pause === 0 || pause > LONGEST_RETRY || attempt >= (http ? ATTEMPTS : 2)) {
-      throw new Skip('A limit refused the kit, and waiting would not help.', 'circumstance', reply)
+    const pause = pauseAfter(reply, suspects, attempt) + 100
+    // A known limit refuses when an earlier run has used it, and this one would have had the time.
+    if (suspects.length > 0 && send.purpose !== 'cleanup') this.progress.deadline += pause
+    if (pause > this.progress.timeLeft) {
+      throw new CutShort('A limit refused the kit for longer than a first look waits. --strict waits longer.', reply)
     }
-    await this.progress.wait(pause + 100, 'a limit that refused the kit')
+    await this.progress.wait(pause, 'a limit that refused the kit')
     return true
   }
 }

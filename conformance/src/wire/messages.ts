@@ -13,10 +13,20 @@ export interface Message {
 
 export const BATCHING = '2025-03-26'
 export const LEGACY = [BATCHING, '2025-06-18', '2025-11-25']
+/** From before Streamable HTTP. A gateway passes it on from the server behind it. */
+export const OLDEST = '2024-11-05'
 export const MODERN = '2026-07-28'
 export const META = 'io.modelcontextprotocol/'
 
+const REFUSING_WORDS =
+  /not found|no such|unknown|n[o']t exist|invalid (arg|param|input|cursor|id)|validation|must |is required|denied|forbidden|not (allowed|permitted)|unauthori[sz]ed|scope/i
+
 let lastId = 1000
+
+/** Whether the revision has the version header, and structured output. */
+export function isRecent(revision: string): boolean {
+  return revision > BATCHING
+}
 
 export function request(method: string, params?: JsonObject, id: string | number = ++lastId): Message {
   return { jsonrpc: '2.0', id, method, params }
@@ -30,9 +40,18 @@ export function initialize(protocolVersion: string): Message {
   return request('initialize', { protocolVersion, capabilities: {}, clientInfo: kitInfo })
 }
 
+/** The first request of a client, which no server can refuse for lack of a session. */
+export function firstMessage(revision: string): Message {
+  return { ...(revision === MODERN ? request('server/discover') : initialize(revision)), id: 1 }
+}
+
+export function cancellation(requestId: Message['id']): Message {
+  return { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } }
+}
+
 /** A notification that every server may ignore: it cancels a request that was never made. */
 export function idleNotification(): Message {
-  return { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: ++lastId } }
+  return cancellation(++lastId)
 }
 
 /** The cheapest request that a revision has. */
@@ -68,6 +87,12 @@ export function resultIn(reply: Reply, id?: Message['id']): JsonObject | undefin
   return reply.status === 200 && isObject(result) ? result : undefined
 }
 
+export function serverNameIn(opening: Reply): string | undefined {
+  const result = resultIn(opening)
+  const name = valueAt(result?.serverInfo ?? valueAt(result, ['_meta', `${META}serverInfo`]), ['name'])
+  return typeof name === 'string' && name ? name : undefined
+}
+
 export function succeeded(reply: Reply, id?: Message['id']): boolean {
   const result = resultIn(reply, id)
   return result !== undefined && result.isError !== true
@@ -77,11 +102,17 @@ export function isToolError(reply: Reply, id?: Message['id']): boolean {
   return resultIn(reply, id)?.isError === true
 }
 
-/** A deliberate no, in any style: a 4xx, a tool error, or a JSON-RPC error other than "internal". */
+export function isInternalError(reply: Reply, id?: Message['id']): boolean {
+  return reply.status === 200 && answerIn(reply, id)?.error?.code === -32603
+}
+
+/** A deliberate no, in any style. Many frameworks call whatever a handler throws "internal", so there the words tell. */
 export function isRefusal(reply: Reply, id?: Message['id']): boolean {
   if (reply.status !== 200) return reply.status >= 400 && reply.status < 500
   const error = answerIn(reply, id)?.error
-  return isToolError(reply, id) || (isObject(error) && error.code !== -32603)
+  return (
+    isToolError(reply, id) || (isObject(error) && (error.code !== -32603 || REFUSING_WORDS.test(JSON.stringify(error))))
+  )
 }
 
 /** What an agent would read. */

@@ -1,8 +1,8 @@
-import { type Kind, type Limit, maxFor, selects } from '../config/contract.js'
+import { countsTraffic, type Kind, type Limit, maxFor, selects } from '../config/contract.js'
 import type { Key } from '../config/target.js'
 import { millisecondsOf } from '../config/units.js'
 import type { Progress } from '../run/progress.js'
-import { QuotaSkip, Skip } from '../run/verdict.js'
+import { CutShort, QuotaSkip, Skip } from '../run/verdict.js'
 import { Budget } from './budget.js'
 
 /** What one HTTP request asks of the server's limits. */
@@ -16,12 +16,16 @@ export interface Demand {
 export type Purpose = 'check' | 'rehearsal' | 'burst' | 'cleanup'
 
 const QUOTA_SHARE: Record<Purpose, number> = { check: 1 / 3, rehearsal: 2 / 3, burst: 2 / 3, cleanup: 1 }
+/** Where every request counts, the checks of the protocol alone would not fit in a third. */
+const SHARE_OF_REQUESTS = 0.9
 
 /** Keeps the kit inside the contract's limits, so that they never fail an unrelated check. */
 export class Pacer {
   readonly kinds = new Map<string, Kind>()
   /** The quota that is being checked, and may be used up. */
   draining?: Limit
+  /** Requests that are owed at the end. A run that cannot wait for a window keeps room for them. */
+  owed = 0
   readonly #budgets = new Map<string, Budget>()
   readonly #acceptedAt = new Map<string, number>()
   readonly #startedAt = performance.now()
@@ -51,9 +55,13 @@ export class Pacer {
     if (usedUp) return 0
     if (limit.isQuota) {
       const mayDrain = purpose !== 'check' && limit === this.draining
-      return mayDrain ? max : Math.floor(max * QUOTA_SHARE[purpose])
+      const share = Math.max(QUOTA_SHARE[purpose], limit.counts === 'requests' ? SHARE_OF_REQUESTS : 0)
+      return mayDrain ? max : Math.floor(max * share)
     }
-    return purpose === 'burst' ? max : max - headroomOf(limit, max)
+    const keepsRoom = purpose !== 'cleanup' && countsTraffic(limit) && limit.windowMs > this.progress.timeLeft
+    return purpose === 'burst'
+      ? max
+      : max - Math.max(headroomOf(limit, max), keepsRoom ? Math.min(this.owed, max >> 1) : 0)
   }
 
   /** How many such requests fit right now. */
@@ -78,6 +86,12 @@ export class Pacer {
 
   /** Waits until the request fits, then counts it. */
   async take(demand: Demand, purpose: Purpose): Promise<ReturnType<Pacer['record']>> {
+    // Nothing may come between the last look and the count.
+    while (this.room(demand, purpose) < 1) await this.waitForRoom(demand, purpose)
+    return this.record(demand)
+  }
+
+  async waitForRoom(demand: Demand, purpose: Purpose): Promise<void> {
     while (this.room(demand, purpose) < 1) {
       const levels = this.chargesOf(demand).map(([budget, amount]): [Budget, number] => {
         const { limit, max, used } = budget
@@ -86,13 +100,13 @@ export class Pacer {
         if (level < 0 || (limit.isQuota && used > level)) {
           const reason = `Needs more of ${limit.name} (${max} per ${limit.period ?? limit.window}) than the kit takes.`
           const advice = `${reason} Use keys with a larger allowance, or raise it for the run.`
+          if (limit.counts === 'requests') throw new CutShort(advice)
           throw limit.isQuota ? new QuotaSkip(advice) : new Skip(advice, 'circumstance')
         }
         return [budget, level]
       })
       await this.waitFor(levels)
     }
-    return this.record(demand)
   }
 
   /** Waits until each budget has no more in use than its level. */
@@ -127,11 +141,12 @@ export class Pacer {
   }
 
   #amountOf(limit: Limit, { key, messages, tools }: Demand): number {
+    if (limit.counts === 'requests') return 1
     if (limit.counts === 'messages') return messages
     if (limit.counts === 'calls') {
       return tools.filter((name) => selects(limit, { name, kind: this.kinds.get(name) ?? 'acting' })).length
     }
-    if (!key) return 0
+    if (!key?.token) return 0
     const acceptedAt = this.#acceptedAt.get(key.token) ?? Number.NEGATIVE_INFINITY
     const memory = limit.remember ? millisecondsOf(limit.remember) * 0.9 : Number.MAX_VALUE
     return key.account && performance.now() - acceptedAt < memory ? 0 : 1

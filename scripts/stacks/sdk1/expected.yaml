@@ -25,7 +25,7 @@ findings:
 
   - check: isolation.session
     status: warning
-    runs: [contract]
+    runs: [url, contract]
     why: A session is not tied to its key, so another account that joins it and repeats a request id gets that answer.
     confirm: |
       open

@@ -16,7 +16,7 @@ findings:
 
   - check: isolation.concurrent
     status: failed
-    runs: [contract]
+    runs: [url, contract]
     why: The one transport routes answers by request id alone, so the later caller gets the earlier one's.
     confirm: |
       answers_cross

@@ -11,7 +11,8 @@ import type { Run } from '../../run/run.js'
 import { demand, Failure, orSkip, Skip } from '../../run/verdict.js'
 import { isPersonal } from '../../run/visibility.js'
 import type { Reply } from '../../wire/http.js'
-import { isRefusal, succeeded } from '../../wire/messages.js'
+import { isInternalError, isRefusal, succeeded } from '../../wire/messages.js'
+import { demandFamilyUnchanged } from '../children.js'
 import { compareAnswers } from '../likeness.js'
 import { demandUnchanged, STRAY_MARKER } from '../snapshot.js'
 import { idsInCommon, personalResources, privateResources } from './signs.js'
@@ -97,14 +98,16 @@ async function intrude(
     // A colleague may be shown the marker in what the account shares.
     demand(isColleague || !reply.text.includes(owner.resources.marker), "none of the owner's text", reply)
     demand(!difference, `the same answer as for a ${resource} that never existed`, reply, difference)
-    demand(succeeded(reply) || isRefusal(reply), 'a refusal', reply)
+    demand(succeeded(reply) || isRefusal(reply) || isInternalError(reply), 'a refusal', reply)
     if (reply.headers['www-authenticate']?.includes('insufficient_scope')) {
       throw new Skip(`Needs a keys.${isColleague ? 'primary' : 'other'} with every scope.`, 'key', reply)
     }
     return reply
   }
+  // Only in the first round, as children that cannot be removed may stand in the way of the owner's own call.
+  const guard = tool.destructive && wording === 'marked' && !position ? demandFamilyUnchanged : demandUnchanged
   const guarded = (): Promise<Reply> =>
-    tool.kind === 'acting' ? demandUnchanged(run, owner, resource, foreign, compare) : compare()
+    tool.kind === 'acting' ? guard(run, owner, resource, foreign, compare) : compare()
   if (tool.cost === undefined || !run.contract.credits?.balance) return guarded()
 
   await inputWith(foreign)
@@ -154,7 +157,11 @@ export const foreignIdChecks = [
       rule: "Another account's id gets the same answer as one that never existed, spends nothing and changes nothing.",
       needs: 'ids of private resources; keys.other',
     },
-    (run) => declaredIds(run, privateResources(run)),
+    (run) => {
+      const resources = privateResources(run)
+      run.keyFor('other')
+      return declaredIds(run, resources)
+    },
     async (run, id) => {
       run.permissions.assertMayCall(id.tool)
       await checkForeignId(run, id, run.stranger)

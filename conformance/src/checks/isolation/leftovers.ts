@@ -17,9 +17,10 @@ const ROUNDS = 2
 /** Not those of a shared resource, whose text is meant to be seen, nor those that could do harm in a second account. */
 function actingTools(run: Run): Tool[] {
   privateResources(run)
+  run.keyFor('other')
   const keepsToItself = (tool: Tool): boolean => resourcesOf(run, tool).every((name) => isPrivate(run.contract, name))
-  const isRisky = ({ openWorld, destructive, ids }: Tool): boolean =>
-    openWorld || (destructive && Object.keys(ids).length === 0)
+  const isRisky = ({ isPublic, destructive, ids }: Tool): boolean =>
+    isPublic || (destructive && Object.keys(ids).length === 0)
   return toolsUnderContract(run).filter((tool) => tool.kind === 'acting' && keepsToItself(tool) && !isRisky(tool))
 }
 

@@ -2,12 +2,11 @@ import { newMarker } from '../../generate/lookalikes.js'
 import { proseOf, widenedInputs } from '../../generate/variations.js'
 import type { Caller } from '../../run/caller.js'
 import type { Tool } from '../../run/catalog.js'
-import { defineCheck, defineChecks, perRun } from '../../run/check.js'
+import { defineChecks, perRun } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
-import { advise, demand, orSkip, Skip } from '../../run/verdict.js'
+import { orSkip, Skip } from '../../run/verdict.js'
 import { hasPersonalResources } from '../../run/visibility.js'
 import type { Reply } from '../../wire/http.js'
-import { answerIn } from '../../wire/messages.js'
 import {
   demandNoSign,
   idsInCommon,
@@ -18,10 +17,10 @@ import {
   tellingIds,
 } from './signs.js'
 
-const ROUNDS = 8
 const MOST_PROSE_TERMS = 2
 
-const plantedSigns = perRun(async (run) => {
+export const plantedSigns = perRun(async (run) => {
+  privateResources(run)
   run.keyFor('other')
   return signsOf(run, run.owner)
 })
@@ -49,7 +48,7 @@ async function toolsShowing(run: Run, signs: string[], searches = false): Promis
   throw new Skip('No reading tool shows the owner the text or the ids that the kit planted.', 'contract')
 }
 
-const revealingTools = perRun(async (run) => toolsShowing(run, await plantedSigns(run)))
+export const revealingTools = perRun(async (run) => toolsShowing(run, await plantedSigns(run)))
 
 /** What a search would find the planted text by. The marker is cut short, so that an echo of it is no sign. */
 function searchTermsOf(run: Run, [marker = '']: string[]): string[] {
@@ -102,54 +101,6 @@ export const markerChecks = [
     async (run, { tool, colleague }) => {
       const signs = await personalSigns(run)
       for await (const reply of answersOf(run, colleague, tool, signs)) demandNoSign(signs, reply, 'another user')
-    },
-  ),
-
-  defineCheck(
-    {
-      id: 'isolation.session',
-      rule: "One account's session id shows nothing of it to another account's key. A warning.",
-      needs: `${needs}; sessions`,
-    },
-    async (run) => {
-      const { client, owner, stranger, target } = run
-      if (!(await client.session({ key: target.key })).id) throw new Skip('The server has no sessions.', 'contract')
-      const signs = await plantedSigns(run)
-      for (const tool of await revealingTools(run)) {
-        const input = await owner.resources.inputFor(tool)
-        // A session of its own, as a server may end one that it sees misused.
-        const reply = await stranger.call(tool, input, { session: await client.open({ key: target.key }) })
-        const leaked = signs.find((sign) => reply.text.includes(sign) && !reply.request.body?.includes(sign))
-        advise(!leaked, `nothing of the session's account, but it shows ${leaked}`, reply)
-      }
-    },
-  ),
-
-  defineCheck(
-    {
-      id: 'isolation.concurrent',
-      rule: 'Two accounts that call at the same moment, with the same request id, each get their own answer.',
-      needs,
-    },
-    async (run) => {
-      const { owner, stranger } = run
-      const signs = await plantedSigns(run)
-      const tools = await revealingTools(run)
-      for (let round = 0; round < ROUNDS; round++) {
-        const tool = tools[round % tools.length] as Tool
-        const ownInput = await owner.resources.inputFor(tool)
-        const otherInput = await stranger.resources.inputFor(tool)
-        const id = newMarker()
-        const calls = [() => owner.call(tool, ownInput, { id }), () => stranger.call(tool, otherInput, { id })]
-        // Either may be the one that is overtaken.
-        const swapped = Math.floor(round / tools.length) % 2 === 1
-        const replies = await Promise.all((swapped ? calls.toReversed() : calls).map((call) => call()))
-        const [own, other] = (swapped ? replies.toReversed() : replies) as [Reply, Reply]
-        demandNoSign(signs, other)
-        demand(!own.text.includes(stranger.resources.marker), 'nothing of the other account', own)
-        for (const reply of replies) demand(answerIn(reply, id), `an answer with id ${id}`, reply)
-      }
-      return `${ROUNDS} pairs of calls.`
     },
   ),
 ]

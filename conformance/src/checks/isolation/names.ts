@@ -3,8 +3,8 @@ import { isPublicName, namesOf, type Text, withNewTexts } from '../../generate/v
 import { type JsonObject, leavesOf, valueAt, withValue } from '../../json.js'
 import type { Tool } from '../../run/catalog.js'
 import { defineChecks } from '../../run/check.js'
+import { idIn, isSameId } from '../../run/ids.js'
 import { probeQuotas } from '../../run/quotas.js'
-import { idAt } from '../../run/resources.js'
 import type { Run } from '../../run/run.js'
 import { declared, Failure, orSkip, Skip, Warning } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
@@ -46,7 +46,7 @@ async function isFound(run: Run, resource: string, id: Id): Promise<boolean> {
   const lists = readers(run).filter(({ cost, ids }) => !cost && !Object.values(ids).includes(resource))
   for (const list of lists) {
     const reply = await orSkip(() => viewOf(run.stranger, list, resource, id))
-    if (!(reply instanceof Skip) && leavesOf(outputOf(reply)).some(([, leaf]) => leaf === id)) return true
+    if (!(reply instanceof Skip) && leavesOf(outputOf(reply)).some(([, leaf]) => isSameId(leaf, id))) return true
   }
   return false
 }
@@ -63,9 +63,9 @@ async function checkNames(run: Run, resource: string): Promise<void> {
     const same = names.reduce((input, { path }) => withValue(input, path, valueAt(taken, path)), await own())
     return stranger.call(tool, withNewTexts(tool, same, changed))
   }
-  const idIn = (reply: Reply): Id | undefined => (succeeded(reply) ? idAt(outputOf(reply), source.at) : undefined)
+  const idOf = (reply: Reply): Id | undefined => idIn(reply, { resource, source, tool })
   const exists = async (reply: Reply): Promise<boolean> => {
-    const id = idIn(reply)
+    const id = idOf(reply)
     return id !== undefined && (await orSkip(() => isFound(run, resource, id))) === true
   }
 
@@ -79,11 +79,11 @@ async function checkNames(run: Run, resource: string): Promise<void> {
     throw new Warning(`${expected}, unless ${fields} is meant to be unique over all accounts`, twin)
   }
   const control = await make(names)
-  if (idIn(control) === undefined) {
+  if (idOf(control) === undefined) {
     await probeQuotas(run, control)
     throw new Skip(`The other account cannot make a ${resource} of any name.`, 'circumstance', control)
   }
-  if (idIn(twin) === undefined) {
+  if (idOf(twin) === undefined) {
     // A refusal may have been a passing one, such as a limit's.
     if (await exists(await make([]))) return
     throw new Failure(expected, twin)

@@ -20,7 +20,7 @@ interface Suspect {
 const MOST_GUESSES = 3
 
 function undeclaredInputs(run: Run, tool: Tool): IdInput[] {
-  return idInputsOf(tool, Object.keys(run.contract.resources))
+  return tool.fuzz ? idInputsOf(tool, Object.keys(run.contract.resources)) : []
 }
 
 function suspects(run: Run): Suspect[] {

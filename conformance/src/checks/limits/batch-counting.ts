@@ -1,9 +1,14 @@
 import { batchKey, batchRevision } from '../../run/batching.js'
 import { defineCheck } from '../../run/check.js'
-import { declared, demand, Skip } from '../../run/verdict.js'
+import type { Run } from '../../run/run.js'
+import { advise, declared, demand, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { idleNotification, type Message, request, succeeded } from '../../wire/messages.js'
 import { mostAdmitted } from './bounds.js'
+import { assertHasTimeFor } from './subjects.js'
+
+const USUAL_BATCH = 50
+const MOST_MESSAGES = 2500
 
 /** Mostly notifications, which are what servers forget. The request at the end shows whether all got through. */
 function batchOf(size: number, turn: number, refusedOverHttp: boolean): Message[] {
@@ -12,29 +17,54 @@ function batchOf(size: number, turn: number, refusedOverHttp: boolean): Message[
   return [...Array.from({ length: size - 1 }, idleNotification), silent ? idleNotification() : request('ping')]
 }
 
+/** Sends more messages than the limit has requests, in so few batches that it drains nothing. */
+async function checkRequestLimit(run: Run): Promise<string> {
+  const key = batchKey(run)
+  const budgets = run.client.pacer.chargesOf({ key, messages: 1, tools: [] }).map(([budget]) => budget)
+  const [tightest] = budgets.filter(({ limit }) => limit.counts === 'requests').sort((a, b) => a.max - b.max)
+  const { limit, max } = declared(tightest, 'a limit that counts messages or requests')
+  const revision = await batchRevision(run)
+  const size = run.contract.http.maxBatch ?? USUAL_BATCH
+  if (size < 2) return 'A batch holds only one message.'
+  const startedAt = performance.now()
+  for (let turn = 1; turn * size <= MOST_MESSAGES && turn <= max; turn++) {
+    const body = Array.from({ length: size }, () => request('ping'))
+    await run.client.pacer.waitForRoom(run.client.demandOf({ key, body }), 'check')
+    const reply = await run.send({ key, revision, body, purpose: 'burst' })
+    if (reply.status === 429) return `Refused after ${(turn - 1) * size} messages, under ${limit.name}.`
+    if (!body.every(({ id }) => succeeded(reply, id)))
+      throw new Skip(`A batch of ${size} is refused.`, 'contract', reply)
+    const expected = `batches not to get round ${limit.name}. Count each message, or take no batches`
+    const passed = `${turn * size} messages passed in ${turn} requests, where the limit is ${max}`
+    advise(turn * size <= mostAdmitted(limit, max, reply.receivedAt - startedAt), expected, undefined, passed)
+  }
+  throw new Skip('The limit is larger than the batches that the kit sends.', 'circumstance')
+}
+
 export const batchCountingCheck = defineCheck(
   {
     id: 'batch.counting',
-    rule: 'Each message of a batch counts once toward a message limit, notifications too.',
-    needs: 'a limit that counts messages; batches',
+    rule: 'Each message of a batch counts once toward a message limit, notifications too. One that gets round a limit on requests is a warning.',
+    needs: 'a limit that counts messages or requests; batches',
   },
   async (run) => {
     const { client } = run
     const { pacer } = client
     const limits = run.contract.limits.filter(({ counts, isQuota }) => counts === 'messages' && !isQuota)
-    declared(limits.length > 0, 'a limit that counts messages')
+    if (limits.length === 0) return checkRequestLimit(run)
     const revision = await batchRevision(run)
     const key = batchKey(run)
     const one = { key, messages: 1, tools: [] }
     const budgets = pacer.chargesOf(one).map(([budget]) => budget)
     const [tightest] = budgets.filter(({ limit }) => limits.includes(limit)).sort((a, b) => a.max - b.max)
     const { limit, max } = declared(tightest, `a message limit for the plan ${key.plan}`)
+    assertHasTimeFor(run, limit)
     const size = Math.min(run.contract.http.maxBatch ?? 5, Math.ceil(max / 3))
     const scarce = budgets.some(
       (budget) => budget.limit.isQuota && pacer.allowanceOf(budget, 'burst') - budget.used < 3 * max,
     )
     if (size < 2 || scarce || max > 20_000) throw new Skip('The limits leave no room for such a burst.', 'contract')
-    const { opening } = await client.liveSession({ key, revision })
+    const { opening } = await client.sessions.live({ key, revision })
     if (opening?.status === 401) throw new Skip(`The server refused the key ${key.label}.`, 'key', opening)
 
     for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {

@@ -7,6 +7,7 @@ import { succeeded, toolCall } from '../../wire/messages.js'
 import { mostAdmitted } from './bounds.js'
 import { LARGEST_BURST } from './burst.js'
 import { probeFor } from './probes.js'
+import { assertHasTimeFor } from './subjects.js'
 
 /** Each takes a window, so only the tightest of each refusal style, which servers count in different places. */
 function tightestCallLimits(run: Run): Limit[] {
@@ -27,6 +28,7 @@ export const callsInBatchCheck = defineChecks(
   tightestCallLimits,
   async (run, limit) => {
     const { client } = run
+    assertHasTimeFor(run, limit)
     const revision = await batchRevision(run)
     const key = batchKey(run)
     const max = maxFor(limit, key.plan)
@@ -35,11 +37,11 @@ export const callsInBatchCheck = defineChecks(
     if (!key.plan && typeof limit.max !== 'number') throw new Skip('Needs plan in the target.', 'key')
     const { tool, demand: one } = await probeFor(run, limit, key)
     // What a batch spends or makes is not kept track of.
-    if (!tool || tool.declared?.paid || tool.makesResource) {
+    if (!tool || tool.declared?.paid || tool.makesResource || tool.isPublic) {
       throw new Skip(`${limit.name} selects no free tool that leaves nothing behind.`, 'contract')
     }
     const input = await run.callerFor(key).resources.inputFor(tool, { lean: true })
-    await client.liveSession({ key, revision })
+    await client.sessions.live({ key, revision })
     await client.pacer.idle([one])
 
     const startedAt = performance.now()

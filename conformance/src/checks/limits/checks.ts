@@ -6,12 +6,20 @@ import type { Run } from '../../run/run.js'
 import { advise, demand, orSkip, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { isToolError, retryAfterOf } from '../../wire/messages.js'
+import { soundsThrottled } from '../../wire/throttling.js'
 import { untilReset } from './bounds.js'
 import type { Burst } from './burst.js'
 import { type Aspect, appliesTo } from './companions.js'
 import { type Findings, findingsOf } from './experiment.js'
 import { CLOCK_SKEW } from './pace.js'
 import { type Subject, subjectsOf } from './subjects.js'
+
+function doubt({ contract }: Run, name: string): string | undefined {
+  const isAdvertised = contract.limits.some((limit) => limit.name === name && limit.isAdvertised)
+  return isAdvertised
+    ? 'The limit is only in the RateLimit-Policy header. In a contract, this is a failure.'
+    : undefined
+}
 
 function limitCheck(
   description: Omit<Check, 'trials'>,
@@ -20,7 +28,7 @@ function limitCheck(
   onSkip?: (run: Run, subject: Subject) => Promise<unknown>,
 ): Check {
   return defineChecks(
-    { needs: 'limits', ...description },
+    { needs: 'limits', doubt, ...description },
     (run) => subjectsOf(run).filter(({ limit }) => applies(limit)),
     async (run, subject) => {
       const verdict = await orSkip(async () => judge(await findingsOf(run, subject), subject.limit, run))
@@ -50,7 +58,7 @@ function refusalOf(burst: Burst): Reply {
 /** An acting tool may have a cap of its own, such as ten brands an account, which no wait lifts. */
 function assertIsLimit(run: Run, { burst, recovery }: Omit<Findings, 'aspects'>, refusal: Reply): void {
   const early = burst.admitted < burst.budget.max && burst.probes[0].tool?.kind === 'acting'
-  if (!early || !recovery || recovery.admitted || run.client.soundsThrottled(refusal)) return
+  if (!early || !recovery || recovery.admitted || soundsThrottled(refusal, run.contract)) return
   throw new Skip('The tool refuses to be repeated, by some rule of its own.', 'circumstance', refusal)
 }
 

@@ -1,4 +1,4 @@
-import { type Limit, selects } from '../../config/contract.js'
+import { countsTraffic, type Limit, selects } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
 import { batchRevision } from '../../run/batching.js'
 import type { Run } from '../../run/run.js'
@@ -18,6 +18,8 @@ export type Companions = Record<Aspect, Probe[] | Skip>
 const MOST_TOOLS = 3
 
 export function appliesTo(aspect: Aspect, limit: Limit): boolean {
+  // A header does not say whose requests count, or which.
+  if (limit.isAdvertised) return false
   const exchanges = limit.counts === 'key-exchanges'
   if (aspect === 'shared-by-keys') return limit.per !== 'key' && !exchanges
   if (aspect === 'coverage') return !exchanges
@@ -69,8 +71,8 @@ async function detoursOf(run: Run, key: Key, main: Probe): Promise<Probe[]> {
   if (client.revision !== MODERN && (await run.revisions()).includes(MODERN)) {
     ways.push([`in ${MODERN}`, main.tool ? { revision: MODERN } : { revision: MODERN, body: idleRequest(MODERN) }])
   }
-  for (const [, { revision }] of ways) await client.liveSession({ key, revision })
-  const session = await client.spareSession(key)
+  for (const [, { revision }] of ways) await client.sessions.live({ key, revision })
+  const session = await client.sessions.spare(key)
   if (session) ways.push(['in a second session', { session }])
   return ways.map(([way, extra]) => variantOf(main, `${main.label} ${way}`, () => extra))
 }
@@ -78,6 +80,7 @@ async function detoursOf(run: Run, key: Key, main: Probe): Promise<Probe[]> {
 export async function companionsOf(run: Run, limit: Limit, key: Key, main: Probe): Promise<Companions> {
   const makers: Record<Aspect, () => Promise<Probe[] | Skip>> = {
     async 'shared-by-keys'() {
+      run.assertTakesKeys()
       const [sharer] = sharersOf(run, limit, key)
       const needed = limit.per === 'user' ? 'two keys of one named user' : `a second key of the ${limit.per}`
       return sharer ? [await withKey(run, main, sharer)] : new Skip(`Needs ${needed}.`, 'key')
@@ -88,12 +91,12 @@ export async function companionsOf(run: Run, limit: Limit, key: Key, main: Probe
     },
     'forwarded-for': async () => [variantOf(main, 'a forged X-Forwarded-For', forgedHeaders)],
     async coverage() {
-      const counted = repeatableTools(run, (tool) => limit.counts === 'messages' || selects(limit, tool))
+      const counted = repeatableTools(run, (tool) => countsTraffic(limit) || selects(limit, tool))
       const free = counted.filter((tool) => tool !== main.tool && !tool.declared?.paid && !tool.guessed)
-      const others = await toolProbes(run, key, limit.counts === 'messages' ? free.slice(0, 1) : free, 0, Infinity)
+      const others = await toolProbes(run, key, countsTraffic(limit) ? free.slice(0, 1) : free, 0, Infinity)
       const probes = [...(others instanceof Skip ? [] : others), ...(await detoursOf(run, key, main))]
       // A notification has no answer, so only a 429 shows that it was refused.
-      const silent = limit.counts === 'messages' && limit.refusal === 'http' ? [notificationProbe(run, key)] : []
+      const silent = countsTraffic(limit) && limit.refusal === 'http' ? [notificationProbe(run, key)] : []
       return probes.length > 0 ? [...probes, ...silent] : others
     },
     async independent() {

@@ -10,7 +10,7 @@ import { Burst, LARGEST_BURST } from './burst.js'
 import { APART, type Aspect, type Companions, companionsOf, SHARED, withKey } from './companions.js'
 import { avoidReset, timeToDrain } from './pace.js'
 import { type Probe, probeFor } from './probes.js'
-import { keyOf, type Subject, sharersOf } from './subjects.js'
+import { assertHasTimeFor, keyOf, type Subject, sharersOf } from './subjects.js'
 
 /** What one drain of one budget showed. Every check of the limits area reads it, as each drain takes a window. */
 export interface Findings {
@@ -40,6 +40,7 @@ export function findingsOf(run: Run, subject: Subject): Promise<Findings> {
 async function experiment(run: Run, subject: Subject): Promise<Findings> {
   const { limit } = subject
   const { pacer } = run.client
+  assertHasTimeFor(run, limit)
   const key = keyOf(run, subject)
   if (limit.isQuota) await run.cleanUp({ keepInUse: true })
   pacer.draining = limit

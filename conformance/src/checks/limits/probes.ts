@@ -1,4 +1,4 @@
-import { type Limit, selects } from '../../config/contract.js'
+import { countsTraffic, type Limit, selects } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
 import { unknownKeyLike } from '../../generate/lookalikes.js'
 import type { Tool } from '../../run/catalog.js'
@@ -7,9 +7,8 @@ import type { Run } from '../../run/run.js'
 import { orSkip, Skip } from '../../run/verdict.js'
 import type { Send } from '../../wire/client.js'
 import type { Reply } from '../../wire/http.js'
-import { idleNotification, idleRequest, succeeded } from '../../wire/messages.js'
+import { firstMessage, idleNotification, idleRequest, succeeded } from '../../wire/messages.js'
 import type { Demand } from '../../wire/pacer.js'
-import { firstMessage } from '../auth.js'
 
 /** A request that is ready to be sent again and again, unpaced. Whatever it needs has been made. */
 export interface Probe {
@@ -26,7 +25,7 @@ export interface Probe {
 const isServed = (reply: Reply): boolean => succeeded(reply)
 
 export async function messageProbe(run: Run, key: Key): Promise<Probe> {
-  for (const url of run.target.urls) await run.client.liveSession({ key, url })
+  for (const url of run.target.urls) await run.client.sessions.live({ key, url })
   return {
     label: `the key ${key.label}`,
     key,
@@ -49,13 +48,15 @@ export function notificationProbe(run: Run, key: Key): Probe {
 
 /** A new unknown key each time. It is admitted when the server looks at it, and answers 401. */
 function exchangeProbe(run: Run): Probe {
+  run.assertTakesKeys()
   const nextKey = (): Key => unknownKeyLike(run.target.key, run.setting.secrets)
   const key = nextKey()
   return {
     label: 'an unknown key',
     key,
     demand: { key, messages: 1, tools: [] },
-    send: (extra) => run.client.send({ key: nextKey(), body: firstMessage(run), purpose: 'burst', ...extra }),
+    send: (extra) =>
+      run.client.send({ key: nextKey(), body: firstMessage(run.client.revision), purpose: 'burst', ...extra }),
     admitted: ({ status }) => status === 401,
   }
 }
@@ -79,7 +80,7 @@ export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[]
   const burden = (tool: Tool): number => {
     const needsIds = requiredIds(tool) > 0
     const acts = tool.kind === 'acting'
-    const traits = [needsIds, tool.makesResource, tool.guessed, acts, tool.declared?.paid]
+    const traits = [needsIds, tool.makesResource, tool.guessed, acts, tool.isPublic, tool.declared?.paid]
     return traits.reduce((sum: number, trait, rank) => sum + (trait ? 2 ** rank : 0), 0)
   }
   const limitsOn = (tool: Tool): number => run.contract.limits.filter((limit) => selects(limit, tool)).length
@@ -94,14 +95,14 @@ export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[]
 /** The probe that a limit counts, through the tool that other limits hinder least. */
 export async function probeFor(run: Run, limit: Limit, key: Key): Promise<Probe> {
   if (limit.counts === 'key-exchanges') return exchangeProbe(run)
-  if (limit.counts === 'messages' && limit.refusal !== 'tool-error') return messageProbe(run, key)
+  if (countsTraffic(limit) && limit.refusal !== 'tool-error') return messageProbe(run, key)
   const { pacer } = run.client
   const reach = ({ name }: Tool): number => {
     const others = pacer.chargesOf({ key, messages: 1, tools: [name] }).filter(([budget]) => budget.limit !== limit)
     const allowances = others.map(([budget]) => pacer.allowanceOf(budget, 'burst'))
     return Math.min(pacer.budgetOf(limit, key).max + 1, ...allowances)
   }
-  const tools = repeatableTools(run, (tool) => limit.counts === 'messages' || selects(limit, tool))
+  const tools = repeatableTools(run, (tool) => countsTraffic(limit) || selects(limit, tool))
   let obstacle: Skip | undefined
   for (const tool of tools.toSorted((a, b) => reach(b) - reach(a))) {
     const probe = await orSkip(() => callProbe(run, key, tool, tool.kind === 'acting' ? 2 : 1))

@@ -2,7 +2,7 @@ import { type Limit, maxFor } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
 import { isObject } from '../../json.js'
 import type { Run } from '../../run/run.js'
-import { declared, Skip } from '../../run/verdict.js'
+import { declared, OutOfTime, Skip } from '../../run/verdict.js'
 
 /** One limit, as it applies to one plan. */
 export interface Subject {
@@ -11,6 +11,16 @@ export interface Subject {
   plan?: string
   /** Undefined when no key has the plan. */
   key?: Key
+}
+
+/** The longest that the kit sits out unasked. */
+export const SHORT_WINDOW = 3000
+
+/** Draining a limit takes about two of its windows, and shuts the key out meanwhile. */
+export function assertHasTimeFor({ setting }: Run, { windowMs, isAdvertised }: Limit): void {
+  if (windowMs <= SHORT_WINDOW) return
+  if (isAdvertised) throw new Skip('The kit drains a long window only where a contract declares it.', 'contract')
+  if (setting.isFirstLook) throw new OutOfTime()
 }
 
 export function liveKeys(run: Run): Key[] {

@@ -1,4 +1,4 @@
-import { maxFor, selects } from '../../config/contract.js'
+import { countsTraffic, maxFor, selects } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
 import { isObject } from '../../json.js'
@@ -7,11 +7,12 @@ import type { Run } from '../../run/run.js'
 import { advise, declared, demand, orSkip, Skip } from '../../run/verdict.js'
 import { Budget } from '../../wire/budget.js'
 import type { Demand } from '../../wire/pacer.js'
+import { soundsThrottled } from '../../wire/throttling.js'
 import { mostAdmitted } from './bounds.js'
 import { Burst, LARGEST_BURST } from './burst.js'
 import { timeToDrain } from './pace.js'
 import { probeFor, repeatableTools } from './probes.js'
-import { keyOf, liveKeys, type Subject } from './subjects.js'
+import { assertHasTimeFor, keyOf, liveKeys, type Subject } from './subjects.js'
 
 function unlimitedSubjects(run: Run): Subject[] {
   const { limits, plans = [] } = run.contract
@@ -37,7 +38,7 @@ async function largestInReach(run: Run, subject: Subject, key: Key): Promise<num
   const { limit } = subject
   const { pacer } = run.client
   const selected = repeatableTools(run, (tool) => selects(limit, tool)).map(({ name }) => [name])
-  const demands = (limit.counts === 'messages' ? [[]] : selected).map((tools): Demand => ({ key, messages: 1, tools }))
+  const demands = (countsTraffic(limit) ? [[]] : selected).map((tools): Demand => ({ key, messages: 1, tools }))
   const roomIn = (budget: Budget): number => {
     if (budget.limit.isQuota) return pacer.allowanceOf(budget, 'burst') - budget.used
     return limit.isQuota ? Infinity : budget.max
@@ -60,6 +61,7 @@ export const unlimitedCheck = defineChecks(
     const { limit, plan } = subject
     const { pacer } = run.client
     if (!subject.key) throw new Skip(`Needs a primary or other key with plan: ${plan}.`, 'circumstance')
+    assertHasTimeFor(run, limit)
     const max = await largestInReach(run, subject, subject.key)
     const probe = await probeFor(run, limit, keyOf(run, subject))
     if (probe.tool?.cost) throw new Skip(`${limit.name} selects no free tool that can be repeated.`, 'circumstance')
@@ -68,7 +70,7 @@ export const unlimitedCheck = defineChecks(
     await burst.drain()
 
     const { admitted, elapsed, firstRefusal: refusal } = burst
-    if (refusal && probe.tool?.kind === 'acting' && !run.client.soundsThrottled(refusal)) {
+    if (refusal && probe.tool?.kind === 'acting' && !soundsThrottled(refusal, run.contract)) {
       throw new Skip('The tool refuses to be repeated, perhaps by some rule of its own.', 'circumstance', refusal)
     }
     const [expected, received] = [`no refusal on the plan ${plan}`, `a refusal after ${admitted}`]

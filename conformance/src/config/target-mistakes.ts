@@ -1,0 +1,69 @@
+import { listOf, type Path } from '../json.js'
+import type { Contract } from './contract.js'
+import type { Mistake } from './document.js'
+import { ROLES, type Target, type TargetFile } from './target.js'
+
+const HEADER_NAME = /^[\w.-]+$/
+const HEADER_TEXT = /^[\x20-\x7e]*$/
+
+export function urlMistake(url: string): string | undefined {
+  const parsed = URL.parse(url)
+  if (!parsed || !/^https?:$/.test(parsed.protocol)) return 'must be an http:// or https:// URL.'
+  return parsed.username || parsed.password ? 'must hold no user name or password. Use keys or headers.' : undefined
+}
+
+export function* mistakesIn(target: Target, file: TargetFile): Generator<Mistake> {
+  const { urls, keys, headers, keyHeader = 'authorization' } = target
+  if (urls.length === 0) yield { path: [], message: 'needs a url.' }
+  for (const message of urls.map(urlMistake)) if (message) yield { path: ['url'], message }
+  if (keys.primary.length === 0) {
+    yield { path: ['keys'], message: 'needs a primary key. For a server that takes none, write auth: none.' }
+  }
+  if (file.auth === 'none' && Object.keys(file.keys ?? {}).length > 0) {
+    yield { path: ['keys'], message: 'would go unused, as auth is none. Remove one of the two.' }
+  }
+  if (!HEADER_NAME.test(keyHeader)) yield { path: ['auth', 'header'], message: 'must be a name, such as X-API-Key.' }
+  yield* keyMistakes(target)
+  for (const [name, value] of Object.entries(headers)) {
+    const path = ['headers', name]
+    if (name.toLowerCase() === keyHeader.toLowerCase()) yield { path, message: 'would replace the keys under test.' }
+    if (!HEADER_NAME.test(name) || !HEADER_TEXT.test(value)) yield { path, message: 'is not a valid header.' }
+  }
+}
+
+function* keyMistakes({ keys, keyHeader }: Target): Generator<Mistake> {
+  const labels = new Map<string, string>()
+  for (const role of ROLES) {
+    for (const { token, label } of keys[role]) {
+      const path = ['keys', role]
+      if (!HEADER_TEXT.test(token)) yield { path, message: 'has a character that no header can carry.' }
+      if (!keyHeader && /^\w+ /.test(token)) {
+        yield { path, message: 'must be the token alone, without "Bearer" or another scheme.' }
+      }
+      const twin = keys[role][0]?.account && labels.get(token)
+      if (twin) yield { path, message: `is the same key as ${twin}. Each must be a key of its own.` }
+      labels.set(token, label)
+    }
+  }
+}
+
+/** The names in a target that the contract, or the server's list of tools, lacks. */
+export function* misfits({ allow, keys, ids }: Target, contract: Contract, tools?: string[]): Generator<Mistake> {
+  function* refer(path: Path, names: string[], known: string[], section: string): Generator<Mistake> {
+    for (const name of names.filter((name) => !known.includes(name))) {
+      yield { path, message: `names ${name}, which is not among the ${section} (${known.join(', ')}).` }
+    }
+  }
+  const limits = contract.limits.map(({ name }) => name)
+  const scopes = Object.keys(contract.scopes)
+  if (contract.warnings.length === 0)
+    yield* refer(['allow', 'exhaust'], allow.exhaust ?? [], limits, "contract's limits")
+  if (tools && Array.isArray(allow.writes)) yield* refer(['allow', 'writes'], allow.writes, tools, "server's tools")
+  yield* refer(['ids'], Object.keys(ids), Object.keys(contract.resources), "contract's resources")
+  for (const role of ROLES) {
+    for (const key of keys[role]) {
+      if (contract.plans) yield* refer(['keys', role], listOf(key.plan), contract.plans, "contract's plans")
+      if (scopes.length > 0) yield* refer(['keys', role], key.scopes ?? [], scopes, "contract's scopes")
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import { wordsIn } from '../guess/names.js'
+import { type JsonObject, withValue } from '../json.js'
+import type { Tool } from '../run/catalog.js'
+import { boundsOf, type Slot, slotsOf, typeOf } from './schema.js'
+import { proseOf } from './variations.js'
+
+const LABELS = ['Automated conformance test, please ignore. ', 'Test: ']
+const WAITING = /\b(sleep|wait|delay|pause|long running|slow)s?\b/
+const LENGTHS_OF_TIME = /^(duration|timeout|interval|time|ms|millis|milliseconds|secs?|seconds|minutes)$/
+/** As large as a number gets where a stranger's tool sets no bound: it may make or fetch that many. */
+const MODEST = 100
+
+/** Has each text of the input say that it is a test, where that leaves the input as valid or invalid as it was. */
+export function labelled(tool: Tool, input: JsonObject): JsonObject {
+  return proseOf(tool, input).reduce((whole, { path, schema, value }) => {
+    if (/conformance.test/i.test(value)) return whole
+    // A price may go by length.
+    const room = tool.cost === undefined ? Math.max(schema.maxLength ?? Infinity, value.length) : value.length
+    const label = LABELS.find(({ length }) => length + value.length <= room) ?? LABELS.at(-1)
+    const changed = withValue(whole, path, `${label}${value}`.slice(0, room))
+    return tool.inputMistake(changed) === tool.inputMistake(whole) ? changed : whole
+  }, input)
+}
+
+type Shape = Pick<Tool, 'name' | 'input' | 'declared' | 'listed'>
+
+const isNumeric = ({ schema }: Slot): boolean => /^(integer|number)$/.test(typeOf(schema) ?? '') && !schema.enum
+
+function asksForTime(tool: Shape, { path }: Slot): boolean {
+  const words = wordsIn(String(path.at(-1)))
+  const toolWaits = WAITING.test(wordsIn(`${tool.name} ${tool.listed?.description}`).join(' '))
+  const isTime = words.some((word) => LENGTHS_OF_TIME.test(word))
+  return WAITING.test(words.join(' ')) || (isTime && (toolWaits || !tool.declared?.input))
+}
+
+/** The input with no number that asks the server for a long wait, nor for endless work that no contract allows for. */
+export function gentle(tool: Shape, input: JsonObject): JsonObject {
+  return slotsOf(input, tool.input)
+    .filter(isNumeric)
+    .reduce((whole, slot) => {
+      const { path, schema, value } = slot
+      const { min, max } = boundsOf(schema)
+      if (asksForTime(tool, slot) && (value !== undefined || schema.default !== undefined)) {
+        // A timeout of 0 often means none.
+        const least = /timeout|interval/i.test(String(path.at(-1))) ? 1 : 0
+        return withValue(whole, path, Math.max(min ?? least, least))
+      }
+      const isUnbounded = !tool.declared?.input && (max ?? Infinity) >= 2 ** 31 - 1
+      return isUnbounded && Number(value) > MODEST ? withValue(whole, path, Math.max(min ?? 0, MODEST)) : whole
+    }, input)
+}

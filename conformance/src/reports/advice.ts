@@ -1,0 +1,23 @@
+import { takesKeys } from '../config/target.js'
+import { counted } from '../config/units.js'
+import type { Run } from '../run/run.js'
+import type { Result } from './report.js'
+
+/** What a second key, leave to write, a contract or more time would add to a run. */
+export function adviceAfter({ target, contract, tools }: Run, results: Result[], initCommand: string): string[] {
+  const { isBare, keys, allow } = target
+  const acting = tools.filter(({ kind, openWorld }) => kind === 'acting' && !openWorld)
+  const lines = [
+    takesKeys(target) &&
+      keys.other.length === 0 &&
+      `A key of a second account, in ${isBare ? 'MCP_OTHER_KEY' : 'keys.other'}, would check that neither sees the other's data.`,
+    !allow.writes &&
+      acting.length > 0 &&
+      `${isBare ? '--allow-writes' : 'allow.writes'} would try the tools that are not marked as read-only: ${counted(acting.length, 'tool')}.`,
+    !contract.origin &&
+      `A contract would add limits, scopes and credits, and say what is private. To draft one: ${initCommand}`,
+    results.some(({ needs }) => needs === 'time') &&
+      '--strict would take the time for the limits and the other long checks.',
+  ]
+  return lines.filter((line) => typeof line === 'string')
+}

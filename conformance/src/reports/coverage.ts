@@ -1,0 +1,33 @@
+import { areaOf, byArea } from '../checks/index.js'
+import type { Check } from '../run/check.js'
+import { type Coverage, checkOf, type Result, tally } from './report.js'
+
+/** An area's other checks can pass where these have not run, and then prove little. */
+const CORNERSTONES = [
+  'auth.no-key',
+  'scopes.refused',
+  'limits.not-too-loose',
+  'tools.examples',
+  'credits.charge',
+  'isolation.foreign-id',
+  'isolation.markers',
+]
+const CURABLE = ['key', 'allow', 'time']
+
+function leavesDoubt({ id, status, needs, incomplete }: Result): boolean {
+  if (status !== 'skipped') return status === 'warning'
+  return Boolean(incomplete) || CURABLE.includes(needs ?? '') || CORNERSTONES.includes(checkOf(id))
+}
+
+/** How far each area of the command's checks is proved, whether or not `--only` left it out. */
+export function coverageOf(checks: Check[], results: Result[]): Record<string, Coverage> {
+  const areas = new Set(byArea(checks).map(({ id }) => areaOf(id)))
+  const entries = [...areas].map((area): [string, Coverage] => {
+    const own = results.filter(({ id }) => areaOf(id) === area)
+    const counts = tally(own)
+    const allRan = checks.every(({ id }) => areaOf(id) !== area || own.some((result) => checkOf(result.id) === id))
+    const passing = allRan && !own.some(leavesDoubt) ? 'proved' : 'partly proved'
+    return [area, { verdict: counts.failed > 0 ? 'failed' : counts.passed === 0 ? 'not proved' : passing, ...counts }]
+  })
+  return Object.fromEntries(entries)
+}

@@ -1,0 +1,49 @@
+import { SetupError } from '../config/document.js'
+import type { Outcome } from '../run/runner.js'
+import { CutShort, Failure, Skip, Warning } from '../run/verdict.js'
+import type { Secrets } from '../secrets.js'
+import { NoReply } from '../wire/http.js'
+import { Shell } from './commands.js'
+import { describeReply, excerpt } from './evidence.js'
+import type { Result } from './report.js'
+
+export function resultOf({ id, check, note, verdict, doubt, durationMs }: Outcome, secrets: Secrets): Result {
+  const show = (text: string | undefined): string | undefined => text && excerpt(text, secrets)
+  const common = { id: excerpt(id, secrets), rule: check.rule, durationMs }
+  if (!verdict) return { ...common, status: 'passed', note: show(note) }
+  if (verdict instanceof Skip) {
+    const { message, cure: needs, group, reply } = verdict
+    const received = show(reply && describeReply(reply))
+    const incomplete = verdict instanceof CutShort || undefined
+    return { ...common, status: 'skipped', note: show(message), needs, group: show(group), received, incomplete }
+  }
+  if (verdict instanceof Failure) {
+    const { expected, received, reply } = verdict
+    return {
+      ...common,
+      status: verdict instanceof Warning || doubt ? 'warning' : 'failed',
+      note: verdict instanceof Warning ? undefined : doubt,
+      expected: show(expected),
+      received: show([received, reply && describeReply(reply)].filter(Boolean).join('. The answer: ')),
+    }
+  }
+  const expected = verdict instanceof SetupError ? 'the hook to succeed' : 'an answer that the kit can read'
+  const asked =
+    verdict instanceof NoReply ? `. The request: ${verdict.request.method} ${verdict.request.body ?? ''}` : ''
+  return { ...common, status: 'failed', expected, received: show(verdict.message + asked) }
+}
+
+/** The commands that repeat a failure. A curl line with a key that the kit made up is of no use to anybody. */
+export function commandsFor(
+  secrets: Secrets,
+  rerunWords: string[],
+  repeatable: Failure | undefined,
+): Pick<Result, 'rerun' | 'curl' | 'variables'> {
+  const [forRerun, forCurl] = [new Shell(secrets), new Shell(secrets)]
+  const rerun = forRerun.command(rerunWords)
+  const line = repeatable?.reply && forCurl.curl(repeatable.reply.request)
+  const curl = [...forCurl.variables].every((name) => secrets.meaningOf(name)) ? line : undefined
+  const names = [...forRerun.variables, ...(curl ? forCurl.variables : [])]
+  const variables = Object.fromEntries(names.map((name) => [name, secrets.meaningOf(name) as string]))
+  return { rerun, curl, variables: names.length > 0 ? variables : undefined }
+}
