@@ -55,8 +55,9 @@ export async function tryKit(shell: Shell, folder: string, spec: string, { url, 
   assert.ok(!packages.includes('lintel'), 'the kit brought the server package with it')
   const printed = await shell.run(`
     export MCP_KEY=${shellQuoted(demoKey)}
+    npx lintel-conformance run ${url} --html report.html
     npx lintel-conformance init ${url}
-    npx lintel-conformance run target.yaml --only protocol.,auth.,tools. --html report.html`)
-  assert.match(printed, /[1-9]\d* passed/)
+    npx lintel-conformance run target.yaml --only protocol.handshake`)
+  assert.equal(printed.match(/^Passed: [1-9]\d* passed/gm)?.length, 2, printed)
   assert.ok(existsSync(join(folder, 'report.html')))
 }

@@ -75,7 +75,11 @@ function bareKnock({ client }: Run, without: string): Promise<Reply> {
 
 /** What an intruder would ask, within the session of a real key where the server has sessions. */
 async function demandLockedOut(run: Run, key: Key | undefined, occasion: string): Promise<void> {
-  const session = (await run.client.sessions.spare(run.target.key)) ?? {}
+  const { sessions } = run.client
+  const owner = { key: run.target.key }
+  // A server may have ended the session that the last intruder used.
+  if ((await sessions.shared(owner)).id) await run.send()
+  const session = await sessions.shared(owner)
   // Each dead key spends the address budget, so it asks only once.
   const bodies = key || run.contract.auth.anonymous ? [intrudersCall(run)] : [request('tools/list'), intrudersCall(run)]
   for (const body of bodies) {
@@ -88,6 +92,7 @@ async function demandLockedOut(run: Run, key: Key | undefined, occasion: string)
   }
   if (key || !session.id) return
   const reply = await run.client.send({ method: 'DELETE', session })
+  if (reply.status < 400) sessions.unshare(owner)
   demand(reply.status >= 400, 'a refusal to end a session without a key', reply)
 }
 

@@ -171,7 +171,8 @@ export const scopeChecks = [
       const harmless = (tool: Tool): boolean => !tool.guessed && !tool.destructive && !tool.declared?.paid
       const tools = granted.filter((tool) => harmless(tool) && !permissions.objectionTo(tool))
       let called = 0
-      for (const tool of tools) {
+      // One call that others can see is enough.
+      for (const tool of tools.filter((tool) => !tool.isPublic || tool === tools.find(({ isPublic }) => isPublic))) {
         const input = await orSkip(() => holder.resources.inputFor(tool, { lean: true }))
         if (input instanceof Skip) continue
         const reply = await holder.call(tool, input, { key })

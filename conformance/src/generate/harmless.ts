@@ -2,7 +2,7 @@ import { wordsIn } from '../guess/names.js'
 import { type JsonObject, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { boundsOf, type Slot, slotsOf, typeOf } from './schema.js'
-import { proseOf } from './variations.js'
+import { withProse } from './variations.js'
 
 const LABELS = ['Automated conformance test, please ignore. ', 'Test: ']
 const WAITING = /\b(sleep|wait|delay|pause|long running|slow)s?\b/
@@ -10,16 +10,15 @@ const LENGTHS_OF_TIME = /^(duration|timeout|interval|time|ms|millis|milliseconds
 /** As large as a number gets where a stranger's tool sets no bound: it may make or fetch that many. */
 const MODEST = 100
 
-/** Has each text of the input say that it is a test, where that leaves the input as valid or invalid as it was. */
+/** Has each text of the input say that it is a test. */
 export function labelled(tool: Tool, input: JsonObject): JsonObject {
-  return proseOf(tool, input).reduce((whole, { path, schema, value }) => {
-    if (/conformance.test/i.test(value)) return whole
+  return withProse(tool, input, ({ schema, value }) => {
+    if (/conformance.test/i.test(value)) return value
     // A price may go by length.
     const room = tool.cost === undefined ? Math.max(schema.maxLength ?? Infinity, value.length) : value.length
     const label = LABELS.find(({ length }) => length + value.length <= room) ?? LABELS.at(-1)
-    const changed = withValue(whole, path, `${label}${value}`.slice(0, room))
-    return tool.inputMistake(changed) === tool.inputMistake(whole) ? changed : whole
-  }, input)
+    return `${label}${value}`.slice(0, room)
+  })
 }
 
 type Shape = Pick<Tool, 'name' | 'input' | 'declared' | 'listed'>

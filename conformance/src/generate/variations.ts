@@ -2,6 +2,7 @@ import { type JsonObject, type Path, placesOf, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { newMarker, scrambled } from './lookalikes.js'
 import { isFreeText, type Slot, slotsOf, typeOf } from './schema.js'
+import { validatorFor } from './validator.js'
 
 const PROSE_NAMES = /^(title|name|text|body|notes?|description|content|message|summary|subject|label|comment)$/i
 const UNIQUE_NAMES = /name|title|label|slug|handle|key|code|email/i
@@ -36,18 +37,32 @@ function textsOf(tool: Tool, input: JsonObject): Text[] {
   )
 }
 
+/** A pattern may only forbid a blank text, so whoever changes one asks the validator. */
 export function proseOf(tool: Tool, input: JsonObject): Text[] {
   return textsOf(tool, input).filter(
-    ({ path, schema, value }) => isFreeText(schema) && (value.includes(' ') || PROSE_NAMES.test(String(path.at(-1)))),
+    (text) =>
+      isFreeText({ ...text.schema, pattern: undefined }) &&
+      (text.value.includes(' ') || PROSE_NAMES.test(nameOf(text))),
   )
+}
+
+/** The input with each piece of prose reworded, where that leaves it as valid or invalid as it was. */
+export function withProse(tool: Tool, input: JsonObject, reword: (text: Text) => string): JsonObject {
+  return proseOf(tool, input).reduce((whole, text) => {
+    const reworded = reword(text)
+    const changed = withValue(whole, text.path, reworded)
+    const fits = validatorFor({
+      pattern: text.schema.pattern,
+      minLength: text.schema.minLength,
+      maxLength: text.schema.maxLength,
+    })
+    return reworded !== text.value && fits(reworded) === fits(text.value) ? changed : whole
+  }, input)
 }
 
 /** Appends a marker to the prose in an input. It returns the same object when there is none. */
 export function withMarker(tool: Tool, input: JsonObject, marker: string): JsonObject {
-  return proseOf(tool, input).reduce((marked, { path, schema, value }) => {
-    const text = `${value} ${marker}`
-    return text.length <= (schema.maxLength ?? text.length) ? withValue(marked, path, text) : marked
-  }, input)
+  return withProse(tool, input, ({ value }) => `${value} ${marker}`)
 }
 
 /** The input with a text that nobody has used, or undefined if the schema takes none that the kit can think of. */

@@ -46,6 +46,7 @@ export class Resources {
   #nameless = 0
   /** The resources whose source does not give its id. Each further try would leave one more behind. */
   readonly #unnamed = new Map<string, Skip>()
+  readonly #renewed = new Set<string>()
   #markings = 0
 
   constructor(
@@ -117,6 +118,7 @@ export class Resources {
 
   /** Gives an acting tool new resources from now on. False if that would change nothing. */
   renew(tool: Tool): boolean {
+    this.#renewed.add(tool.name)
     const ids = [...(this.#shelves.get(tool.name)?.values() ?? [])]
     return this.#made.some(({ id }) => ids.includes(id)) && this.#shelves.delete(tool.name)
   }
@@ -184,8 +186,19 @@ export class Resources {
     this.#shelves.set(name, shelf)
     if (making.includes(resource)) throw new Skip(`Making one ${resource} needs another.`, 'contract')
     const place = `${resource}/${rank}`
-    if (!shelf.has(place)) shelf.set(place, await this.#obtain(resource, name, [...making, resource]))
+    if (!shelf.has(place)) {
+      const id = this.#mayBorrow(name, resource)
+        ? await this.#shelved(resource, READING_SHELF, making, rank)
+        : await this.#obtain(resource, name, [...making, resource])
+      shelf.set(place, id)
+    }
     return shelf.get(place) as Id
+  }
+
+  /** What everybody can see is made as seldom as will do, so a tool shares it until it has been refused. */
+  #mayBorrow(shelf: string, resource: string): boolean {
+    const tool = this.run.tools.find(({ name }) => name === shelf)
+    return tool?.destructive === false && !isPrivate(this.run.contract, resource) && !this.#renewed.has(shelf)
   }
 
   /** Which of the target's ids of a resource this caller may use, if any. */
@@ -208,7 +221,6 @@ export class Resources {
     const givenId = side ? `ids.${resource}.${side} in the target` : `a ${resource} of ${this.caller.key.label}`
     if (!source) throw new Skip(`Needs ${givenId}, as it has no source.`, 'circumstance')
 
-    // What everybody can see is made as seldom as will do.
     const spare = this.#made.find((made) => made.resource === resource && !made.isTaken)
     if (spare && !isPrivate(contract, resource)) return this.#take(resource, spare.id)
     if (this.#unnamed.has(resource)) throw this.#unnamed.get(resource)

@@ -145,15 +145,17 @@ export class Run {
     const declared = [...LEGACY, MODERN].filter((revision) => protocols?.includes(revision))
     if (declared.length > 0) return declared
     if (this.client.revision === OLDEST) return [OLDEST]
-    const offered: string[] = []
-    for (const revision of [...LEGACY, MODERN]) {
-      const send = { key: this.target.key, revision }
-      const { opening } = await this.client.sessions.shared(send)
-      const supported =
-        revision === MODERN ? opening && resultIn(opening)?.supportedVersions : [opening && agreedIn(opening)]
-      if (Array.isArray(supported) && supported.includes(revision)) offered.push(revision)
-      else this.client.sessions.unshare(send)
-    }
-    return offered
+    // At once, as some servers take a second over each opening.
+    const offered = await Promise.all([...LEGACY, MODERN].map((revision) => this.#ifOffered(revision)))
+    return offered.filter((revision) => revision !== undefined)
+  }
+
+  async #ifOffered(revision: string): Promise<string | undefined> {
+    const send = { key: this.target.key, revision }
+    const opening = (await this.client.sessions.shared(send)).opening as Reply
+    const supported = revision === MODERN ? resultIn(opening)?.supportedVersions : [agreedIn(opening)]
+    if (Array.isArray(supported) && supported.includes(revision)) return revision
+    this.client.sessions.unshare(send)
+    return undefined
   }
 }

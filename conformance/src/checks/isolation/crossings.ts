@@ -40,9 +40,9 @@ async function leakIn({ own, other }: Pair, answers: [Answer, Answer]): Promise<
     const sign = reply instanceof NoReply ? undefined : await victim.signIn(reply)
     if (!sign) continue
     const [to, from] = [receiver, victim].map(({ caller }) => caller.key.label)
-    const lost = victimsAnswer instanceof NoReply ? `, and ${from} got none` : ''
+    const lost = victimsAnswer instanceof NoReply ? `. The ${from} key got none` : ''
     return [
-      `a leak: the key ${to} got the answer to another account's ${victim.tool.name}, with ${sign}${lost}`,
+      `a leak: the ${to} key got the answer to the ${from} key's call of ${victim.tool.name}, with ${sign}${lost}`,
       reply as Reply,
     ]
   }
@@ -91,18 +91,17 @@ const sessionCheck = defineCheck(
     if (pairs.length === 0)
       throw new Skip('Both accounts get the same answers, so a leak would not show.', 'circumstance')
     const expected = "nothing of a session's account for another account's key that sends its id"
-    // Sessions of their own, as a server may end one that it sees misused.
-    const open = (): Promise<Session> => run.client.sessions.open({ key: run.target.key })
+    // Of its own, as a server may end one that it sees misused. Then it has shown nothing.
+    const session = await run.client.sessions.open({ key: run.target.key })
     for (const { own, other } of pairs.filter(({ own, other }) => own.tool === other.tool)) {
-      const reply = await other.caller.call(own.tool, own.input, { session: await open() })
+      const reply = await other.caller.call(own.tool, own.input, { session })
       const sign = await own.signIn(reply)
       advise(!sign, expected, reply, `a leak: ${own.tool.name} shows ${sign}`)
-      await run.client.sessions.endSpare()
     }
     // Within one session, answers find their request by its id alone.
     const [pair] = pairs as [Pair]
     for (let round = 0; round < ROUNDS_IN_SESSION; round++) {
-      const [leak, evidence] = (await leakIn(pair, await collide(run, pair, round % 2 === 0, await open()))) ?? []
+      const [leak, evidence] = (await leakIn(pair, await collide(run, pair, round % 2 === 0, session))) ?? []
       advise(!leak, expected, evidence, `${leak}. Both called at once in one session, under one request id`)
     }
   },

@@ -113,9 +113,7 @@ function pairOf(own: Sample, other: Sample): Pair {
     ...sample,
     async signIn(reply) {
       const isIts = differ && reply.status === 200 && !differenceOf(see(reply), sample.usual)
-      return isIts && (await isSteady())
-        ? `the text that only ${sample.caller.key.label}'s call gets otherwise`
-        : undefined
+      return isIts && (await isSteady()) ? 'the text that only that call gets' : undefined
     },
   })
   return { own: sideOf(own), other: sideOf(other), differ, usualMs: Math.min(own.usualMs, other.usualMs) }
