@@ -8,6 +8,7 @@ import { inFolder, listen, runKit } from './test-support/harness.js'
 import { KEYS, limit, notesContract, notesTarget, SEEDED_NOTE } from './test-support/notes-contract.js'
 import { runOnNotes } from './test-support/notes-run.js'
 import { startNotesServer } from './test-support/notes-server.js'
+import { ENV, startStranger } from './test-support/stranger-server.js'
 
 const [KEY] = Object.keys(KEYS)
 const oneKey = { keys: { primary: KEY }, hooks: {} }
@@ -176,6 +177,18 @@ describe.concurrent('the kit', () => {
     }
     expect(await inputs('1')).toEqual(await inputs('1'))
     expect(await inputs('1')).not.toEqual(await inputs('2'))
+  })
+
+  test('cleans up after its output is closed', async ({ expect }) => {
+    const server = await startStranger()
+    const main = fileURLToPath(new URL('main.ts', import.meta.url))
+    const child = spawn(process.execPath, ['--import', 'tsx', main, 'run', server.url], {
+      env: { ...process.env, ...ENV },
+    })
+    await once(child.stderr, 'data')
+    for (const stream of [child.stdout, child.stderr]) stream.destroy()
+    expect([await once(child, 'exit'), server.state.sessions.size]).toEqual([[0, null], 0])
+    await server.close()
   })
 
   test('ends the outage and tears down on a signal', async ({ expect }) => {

@@ -1,3 +1,4 @@
+import { parseArgs } from 'node:util'
 import { Command, CommanderError, InvalidArgumentError } from 'commander'
 import { runChecks } from './checks/index.js'
 import { loadChecks } from './checks/load.js'
@@ -8,6 +9,7 @@ import { millisecondsOf } from './config/units.js'
 import { kitInfo } from './package-info.js'
 import { allChecks, checksPage } from './reports/check-list.js'
 import { printable } from './reports/evidence.js'
+import { removeReports } from './reports/files.js'
 import { Secrets } from './secrets.js'
 
 function prefixes(text: string, earlier: string[] = []): string[] {
@@ -61,6 +63,19 @@ function list({ json, markdown }: { json?: boolean; markdown?: boolean }): strin
     .join('\n')
 }
 
+/** Before the options are judged, as a mistake in one must not leave an earlier run's report in place. */
+function removeReportsNamedIn(args: string[]): void {
+  const file = { type: 'string' } as const
+  const options = { json: file, junit: file, html: file, contract: file, 'known-failures': file }
+  const { values, positionals } = parseArgs({ args, options, strict: false })
+  if (!['run', 'load'].includes(args[0] ?? '') || values.help) return
+  const named = Object.fromEntries(Object.entries(values).filter(([, value]) => typeof value === 'string')) as Record<
+    string,
+    string
+  >
+  removeReports(named, [...positionals, named.contract, named['known-failures']])
+}
+
 /** Runs one command line, and gives its exit code. */
 export async function cli(argv: string[], rawIo: Io): Promise<number> {
   const secrets = new Secrets()
@@ -108,6 +123,7 @@ export async function cli(argv: string[], rawIo: Io): Promise<number> {
     .action((options: Parameters<typeof list>[0]) => io.out(list(options)))
 
   try {
+    removeReportsNamedIn(argv)
     await program.parseAsync(argv, { from: 'user' })
     return exitCode
   } catch (error) {

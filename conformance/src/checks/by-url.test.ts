@@ -14,13 +14,13 @@ const namesCalled = ({ state }) => [...new Set(state.calls.map(({ name }) => nam
 const answer = (response, status, headers, body) => Boolean(response.writeHead(status, headers).end(body))
 
 /** Refuses every request to the endpoint after the first `max`. */
-function limiter(max, headersFor) {
+function limiter(max, headersFor, status = 429) {
   let count = 0
   return (request, response) => {
     if (!request.url.startsWith('/mcp')) return false
     count++
     for (const [name, value] of Object.entries(headersFor(max - count))) response.setHeader(name, value)
-    return count > max && answer(response, 429)
+    return count > max && answer(response, status)
   }
 }
 
@@ -104,6 +104,7 @@ describe.concurrent('a run from a URL', () => {
       })
       expect([exitCode, troubles]).toEqual([3, []])
       expect(out).toMatch(/^Incomplete: /m)
+      expect(out).toContain('Try again in 3600 s.')
     },
   )
 
@@ -137,6 +138,8 @@ describe.concurrent('a run from a URL', () => {
       search: { annotations: { ...READS, openWorldHint: true }, input: { query: z.string() }, run },
       preview: { annotations: READS, input: { pageUrl: z.string() }, run },
       lookup: { annotations: READS, description: 'Searches the web.', run },
+      get_quote: { annotations: READS, input: { symbol: z.string() }, run },
+      search_wiki: { annotations: READS, input: { query: z.string().optional() }, run },
       get_or_create_user: { run },
       wipe_list: { run },
       delete_everything: { run },
@@ -146,6 +149,36 @@ describe.concurrent('a run from a URL', () => {
     }
     const called = async (args) => namesCalled((await runOnStranger({ server: { tools }, args })).server)
     expect([await called([]), await called(['--allow-writes'])]).toEqual([['whoami'], ['get_total', 'whoami']])
+  })
+
+  test.for([
+    ['gives one that was there', () => '{"id":1,"created":false}'],
+    ["gives its folder's id", (id) => `Saved (id: 1) as ${id}.`],
+    ['gives a count', (id) => `Saved bookmark 1 of 50. Reference: ${id}`],
+  ])('removes nothing where the tool that makes a thing %s, and says so', async ([, answerFor], { expect }) => {
+    for (const without of [[], ['getBookmark'], ['getBookmark', 'listBookmarks']]) {
+      const { tools, saved } = bookmarkTools()
+      const add = tools.addBookmark.run
+      add({ title: 'Precious' }, ENV.MCP_KEY)
+      tools.addBookmark.run = (...call) => answerFor(/#(\d+)/.exec(add(...call))[1])
+      for (const name of without) delete tools[name]
+      const { report, server } = await runOnStranger({
+        server: { tools },
+        args: ['--allow-writes', '--only', 'tools.'],
+      })
+      expect([saved.get(1)?.title, namesCalled(server).includes('deleteBookmark')]).toEqual(['Precious', false])
+      expect(report.warnings).toEqual([expect.stringMatching(/could not remove whatever \d+ calls? of addBookmark/)])
+    }
+  })
+
+  test.for([
+    [
+      'a tool error',
+      { tools: { whoami: { annotations: READS, run: () => Promise.reject(new Error('Rate limit hit.')) } } },
+    ],
+    ['a 503', { before: limiter(20, () => ({ 'retry-after': 3600 }), 503) }],
+  ])('is incomplete when a limit that nobody declared answers with %s', async ([, server], { expect }) => {
+    expect(await runOnStranger({ server })).toMatchObject({ exitCode: 3, troubles: [] })
   })
 
   test('does not blame a tool that sleeps for as long as it is asked to', async ({ expect }) => {

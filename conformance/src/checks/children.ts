@@ -1,6 +1,6 @@
 import type { Id } from '../config/target.js'
 import { newMarker } from '../generate/lookalikes.js'
-import { withMarker } from '../generate/variations.js'
+import { proseOf, withMarker } from '../generate/variations.js'
 import { meaningOf } from '../guess/names.js'
 import type { Caller } from '../run/caller.js'
 import type { Tool } from '../run/catalog.js'
@@ -21,7 +21,8 @@ const MOST_KINDS = 3
 
 /** The tools that put something into a resource, for free and out of other people's sight. */
 function adders(run: Run, parent: string): Tool[] {
-  const adds = (tool: Tool): boolean => tool.makesResource || meaningOf(tool.name)?.deed === 'make'
+  const adds = (tool: Tool): boolean =>
+    tool.makesResource || (meaningOf(tool.name)?.deed !== 'change' && proseOf(tool, tool.example ?? {}).length > 0)
   const isHarmless = (tool: Tool): boolean => !tool.destructive && !tool.isPublic && !tool.declared?.paid
   return run.tools
     .filter((tool) => tool.kind === 'acting' && adds(tool) && requires(tool, parent) && isHarmless(tool))

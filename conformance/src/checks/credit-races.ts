@@ -114,6 +114,7 @@ export const overspendCheck = defineCheck(
     id: 'credits.overspend',
     rule: 'Calls at the same moment cannot spend more than the balance.',
     needs: `${needs}; keys.lowCredits, or a balance that allow.spend covers`,
+    usesUp: "the key's credits",
   },
   async (run) => {
     await repeatableCall(run)

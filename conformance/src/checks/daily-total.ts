@@ -12,6 +12,7 @@ export const dailyTotalCheck = defineCheck(
     id: 'credits.daily-total',
     rule: "A key's calls of one day, each within its daily limit, cannot add up to more than it.",
     needs: 'credits.balance; allow.spend; keys.lowDaily',
+    usesUp: "the key's daily limit",
   },
   async (run) => {
     const key = keyOfKind(run, 'lowDaily', 'daily_limit')

@@ -7,6 +7,10 @@ import { isToolError, request, succeeded, toolCall } from '../wire/messages.js'
 
 const A_MINUTE = 60_000
 
+function lacking(hook: string): Skip {
+  return new Skip(`Needs hooks.${hook} in a target file.`, 'hook').among('Needs hooks in a target file.')
+}
+
 /** Asks until `done`, or until a request that was sent after the deadline has been answered. */
 async function poll(
   run: Run,
@@ -26,7 +30,7 @@ export const revocationCheck = defineCheck(
   { id: 'auth.revocation', rule: 'A key in use gets 401 within a minute of being revoked.', needs: 'hooks.revoke' },
   async (run) => {
     const { revoke } = run.target.hooks
-    if (!revoke) throw new Skip('Needs hooks.revoke in the target.', 'hook')
+    if (!revoke) throw lacking('revoke')
     const key = { ...run.target.key, token: revoke.token, label: 'to-revoke' }
     for (const url of run.target.urls) {
       const before = await run.send({ key, url })
@@ -54,12 +58,14 @@ export const outageCheck = defineCheck(
   async (run) => {
     const { outage } = run.target.hooks
     const { hooks } = run.setting
-    if (!outage) throw new Skip('Needs hooks.outage in the target.', 'hook')
+    if (!outage) throw lacking('outage')
     const tool = run.tools.find((tool) => run.permissions.isPlainRead(tool))
     // The list of tools may not need the store at all.
     const ask = async (): Promise<Reply> => {
-      const listing = await run.send({ body: request('tools/list') })
-      return tool && succeeded(listing) ? run.send({ body: toolCall(tool.name, tool.example) }) : listing
+      const listing = await run.send({ body: request('tools/list'), awaitsOutage: true })
+      return tool && succeeded(listing)
+        ? run.send({ body: toolCall(tool.name, tool.example), awaitsOutage: true })
+        : listing
     }
     hooks.owe('outage.stop', outage.stop)
     try {
@@ -72,7 +78,7 @@ export const outageCheck = defineCheck(
       await hooks.settle('outage.stop')
       const wait = { limit: A_MINUTE, reason: 'the server to recover' }
       for (const url of run.target.urls) {
-        const after = await poll(run, wait, () => run.send({ url }), succeeded)
+        const after = await poll(run, wait, () => run.send({ url, awaitsOutage: true }), succeeded)
         demand(succeeded(after), 'a result within a minute of the end of the outage', after)
       }
     }

@@ -61,6 +61,6 @@ export async function compareAnswers(
   const difference = differenceOf(suspect, sample, second)
   const steady = difference && differenceOf(likenessOfReply(await askSuspect(), masked), sample, second)
   // A call that worked once may have used up what it worked on.
-  const worked = suspect.get('body/result/isError') !== sample.get('body/result/isError')
+  const worked = ['body/result/isError', 'body/error/code'].some((path) => suspect.get(path) !== sample.get(path))
   return { reply, difference: steady || worked ? difference : undefined }
 }

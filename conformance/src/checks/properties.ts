@@ -25,8 +25,8 @@ const MOST_COSTLY = 4
 const MOST_UNDECLARED = 6
 /** Generated inputs leave this share of a budget to the next run, where this one cannot wait for it to refill. */
 const SPARED_SHARE = 0.4
-/** Servers commonly clamp or round a number, which no specification forbids. */
-const FORGIVABLE_FLAWS = /^(one below|one above|a fraction)/
+/** Servers commonly clamp or round a number, or turn any value into a text, which no specification forbids. */
+const FORGIVABLE_FLAWS = /^(one below|one above|a fraction|no text|no boolean)/
 
 /** Unlike running out of calls, it leaves a doubt, so the cases before it do not make a pass. */
 class Unfinished extends Skip {}
@@ -106,6 +106,10 @@ async function tally(cases: (ran: () => void) => Promise<void>, note: string): P
 async function tryValidInputs(run: Run, tool: Tool, ran: () => void): Promise<void> {
   const { owner, permissions } = run
   assertMayVary(tool)
+  permissions.assertMayCall(tool)
+  if (tool.kind === 'acting' && !tool.declared?.example) {
+    throw new Skip('The kit writes generated inputs only with a tool whose example a contract gives.', 'contract')
+  }
   const prepare = (): Promise<JsonObject> => owner.resources.inputFor(tool)
   const base = await prepare()
   const isCostly = tool.destructive || tool.openWorld || tool.cost !== undefined
@@ -142,7 +146,11 @@ async function tryValidInputs(run: Run, tool: Tool, ran: () => void): Promise<vo
   const examples = validEdges(tool, base).map((edge): [unknown] => [edge])
   // The texts that most often break a server go first, for the tools that get few calls.
   examples.unshift(...examples.splice(3))
-  await fc.check(fc.asyncProperty(arbitraryFor(tool.input), holds), { seed: run.setting.seed, numRuns: 100, examples })
+  await fc.check(fc.asyncProperty(arbitraryFor(tool.input), holds), {
+    seed: run.setting.seed,
+    numRuns: tool.isPublic ? examples.length : 100,
+    examples,
+  })
   if (failure ?? stop) throw failure ?? stop
 }
 
@@ -162,7 +170,7 @@ async function tryInvalidInputs(run: Run, tool: Tool, ran: () => void): Promise<
     const reply = await callVaried(run, tool, input, base)
     ran()
     if (succeeded(reply) && !tool.declared?.input && FORGIVABLE_FLAWS.test(kind)) {
-      doubt ??= new Warning(`a refusal of ${flaw}, unless the server mends the number`, reply)
+      doubt ??= new Warning(`a refusal of ${flaw}, unless the server means to mend it`, reply)
       continue
     }
     demand(!succeeded(reply), `a refusal of ${flaw}`, reply)
@@ -173,7 +181,10 @@ async function tryInvalidInputs(run: Run, tool: Tool, ran: () => void): Promise<
 
 export const propertyChecks = withTraits({ isOneRequest: true }, [
   defineChecks(
-    { id: 'tools.invalid-input', rule: 'Input one step outside the schema is refused, under status 200.' },
+    {
+      id: 'tools.invalid-input',
+      rule: 'Input one step outside the schema is refused under status 200, and not as an internal error.',
+    },
     (run) =>
       toolsUnderContract(run).filter(({ input }) => Object.keys(input.properties ?? input.allOf ?? {}).length > 0),
     (run, tool) => tally((ran) => tryInvalidInputs(run, tool, ran), 'invalid'),

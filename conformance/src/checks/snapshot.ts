@@ -75,7 +75,12 @@ export async function watching<T>(run: Run, owner: Caller, sight: Sight, work: (
       if (differenceOf(fresh, settled, steady)) return value
     }
   }
-  demand(!difference, `${label} to be unchanged`, after, `before the call, ${difference} after it`)
+  demand(
+    !difference,
+    `${label} to be unchanged`,
+    after,
+    `a change, by a call that ought to have done nothing. Before it: ${JSON.stringify(outputOf(before)).slice(0, 200)}`,
+  )
   return value
 }
 

@@ -4,10 +4,9 @@ import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import { assertNotForQuota } from '../run/quotas.js'
 import type { Run } from '../run/run.js'
-import { advise, CutShort, demand, Failure, Skip, Warning } from '../run/verdict.js'
+import { advise, demand, Failure, Skip, Warning } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import * as rpc from '../wire/messages.js'
-import { REFUSED_BY_LIMIT, soundsThrottled } from '../wire/throttling.js'
 
 /** The tools that the contract declares or, where it names none, all that the server lists. */
 export function toolsUnderContract(run: Run): Tool[] {
@@ -95,8 +94,6 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
       demandSoundAnswer(run, tool, reply)
       if (rpc.succeeded(reply)) return
       await assertNotForQuota(run, reply)
-      const isUndeclaredLimit = soundsThrottled(reply, run.contract) && run.contract.limits.length === 0
-      if (isUndeclaredLimit) throw new CutShort(REFUSED_BY_LIMIT, reply)
       if (tool.guessed || !tool.declared?.example) {
         const skip = new Skip(`${tool.name} refused the example that the kit made up.`, 'contract', reply)
         throw skip.among("The kit's own example was refused. A contract can give a better one.")

@@ -42,7 +42,8 @@ function draftTool(tool: Tool, isServed: boolean): string {
     summary && `# ${summary}`,
     stated(`kind: ${kind}`, hints.readOnlyHint, 'reading only if it changes nothing'),
     destructive && stated('destructive: true', hints.destructiveHint, 'remove it if the tool only adds'),
-    openWorld && stated('openWorld: true', hints.openWorldHint, 'remove it if the tool stays inside the service'),
+    (openWorld || hints.openWorldHint === undefined) &&
+      stated(`openWorld: ${openWorld}`, hints.openWorldHint, 'true if it reaches outside the service'),
     '# scopes: []',
     Object.keys(ids).length > 0 && guess(`ids: ${inline(ids)}`),
     takesCap && 'paid: {}   # add exampleCost, the quote for the example',

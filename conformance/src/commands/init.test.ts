@@ -73,6 +73,29 @@ describe.concurrent('init', () => {
     expect(run.exitCode).toBe(0)
   })
 
+  test('drafts files that find a leak without writing, and change nothing that was there', async ({ expect }) => {
+    const { tools, saved } = bookmarkTools({ leaks: true })
+    tools.addBookmark.run({ title: 'Precious' }, ENV.MCP_KEY)
+    const { getBookmark, listBookmarks } = tools
+    const pinBookmark = { ...tools.deleteBookmark, annotations: { destructiveHint: false } }
+    const [whole, withoutMaker] = [
+      await startStranger({ tools }),
+      await startStranger({ tools: { getBookmark, listBookmarks, pinBookmark } }),
+    ]
+    const runs = [await draftAndRun(whole.url, ENV), await draftAndRun(withoutMaker.url, ENV, ['--allow-writes'])]
+    await Promise.all([whole.close(), withoutMaker.close()])
+    for (const { run } of runs)
+      expect(run.out).toMatch(/FAIL +isolation.foreign-id:getBookmark.*\n.*\n.*\n +Received a leak/)
+    expect([...saved.keys()]).toEqual([1])
+  })
+
+  test('drafts files that run on a server of 2024-11-05', async ({ expect }) => {
+    const server = await startNotesServer(notesContract({ protocols: ['2024-11-05'] }), { fault: 'has-no-contract' })
+    const { contract, run } = await draftAndRun(server.urls[0], { MCP_KEY: Object.keys(KEYS)[0] })
+    await server.close()
+    expect([contract.protocols, run.exitCode], run.out).toEqual([['2024-11-05'], 0])
+  })
+
   test('copies the contract of a server that publishes one', async ({ expect }) => {
     const server = await startNotesServer(notesContract())
     const { contract, run } = await draftAndRun(server.urls[0], { MCP_KEY: Object.keys(KEYS)[0] })

@@ -12,6 +12,7 @@ import { counted } from '../config/units.js'
 import { arbitraryFor } from '../generate/arbitrary.js'
 import { guessIdPlace } from '../guess/id-place.js'
 import { guessResources } from '../guess/resources.js'
+import { Shell } from '../reports/commands.js'
 import { describeReply } from '../reports/evidence.js'
 import { batchRevision, NoBatches } from '../run/batching.js'
 import { buildCatalog } from '../run/catalog.js'
@@ -58,7 +59,7 @@ export async function init(url: string, options: InitOptions, io: Io, secrets: S
     const received = error.reply && describeReply(error.reply).slice(0, 500)
     throw new SetupError(`Expected ${error.expected}, but received ${received}`)
   } finally {
-    await tidyUp(run)
+    await tidyUp(run, io)
     await hangUp(run)
     for (const note of run.notes) io.err(`Note: ${note}`)
   }
@@ -66,7 +67,7 @@ export async function init(url: string, options: InitOptions, io: Io, secrets: S
   const next = contract.origin
     ? 'The server publishes that contract. Next'
     : 'Check each guess, add what the server promises, then'
-  io.out(`${next}: lintel-conformance run ${targetFile}`)
+  io.out(`${next}: ${new Shell(secrets).command([...io.program, 'run', targetFile])}`)
 }
 
 async function study(run: Run): Promise<Findings> {
@@ -75,7 +76,7 @@ async function study(run: Run): Promise<Findings> {
   const limits = []
   for (const limit of run.contract.limits) limits.push({ ...limit, per: await holderOfLimits(run) })
 
-  const { resources, ids } = guessResources(run.listing, { mayMake: true })
+  const { resources, ids } = guessResources(run.listing)
   for (const [name, resource] of Object.entries(resources)) {
     resource.source = await withIdPlace(run, name, resource.source as IdSource)
   }

@@ -6,5 +6,9 @@ export interface Io {
   err(text: string): void
   env: Environment
   colour: boolean
+  /** The words that start the kit in the user's shell. */
+  program: string[]
   signal: AbortSignal
+  /** The user will not wait for the clean-up either. */
+  secondSignal?: AbortSignal
 }

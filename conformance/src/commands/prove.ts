@@ -12,7 +12,7 @@ import { allChecks } from '../reports/check-list.js'
 import { Shell } from '../reports/commands.js'
 import { coverageOf } from '../reports/coverage.js'
 import { excerpt } from '../reports/evidence.js'
-import { type ReportFiles, removeReports, writeReports } from '../reports/files.js'
+import { type ReportFiles, writeReports } from '../reports/files.js'
 import { type Report, type Result, tally } from '../reports/report.js'
 import { commandsFor, resultOf } from '../reports/results.js'
 import { progressLine, terminalReport } from '../reports/terminal.js'
@@ -55,7 +55,6 @@ const FIRST_LOOK_TIMEOUT = 10_000
 /** Runs checks against a target, reports, and gives the exit code. */
 export async function prove(proof: Proof, io: Io, secrets: Secrets): Promise<number> {
   const { given, options } = proof
-  removeReports(options, [given, options.contract, options.knownFailures])
   const blank = blankReport(proof)
   const hooks = new Hooks()
   const finish = (report: Report): Report => ({ ...report, durationMs: Date.now() - Date.parse(report.startedAt) })
@@ -68,14 +67,16 @@ export async function prove(proof: Proof, io: Io, secrets: Secrets): Promise<num
     const results = await check(run, proof, io)
     run.notes.push(...(await closeHooks(hooks, io)))
     applyKnownFailures(results, known)
-    const report = finish({ ...blank, ...findings(run, proof, results) })
+    const report = finish({ ...blank, ...findings(run, proof, results, io) })
     io.out(terminalReport(report, io.colour))
     writeReports(options, report)
     return report.exitCode
   } catch (cause) {
     await closeHooks(hooks, io)
     const error = io.signal.aborted ? 'Stopped.' : excerpt((cause as Error).message, secrets)
-    writeReports(options, finish({ ...blank, url: excerpt(run?.target.url ?? given, secrets), error }))
+    const warnings = (run?.notes ?? []).map((note) => excerpt(note, secrets))
+    for (const warning of warnings) io.err(`Note: ${warning}`)
+    writeReports(options, finish({ ...blank, url: excerpt(run?.target.url ?? given, secrets), error, warnings }))
     throw cause
   } finally {
     if (run) await hangUp(run)
@@ -136,7 +137,7 @@ async function check(run: Run, proof: Proof, io: Io): Promise<Result[]> {
       if (result.status !== 'skipped') io.err(progressLine(result, io.colour))
     })
   } finally {
-    await tidyUp(run, async () => {
+    await tidyUp(run, io, async () => {
       for (const outcome of outcomes) if (await repeatsAlone(run, outcome)) repeatable.add(outcome)
     })
   }
@@ -147,7 +148,7 @@ async function check(run: Run, proof: Proof, io: Io): Promise<Result[]> {
       [outcome.after, outcome.id].filter((id) => id !== undefined),
       seed,
     )
-    const words = [kitInfo.name, command, proof.given, ...flagsOf(proof.options), ...selection]
+    const words = [...io.program, command, proof.given, ...flagsOf(proof.options), ...selection]
     return {
       ...result,
       ...commandsFor(secrets, words, repeatable.has(outcome) ? (outcome.verdict as Failure) : undefined),
@@ -170,13 +171,13 @@ async function closeHooks(hooks: Hooks, io: Io): Promise<string[]> {
   return problems
 }
 
-function findings(run: Run, { given, checks, options }: Proof, results: Result[]): Partial<Report> {
+function findings(run: Run, { given, checks, options }: Proof, results: Result[], io: Io): Partial<Report> {
   const { target, contract, notes, setting } = run
   const show = (text: string): string => excerpt(text, setting.secrets)
   const exitCode = judge(results, options)
   const address = target.isBare ? given : target.url
   const init = new Shell(setting.secrets).command([
-    kitInfo.name,
+    ...io.program,
     'init',
     address,
     ...flagsOf({ keyHeader: target.keyHeader }),

@@ -4,7 +4,7 @@ import { boundsOf, resolve, type Schema, typeOf } from './schema.js'
 
 /** Valid JSON strings that break careless servers. Those that careful ones refuse go first, as they leave nothing. */
 export const AWKWARD_TEXTS = [
-  'nul\u0000byte',
+  'nul\u0000 byte',
   'half \ud83d pair',
   `O'Brien said "50%_off" \\ <b>&{x}`,
   'Zoë 日本語 👩‍👧\n\tשלום',

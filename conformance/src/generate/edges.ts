@@ -11,6 +11,7 @@ export interface InvalidInput {
 
 const LONGEST_TEXT = 20_000
 const LONGEST_LIST = 200
+const WRONG_TYPES: Record<string, string> = { string: 'no text', boolean: 'no boolean' }
 
 /** Valid inputs at the schema's boundaries. Each changes every place that it can, as calls are scarce. */
 export function validEdges(tool: Tool, base: JsonObject): JsonObject[] {
@@ -77,7 +78,7 @@ function* flawsOf({ schema, value, path }: Slot, tool: Tool): Generator<[string,
   }
   if (path.length === 0) return
   if (value !== undefined && schema.default === undefined) yield ['a missing value', undefined]
-  if (type) yield ['the wrong type', type === 'object' ? 7 : { wrong: 'type' }]
+  if (type) yield [WRONG_TYPES[type] ?? 'the wrong type', type === 'object' ? 7 : { wrong: 'type' }]
   if (type === 'integer') yield ['a fraction', (min ?? 1) + 0.5]
   if (schema.enum) yield ['a value outside the enum', 'not-in-the-enum']
   if (schema.pattern) yield ['a text against the pattern', '~ no match ~']

@@ -1,10 +1,13 @@
 import { wordsIn } from '../guess/names.js'
+import { seemsToAddressOthers } from '../guess/reach.js'
 import { type JsonObject, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { boundsOf, type Slot, slotsOf, typeOf } from './schema.js'
-import { withProse } from './variations.js'
+import { proseOf, withTexts } from './variations.js'
 
 const LABELS = ['Automated conformance test, please ignore. ', 'Test: ']
+export const SAYS_TEST = /conformance.test/i
+const POSTED_NAMES = /^(status|msg|caption|post|tweet|reply|question|answer|review|bio|text|body|content|message)$/
 const WAITING = /\b(sleep|wait|delay|pause|long running|slow)s?\b/
 const LENGTHS_OF_TIME = /^(duration|timeout|interval|time|ms|millis|milliseconds|secs?|seconds|minutes)$/
 /** As large as a number gets where a stranger's tool sets no bound: it may make or fetch that many. */
@@ -12,8 +15,10 @@ const MODEST = 100
 
 /** Has each text of the input say that it is a test. */
 export function labelled(tool: Tool, input: JsonObject): JsonObject {
-  return withProse(tool, input, ({ schema, value }) => {
-    if (/conformance.test/i.test(value)) return value
+  const isPosted = ({ path }: Slot): boolean =>
+    seemsToAddressOthers(tool.name) && POSTED_NAMES.test(wordsIn(String(path.at(-1))).at(-1) ?? '')
+  return withTexts(input, proseOf(tool, input, isPosted), ({ schema, value }) => {
+    if (SAYS_TEST.test(value)) return value
     // A price may go by length.
     const room = tool.cost === undefined ? Math.max(schema.maxLength ?? Infinity, value.length) : value.length
     const label = LABELS.find(({ length }) => length + value.length <= room) ?? LABELS.at(-1)

@@ -38,17 +38,15 @@ function textsOf(tool: Tool, input: JsonObject): Text[] {
 }
 
 /** A pattern may only forbid a blank text, so whoever changes one asks the validator. */
-export function proseOf(tool: Tool, input: JsonObject): Text[] {
-  return textsOf(tool, input).filter(
-    (text) =>
-      isFreeText({ ...text.schema, pattern: undefined }) &&
-      (text.value.includes(' ') || PROSE_NAMES.test(nameOf(text))),
-  )
+export function proseOf(tool: Tool, input: JsonObject, isProseToo?: (text: Text) => boolean): Text[] {
+  return textsOf(tool, input)
+    .filter(({ schema }) => isFreeText({ ...schema, pattern: undefined }))
+    .filter((text) => text.value.includes(' ') || PROSE_NAMES.test(nameOf(text)) || isProseToo?.(text))
 }
 
-/** The input with each piece of prose reworded, where that leaves it as valid or invalid as it was. */
-export function withProse(tool: Tool, input: JsonObject, reword: (text: Text) => string): JsonObject {
-  return proseOf(tool, input).reduce((whole, text) => {
+/** The input with these texts reworded, where that leaves each as valid or invalid as it was. */
+export function withTexts(input: JsonObject, texts: Text[], reword: (text: Text) => string): JsonObject {
+  return texts.reduce((whole, text) => {
     const reworded = reword(text)
     const changed = withValue(whole, text.path, reworded)
     const fits = validatorFor({
@@ -62,7 +60,7 @@ export function withProse(tool: Tool, input: JsonObject, reword: (text: Text) =>
 
 /** Appends a marker to the prose in an input. It returns the same object when there is none. */
 export function withMarker(tool: Tool, input: JsonObject, marker: string): JsonObject {
-  return withProse(tool, input, ({ value }) => `${value} ${marker}`)
+  return withTexts(input, proseOf(tool, input), ({ value }) => `${value} ${marker}`)
 }
 
 /** The input with a text that nobody has used, or undefined if the schema takes none that the kit can think of. */

@@ -25,7 +25,8 @@ function pointerIn(output: unknown, noun: string, isList: boolean): string | und
   const spelled = (step: string | number): string => wordsIn(String(step)).join('_')
   const leadsToIt = (step: string | number): boolean =>
     singular(spelled(step)) === noun || (WRAPPERS.test(String(step)) && (isList || step !== '0'))
-  const rank = (path: (string | number)[]): number => path.length - (spelled(path.at(-1) ?? '') === 'id' ? 0 : 0.5)
+  const rank = (path: (string | number)[]): number =>
+    path.length - (path.some((step) => spelled(step).startsWith(noun)) ? 10 : 0)
   const [path] = leavesOf(output)
     .filter(([, leaf]) => typeof leaf === 'string' || typeof leaf === 'number')
     .map(([path]) => path)
@@ -45,6 +46,7 @@ function patternIn(text: string, noun: string, isList: boolean): string | undefi
   const isOwnId = /(^|[^\w\s]|\n|\b(with|its|the|new|has))\s*\bid\b/i.test(text)
   const label =
     onlyMatchOf(`\\b${word}(?: with)?[ _(]*id\\b${BEFORE_ID}`) ??
+    onlyMatchOf(`\\b${word} #(?=\\w)`) ??
     (isOwnId ? onlyMatchOf(`\\bid\\b${BEFORE_ID}`) : undefined) ??
     onlyMatchOf(`\\b${word}[\\s:="'\`#(]+(?=[\\w-]*\\d)`)
   if (label) return `\\b${escapedForPattern(label)}([\\w-]+)`

@@ -2,7 +2,7 @@
 export type Deed = 'make' | 'read' | 'list' | 'change' | 'remove'
 
 const VERBS: Record<Deed, string[]> = {
-  make: ['create', 'add', 'new', 'make', 'save', 'insert', 'start', 'open'],
+  make: ['create', 'add', 'new', 'make', 'save', 'insert'],
   read: ['get', 'read', 'show', 'view', 'describe', 'retrieve', 'count', 'whoami'],
   list: ['list', 'search', 'find'],
   change: ['update', 'edit', 'rename', 'set', 'mark', 'complete', 'archive', 'pin', 'move'],

@@ -1,25 +1,42 @@
 import { resolve } from '../generate/schema.js'
+import { listOf } from '../json.js'
 import type { ListedTool } from '../run/catalog.js'
-import { wordsIn } from './names.js'
+import { meaningOf, singular, wordsIn } from './names.js'
 
 const OUTWARD_NAMES =
-  /^(web|internet|https?|ur[li]s?|browser?|scrape|crawl|fetch|download|google|news|weather|forecast|geocode|sms|tweet|webhook|ping|dns|whois)$/
-const OUTWARD_INPUTS = /^(ur[li]s?|href|link|website|domain|host|hostname|endpoint)$/
-const OUTWARD_PROSE = /\b(web|website|internet|online|external|third.party|scrap(e|es|ing)|crawl(s|ing)?)\b/i
-const SENDS_MAIL = /\b(send|forward)\b.*\b(e?mail|message|invite)/
+  /^(web|internet|https?|ur[li]s?|browser?|scrape|crawl|fetch|download|news|weather|forecast|price|send|sms|tweets?|webhook|ping)$/
+const OUTWARD_INPUTS = /^(ur[li]s?|href|link|website|domain|host|hostname|endpoint|query|q)$/
+const OUTWARD_PROSE = /\b(web|website|internet|online|external|third.party|API|scrap(e|es|ing)|crawl(s|ing)?)\b/i
 const AUDIENCE_VERBS = /^(post|send|publish|reply|comment|share|announce|broadcast|invite|notify)$/
 
-/** For a tool without the hint: whether anything about it points outside its service. */
-export function seemsOpenWorld({ name, description, inputSchema = {} }: ListedTool): boolean {
-  const inputs = Object.entries(resolve(inputSchema, inputSchema).properties ?? {})
-  const takesAddress = inputs.some(
-    ([field, schema]) =>
-      OUTWARD_INPUTS.test(wordsIn(field).at(-1) ?? '') ||
-      /^(uri|url|hostname)$/.test(resolve(schema, inputSchema).format ?? ''),
-  )
+/**
+ * MCP takes a tool without `openWorldHint` to reach outside its service. So does the kit, unless nothing points outside
+ * and the tool either needs no input or handles things that the server itself keeps.
+ */
+export function seemsClosedWorld(tool: ListedTool, listing: ListedTool[]): boolean {
+  const { name, description, inputSchema = {} } = tool
+  const { properties = {}, required } = resolve(inputSchema, inputSchema)
   const words = wordsIn(name)
-  const isNamedSo = words.some((word) => OUTWARD_NAMES.test(word)) || SENDS_MAIL.test(words.join(' '))
-  return takesAddress || isNamedSo || OUTWARD_PROSE.test(String(description ?? ''))
+  if (words.some((word) => OUTWARD_NAMES.test(word)) || OUTWARD_PROSE.test(String(description ?? ''))) return false
+
+  const keptNouns = listing.flatMap(({ name }) => {
+    const { deed = '', noun } = meaningOf(name) ?? {}
+    return noun && ['make', 'change', 'remove'].includes(deed) ? [`_${noun}_`] : []
+  })
+  const spelled = (text: string): string => `_${wordsIn(text).map(singular).join('_')}_`
+  const handlesKept = [name, ...listOf(required)].some((text) =>
+    keptNouns.some((noun) => spelled(String(text)).includes(noun)),
+  )
+  const pointsOutside = Object.entries(properties).some(([field, schema]) => {
+    const word = wordsIn(field).at(-1) ?? ''
+    // A search of what the server keeps stays inside.
+    const isSearch = word === 'query' || word === 'q'
+    return (
+      (OUTWARD_INPUTS.test(word) && !(isSearch && handlesKept)) ||
+      /^(ur[il]|hostname)$/.test(resolve(schema, inputSchema).format ?? '')
+    )
+  })
+  return !pointsOutside && (handlesKept || listOf(required).length === 0)
 }
 
 export function seemsToAddressOthers(name: string): boolean {

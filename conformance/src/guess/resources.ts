@@ -21,8 +21,8 @@ function idsOf({ name, inputSchema = {} }: ListedTool): [string, string][] {
   })
 }
 
-/** A resource is a noun whose id one tool takes, and that another makes or lists. `mayMake` prefers the first. */
-export function guessResources(listing: ListedTool[], { mayMake }: { mayMake: boolean }): ResourceGuesses {
+/** A resource is a noun whose id one tool takes, and that another makes or lists. */
+export function guessResources(listing: ListedTool[]): ResourceGuesses {
   const takes = (tool: ListedTool, noun: string): boolean => idsOf(tool).some(([, taken]) => taken === noun)
   const toolThat = (deed: Deed, noun: string, takesId: boolean): string | undefined =>
     listing.find((tool) => {
@@ -38,7 +38,7 @@ export function guessResources(listing: ListedTool[], { mayMake }: { mayMake: bo
       toolThat('list', noun, false) ?? toolThat('read', noun, false),
     ]
     const isAddressed = listing.some((tool) => takes(tool, noun))
-    const tool = mayMake ? (maker ?? lister) : (lister ?? maker)
+    const tool = maker ?? lister
     if (!tool || !(isAddressed || (maker && lister))) continue
     resources.set(noun, {
       source: { tool },

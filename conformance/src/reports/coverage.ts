@@ -26,8 +26,12 @@ export function coverageOf(checks: Check[], results: Result[]): Record<string, C
     const own = results.filter(({ id }) => areaOf(id) === area)
     const counts = tally(own)
     const allRan = checks.every(({ id }) => areaOf(id) !== area || own.some((result) => checkOf(result.id) === id))
+    const cornerstones = CORNERSTONES.filter((id) => areaOf(id) === area)
+    const isFounded = own.some(
+      ({ id, status }) => status === 'passed' && (cornerstones.length === 0 || cornerstones.includes(checkOf(id))),
+    )
     const passing = allRan && !own.some(leavesDoubt) ? 'proved' : 'partly proved'
-    return [area, { verdict: counts.failed > 0 ? 'failed' : counts.passed === 0 ? 'not proved' : passing, ...counts }]
+    return [area, { verdict: counts.failed > 0 ? 'failed' : isFounded ? passing : 'not proved', ...counts }]
   })
   return Object.fromEntries(entries)
 }

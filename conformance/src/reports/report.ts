@@ -1,3 +1,4 @@
+import { areaOf } from '../checks/index.js'
 import type { Cure } from '../run/verdict.js'
 
 export const STATUSES = ['failed', 'warning', 'skipped', 'passed'] as const
@@ -66,6 +67,7 @@ export interface SkipGroup {
 }
 
 const MOST_SUBJECTS = 3
+const MOST_CHECKS = 12
 
 export function checkOf(id: string): string {
   return id.split(':')[0] ?? id
@@ -85,17 +87,28 @@ export function troublesOf({ checks }: Report): Result[] {
   return ['failed', 'warning'].flatMap((status) => checks.filter((result) => result.status === status))
 }
 
+/** A long list is counted by area. The JSON report has every id. */
+function summarised(results: Result[]): string[] {
+  const byCheck = groupBy(results, ({ id }) => checkOf(id))
+  if (byCheck.length > MOST_CHECKS)
+    return groupBy(results, ({ id }) => areaOf(id)).map(([area, own]) => `${area} (${own.length})`)
+  return byCheck.flatMap(([check, own]) =>
+    own.length > MOST_SUBJECTS ? [`${check} (${own.length})`] : own.map(({ id }) => id),
+  )
+}
+
 /** Those that leave the run incomplete go first, and those that nothing would cure last. */
 export function skipGroupsOf({ checks }: Report): SkipGroup[] {
   const urgency = ({ incomplete, needs }: Result): number => (incomplete ? 0 : needs === 'contract' ? 2 : 1)
   const skips = checks.filter(({ status }) => status === 'skipped').sort((a, b) => urgency(a) - urgency(b))
   const reasonOf = ({ group, note = '' }: Result): string => group ?? note
   return groupBy(skips, (result) => `${result.incomplete} ${reasonOf(result)}`).map(([, results]) => ({
-    reason: reasonOf(results[0] as Result),
+    // The note of a run's last cut says when to try again.
+    reason:
+      (results[0]?.incomplete && results[0].needs === 'circumstance' && results.at(-1)?.note) ||
+      reasonOf(results[0] as Result),
     incomplete: Boolean(results[0]?.incomplete),
-    checks: groupBy(results, ({ id }) => checkOf(id)).flatMap(([check, own]) =>
-      own.length > MOST_SUBJECTS ? [`${check} (${own.length})`] : own.map(({ id }) => id),
-    ),
+    checks: summarised(results),
     answer: results.find(({ received }) => received)?.received,
   }))
 }
@@ -117,7 +130,7 @@ export function detailsOf(result: Result): [string, string][] {
 }
 
 /** The verdict, and what it does and does not rest on. */
-export function headlineOf({ verdict, summary, coverage, error }: Report): string[] {
+export function headlineOf({ verdict, summary, coverage, error, checks }: Report): string[] {
   if (error) return [`${verdict}: ${error}`]
   const { passed, failed, warning, skipped } = summary
   const counts = `${passed} passed, ${failed} failed, ${warning} ${warning === 1 ? 'warning' : 'warnings'}, ${skipped} skipped`
@@ -131,7 +144,8 @@ export function headlineOf({ verdict, summary, coverage, error }: Report): strin
     const areas = Object.keys(coverage).filter((area) => coverage[area]?.verdict === standing)
     return areas.length > 0 ? [`${label}: ${areas.join(', ')}.`] : []
   })
-  return [`${verdict}: ${counts}.`, ...sentences]
+  const isAlsoIncomplete = failed > 0 && checks.some(({ incomplete }) => incomplete)
+  return [`${verdict}: ${counts}.`, ...(isAlsoIncomplete ? ['The run is also incomplete.'] : []), ...sentences]
 }
 
 export function escapeMarkup(text: string): string {

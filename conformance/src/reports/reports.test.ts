@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { describe, test } from 'vitest'
 import { CHROMIUM, launchChromium } from '../../../src/web/test-support/chromium.js'
@@ -86,6 +86,13 @@ describe.concurrent('a report', () => {
       expect(report).toMatchObject({ exitCode: 2, verdict: 'Could not run', error: expect.stringMatching(error) })
       expect(readFileSync(path('r.html'), 'utf8')).toContain('Could not run: ')
       expect(readFileSync(path('r.xml'), 'utf8')).toContain('errors="1"')
+    })
+  })
+
+  test('is not left in place by a mistake on the command line', async ({ expect }) => {
+    await inFolder({ 'r.html': 'Passed' }, async (path) => {
+      expect((await kit(['run', 't.yaml', '--seed', 'x', '--html', path('r.html')])).exitCode).toBe(2)
+      expect(existsSync(path('r.html'))).toBe(false)
     })
   })
 

@@ -22,15 +22,25 @@ export function resultOf({ id, check, note, verdict, doubt, durationMs }: Outcom
     return {
       ...common,
       status: verdict instanceof Warning || doubt ? 'warning' : 'failed',
-      note: verdict instanceof Warning ? undefined : doubt,
+      note:
+        (verdict instanceof Warning ? undefined : doubt) ??
+        (check.usesUp && `To repeat it, first restore ${check.usesUp}.`),
       expected: show(expected),
       received: show([received, reply && describeReply(reply)].filter(Boolean).join('. The answer: ')),
     }
   }
   const expected = verdict instanceof SetupError ? 'the hook to succeed' : 'an answer that the kit can read'
+  const isGone = verdict instanceof NoReply && verdict.code === 'ECONNREFUSED'
   const asked =
     verdict instanceof NoReply ? `. The request: ${verdict.request.method} ${verdict.request.body ?? ''}` : ''
-  return { ...common, status: 'failed', expected, received: show(verdict.message + asked) }
+  return {
+    ...common,
+    status: 'failed',
+    expected,
+    received: show(
+      `${verdict.message}${isGone ? '. The server has stopped, at this request or the one before' : ''}${asked}`,
+    ),
+  }
 }
 
 /** The commands that repeat a failure. A curl line with a key that the kit made up is of no use to anybody. */

@@ -5,7 +5,7 @@ import { gentle } from '../generate/harmless.js'
 import { resolve } from '../generate/schema.js'
 import { type Validator, validatorFor } from '../generate/validator.js'
 import { meaningOf } from '../guess/names.js'
-import { seemsOpenWorld, seemsToAddressOthers } from '../guess/reach.js'
+import { seemsClosedWorld, seemsToAddressOthers } from '../guess/reach.js'
 import { isObject, type JsonObject, listOf, pathOf, withValue } from '../json.js'
 import type { Client, Send } from '../wire/client.js'
 import { request, resultIn } from '../wire/messages.js'
@@ -16,7 +16,7 @@ export interface ListedTool {
   description?: string
   inputSchema?: JsonObject
   outputSchema?: JsonObject
-  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; openWorldHint?: boolean }
+  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean }
 }
 
 /** A tool as the contract declares it, with the gaps filled from `tools/list`. */
@@ -73,12 +73,15 @@ export function buildCatalog(contract: Contract, listing: ListedTool[], guesses:
   const names = new Set([...Object.keys(contract.tools), ...listing.map(({ name }) => name)])
   // A server that calls some tools closed knows the hint, and means its default for the others.
   const marksClosedWorlds = listing.some(({ annotations }) => annotations?.openWorldHint === false)
+  const namedTools = contract.undescribed.map(({ tool }) => tool)
   return [...names].map((name) => {
     const declared = Object.hasOwn(contract.tools, name) ? contract.tools[name] : undefined
     const listed = listing.find((tool) => tool.name === name)
     const described = declared?.kind !== undefined || declared?.example !== undefined
     const { kind, destructive } = natureOf({ name, declared, listed }, contract, described, guesses)
-    const mayReachOut = !described && listed !== undefined && (marksClosedWorlds || seemsOpenWorld(listed))
+    const isInContract = contract.origin !== undefined && (declared !== undefined || namedTools.includes(name))
+    const mayReachOut =
+      !isInContract && listed !== undefined && (marksClosedWorlds || !seemsClosedWorld(listed, listing))
     const openWorld = declared?.openWorld ?? (listed?.annotations?.openWorldHint ?? mayReachOut) !== false
     const input = declared?.input ?? (isObject(listed?.inputSchema) ? listed.inputSchema : { type: 'object' })
     const ids = declared?.ids ?? guesses.ids?.[name] ?? {}
@@ -105,13 +108,14 @@ function natureOf(
   described: boolean,
   { trustsNames }: Guesses,
 ): Pick<Tool, 'kind' | 'destructive'> {
-  const { readOnlyHint, destructiveHint } = listed?.annotations ?? {}
+  const { readOnlyHint, destructiveHint, idempotentHint } = listed?.annotations ?? {}
   const deed = trustsNames ? meaningOf(name)?.deed : undefined
   const seemsToRead = credits?.balance?.tool === name || ((deed === 'read' || deed === 'list') && !destructiveHint)
   const kind = declared?.kind ?? ((readOnlyHint ?? seemsToRead) === true ? 'reading' : 'acting')
   const removes = Object.values(resources).some(({ remove }) => remove === name)
-  // A tool that nobody describes is taken for destructive, as the specification says.
-  const destructive = declared?.destructive ?? (removes || (destructiveHint ?? !(described || deed === 'make')))
+  // A tool that nobody describes is taken for destructive, as the specification says. An idempotent maker may overwrite.
+  const destructive =
+    declared?.destructive ?? (removes || (destructiveHint ?? !(described || (deed === 'make' && !idempotentHint))))
   return { kind, destructive: kind === 'acting' && destructive }
 }
 

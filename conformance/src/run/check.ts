@@ -10,6 +10,8 @@ export interface Check {
   needs?: string
   /** One request shows its failure, so a curl line may repeat it. */
   isOneRequest?: boolean
+  /** What its failure has used up, and needs again to be repeated. */
+  usesUp?: string
   /** Why a failure for this subject is only a suspicion, if it is. */
   doubt?(run: Run, subject: string): string | undefined
   /** Runs before any other check has called a tool. What it throws is for `trials` to report. */

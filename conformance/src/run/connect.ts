@@ -2,7 +2,7 @@ import { SetupError } from '../config/document.js'
 import { takesKeys } from '../config/target.js'
 import { valueAt } from '../json.js'
 import { NoReply, type Reply } from '../wire/http.js'
-import { LEGACY, MODERN, resultIn, succeeded, wordsOf } from '../wire/messages.js'
+import { LEGACY, MODERN, OLDEST, resultIn, succeeded, wordsOf } from '../wire/messages.js'
 import { agreedIn } from '../wire/sessions.js'
 import { buildCatalog, listTools } from './catalog.js'
 import type { Run } from './run.js'
@@ -45,7 +45,7 @@ export async function connect(run: Run): Promise<void> {
 }
 
 async function open(run: Run): Promise<Reply> {
-  const offered = LEGACY.filter((revision) => run.contract.protocols?.includes(revision) ?? true)
+  const offered = [OLDEST, ...LEGACY].filter((revision) => run.contract.protocols?.includes(revision) ?? true)
   const revision = offered.at(-1) ?? MODERN
   let opening = await openingIn(run, revision)
   for (const adjust of run.target.isBare ? [followRedirect, tryUsualPath, followRedirect, tryUsualHeader] : []) {

@@ -7,7 +7,11 @@ import { Skip, undeclared } from './verdict.js'
 /** Why calling the tool could do harm that no clean-up undoes. */
 function dangerOf(tool: Tool): string | undefined {
   if (tool.openWorld) return 'may reach outside the service'
-  if (tool.destructive && Object.keys(tool.ids).length === 0) return 'may destroy what this run did not make'
+  if (tool.destructive && Object.keys(tool.ids).length === 0) {
+    return tool.listed?.annotations || tool.declared
+      ? 'may destroy what this run did not make'
+      : 'has no hints to say that it is harmless'
+  }
   const madeUp = tool.kind === 'acting' && tool.guessed ? idInputsOf(tool, []) : []
   const hasMadeUpId = madeUp.some(({ path }) => valueAt(tool.example, path) !== undefined)
   return hasMadeUpId ? "would get a made-up id, which may be somebody's" : undefined

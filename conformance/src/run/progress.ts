@@ -10,7 +10,7 @@ export class Progress {
 
   constructor(
     readonly say: (line: string) => void,
-    readonly signal: AbortSignal,
+    public signal: AbortSignal,
   ) {}
 
   get timeLeft(): number {

@@ -4,9 +4,11 @@ import { withMarker } from '../generate/variations.js'
 import { type JsonObject, placesOf, valueAt, withEvery, withValue } from '../json.js'
 import { NoReply, type Reply } from '../wire/http.js'
 import { isRefusal, type Message, succeeded } from '../wire/messages.js'
+import { Belongings } from './belongings.js'
 import type { Caller } from './caller.js'
 import type { Tool } from './catalog.js'
-import { idIn, isSameId, typedFor } from './ids.js'
+import { idIn, typedFor } from './ids.js'
+import { isShownToBeOwn, listerOf } from './ownership.js'
 import { probeQuotas } from './quotas.js'
 import type { Run } from './run.js'
 import { orSkip, Skip, undeclared } from './verdict.js'
@@ -22,15 +24,6 @@ interface InputOptions {
   making?: string[]
 }
 
-interface Made {
-  resource: string
-  id: Id
-  /** The ids that it was made with, by resource. */
-  parents: Record<string, Id>
-  /** It has been handed to some tool. */
-  isTaken?: boolean
-}
-
 const READING_SHELF = ''
 
 /**
@@ -41,18 +34,18 @@ export class Resources {
   /** Planted in the text of every private resource that this caller makes. */
   readonly marker = newMarker()
   readonly #shelves = new Map<string, Map<string, Id>>()
-  #made: Made[] = []
-  /** How many were made whose id the kit did not learn. */
-  #nameless = 0
-  /** The resources whose source does not give its id. Each further try would leave one more behind. */
-  readonly #unnamed = new Map<string, Skip>()
+  readonly #belongings: Belongings
+  /** The resources whose source gives no id that the kit can use. Each further try would leave one more behind. */
+  readonly #fruitless = new Map<string, Skip>()
   readonly #renewed = new Set<string>()
   #markings = 0
 
   constructor(
     private readonly run: Run,
     private readonly caller: Caller,
-  ) {}
+  ) {
+    this.#belongings = new Belongings(run)
+  }
 
   /** The tool's example, with real ids and, if it is paid, its cap. */
   async inputFor(tool: Tool, options: InputOptions = {}): Promise<JsonObject> {
@@ -110,7 +103,7 @@ export class Resources {
 
   /** The ids, by pointer, that aim a tool at one resource. A child may be found only through its own parent. */
   aim(tool: Tool, resource: string, id: Id): Record<string, Id> {
-    const parents = this.#made.find((made) => made.resource === resource && isSameId(made.id, id))?.parents
+    const parents = this.#belongings.find(resource, id)?.parents
     const known: Record<string, Id | undefined> = { ...parents, [resource]: id }
     const pairs = Object.entries(tool.ids).map(([pointer, name]) => [pointer, known[name]])
     return Object.fromEntries(pairs.filter(([, value]) => value !== undefined))
@@ -120,30 +113,19 @@ export class Resources {
   renew(tool: Tool): boolean {
     this.#renewed.add(tool.name)
     const ids = [...(this.#shelves.get(tool.name)?.values() ?? [])]
-    return this.#made.some(({ id }) => ids.includes(id)) && this.#shelves.delete(tool.name)
+    return this.#belongings.made.some(({ id }) => ids.includes(id)) && this.#shelves.delete(tool.name)
   }
 
-  /** Keeps track of what a successful call made or removed. */
   note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id']): void {
     if (tool.kind === 'reading') return
     if (tool.destructive) this.#shelves.delete(tool.name)
-    for (const [resource, { source, remove }] of Object.entries(this.run.contract.resources)) {
-      const pointers = Object.keys(tool.ids).filter((pointer) => tool.ids[pointer] === resource)
-      const passed = pointers.flatMap((pointer) => placesOf(input, pointer)).map((path) => valueAt(input, path))
-      const wasPassed = (id: unknown): boolean => passed.some((given) => isSameId(given, id))
-      const id = source?.tool === tool.name ? idIn(reply, { resource, source, tool }, messageId) : undefined
-      const isNew = !wasPassed(id) && !this.#wasMade(resource, id)
-      if (source?.tool === tool.name && id === undefined) this.#nameless++
-      if (id !== undefined && isNew) this.#made.push({ resource, id, parents: parentsIn(tool, input) })
-      if (remove !== tool.name) continue
-      this.#made = this.#made.filter((made) => made.resource !== resource || !wasPassed(made.id))
-    }
+    this.#belongings.note(tool, input, reply, messageId)
   }
 
-  /** Removes what it can, newest first, and returns how many things are left. */
-  async removeAll(keepInUse: boolean): Promise<number> {
+  /** Removes what it can, newest first, and says what is left. */
+  async removeAll(keepInUse: boolean): Promise<string[]> {
     const inUse = [...this.#shelves.values()].flatMap((shelf) => [...shelf.values()])
-    for (const { resource, id } of this.#made.toReversed()) {
+    for (const { resource, id } of this.#belongings.made.toReversed()) {
       if (keepInUse && inUse.includes(id)) continue
       try {
         await this.remove(resource, id)
@@ -151,19 +133,21 @@ export class Resources {
         if (error instanceof NoReply) break
       }
     }
-    return this.#made.length + this.#nameless
+    return this.#belongings.leftovers()
   }
 
   /** Does nothing where the resource has no tool for it. */
   async remove(resource: string, id: Id): Promise<void> {
     const tool = this.run.tools.find(({ name }) => name === this.run.contract.resources[resource]?.remove)
-    if (!tool || !Object.values(tool.ids).includes(resource) || !this.#wasMade(resource, id)) return
+    if (!tool || !Object.values(tool.ids).includes(resource) || !(await this.#owns(resource, id))) return
     const input = await this.inputFor(tool, { given: this.aim(tool, resource, id), lean: true })
     await this.caller.call(tool, input, { purpose: 'cleanup' })
   }
 
-  #wasMade(resource: string, id: unknown): boolean {
-    return this.#made.some((made) => made.resource === resource && isSameId(made.id, id))
+  async #owns(resource: string, id: Id): Promise<boolean> {
+    const made = this.#belongings.find(resource, id)
+    if (made) made.isOwn ??= await isShownToBeOwn(this.run, this.caller, made)
+    return made?.isOwn ?? false
   }
 
   /** An optional id of another kind than the required one is only referred to, like the image of a replaced slide. */
@@ -175,10 +159,16 @@ export class Resources {
 
   async #idFor(tool: Tool, resource: string, shelf: string, making: string[], rank = 0): Promise<Id> {
     const id = await this.#shelved(resource, shelf, making, rank)
-    // What only a guess has led the kit to is as good as anybody's.
-    const mayHarm = this.#mayDestroy(tool, resource) || (tool.kind === 'acting' && !this.run.contract.origin)
-    if (this.#wasMade(resource, id) || !mayHarm) return id
-    throw new Skip(`${tool.name} may do harm, and the kit cannot make any ${resource} of its own.`, 'contract')
+    // Until somebody has written a tool's example, nobody has agreed to what it may change.
+    const isGiven = Object.values(this.run.target.ids[resource] ?? {}).includes(id)
+    const mayHarm = this.#mayDestroy(tool, resource) || (tool.kind === 'acting' && !tool.declared?.example && !isGiven)
+    if (!mayHarm || (await this.#owns(resource, id))) return id
+    const skip = new Skip(
+      `${tool.name} may do harm, and the kit has no ${resource} that is surely its own.`,
+      'contract',
+    )
+    if (this.#belongings.find(resource, id)) this.#fruitless.set(resource, skip)
+    throw skip
   }
 
   async #shelved(resource: string, name: string, making: string[], rank = 0): Promise<Id> {
@@ -221,10 +211,13 @@ export class Resources {
     const givenId = side ? `ids.${resource}.${side} in the target` : `a ${resource} of ${this.caller.key.label}`
     if (!source) throw new Skip(`Needs ${givenId}, as it has no source.`, 'circumstance')
 
-    const spare = this.#made.find((made) => made.resource === resource && !made.isTaken)
+    const spare = this.#belongings.made.find((made) => made.resource === resource && !made.isTaken)
     if (spare && !isPrivate(contract, resource)) return this.#take(resource, spare.id)
-    if (this.#unnamed.has(resource)) throw this.#unnamed.get(resource)
+    if (this.#fruitless.has(resource)) throw this.#fruitless.get(resource)
     const tool = this.run.tool(source.tool)
+    const objection = this.run.permissions.objectionTo(tool)
+    if (objection && !tool.declared?.example) return this.#listed(resource, objection, making)
+
     const plain = await this.inputFor(tool, { lean: true, shelf, making })
     const acts = tool.kind === 'acting'
     // Numbered, as the text may have to be unique.
@@ -236,26 +229,30 @@ export class Resources {
       throw new Skip(`${tool.name} refused to make a ${resource}. ${cure}`, 'key', reply)
     }
     const id = idIn(reply, { resource, source, tool })
-    if (id === undefined && !contract.origin && !target.allow.writes) {
-      const leave = target.isBare ? '--allow-writes' : 'allow.writes'
-      throw new Skip(`Needs a ${resource}, and ${tool.name} shows none. Make one, or give ${leave}.`, 'allow')
-    }
-    if (id === undefined) {
-      // A list may be empty. A tool that has just made one and does not name it has the wrong `at`.
-      const place = source.at
-        ? `at ${source.at}`
-        : source.match
-          ? `that matches ${source.match}`
-          : 'that the kit can find'
-      const skip = new Skip(`${tool.name} gave no id of a ${resource} ${place}.`, acts ? 'key' : 'circumstance', reply)
-      if (acts && succeeded(reply)) this.#unnamed.set(resource, skip)
-      throw skip
-    }
-    return this.#take(resource, id)
+    if (id !== undefined) return this.#take(resource, id)
+    // A list may be empty. A tool that has just made one and does not name it has the wrong `at` or `match`.
+    const place = source.at ?? source.match
+    const skip = new Skip(
+      `${tool.name} gave no id of a ${resource}${place ? ` at ${place}` : ''}.`,
+      acts ? 'key' : 'circumstance',
+      reply,
+    )
+    if (acts && succeeded(reply)) this.#fruitless.set(resource, skip)
+    throw skip
+  }
+
+  /** One that the account has already, where the kit may not call the tool that it guesses to make them. */
+  async #listed(resource: string, objection: Skip, making: string[]): Promise<Id> {
+    const tool = listerOf(this.run, resource)
+    const reply = tool && (await this.caller.call(tool, await this.inputFor(tool, { lean: true, making })))
+    const id = reply && idIn(reply, { resource, source: { tool: tool.name }, tool })
+    if (id === undefined) throw objection
+    return id
   }
 
   #take(resource: string, id: Id): Id {
-    for (const made of this.#made) made.isTaken ||= made.resource === resource && isSameId(made.id, id)
+    const made = this.#belongings.find(resource, id)
+    if (made) made.isTaken = true
     return id
   }
 }
@@ -268,13 +265,6 @@ function cappedExample({ example = {}, cost, takesCap }: Tool): JsonObject {
 function placeholdersOf({ ids, example }: Tool, resource: string): unknown[] {
   const places = Object.keys(ids).flatMap((pointer) => (ids[pointer] === resource ? placesOf(example, pointer) : []))
   return [...new Set(places.map((path) => valueAt(example, path)))]
-}
-
-function parentsIn({ ids }: Tool, input: unknown): Record<string, Id> {
-  const pairs = Object.entries(ids).flatMap(([pointer, resource]) =>
-    placesOf(input, pointer).map((path) => [resource, valueAt(input, path)]),
-  )
-  return Object.fromEntries(pairs)
 }
 
 function shelfOf(tool: Tool): string {

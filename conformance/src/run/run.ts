@@ -5,7 +5,7 @@ import { type Key, type Role, type Target, takesKeys } from '../config/target.js
 import type { Secrets } from '../secrets.js'
 import { Client, type Send } from '../wire/client.js'
 import type { Reply } from '../wire/http.js'
-import { idleRequest, LEGACY, type Message, MODERN, OLDEST, request, resultIn } from '../wire/messages.js'
+import { idleRequest, LEGACY, type Message, MODERN, request, resultIn } from '../wire/messages.js'
 import { agreedIn } from '../wire/sessions.js'
 import { Caller } from './caller.js'
 import type { ListedTool, Tool } from './catalog.js'
@@ -133,21 +133,21 @@ export class Run {
     return this.#callers.get(first) as Caller
   }
 
-  /** Removes what the run made, and returns how many things are left. */
-  async cleanUp({ keepInUse = false } = {}): Promise<number> {
-    let left = 0
-    for (const caller of this.#callers.values()) left += await caller.resources.removeAll(keepInUse)
+  /** Removes what the run made, and says what is left. */
+  async cleanUp({ keepInUse = false } = {}): Promise<string[]> {
+    const left: string[] = []
+    for (const caller of this.#callers.values()) left.push(...(await caller.resources.removeAll(keepInUse)))
     return left
   }
 
   async #findRevisions(): Promise<string[]> {
     const { protocols } = this.contract
     const declared = [...LEGACY, MODERN].filter((revision) => protocols?.includes(revision))
-    if (declared.length > 0) return declared
-    if (this.client.revision === OLDEST) return [OLDEST]
+    if (protocols) return declared.length > 0 ? declared : [this.client.revision]
     // At once, as some servers take a second over each opening.
     const offered = await Promise.all([...LEGACY, MODERN].map((revision) => this.#ifOffered(revision)))
-    return offered.filter((revision) => revision !== undefined)
+    const recent = offered.filter((revision) => revision !== undefined)
+    return recent.length > 0 ? recent : [this.client.revision]
   }
 
   async #ifOffered(revision: string): Promise<string | undefined> {

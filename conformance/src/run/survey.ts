@@ -37,8 +37,7 @@ export async function survey(run: Run, opening: Reply): Promise<Guesses> {
     contract.auth.anonymous = succeeded(keyless)
     contract.http.oauth = /resource_metadata=/.test(keyless.headers['www-authenticate'] ?? '')
   }
-  const mayMake = Boolean(target.allow.writes)
-  const { resources, ids } = guessResources(run.listing, { mayMake })
+  const { resources, ids } = guessResources(run.listing)
   contract.resources = resources
-  return { ids, trustsNames: mayMake }
+  return { ids, trustsNames: Boolean(target.allow.writes) }
 }

@@ -31,7 +31,13 @@ export async function inFolder(files, work) {
 export async function kit(argv, { env = {}, signal = new AbortController().signal } = {}) {
   const [out, err] = [[], []]
   setMaxListeners(0, signal)
-  const exitCode = await cli(argv, { out: (text) => out.push(text), err: (text) => err.push(text), env, signal })
+  const exitCode = await cli(argv, {
+    out: (text) => out.push(text),
+    err: (text) => err.push(text),
+    env,
+    signal,
+    program: ['lintel-conformance'],
+  })
   return { exitCode, out: out.join('\n'), err: err.join('\n') }
 }
 

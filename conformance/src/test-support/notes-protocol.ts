@@ -62,7 +62,7 @@ export function createProtocol({ contract, has, service, limitCall }) {
   }
 
   function checkModern({ method, params }, headers) {
-    if (params._meta['io.modelcontextprotocol/protocolVersion'] !== MODERN) {
+    if (params._meta['io.modelcontextprotocol/protocolVersion'] !== MODERN || !contract.protocols.includes(MODERN)) {
       throw new HttpError(400, 'Unsupported version.', { code: -32022 })
     }
     const mirrored =
@@ -86,7 +86,13 @@ export function createProtocol({ contract, has, service, limitCall }) {
     if (method === 'server/discover' && modern) return { ...cache, supportedVersions: [MODERN], capabilities }
     if (method === 'initialize') {
       const known = contract.protocols.includes(params.protocolVersion) && !has('ignores-asked-version')
-      return { protocolVersion: known ? params.protocolVersion : '2025-11-25', capabilities, serverInfo }
+      return {
+        protocolVersion: known
+          ? params.protocolVersion
+          : contract.protocols.findLast((revision) => revision !== MODERN),
+        capabilities,
+        serverInfo,
+      }
     }
     if (method === 'ping') return {}
     if (method === 'tools/list') return { ...cache, ...listTools() }

@@ -37,7 +37,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     if (path === '/admin/revoke' && !has('caches-keys-forever')) state.revoked.add(Object.keys(KEYS).at(-1))
     if (path === '/admin/down' || path === '/admin/up') state.down = path === '/admin/down'
     if (path.startsWith('/admin/') || (path === '/health' && !has('no-health'))) return { ok: true }
-    if (path === '/.well-known/lintel-contract.json') return contract
+    if (path === '/.well-known/lintel-contract.json' && !has('has-no-contract')) return contract
     if (path === '/resource') return { resource: `${origin}/mcp`, authorization_servers: [origin] }
     if (path !== '/.well-known/oauth-authorization-server') throw new HttpError(404, 'Nothing here.')
     const endpoints = { authorization_endpoint: `${origin}/authorize`, token_endpoint: `${origin}/token` }

@@ -7,7 +7,7 @@ import { type HttpRequest, NoReply, type Reply, Transport } from './http.js'
 import * as rpc from './messages.js'
 import { type Demand, Pacer, type Purpose } from './pacer.js'
 import { type Session, Sessions, saysSessionEnded } from './sessions.js'
-import { pauseAfter, soundsThrottled } from './throttling.js'
+import { ATTEMPTS, cutShortBy, pauseAfter, soundsThrottled } from './throttling.js'
 
 export interface Send {
   key?: Key
@@ -25,6 +25,8 @@ export interface Send {
   session?: Session
   chunked?: boolean
   timeoutMs?: number
+  /** A 503 is the answer that it is after, and no reason to wait. */
+  awaitsOutage?: boolean
   /** A burst is neither paced nor retried: its refusals are the point. */
   purpose?: Purpose
 }
@@ -42,6 +44,7 @@ export class Client {
   /** Each time that a limit ended some work, even if the check went on without it. */
   readonly cuts: CutShort[] = []
   revision = rpc.LEGACY.at(-1) as string
+  readonly #shutOut = new Set<string>()
   readonly #sends = new WeakMap<Reply, Send>()
 
   constructor(
@@ -149,20 +152,25 @@ export class Client {
 
   /** Other traffic, or a limit tighter than declared, can refuse a request that the pacer let through. */
   async #waitedOut(reply: Reply, send: Send, attempt: number): Promise<boolean> {
-    if (!soundsThrottled(reply, this.contract)) return false
     const demand = this.demandOf(send)
-    const http = reply.status === 429
+    const http = reply.status !== 200
     const limits = this.pacer.chargesOf(demand).map(([{ limit }]) => limit)
-    const suspects = limits.filter(({ refusal }) => http || refusal !== 'http')
-    // A tool may have its own reasons for such words. In a batch, the other messages have run, and must not run again.
-    if (!http && ((suspects.length === 0 && demand.tools.length > 0) || Array.isArray(send.body))) return false
+    const suspects = limits.filter(({ refusal }) => reply.status !== 503 && (http || refusal !== 'http'))
+    const way = `${send.key?.token} ${demand.tools.length > 0}`
+    if (rpc.succeeded(reply)) this.#shutOut.delete(way)
+    // In a batch, the other messages have run, and must not run again.
+    if (!http && Array.isArray(send.body)) return false
+    if (send.awaitsOutage && reply.status === 503) return false
+    if (!soundsThrottled(reply, this.contract, suspects.length > 0)) return false
 
+    // Blind waiting that has not helped once is not tried for each check that follows.
+    const isBlind = rpc.retryAfterOf(reply) === undefined && suspects.length === 0
+    if (isBlind && attempt === 1 && this.#shutOut.has(way)) throw cutShortBy(reply)
+    if (isBlind && attempt >= ATTEMPTS) this.#shutOut.add(way)
     const pause = pauseAfter(reply, suspects, attempt) + 100
     // A known limit refuses when an earlier run has used it, and this one would have had the time.
     if (suspects.length > 0 && send.purpose !== 'cleanup') this.progress.deadline += pause
-    if (pause > this.progress.timeLeft) {
-      throw new CutShort('A limit refused the kit for longer than a first look waits. --strict waits longer.', reply)
-    }
+    if (pause > this.progress.timeLeft) throw cutShortBy(reply)
     await this.progress.wait(pause, 'a limit that refused the kit')
     return true
   }

@@ -19,7 +19,7 @@ export const MODERN = '2026-07-28'
 export const META = 'io.modelcontextprotocol/'
 
 const REFUSING_WORDS =
-  /not found|no such|unknown|n[o']t exist|invalid (arg|param|input|cursor|id)|validation|must |is required|denied|forbidden|not (allowed|permitted)|unauthori[sz]ed|scope/i
+  /not found|no such|unknown(?! error)|n[o']t exist|invalid.(arg|param|input|cursor|id|type)|validation|must |\brequired|too_(big|small)|denied|forbidden|not (allowed|permitted)|unauthori[sz]ed|scope/i
 
 let lastId = 1000
 

@@ -1,6 +1,6 @@
 import { countsTraffic, type Kind, type Limit, maxFor, selects } from '../config/contract.js'
 import type { Key } from '../config/target.js'
-import { millisecondsOf } from '../config/units.js'
+import { inSeconds, millisecondsOf } from '../config/units.js'
 import type { Progress } from '../run/progress.js'
 import { CutShort, QuotaSkip, Skip } from '../run/verdict.js'
 import { Budget } from './budget.js'
@@ -100,7 +100,9 @@ export class Pacer {
         if (level < 0 || (limit.isQuota && used > level)) {
           const reason = `Needs more of ${limit.name} (${max} per ${limit.period ?? limit.window}) than the kit takes.`
           const advice = `${reason} Use keys with a larger allowance, or raise it for the run.`
-          if (limit.counts === 'requests') throw new CutShort(advice)
+          if (limit.counts === 'requests') {
+            throw new CutShort(`${advice} It is whole again in ${inSeconds(budget.timeUntil(0))}.`).among(advice)
+          }
           throw limit.isQuota ? new QuotaSkip(advice) : new Skip(advice, 'circumstance')
         }
         return [budget, level]

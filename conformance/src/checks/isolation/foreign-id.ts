@@ -96,8 +96,10 @@ async function intrude(
   const compare = async (): Promise<Reply> => {
     const { reply, difference } = await compareAnswers(() => ask(foreign), askAbsent, masked)
     // A colleague may be shown the marker in what the account shares.
-    demand(isColleague || !reply.text.includes(owner.resources.marker), "none of the owner's text", reply)
-    demand(!difference, `the same answer as for a ${resource} that never existed`, reply, difference)
+    const leak = `a leak: ${tool.name} served the ${stranger.key.label} key, for a ${resource} of the ${owner.key.label} key`
+    demand(isColleague || !reply.text.includes(owner.resources.marker), "none of the owner's text", reply, leak)
+    const expected = `the same answer as for a ${resource} that never existed`
+    demand(!difference, expected, reply, succeeded(reply) ? `${leak}, and ${difference}` : difference)
     demand(succeeded(reply) || isRefusal(reply) || isInternalError(reply), 'a refusal', reply)
     if (reply.headers['www-authenticate']?.includes('insufficient_scope')) {
       throw new Skip(`Needs a keys.${isColleague ? 'primary' : 'other'} with every scope.`, 'key', reply)

@@ -49,9 +49,6 @@ export const pairsOf = perRun(async (run): Promise<Pair[]> => {
 
 async function markedPairs(run: Run): Promise<Pair[]> {
   const { owner, stranger } = run
-  // The two accounts may share what the kit has only guessed to be private.
-  const isShared = async (own: Side, other: Side): Promise<boolean> =>
-    !run.contract.origin && Boolean(await own.signIn(await stranger.call(other.tool, other.input)))
   const sideOf = async (caller: Caller, tool: Tool, signs: string[]): Promise<Side> => {
     const signIn = async ({ text, request }: Reply): Promise<string | undefined> =>
       signs.find((sign) => text.includes(sign) && !request.body?.includes(sign))
@@ -61,9 +58,11 @@ async function markedPairs(run: Run): Promise<Pair[]> {
   for (const tool of await revealingTools(run)) {
     const own = await sideOf(owner, tool, await plantedSigns(run))
     const other = await sideOf(stranger, tool, [stranger.resources.marker])
-    if (await isShared(own, other)) throw new Skip('The accounts share what the kit made.', 'contract')
-    pairs.push({ own, other, differ: true, usualMs: tookMs(await owner.call(tool, own.input)) })
+    const alone = await stranger.call(tool, other.input)
+    // What it shows anyway is for isolation.markers to report.
+    if (!(await own.signIn(alone))) pairs.push({ own, other, differ: true, usualMs: tookMs(alone) })
   }
+  if (pairs.length === 0) throw new Skip('The accounts share what the kit made.', 'contract')
   return pairs
 }
 
