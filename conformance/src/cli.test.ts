@@ -267,7 +267,7 @@ describe.concurrent('reports', () => {
     expect(stdout).toMatch(/^HTTP\/1.1 413/)
     expect(troubles[0].curl.length).toBeLessThan(700)
     expect(out).toMatch(
-      /Rule +A body.*\n +Expected a result for a body of 8192 bytes\n +Received 413.*\n +Repeat .* --seed 7\n +Replay.*\n +Where +\$KEY_PRIMARY is the key primary/,
+      /Rule +A body.*\n +Expected a result for a body of 8192 bytes\n +Received 413.*\n +Repeat .* --seed 7\n +Replay.*\n +Where +\$KEY_PRIMARY is the primary key/,
     )
   })
 })

@@ -75,7 +75,7 @@ export function targetOf(file: TargetFile, secrets: Secrets): Target {
 }
 
 function hideSecrets({ keys, hooks, headers, urls }: Target, secrets: Secrets): void {
-  for (const { token, label } of Object.values(keys).flat()) secrets.add(token, `key-${label}`, `the key ${label}`)
+  for (const { token, label } of Object.values(keys).flat()) secrets.add(token, `key-${label}`, `the ${label} key`)
   if (hooks.revoke) secrets.add(hooks.revoke.token, 'key-to-revoke')
   for (const [name, value] of Object.entries(headers)) {
     if (value.length > 5) secrets.add(value, name, `the target's header ${name}`)
