@@ -152,14 +152,17 @@ function checkKeywords(schema: Schema, path: Path, report: Report): void {
   for (const [least, most] of Object.entries(BOUNDS)) {
     if (Number(schema[least]) > Number(schema[most])) mistake(least, `is above ${most}, so nothing fits.`)
   }
-  if (typeof schema.format === 'string' && !FORMATS.includes(schema.format)) {
-    const fix = suggest(schema.format, FORMATS) ?? 'To enforce it, write a pattern.'
+  const { format, ...withoutFormat } = schema
+  const isUnknownFormat = typeof format === 'string' && !FORMATS.includes(format)
+  if (isUnknownFormat) {
+    const fix = suggest(format, FORMATS) ?? 'To enforce it, write a pattern.'
     report.warn(
       'unknown-format',
       [...path, 'format'],
       `is not a format that Lintel checks, so any value passes. ${fix}`,
     )
-  } else if (schema.default != null) checkDefault(schema, path, report)
+  }
+  if (schema.default != null) checkDefault(isUnknownFormat ? withoutFormat : schema, path, report)
 }
 
 /** A default that fails its own schema would refuse a call for a field that the caller never sent. */
