@@ -30,13 +30,6 @@ rpc() { post "$(message "$1" "${2:-}")" "${@:3}"; }
 # call TOOL [ARGUMENTS] [CURL_ARGS...]
 call() { rpc tools/call "{\"name\":\"$1\",\"arguments\":${2:-"{}"}}" "${@:3}"; }
 
-# modern METHOD [CURL_ARGS...]: a request of 2026-07-28, which needs no session.
-modern() {
-  local prefix=io.modelcontextprotocol revision=2026-07-28 session=
-  local meta="{\"$prefix/protocolVersion\":\"$revision\",\"$prefix/clientCapabilities\":{}}"
-  rpc "$1" "{\"_meta\":$meta}" -H "Mcp-Method: $1" "${@:2}"
-}
-
 # batch COUNT METHOD [PARAMS]: one request that holds so many. Only 2025-03-26 has batches.
 batch() {
   local id messages=() IFS=,
@@ -69,10 +62,9 @@ expect() {
   fi
 }
 
-# status PATTERN, shows PATTERN, lacks PATTERN: extended regular expressions. `lacks` ignores case.
+# status PATTERN, shows PATTERN: extended regular expressions.
 status() { expect "status $1" grep -E "^HTTP/[0-9.]+ ($1)"; }
 shows() { expect "$1" grep -E -e "$1"; }
-lacks() { expect "no $1" grep -EiL -e "$1"; }
 
 # header NAME: prints its value, or nothing.
 header() { sed -n "s/^$1: *//Ip"; }

@@ -6,7 +6,16 @@ import type { Run } from '../run/run.js'
 import { advise, CutShort, demand, Failure, Skip, Warning } from '../run/verdict.js'
 import { isPrivate } from '../run/visibility.js'
 import type { Reply } from '../wire/http.js'
-import { firstMessage, isRefusal, type Message, MODERN, request, succeeded, toolCall } from '../wire/messages.js'
+import {
+  firstMessage,
+  isRefusal,
+  type Message,
+  MODERN,
+  refusesKey,
+  request,
+  succeeded,
+  toolCall,
+} from '../wire/messages.js'
 import { compareAnswers } from './likeness.js'
 
 const MALFORMED_KEY = { token: 'not-a-key', label: 'malformed' }
@@ -55,7 +64,7 @@ function demand401(run: Run, reply: Reply, occasion: string): void {
 async function assertNeedsKey(run: Run): Promise<void> {
   run.assertTakesKeys()
   const reply = await keylessReply(run)
-  if (reply.status === 401 || reply.status === 403) return
+  if (refusesKey(reply)) return
   if (!run.contract.auth.anonymous) return assertKeyIsNotInHeaders(run)
   const tool = intrudersTool(run)
   if (!tool || !isGuarded(run, tool)) throw new Skip('The server serves callers without a key.', 'contract')
@@ -175,7 +184,7 @@ const oneRequestChecks = [
     for (const key of [...keys.primary, ...keys.other]) {
       for (const url of urls) {
         const { opening } = await run.client.sessions.shared({ key, url })
-        const isMistyped = isBare && (opening?.status === 401 || opening?.status === 403)
+        const isMistyped = isBare && opening && refusesKey(opening)
         if (isMistyped) throw new CutShort('The server refused the key in MCP_OTHER_KEY.', opening)
         demand(opening && succeeded(opening), `a result for the key ${key.label}`, opening)
       }

@@ -1,11 +1,7 @@
 import { batchKey, batchRevision, NoBatches } from '../run/batching.js'
 import { defineCheck, withTraits } from '../run/check.js'
 import { declared, demand, demandStatus, Skip, Warning } from '../run/verdict.js'
-import { answerIn, idleNotification, isResponse, type Message, request, succeeded } from '../wire/messages.js'
-
-function pings(count: number): Message[] {
-  return Array.from({ length: count }, () => request('ping'))
-}
+import { answerIn, idleNotification, isResponse, pings, request, succeeded } from '../wire/messages.js'
 
 export const batchChecks = withTraits({ isOneRequest: true }, [
   defineCheck(

@@ -44,7 +44,7 @@ async function addChild(run: Run, owner: Caller, tool: Tool, parent: string, id:
 async function sightOfChild(run: Run, owner: Caller, child: Child, parent: string, id: Id): Promise<Sight | undefined> {
   const own = child.made && sightOf(run, child.made.resource, child.made.id)
   if (own) return own
-  for (const tool of run.tools.filter((tool) => run.permissions.harmlessAmong([tool]) && requires(tool, parent))) {
+  for (const tool of run.tools.filter((tool) => run.permissions.isHarmless(tool) && requires(tool, parent))) {
     const reply = await orSkip(() => viewOf(owner, tool, parent, id))
     if (!(reply instanceof Skip) && reply.text.includes(child.marker)) return { tool, resource: parent, id }
   }

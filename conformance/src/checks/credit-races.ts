@@ -8,8 +8,8 @@ import { defineCheck } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { declared, demand, orSkip, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
-import { isRefusal, outputOf, succeeded } from '../wire/messages.js'
-import { differenceOf, likenessOf } from './likeness.js'
+import { isRefusal, succeeded } from '../wire/messages.js'
+import { differenceOf, likenessOfOutput } from './likeness.js'
 import { isWholeExample, type PaidTool, repeatableCall } from './paid-tools.js'
 
 const needs = 'credits.balance; allow.spend'
@@ -88,7 +88,7 @@ export const raceChecks = [
       // A replay may say that it is one, and what it cost. It must name the same things.
       const ids = (reply: Reply): Map<string, string> =>
         new Map(
-          [...likenessOf(outputOf(reply))].filter(
+          [...likenessOfOutput(reply)].filter(
             ([path]) => /(^id|\/id|[a-z]Id|_id)$/.test(path) && !/request|trace/i.test(path),
           ),
         )

@@ -8,7 +8,7 @@ import { demand, orSkip, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
 import { isWholeExample, keyOfKind, type PaidTool, paidTools, repeatableCall } from './paid-tools.js'
-import { toolsUnderContract } from './tools.js'
+import { assertMayFuzz, toolsUnderContract } from './tools.js'
 
 const needs = 'credits.balance; allow.spend'
 
@@ -97,7 +97,7 @@ export const creditChecks = [
     { id: 'credits.invalid-call', rule: 'A paid call that is refused for its input costs nothing.', needs },
     paidTools,
     async (run, tool) => {
-      if (!tool.fuzz) throw new Skip('The contract says fuzz: false.', 'contract')
+      assertMayFuzz(tool)
       const base = await run.owner.resources.inputFor(tool)
       const [field] = Object.keys(base).filter((name) => name !== 'maxCredits')
       const input = { ...base, [field ?? 'idempotencyKey']: { wrong: 'type' } }

@@ -1,8 +1,8 @@
 import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { advise, declared, demand, demandStatus, Failure, Skip } from '../run/verdict.js'
-import { isStream, NoReply, type Reply } from '../wire/http.js'
-import { idleRequest, inRevision, isInternalError, isRefusal, MODERN, succeeded, withMeta } from '../wire/messages.js'
+import { isStream, isTimeout, NoReply, type Reply } from '../wire/http.js'
+import { idleRequest, inRevision, isDeclined, MODERN, succeeded, withMeta } from '../wire/messages.js'
 
 const MALFORMED: Record<string, string> = {
   'broken-json': '{"jsonrpc":"2.0","id":1,"method":',
@@ -35,7 +35,7 @@ export const doorChecks = withTraits({ isOneRequest: true }, [
     () => Object.keys(MALFORMED),
     async (run, flaw) => {
       const reply = await run.send({ text: MALFORMED[flaw] })
-      demand(isRefusal(reply) || isInternalError(reply), '400', reply)
+      demand(isDeclined(reply), '400', reply)
       advise(reply.status !== 200, '400, as clients do not look for an error without an id under 200', reply)
     },
   ),
@@ -75,7 +75,7 @@ export const doorChecks = withTraits({ isOneRequest: true }, [
     const headers = { accept: 'text/event-stream' }
     const reply = await run.send({ method: 'GET', headers, timeoutMs: QUIET_STREAM }).catch((error) => {
       // A stream's headers may wait for its first event.
-      throw error.code === 'TIMEOUT' ? new Skip('The answer to a GET did not begin in time.', 'circumstance') : error
+      throw isTimeout(error) ? new Skip('The answer to a GET did not begin in time.', 'circumstance') : error
     })
     const isFit = reply.status === 405 || (reply.status === 200 && isStream(reply.headers))
     advise(isFit, 'an event stream or 405, as clients report any other answer as an error', reply)

@@ -1,7 +1,7 @@
 import { leavesOf, parseJson } from '../json.js'
 import { patternFor } from '../secrets.js'
 import type { Reply } from '../wire/http.js'
-import { answerIn } from '../wire/messages.js'
+import { answerIn, outputOf } from '../wire/messages.js'
 
 /** A value flattened to texts by path, less what may change between two reads of unchanged data. */
 export type Likeness = Map<string, string>
@@ -18,6 +18,10 @@ export function likenessOf(value: unknown, masked: (string | number)[] = []): Li
   const blur = (text: string): string => patterns.reduce((blurred, pattern) => blurred.replace(pattern, '…'), text)
   const textOf = (leaf: unknown): string => (typeof leaf === 'string' ? leaf : String(JSON.stringify(leaf)))
   return new Map(leavesOf(value).map(([path, leaf]) => [blur(path.join('/')), blur(textOf(leaf))]))
+}
+
+export function likenessOfOutput(reply: Reply): Likeness {
+  return likenessOf(outputOf(reply))
 }
 
 /** All that a caller can learn from a reply, but for the request's own id. */

@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { inSeconds } from '../config/units.js'
+import { counted, inSeconds } from '../config/units.js'
 import { arbitraryFor } from '../generate/arbitrary.js'
 import { invalidEdges, validEdges } from '../generate/edges.js'
 import { gentle } from '../generate/harmless.js'
@@ -10,10 +10,10 @@ import type { Tool } from '../run/catalog.js'
 import { defineChecks, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { demand, Failure, OutOfTime, orSkip, QuotaSkip, Skip, Warning } from '../run/verdict.js'
-import { NoReply, type Reply } from '../wire/http.js'
+import { isTimeout, NoReply, type Reply } from '../wire/http.js'
 import { succeeded } from '../wire/messages.js'
 import { SHORT_WINDOW } from './limits/subjects.js'
-import { demandSoundAnswer, toolsUnderContract } from './tools.js'
+import { assertMayFuzz, demandSoundAnswer, toolsUnderContract } from './tools.js'
 
 const FEWEST_CASES = 4
 const MOST_CASES = 30
@@ -47,7 +47,7 @@ function caseCount(run: Run, tool: Tool): number {
 }
 
 function assertMayVary(tool: Tool): void {
-  if (!tool.fuzz) throw new Skip('The contract says fuzz: false.', 'contract')
+  assertMayFuzz(tool)
   if (tool.cost && !tool.takesCap) {
     throw new Skip('Without maxCredits, another input could cost more than allow.spend.', 'contract')
   }
@@ -69,7 +69,7 @@ async function callVaried(run: Run, tool: Tool, input: JsonObject, base: JsonObj
   if (!tool.declared?.example || numbersIn(input) === numbersIn(base)) return run.owner.call(tool, input)
   const timeoutMs = Math.min(run.target.timeoutMs, 2 * LONGEST_UNVOUCHED)
   return run.owner.call(tool, input, { timeoutMs }).catch(async (error) => {
-    if (!(error instanceof NoReply) || error.code !== 'TIMEOUT') throw error
+    if (!isTimeout(error)) throw error
     // No number excuses a server that has stopped serving everybody else.
     await run.send().catch((silence) => Promise.reject(silence instanceof NoReply ? error : silence))
     const advice = 'If that is as asked, give the number a maximum, or the tool fuzz: false.'
@@ -100,7 +100,7 @@ async function tally(cases: (ran: () => void) => Promise<void>, note: string): P
   const outcome = await orSkip(() => cases(() => count++))
   if (count === 0 || outcome instanceof Unfinished)
     throw outcome ?? new Skip(`The schema gives the kit no ${note} input to send.`, 'contract')
-  return `${count} ${count === 1 ? 'case' : 'cases'}.`
+  return `${counted(count, 'case')}.`
 }
 
 async function tryValidInputs(run: Run, tool: Tool, ran: () => void): Promise<void> {

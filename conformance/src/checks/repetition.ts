@@ -10,7 +10,7 @@ function isHarmless(run: Run, reply: Reply): boolean {
   const send = run.client.sendOf(reply)
   if (!send || (send.key && !send.key.account) || reply.request.headers['mcp-session-id']) return false
   const called = listOf(send.body).map(({ params }) => run.tools.find(({ name }) => name === params?.name))
-  return called.every((tool) => !tool || run.permissions.harmlessAmong([tool]))
+  return called.every((tool) => !tool || run.permissions.isHarmless(tool))
 }
 
 /** Whether the failure's request, sent by itself once the run has cleaned up, gets the same answer. */

@@ -42,7 +42,7 @@ function guardedTools(run: Run): Tool[] {
 /** Calls the tool with each key that lacks its scope. It demands a refusal that did nothing, and gives the replies. */
 async function callWithoutScope(run: Run, tool: Tool, { borrows, ...options }: Way = {}): Promise<Reply[]> {
   const keys = keysLacking(run, tool)
-  if (run.target.keys.scoped.length === 0) run.keyFor('scoped')
+  run.keyFor('scoped')
   if (keys.length === 0) throw new Skip(`Needs a key in keys.scoped without ${tool.declared?.scopes}.`, 'key')
   const replies: Reply[] = []
   for (const key of keys) {
@@ -172,7 +172,8 @@ export const scopeChecks = [
       const tools = granted.filter((tool) => harmless(tool) && !permissions.objectionTo(tool))
       let called = 0
       // One call that others can see is enough.
-      for (const tool of tools.filter((tool) => !tool.isPublic || tool === tools.find(({ isPublic }) => isPublic))) {
+      const firstPublic = tools.find(({ isPublic }) => isPublic)
+      for (const tool of tools.filter((tool) => !tool.isPublic || tool === firstPublic)) {
         const input = await orSkip(() => holder.resources.inputFor(tool, { lean: true }))
         if (input instanceof Skip) continue
         const reply = await holder.call(tool, input, { key })

@@ -3,8 +3,8 @@ import { kitInfo } from '../package-info.js'
 import { defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { Failure, Skip } from '../run/verdict.js'
-import type { Reply } from '../wire/http.js'
-import { isInternalError, isRefusal, type Message, MODERN } from '../wire/messages.js'
+import { isTimeout, type Reply } from '../wire/http.js'
+import { isDeclined, type Message, MODERN } from '../wire/messages.js'
 
 interface Trace {
   last?: Reply
@@ -20,7 +20,7 @@ function pacedFetch(run: Run, trace: Trace): (url: string | URL, init?: RequestI
     const headers = { 'mcp-protocol-version': undefined, ...Object.fromEntries(new Headers(init.headers)) }
     const reply = await run.send({ session: {}, body: parseJson(text) as Message, text, headers }).catch((error) => {
       if (error instanceof Skip) trace.skip = error
-      trace.silence = error.code === 'TIMEOUT'
+      trace.silence = isTimeout(error)
       throw error
     })
     trace.last = reply
@@ -54,7 +54,7 @@ export const sdkClientCheck = defineChecks(
       if (run.offersTools) await client.listTools(undefined, patience)
       // A server may refuse an example that no contract vouches for, and the client then throws.
       await (tool && client.callTool({ name: tool.name, arguments: tool.example }, patience))?.catch((error) => {
-        const wasRefused = trace.last !== undefined && (isRefusal(trace.last) || isInternalError(trace.last))
+        const wasRefused = trace.last !== undefined && isDeclined(trace.last)
         if (tool?.declared?.example || !(wasRefused || trace.silence)) throw error
       })
     } catch (error) {

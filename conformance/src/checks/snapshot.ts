@@ -5,7 +5,7 @@ import type { Run } from '../run/run.js'
 import { demand, orSkip, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import { outputOf, succeeded } from '../wire/messages.js'
-import { differenceOf, likenessOf } from './likeness.js'
+import { differenceOf, likenessOfOutput as see } from './likeness.js'
 
 const CLOCK_TICK = 1100
 
@@ -53,7 +53,6 @@ export function demandUnchanged<T>(
 export async function watching<T>(run: Run, owner: Caller, sight: Sight, work: () => Promise<T>): Promise<T> {
   const { tool, resource, id, label = `the owner's ${resource}` } = sight
   const look = (at = id): Promise<Reply> => viewOf(owner, tool, resource, at)
-  const see = (reply: Reply): ReturnType<typeof likenessOf> => likenessOf(outputOf(reply))
 
   const before = await orSkip(look)
   if (before instanceof Skip || !succeeded(before)) return work()

@@ -14,11 +14,15 @@ export function toolsUnderContract(run: Run): Tool[] {
   return declared.length > 0 ? declared : run.tools
 }
 
+export function assertMayFuzz({ fuzz }: Tool): void {
+  if (!fuzz) throw new Skip('The contract says fuzz: false.', 'contract')
+}
+
 /** Whatever the input was, the answer is a deliberate refusal or a well-formed result. */
 export function demandSoundAnswer(run: Run, tool: Tool, reply: Reply): void {
   // The specification allows an internal error, and gives a refusal no status. A contract's tools are held to more.
   const insist: typeof advise = tool.declared ? demand : advise
-  demand(rpc.succeeded(reply) || rpc.isRefusal(reply) || rpc.isInternalError(reply), 'a result or a refusal', reply)
+  demand(rpc.succeeded(reply) || rpc.isDeclined(reply), 'a result or a refusal', reply)
   insist(rpc.succeeded(reply) || rpc.isRefusal(reply), 'a result or a refusal, and no internal error', reply)
   if (!rpc.succeeded(reply)) {
     const crashed = rpc.isSentence(rpc.wordsOf(reply), run.contract.sentences.internal)
@@ -83,7 +87,7 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
 
   defineCheck({ id: 'tools.unknown-tool', rule: 'A call of a tool that does not exist is refused.' }, async (run) => {
     const reply = await run.send({ body: rpc.toolCall('no_such_tool', {}) })
-    demand(rpc.isRefusal(reply) || rpc.isInternalError(reply), 'a JSON-RPC error or a tool error', reply)
+    demand(rpc.isDeclined(reply), 'a JSON-RPC error or a tool error', reply)
   }),
 
   defineChecks(

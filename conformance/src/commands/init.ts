@@ -73,8 +73,8 @@ export async function init(url: string, options: InitOptions, io: Io, secrets: S
 async function study(run: Run): Promise<Findings> {
   const revisions = await run.revisions()
   const lacksBatches = (await orSkip(() => batchRevision(run))) instanceof NoBatches && revisions.length > 1
-  const limits = []
-  for (const limit of run.contract.limits) limits.push({ ...limit, per: await holderOfLimits(run) })
+  const per = run.contract.limits.length > 0 ? await holderOfLimits(run) : 'ip'
+  const limits = run.contract.limits.map((limit) => ({ ...limit, per }))
 
   const { resources, ids } = guessResources(run.listing)
   for (const [name, resource] of Object.entries(resources)) {

@@ -62,7 +62,8 @@ export function invalidEdges(tool: Tool, base: JsonObject, shuffle: <T>(items: T
     })),
   )
   // The base may be wrong in the kit's eyes alone, as with an id that is too large for a number.
-  const isFlawed = (input: unknown): boolean => ![undefined, tool.inputMistake(base)].includes(tool.inputMistake(input))
+  const ownMistake = tool.inputMistake(base)
+  const isFlawed = (input: unknown): boolean => ![undefined, ownMistake].includes(tool.inputMistake(input))
   return shuffle(flawed.filter(({ input }) => isObject(input) && isFlawed(input)))
     .map((edge) => ({ ...edge, turn: turns.set(edge.kind, (turns.get(edge.kind) ?? 0) + 1).get(edge.kind) ?? 0 }))
     .sort((a, b) => a.turn - b.turn)

@@ -1,4 +1,4 @@
-import { wordsIn } from '../guess/names.js'
+import { snakeCased } from '../guess/names.js'
 import { type JsonObject, type Path, placesOf, pointerTo, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { resolve, type Slot, slotsOf, typeOf } from './schema.js'
@@ -18,7 +18,7 @@ const DEEPEST = 3
 
 /** `parentNoteId` and `parent-note-id` are both `_parent_note_id`. */
 function spelled(name: string): string {
-  return `_${wordsIn(name).join('_')}`
+  return `_${snakeCased(name)}`
 }
 
 /** The example's slots, and those inside the optional objects and lists of objects that it leaves out. */

@@ -1,7 +1,7 @@
 import type { IdSource } from '../config/contract.js'
 import { leavesOf, pointerTo } from '../json.js'
 import { escapedForPattern } from '../secrets.js'
-import { singular, wordsIn } from './names.js'
+import { singular, snakeCased } from './names.js'
 
 type IdPlace = Omit<IdSource, 'tool'>
 
@@ -14,7 +14,7 @@ const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}'
  * be another thing's is passed over: an item of a list, a neighbour's `id`, a bare number.
  */
 export function guessIdPlace(output: unknown, text: string, resource: string, isList: boolean): IdPlace | undefined {
-  const noun = wordsIn(resource).join('_')
+  const noun = snakeCased(resource)
   const inJson = typeof output === 'object' ? pointerIn(output, noun, isList) : undefined
   if (inJson) return { at: inJson }
   const match = patternIn(text, noun, isList)
@@ -22,15 +22,14 @@ export function guessIdPlace(output: unknown, text: string, resource: string, is
 }
 
 function pointerIn(output: unknown, noun: string, isList: boolean): string | undefined {
-  const spelled = (step: string | number): string => wordsIn(String(step)).join('_')
   const leadsToIt = (step: string | number): boolean =>
-    singular(spelled(step)) === noun || (WRAPPERS.test(String(step)) && (isList || step !== '0'))
+    singular(snakeCased(step)) === noun || (WRAPPERS.test(String(step)) && (isList || step !== '0'))
   const rank = (path: (string | number)[]): number =>
-    path.length - (path.some((step) => spelled(step).startsWith(noun)) ? 10 : 0)
+    path.length - (path.some((step) => snakeCased(step).startsWith(noun)) ? 10 : 0)
   const [path] = leavesOf(output)
     .filter(([, leaf]) => typeof leaf === 'string' || typeof leaf === 'number')
     .map(([path]) => path)
-    .filter((path) => ['id', 'uuid', `${noun}_id`].includes(spelled(path.at(-1) ?? '')))
+    .filter((path) => ['id', 'uuid', `${noun}_id`].includes(snakeCased(path.at(-1) ?? '')))
     .filter((path) => path.slice(0, -1).every(leadsToIt))
     .sort((a, b) => rank(a) - rank(b))
   return path && pointerTo(path)

@@ -20,6 +20,10 @@ export function wordsIn(name: string): string[] {
     .filter(Boolean)
 }
 
+export function snakeCased(name: string | number): string {
+  return wordsIn(String(name)).join('_')
+}
+
 export function singular(noun: string): string {
   return noun.replace(/(?<=[^aeiou])ies$/, 'y').replace(/(?<=x|ch|sh|ss)es$|(?<![su])s$/, '')
 }

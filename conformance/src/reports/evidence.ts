@@ -18,11 +18,9 @@ export function excerpt(text: string, secrets: Secrets): string {
 
 export function describeReply({ status, headers, text, messages }: Reply): string {
   // How messages were wrapped is beside the point.
-  const isPlain = (name: string): boolean =>
-    name === 'content-type' &&
-    (/^application\/json/.test(headers[name] ?? '') || (isStream(headers) && messages.length > 0))
-  const telling = TELLING_HEADERS.filter((name) => headers[name] && !isPlain(name))
-  const body =
-    isStream(headers) && messages.length > 0 ? messages.map((message) => JSON.stringify(message)).join(' ') : text
+  const isUnwrapped = isStream(headers) && messages.length > 0
+  const isPlainType = isUnwrapped || /^application\/json/.test(headers['content-type'] ?? '')
+  const telling = TELLING_HEADERS.filter((name) => headers[name] && !(name === 'content-type' && isPlainType))
+  const body = isUnwrapped ? messages.map((message) => JSON.stringify(message)).join(' ') : text
   return [status, ...telling.map((name) => `[${name}: ${headers[name]}]`), body || '(no body)'].join(' ')
 }

@@ -1,4 +1,5 @@
 import { areaOf } from '../checks/index.js'
+import { counted } from '../config/units.js'
 import type { Cure } from '../run/verdict.js'
 
 export const STATUSES = ['failed', 'warning', 'skipped', 'passed'] as const
@@ -133,7 +134,7 @@ export function detailsOf(result: Result): [string, string][] {
 export function headlineOf({ verdict, summary, coverage, error, checks }: Report): string[] {
   if (error) return [`${verdict}: ${error}`]
   const { passed, failed, warning, skipped } = summary
-  const counts = `${passed} passed, ${failed} failed, ${warning} ${warning === 1 ? 'warning' : 'warnings'}, ${skipped} skipped`
+  const counts = `${passed} passed, ${failed} failed, ${counted(warning, 'warning')}, ${skipped} skipped`
   const labels = {
     failed: 'Failures in',
     proved: 'Proved',

@@ -4,7 +4,7 @@ import { labelled } from '../generate/harmless.js'
 import { variationsOf } from '../generate/variations.js'
 import { isObject, type JsonObject, pathOf, valueAt } from '../json.js'
 import type { Send } from '../wire/client.js'
-import { NoReply, type Reply } from '../wire/http.js'
+import { isTimeout, type Reply } from '../wire/http.js'
 import { cancellation, isRefusal, isToolError, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
 import type { Tool } from './catalog.js'
 import { numeralsIn } from './ids.js'
@@ -51,7 +51,7 @@ export class Caller {
     const call = { ...send, key, body, timeoutMs, numerals: numeralsIn(tool, input) }
     const reply = await client.send(call).catch(async (error) => {
       if (error instanceof Skip) permissions.adjust(-atStake)
-      if (!(error instanceof NoReply) || error.code !== 'TIMEOUT') throw error
+      if (!isTimeout(error)) throw error
       // Within a session, hanging up does not stop the work.
       if (error.request.headers['mcp-session-id']) {
         await client.send({ ...call, body: cancellation(message.id) }).catch(() => undefined)

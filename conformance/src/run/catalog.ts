@@ -87,7 +87,14 @@ export function buildCatalog(contract: Contract, listing: ListedTool[], guesses:
     const ids = declared?.ids ?? guesses.ids?.[name] ?? {}
     const made = Object.keys(contract.resources).filter((thing) => contract.resources[thing]?.source?.tool === name)
     const tool = {
-      ...{ name, declared, listed, kind, destructive, openWorld, ids, input },
+      name,
+      declared,
+      listed,
+      kind,
+      destructive,
+      openWorld,
+      ids,
+      input,
       isPublic:
         kind === 'acting' &&
         (openWorld || !declared?.example || hasAudience(name, [...made, ...Object.values(ids)], contract)),

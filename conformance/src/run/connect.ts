@@ -2,18 +2,16 @@ import { SetupError } from '../config/document.js'
 import { takesKeys } from '../config/target.js'
 import { valueAt } from '../json.js'
 import { NoReply, type Reply } from '../wire/http.js'
-import { LEGACY, MODERN, OLDEST, resultIn, succeeded, wordsOf } from '../wire/messages.js'
+import { LEGACY, MODERN, OLDEST, refusesKey, resultIn, succeeded, wordsOf } from '../wire/messages.js'
 import { agreedIn } from '../wire/sessions.js'
 import { buildCatalog, listTools } from './catalog.js'
 import type { Run } from './run.js'
 import { keepToAdvertisedLimits, survey } from './survey.js'
-import { demand } from './verdict.js'
+import { demand, Failure } from './verdict.js'
 
 const FIRST_ANSWER_TIMEOUT = 10_000
 const USUAL_KEY_HEADER = 'X-API-Key'
 const USUAL_PATH = '/mcp'
-
-const refusesKey = ({ status }: Reply): boolean => status === 401 || status === 403
 
 /** Agrees on a revision, reads the list of tools, and finds out what no contract says. */
 export async function connect(run: Run): Promise<void> {
@@ -28,7 +26,8 @@ export async function connect(run: Run): Promise<void> {
   const hasTools = valueAt(resultIn(opening), ['capabilities', 'tools']) !== undefined
   run.listing = await listTools(client, { key: target.key }).catch((error) => {
     // A server may offer only resources or prompts.
-    if (hasTools || Object.keys(contract.tools).length > 0 || error.reply?.status >= 500 || !error.expected) throw error
+    const wasRefused = error instanceof Failure && (error.reply?.status ?? 0) < 500
+    if (!wasRefused || hasTools || Object.keys(contract.tools).length > 0) throw error
     run.offersTools = false
     return []
   })

@@ -1,5 +1,5 @@
 import { SAYS_TEST } from '../generate/harmless.js'
-import { meaningOf, wordsIn } from '../guess/names.js'
+import { meaningOf, snakeCased } from '../guess/names.js'
 import { isObject, leavesOf, valueAt } from '../json.js'
 import { patternFor } from '../secrets.js'
 import type { Reply } from '../wire/http.js'
@@ -15,9 +15,7 @@ export function listerOf({ tools, permissions }: Run, resource: string): Tool | 
   const lists = ({ name, ids }: Tool): boolean => {
     const { deed, noun } = meaningOf(name) ?? {}
     return (
-      (deed === 'list' || deed === 'read') &&
-      noun === wordsIn(resource).join('_') &&
-      !Object.values(ids).includes(resource)
+      (deed === 'list' || deed === 'read') && noun === snakeCased(resource) && !Object.values(ids).includes(resource)
     )
   }
   return permissions.harmlessAmong(tools.filter(lists))

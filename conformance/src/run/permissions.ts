@@ -54,15 +54,18 @@ export class Permissions {
     return tool.declared?.paid && !allow.spend ? needs(inTarget('allow.spend'), '') : undefined
   }
 
-  /** The tool for a request that ought to be refused before it runs, but does no harm if it is not. */
-  harmlessAmong(tools: Tool[]): Tool | undefined {
-    return tools.find((tool) => tool.kind === 'reading' && !tool.declared?.paid && !this.objectionTo(tool))
+  /** A free reading tool that may be called. It suits a request that ought to be refused, but may not be. */
+  isHarmless(tool: Tool): boolean {
+    return tool.kind === 'reading' && !tool.declared?.paid && !this.objectionTo(tool)
   }
 
-  /** A free reading tool whose example can be sent as it stands. */
+  harmlessAmong(tools: Tool[]): Tool | undefined {
+    return tools.find((tool) => this.isHarmless(tool))
+  }
+
+  /** A harmless tool whose example can be sent as it stands. */
   isPlainRead(tool: Tool): boolean {
-    const ready = tool.listed !== undefined && !tool.guessed && Object.keys(tool.ids).length === 0
-    return ready && tool.kind === 'reading' && !tool.declared?.paid && !this.objectionTo(tool)
+    return tool.listed !== undefined && !tool.guessed && Object.keys(tool.ids).length === 0 && this.isHarmless(tool)
   }
 
   assertMayCall(tool: Tool): void {

@@ -3,7 +3,7 @@ import { credentialOf, type Key, type Target } from '../config/target.js'
 import { listOf } from '../json.js'
 import type { Progress } from '../run/progress.js'
 import { CutShort, OutOfTime, Skip } from '../run/verdict.js'
-import { type HttpRequest, NoReply, type Reply, Transport } from './http.js'
+import { type HttpRequest, isTimeout, type Reply, Transport } from './http.js'
 import * as rpc from './messages.js'
 import { type Demand, Pacer, type Purpose } from './pacer.js'
 import { type Session, Sessions, saysSessionEnded } from './sessions.js'
@@ -143,7 +143,7 @@ export class Client {
       return reply
     } catch (error) {
       const wasHurried = timeoutMs < (send.timeoutMs ?? this.target.timeoutMs)
-      throw wasHurried && error instanceof NoReply && error.code === 'TIMEOUT' ? new OutOfTime() : error
+      throw wasHurried && isTimeout(error) ? new OutOfTime() : error
     } finally {
       const accepted = reply !== undefined && reply.status < 300
       settle({ accepted, served: reply !== undefined && (reply.status === 202 || rpc.succeeded(reply)) })

@@ -34,6 +34,10 @@ export class NoReply extends Error {
   }
 }
 
+export function isTimeout(error: unknown): error is NoReply {
+  return error instanceof NoReply && error.code === 'TIMEOUT'
+}
+
 const LARGEST_REPLY = 32 * 1024 * 1024
 
 /** Sends exactly the request given, which `fetch` does not, and never follows a redirect. */

@@ -54,6 +54,10 @@ export function idleNotification(): Message {
   return cancellation(++lastId)
 }
 
+export function pings(count: number): Message[] {
+  return Array.from({ length: count }, () => request('ping'))
+}
+
 /** The cheapest request that a revision has. */
 export function idleRequest(revision: string, id?: string | number): Message {
   return request(revision === MODERN ? 'tools/list' : 'ping', undefined, id)
@@ -113,6 +117,15 @@ export function isRefusal(reply: Reply, id?: Message['id']): boolean {
   return (
     isToolError(reply, id) || (isObject(error) && (error.code !== -32603 || REFUSING_WORDS.test(JSON.stringify(error))))
   )
+}
+
+/** Where it is enough that the server said no, even as an internal error. */
+export function isDeclined(reply: Reply): boolean {
+  return isRefusal(reply) || isInternalError(reply)
+}
+
+export function refusesKey({ status }: Reply): boolean {
+  return status === 401 || status === 403
 }
 
 /** What an agent would read. */

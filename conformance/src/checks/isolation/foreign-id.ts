@@ -11,7 +11,7 @@ import type { Run } from '../../run/run.js'
 import { demand, Failure, orSkip, Skip } from '../../run/verdict.js'
 import { isPersonal } from '../../run/visibility.js'
 import type { Reply } from '../../wire/http.js'
-import { isInternalError, isRefusal, succeeded } from '../../wire/messages.js'
+import { isDeclined, succeeded } from '../../wire/messages.js'
 import { demandFamilyUnchanged } from '../children.js'
 import { compareAnswers } from '../likeness.js'
 import { demandUnchanged, STRAY_MARKER } from '../snapshot.js'
@@ -100,7 +100,7 @@ async function intrude(
     demand(isColleague || !reply.text.includes(owner.resources.marker), "none of the owner's text", reply, leak)
     const expected = `the same answer as for a ${resource} that never existed`
     demand(!difference, expected, reply, succeeded(reply) ? `${leak}, and ${difference}` : difference)
-    demand(succeeded(reply) || isRefusal(reply) || isInternalError(reply), 'a refusal', reply)
+    demand(succeeded(reply) || isDeclined(reply), 'a refusal', reply)
     if (reply.headers['www-authenticate']?.includes('insufficient_scope')) {
       throw new Skip(`Needs a keys.${isColleague ? 'primary' : 'other'} with every scope.`, 'key', reply)
     }

@@ -5,8 +5,7 @@ import { perRun } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { orSkip, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { outputOf } from '../../wire/messages.js'
-import { differenceOf, type Likeness, likenessOf } from '../likeness.js'
+import { differenceOf, type Likeness, likenessOfOutput as see } from '../likeness.js'
 import { plantedSigns, revealingTools } from './markers.js'
 
 /** One account's call, whose answer can be recognised wherever it turns up. */
@@ -33,7 +32,6 @@ const MOST_TOOLS = 4
 /** So many that a tool which answers at random does not pass for one that knows its caller. */
 const CONFIRMATIONS = 5
 
-const see = (reply: Reply): Likeness => likenessOf(outputOf(reply))
 const tookMs = ({ sentAt, receivedAt }: Reply): number => receivedAt - sentAt
 
 /** Reads that the two accounts can make at once. Text that the kit has planted tells their answers apart best. */
@@ -68,7 +66,7 @@ async function markedPairs(run: Run): Promise<Pair[]> {
 
 /** The same tool where the accounts' answers differ, or else two tools. Slow ones first, as they overlap most. */
 async function usualPairs(run: Run): Promise<Pair[]> {
-  const reads = run.tools.filter((tool) => tool.example && run.permissions.harmlessAmong([tool]))
+  const reads = run.tools.filter((tool) => tool.example && run.permissions.isHarmless(tool))
   const doubtful = (tool: Tool): number => Number(tool.guessed) + Object.keys(tool.ids).length
   const likeliest = reads.toSorted((a, b) => doubtful(a) - doubtful(b)).slice(0, MOST_TOOLS)
   const owns = await samplesOf(run.owner, likeliest)

@@ -3,7 +3,7 @@ import { defineCheck } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { advise, declared, demand, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { idleNotification, type Message, request, succeeded } from '../../wire/messages.js'
+import { idleNotification, type Message, pings, request, succeeded } from '../../wire/messages.js'
 import { mostAdmitted } from './bounds.js'
 import { assertHasTimeFor } from './subjects.js'
 
@@ -12,7 +12,7 @@ const MOST_MESSAGES = 2500
 
 /** Mostly notifications, which are what servers forget. The request at the end shows whether all got through. */
 function batchOf(size: number, turn: number, refusedOverHttp: boolean): Message[] {
-  if (turn === 1) return Array.from({ length: size }, () => request('ping'))
+  if (turn === 1) return pings(size)
   const silent = turn % 2 === 0 && refusedOverHttp
   return [...Array.from({ length: size - 1 }, idleNotification), silent ? idleNotification() : request('ping')]
 }
@@ -28,7 +28,7 @@ async function checkRequestLimit(run: Run): Promise<string> {
   if (size < 2) return 'A batch holds only one message.'
   const startedAt = performance.now()
   for (let turn = 1; turn * size <= MOST_MESSAGES && turn <= max; turn++) {
-    const body = Array.from({ length: size }, () => request('ping'))
+    const body = pings(size)
     await run.client.pacer.waitForRoom(run.client.demandOf({ key, body }), 'check')
     const reply = await run.send({ key, revision, body, purpose: 'burst' })
     if (reply.status === 429) return `Refused after ${(turn - 1) * size} messages, under ${limit.name}.`
