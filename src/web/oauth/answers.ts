@@ -21,7 +21,7 @@ export type Answer = Allowed | { decision: 'deny' }
 
 const MODEL = 'Answer'
 
-export async function findAnswer({ sql, guard }: Database, requestId: string): Promise<Answer | undefined> {
+async function findAnswer({ sql, guard }: Database, requestId: string): Promise<Answer | undefined> {
   const [row] = await guard(sql`select payload from lintel.oauth_records where hash = ${addressOf(MODEL, requestId)}`)
   return row && JSON.parse(row.payload)
 }
@@ -74,10 +74,23 @@ export async function keepAllow(
 }
 
 /** Whether the app has yet to collect the tokens of a consent, has them, or has lost the consent since. */
-export async function fateOf(
-  { sql, guard }: Database,
-  { grantId }: Allowed,
-): Promise<'waiting' | 'collected' | 'ended'> {
+type Fate = 'waiting' | 'collected' | 'ended'
+
+/** The answer that stands. An Allow that another answer replaces while it is read is not taken for one that has ended. */
+export async function currentAnswer(database: Database, requestId: string): Promise<{ answer?: Answer; fate?: Fate }> {
+  const answer = await findAnswer(database, requestId)
+  if (answer?.decision !== 'allow') return { answer }
+  const fate = await fateOf(database, answer)
+  if (fate === 'ended' && (await isReplaced(database, requestId, answer))) return currentAnswer(database, requestId)
+  return { answer, fate }
+}
+
+export async function isReplaced(database: Database, requestId: string, { grantId }: Allowed): Promise<boolean> {
+  const answer = await findAnswer(database, requestId)
+  return answer?.decision !== 'allow' || answer.grantId !== grantId
+}
+
+async function fateOf({ sql, guard }: Database, { grantId }: Allowed): Promise<Fate> {
   const [consent] = await guard(sql`
     select exists (select from lintel.oauth_records where consent = given.hash and model = 'RefreshToken') as is_collected
     from lintel.oauth_records given join lintel.keys on keys.id = given.key_id

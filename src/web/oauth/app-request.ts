@@ -70,8 +70,11 @@ export class AppRequest {
     await (await this.provider.Grant.find(grantId))?.destroy()
   }
 
-  /** With a new code each time: the app may get both, and a code that is used twice ends the consent. */
-  async callbackWithCode({ keyId, grantId, scopes }: Allowed): Promise<string> {
+  /**
+   * With a new code each time: the app may get both, and a code that is used twice ends the consent.
+   * Undefined if the consent has ended.
+   */
+  async callbackWithCode({ keyId, grantId, scopes }: Allowed): Promise<string | undefined> {
     const authorization = new this.provider.AuthorizationCode({
       accountId: keyId,
       client: this.client,
@@ -84,8 +87,7 @@ export class AppRequest {
       scope: ['offline_access', ...scopes].join(' '),
     })
     const code = await authorization.save().catch(unlessRefused)
-    if (code === undefined) throw noLongerOpen()
-    return this.callback({ code })
+    return code && this.callback({ code })
   }
 
   callbackWithDenial(): string {

@@ -1,9 +1,10 @@
-import { beforeEach, describe, expect, test } from 'vitest'
+import { beforeEach, describe, expect, test, vi } from 'vitest'
 import { useNotesServer } from '../../test-support/notes.js'
 import { App, allow } from '../test-support/app.js'
 import { serveLocally } from '../test-support/local-server.js'
 import { variantOf } from '../test-support/variant.js'
 import { signedIn, through } from '../test-support/visitor.js'
+import { AppRequest } from './app-request.js'
 
 const server = useNotesServer()
 const BOTH = ['notes:read', 'notes:write']
@@ -107,6 +108,21 @@ describe('a form that is sent twice', () => {
     const [{ count }] = await server.sql`
       select count(*)::int from lintel.oauth_records where model = 'Grant' and key_id = ${(await grant()).id}`
     expect([count, (await grant()).dailyCredits]).toEqual([1, 2])
+  })
+
+  test.each([
+    ['a lower limit', { dailyCredits: '2' }, 'daily limit was set to 2 credits'],
+    ['a Deny', { decision: 'deny' }, 'You denied Test app'],
+  ])('an Allow that %s replaces before its code is made says what happened', async (_, choices, sentence) => {
+    const page = await ask()
+    const makingCode = vi
+      .spyOn(AppRequest.prototype, 'callbackWithCode')
+      .mockImplementationOnce(async function (answer) {
+        await press(page, choices)
+        return this.callbackWithCode(answer)
+      })
+    const { text } = await press(page, { dailyCredits: '3' }).finally(() => makingCode.mockRestore())
+    expect(text).toContain(sentence)
   })
 
   test('an app is listed only once it has tokens, and until then the page leads back to it', async () => {

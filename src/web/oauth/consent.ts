@@ -5,7 +5,7 @@ import { askToSignIn } from '../sign-in/page.js'
 import { isAccepted, isPerson, type Submission, signOutHere, type Viewer, viewerOf } from '../sign-in/session.js'
 import { forgetReturn, returnHereLater } from '../sign-in/waiting.js'
 import type { Visit } from '../visit.js'
-import { type Allowed, fateOf, findAnswer, keepAllow, keepDenial } from './answers.js'
+import { type Allowed, currentAnswer, isReplaced, keepAllow, keepDenial } from './answers.js'
 import { AppRequest, noLongerOpen } from './app-request.js'
 import { connectedPage, deniedPage, signInFirstPage, unfinishedPage } from './consent-notices.js'
 import { type Choices, consentPage } from './consent-page.js'
@@ -22,9 +22,8 @@ function standingWith(visit: Visit, person: Person, { client }: AppRequest): Pro
 /** The request as it stands, to whoever is signed in now. */
 async function showRequest(visit: Visit, request: AppRequest, viewer?: Viewer, choices?: Choices): Promise<Response> {
   const { runtime } = visit
-  const answer = await findAnswer(runtime.database, visit.id)
+  const { answer, fate } = await currentAnswer(runtime.database, visit.id)
   if (answer?.decision === 'deny') return visit.show(deniedPage(request))
-  const fate = answer && (await fateOf(runtime.database, answer))
   if (fate === 'collected') return visit.show(connectedPage(runtime.definition, request))
   if (fate === 'ended') throw noLongerOpen()
   if (!viewer) {
@@ -46,14 +45,16 @@ export async function askConsent(visit: Visit): Promise<Response> {
 async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submission): Promise<Response> {
   const { runtime } = visit
   const { database, definition } = runtime
-  const earlier = await findAnswer(database, visit.id)
+  const { answer: earlier, fate } = await currentAnswer(database, visit.id)
   if (earlier?.decision === 'deny') return showRequest(visit, request, viewer)
   // An app that has its tokens has stopped listening for a code.
-  if (earlier && !(isPerson(viewer, earlier) && (await fateOf(database, earlier)) === 'waiting')) {
-    return showRequest(visit, request, viewer)
+  if (earlier && !(isPerson(viewer, earlier) && fate === 'waiting')) return showRequest(visit, request, viewer)
+  const returnToApp = async (answer: Allowed): Promise<Response> => {
+    const callback = await request.callbackWithCode(answer)
+    if (callback) return visit.redirect(callback)
+    if (await isReplaced(database, visit.id, answer)) return allow(visit, request, { viewer, form })
+    throw noLongerOpen()
   }
-  const returnToApp = async (answer: Allowed): Promise<Response> =>
-    visit.redirect(await request.callbackWithCode(answer))
   if (earlier && form.has('resume')) return returnToApp(earlier)
 
   const entered = new Fields(form)
@@ -91,9 +92,9 @@ async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submis
 /** It takes back an Allow, too, until the app has collected its tokens. */
 async function deny(visit: Visit, request: AppRequest): Promise<Response> {
   const { database } = visit.runtime
-  const earlier = await findAnswer(database, visit.id)
+  const { answer: earlier, fate } = await currentAnswer(database, visit.id)
   if (earlier?.decision !== 'deny') {
-    if (earlier && (await fateOf(database, earlier)) === 'collected') return showRequest(visit, request)
+    if (fate === 'collected') return showRequest(visit, request)
     if (!(await keepDenial(database, request.interaction, earlier))) return deny(visit, request)
     const viewer = await viewerOf(visit)
     const person = earlier ?? (viewer && personIn(viewer))
