@@ -1,59 +1,16 @@
 import { parseArgs } from 'node:util'
-import { Command, CommanderError, InvalidArgumentError } from 'commander'
+import { Command, CommanderError } from 'commander'
 import { runChecks } from './checks/index.js'
-import { loadChecks } from './checks/load.js'
 import { type InitOptions, init } from './commands/init.js'
 import type { Io } from './commands/io.js'
+import { registerLoad } from './commands/load.js'
+import { prefixes, wholeNumber, withReportOptions, withTargetOptions } from './commands/options.js'
 import { COULD_NOT_RUN, type Proof, type ProveOptions, prove } from './commands/prove.js'
-import { millisecondsOf } from './config/units.js'
 import { kitInfo } from './package-info.js'
 import { allChecks, checksPage } from './reports/check-list.js'
 import { printable } from './reports/evidence.js'
 import { removeReports } from './reports/files.js'
 import { Secrets } from './secrets.js'
-
-function prefixes(text: string, earlier: string[] = []): string[] {
-  const given = text
-    .split(',')
-    .map((prefix) => prefix.trim())
-    .filter(Boolean)
-  if (given.length === 0) throw new InvalidArgumentError('Name at least one prefix, such as limits.')
-  return [...earlier, ...given]
-}
-
-function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text)
-    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`)
-  }
-}
-
-/** A bare number is in `unit`. */
-function duration(unit: string): (text: string) => number {
-  return (text) => {
-    const milliseconds = millisecondsOf(/\d$/.test(text) ? text + unit : text)
-    if (milliseconds > 0 && milliseconds <= millisecondsOf('1h')) return milliseconds
-    throw new InvalidArgumentError('It must be a duration of up to an hour, such as 250ms or 10s.')
-  }
-}
-
-function withTargetOptions(command: Command): Command {
-  return command
-    .option('--key-header <name>', 'send keys in this header, and not as bearer tokens')
-    .option('--allow-writes', 'call tools that write')
-}
-
-function withReportOptions(command: Command): Command {
-  return withTargetOptions(command)
-    .argument('<target>', 'a target file, or a URL with any keys in MCP_KEY and MCP_OTHER_KEY')
-    .option('--contract <file>', "in place of the target's or the published one")
-    .option('--json <file>', 'write a JSON report')
-    .option('--junit <file>', 'write a JUnit report')
-    .option('--html <file>', 'write an HTML report')
-    .option('--strict', 'exit 3 on a skip that a key or allow would cure')
-    .option('--require <prefixes>', 'exit 3 on any skip under these prefixes', prefixes)
-    .option('--known-failures <file>', 'checks that are expected to fail')
-}
 
 function list({ json, markdown }: { json?: boolean; markdown?: boolean }): string {
   if (markdown) return checksPage()
@@ -94,23 +51,9 @@ export async function cli(argv: string[], rawIo: Io): Promise<number> {
       const repeating: Proof['repeating'] = (ids, seed) => ['run', '--only', ids.join(','), '--seed', String(seed)]
       exitCode = await prove({ given, checks: runChecks, options, repeating, isQuick: true }, io, secrets)
     })
-  withReportOptions(program.command('load').description('send more than the limits allow, and judge the answers'))
-    .option('--duration <time>', 'how long (default: 10s)', duration('s'))
-    .option('--connections <number>', 'how many at once', wholeNumber(1, 1000), 16)
-    .option('--max-p99 <time>', 'fail when the 99th percentile is slower', duration('ms'))
-    .action(
-      async (given: string, options: ProveOptions & { duration?: number; connections: number; maxP99?: number }) => {
-        const { duration: durationMs = 10_000, connections, maxP99: maxP99Ms } = options
-        const own = ['--duration', `${durationMs}ms`, '--connections', String(connections)]
-        const repeating: Proof['repeating'] = () => [
-          'load',
-          ...own,
-          ...(maxP99Ms ? ['--max-p99', `${maxP99Ms}ms`] : []),
-        ]
-        const checks = loadChecks({ durationMs, connections, maxP99Ms })
-        exitCode = await prove({ given, checks, options, repeating }, io, secrets)
-      },
-    )
+  registerLoad(program, async (proof) => {
+    exitCode = await prove(proof, io, secrets)
+  })
   withTargetOptions(program.command('init').description('draft a contract and a target from a server'))
     .argument('<url>', 'the MCP endpoint, with any keys in MCP_KEY and MCP_OTHER_KEY')
     .option('--dir <folder>', 'where to write them', '.')

@@ -43,6 +43,8 @@ export interface Proof {
   repeating(ids: string[], seed: number): [command: string, ...options: string[]]
   /** From a URL alone, it gives a quick first verdict. */
   isQuick?: boolean
+  /** What the command adds to the report, once its checks have run. */
+  extras?(run: Run): Partial<Report>
 }
 
 export const COULD_NOT_RUN = 2
@@ -67,7 +69,7 @@ export async function prove(proof: Proof, io: Io, secrets: Secrets): Promise<num
     const results = await check(run, proof, io)
     run.notes.push(...(await closeHooks(hooks, io)))
     applyKnownFailures(results, known)
-    const report = finish({ ...blank, ...findings(run, proof, results, io) })
+    const report = finish({ ...blank, ...findings(run, proof, results, io), ...proof.extras?.(run) })
     io.out(terminalReport(report, io.colour))
     writeReports(options, report)
     return report.exitCode

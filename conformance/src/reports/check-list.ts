@@ -1,5 +1,5 @@
 import { areaOf, byArea, runChecks } from '../checks/index.js'
-import { loadChecks } from '../checks/load.js'
+import { loadChecks } from '../load/checks.js'
 import type { Check } from '../run/check.js'
 
 export function allChecks(): Check[] {

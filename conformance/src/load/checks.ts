@@ -1,4 +1,7 @@
 import { createRequire } from 'node:module'
+import { mostAdmitted } from '../checks/limits/bounds.js'
+import { repeatableTools } from '../checks/limits/probes.js'
+import { connectCheck } from '../checks/protocol.js'
 import { selects } from '../config/contract.js'
 import type { Key } from '../config/target.js'
 import { inSeconds } from '../config/units.js'
@@ -8,9 +11,6 @@ import { declared, demand, Skip } from '../run/verdict.js'
 import type { Budget } from '../wire/budget.js'
 import { type HttpRequest, isStream, messagesIn, type Reply } from '../wire/http.js'
 import { idleRequest, retryAfterOf, succeeded, toolCall } from '../wire/messages.js'
-import { mostAdmitted } from './limits/bounds.js'
-import { repeatableTools } from './limits/probes.js'
-import { connectCheck } from './protocol.js'
 
 export interface LoadOptions {
   durationMs: number
