@@ -44,6 +44,8 @@ export class QuotaSkip extends Skip {
 export class Failure extends Error {
   /** The check that has to run first for it to show. */
   after?: string
+  /** The place in the contract that it is about. */
+  at?: string[]
 
   /** Without `received`, the report shows the reply. */
   constructor(
