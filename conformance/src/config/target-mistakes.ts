@@ -12,6 +12,10 @@ export function urlMistake(url: string): string | undefined {
   return parsed.username || parsed.password ? 'must hold no user name or password. Use keys or headers.' : undefined
 }
 
+function isOrigin(text: string): boolean {
+  return !urlMistake(text) && !text.includes('*') && new URL(text).href === `${new URL(text).origin}/`
+}
+
 export function* mistakesIn(target: Target, file: TargetFile): Generator<Mistake> {
   const { urls, keys, headers, keyHeader = 'authorization' } = target
   if (urls.length === 0) yield { path: [], message: 'needs a url.' }
@@ -23,6 +27,13 @@ export function* mistakesIn(target: Target, file: TargetFile): Generator<Mistake
     yield { path: ['keys'], message: 'would go unused, as auth is none. Remove one of the two.' }
   }
   if (!HEADER_NAME.test(keyHeader)) yield { path: ['auth', 'header'], message: 'must be a name, such as X-API-Key.' }
+  for (const [index, link] of (file.allow?.links ?? []).entries()) {
+    if (isOrigin(link)) continue
+    yield {
+      path: ['allow', 'links', index],
+      message: 'must be an origin with no path, such as https://files.example.com.',
+    }
+  }
   yield* keyMistakes(target)
   for (const [name, value] of Object.entries(headers)) {
     const path = ['headers', name]

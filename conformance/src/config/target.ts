@@ -31,7 +31,7 @@ export interface TargetFile {
   headers?: Record<string, string>
   plan?: string
   timeout?: string
-  allow?: { writes?: boolean | string[]; spend?: number; exhaust?: string[] }
+  allow?: { writes?: boolean | string[]; spend?: number; exhaust?: string[]; links?: string[] }
   keys?: Partial<Record<Role, WrittenKey | WrittenKey[]>>
   ids?: Record<string, { own?: Id; other?: Id; absent?: Id }>
   hooks?: {
@@ -61,7 +61,9 @@ const SECRET_PARAMETER = /key|token|secret|auth|password/i
 export function targetOf(file: TargetFile, secrets: Secrets): Target {
   const keys = Object.fromEntries(ROLES.map((role) => [role, keysOf(file, role)])) as Target['keys']
   if (file.auth === 'none') keys.primary = [{ token: '', label: 'anonymous', account: 'primary', plan: file.plan }]
-  const { allow = {}, ids = {}, hooks = {} } = file
+  const { ids = {}, hooks = {} } = file
+  const links = file.allow?.links?.map((link) => URL.parse(link)?.origin ?? link)
+  const allow = { ...file.allow, ...(links && { links }) }
   const key = keys.primary[0] as Key
   // A header that holds the primary key is where keys go, and must not go with the requests that test their absence.
   const carrier = Object.entries(file.headers ?? {}).find(([, value]) => value === key?.token)?.[0]
