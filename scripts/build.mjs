@@ -16,10 +16,13 @@ import {
 } from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { copyExtras, extraSources } from './kit-extras.mjs'
 
 const root = resolve(fileURLToPath(new URL('..', import.meta.url)))
 const source = resolve('src')
 const dist = resolve('dist')
+const isKit = resolve() !== root
+const outputs = isKit ? [dist, 'contracts', 'docs'] : [dist]
 const tsc = join(root, 'node_modules/typescript/bin/tsc')
 
 /** npm also runs `prepare` after installing a checkout's own dependencies, when nobody needs dist/. */
@@ -55,6 +58,7 @@ function fingerprint() {
   const sources = readdirSync(source, { recursive: true })
     .filter((path) => !path.startsWith('services'))
     .map((path) => join(source, path))
+  if (isKit) sources.push(...extraSources(), join(root, 'scripts/kit-extras.mjs'))
   const states = [...sources, 'tsconfig.build.json', join(root, 'package-lock.json')].map((path) => {
     const { size, mtimeMs } = statSync(path)
     return `${path} ${size} ${mtimeMs}`
@@ -67,6 +71,7 @@ function build() {
   // stdout belongs to npm, whose `pack --json` is parsed.
   execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json', '--noCheck'], { stdio: ['ignore', 2, 2] })
   copyAssets()
+  if (isKit) copyExtras()
   for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)
 }
 
@@ -77,7 +82,7 @@ if (!isInstallingCheckout(process.env)) {
   const { default: locks } = await import('fs-native-extensions')
   await locks.waitForLock(openSync(`${stamp}.lock`, 'a'))
   const wanted = fingerprint()
-  if (!existsSync(dist) || !existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
+  if (![...outputs, stamp].every((path) => existsSync(path)) || readFileSync(stamp, 'utf8') !== wanted) {
     rmSync(stamp, { force: true })
     build()
     writeFileSync(stamp, wanted)

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict'
-import { cpSync, existsSync, readdirSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { shellQuoted } from '../../src/cli/shell.js'
 import { createAgent } from '../../src/server/agent.js'
+import { ROOT } from '../lib/cli.js'
+import { assertKitIsWhole, SHIPPED } from './kit-contents.js'
 import type { Shell } from './shell.js'
 
 export interface Served {
@@ -53,6 +56,7 @@ export async function tryServer(shell: Shell, folder: string, spec: string): Pro
 export async function tryKit(shell: Shell, folder: string, spec: string, { url, demoKey }: Served): Promise<void> {
   const packages = await install(shell, folder, 'lintel-conformance', spec)
   assert.ok(!packages.includes('lintel'), 'the kit brought the server package with it')
+  assertKitIsWhole(join(folder, 'node_modules/lintel-conformance'))
   const printed = await shell.run(`
     export MCP_KEY=${shellQuoted(demoKey)}
     npx lintel-conformance run ${url} --html report.html
@@ -60,4 +64,11 @@ export async function tryKit(shell: Shell, folder: string, spec: string, { url, 
     npx lintel-conformance run target.yaml --only protocol.handshake`)
   assert.equal(printed.match(/^Passed: [1-9]\d* passed/gm)?.length, 2, printed)
   assert.ok(existsSync(join(folder, 'report.html')))
+
+  // This server is another service, so the kit must find the named contract and fail it.
+  const [name = ''] = SHIPPED
+  await shell.run(`! npx lintel-conformance run ${url} --contract ${name} --only tools.list --json report.json`)
+  const { contract, exitCode } = JSON.parse(readFileSync(join(folder, 'report.json'), 'utf8'))
+  const original = readFileSync(join(ROOT, 'generated', name, 'contract.json'))
+  assert.deepEqual([contract.sha256, exitCode], [createHash('sha256').update(original).digest('hex'), 1])
 }

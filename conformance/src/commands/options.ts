@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import { shippedNames } from '../config/shipped.js'
 import { millisecondsOf } from '../config/units.js'
 
 export function prefixes(text: string, earlier: string[] = []): string[] {
@@ -35,7 +36,7 @@ export function withTargetOptions(command: Command): Command {
 export function withReportOptions(command: Command): Command {
   return withTargetOptions(command)
     .argument('<target>', 'a target file, or a URL with any keys in MCP_KEY and MCP_OTHER_KEY')
-    .option('--contract <file>', "in place of the target's or the published one")
+    .option('--contract <file|name>', `the contract to prove: a file, or ${shippedNames().join(' or ')}`)
     .option('--json <file>', 'write a JSON report')
     .option('--junit <file>', 'write a JUnit report')
     .option('--html <file>', 'write an HTML report')

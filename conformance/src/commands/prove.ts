@@ -124,7 +124,7 @@ async function prepare(proof: Proof, seed: number, hooks: Hooks, io: Io, secrets
     progress.deadline = performance.now() + FIRST_LOOK
     target.timeoutMs = FIRST_LOOK_TIMEOUT
   }
-  const contract = await loadContract(target)
+  const contract = await loadContract(target, options.contract ? undefined : given)
   if (contract.origin) assertFits(contract)
   return new Run({ target, contract, hooks, secrets, seed, progress, assertFits, isFirstLook })
 }

@@ -2,6 +2,7 @@ import { isObject, parseJson } from '../json.js'
 import { Transport } from '../wire/http.js'
 import { type Contract, emptyContract, parseContract } from './contract.js'
 import { SetupError, Source } from './document.js'
+import { readContractSource } from './shipped.js'
 import type { Target } from './target.js'
 
 const CONTRACT_PATH = '/.well-known/lintel-contract.json'
@@ -10,8 +11,11 @@ const FIRST_LOOK_TIMEOUT = 5000
 const UNAVAILABLE = [502, 503, 504]
 
 /** The target's file, else the contract that the server publishes, else an empty one. */
-export async function loadContract({ contractFile, url, headers, timeoutMs, isBare }: Target): Promise<Contract> {
-  if (contractFile) return parseContract(Source.read(contractFile))
+export async function loadContract(
+  { contractFile, url, headers, timeoutMs, isBare }: Target,
+  targetFile?: string,
+): Promise<Contract> {
+  if (contractFile) return parseContract(readContractSource(contractFile, targetFile).source)
   const address = new URL(CONTRACT_PATH, url).href
   const transport = new Transport(isBare ? FIRST_LOOK_TIMEOUT : timeoutMs)
   const reply = await transport.send({ method: 'GET', url: address, headers }).catch((error: Error) => error)
