@@ -20,9 +20,13 @@ import { limitChecks } from './limits/checks.js'
 import { refillCheck } from './limits/refill.js'
 import { unlimitedCheck } from './limits/unlimited.js'
 import { oauthCheck } from './oauth.js'
+import { boundsCheck, sameSchemasCheck } from './promises/schemas.js'
+import { untrustedCheck } from './promises/untrusted.js'
+import { errorCodesCheck, notingRefusals, sentencesCheck } from './promises/wording.js'
 import { propertyChecks } from './properties.js'
 import { connectCheck, protocolChecks } from './protocol.js'
 import { plainRefusalsCheck } from './refusals.js'
+import { scenariosCheck } from './scenarios.js'
 import { scopeChecks } from './scopes.js'
 import { sdkClientCheck } from './sdk-client.js'
 import { sessionsCheck } from './sessions.js'
@@ -45,6 +49,7 @@ export const runChecks: Check[] = [
   sessionsCheck,
   ...batchChecks,
   ...toolChecks,
+  sameSchemasCheck,
   // Straight after the examples, while the other account has done nothing but look.
   ...ofResources(settingsCheck, ...foreignIdChecks),
   accountReplayCheck,
@@ -56,7 +61,10 @@ export const runChecks: Check[] = [
   userReplayCheck,
   ...ofResources(undeclaredIdCheck, namesCheck, leftoversCheck),
   sdkClientCheck,
+  scenariosCheck,
+  boundsCheck,
   ...propertyChecks,
+  untrustedCheck,
   dailyTotalCheck,
   overspendCheck,
   revocationCheck,
@@ -67,9 +75,23 @@ export const runChecks: Check[] = [
   ...limitChecks,
   batchCountingCheck,
   plainRefusalsCheck,
-]
+  errorCodesCheck,
+  sentencesCheck,
+].map(notingRefusals)
 
-const AREAS = ['door', 'protocol', 'auth', 'scopes', 'limits', 'batch', 'tools', 'credits', 'isolation', 'load']
+const AREAS = [
+  'door',
+  'protocol',
+  'auth',
+  'scopes',
+  'limits',
+  'batch',
+  'tools',
+  'scenarios',
+  'credits',
+  'isolation',
+  'load',
+]
 
 export function areaOf(id: string): string {
   return id.split('.')[0] ?? id

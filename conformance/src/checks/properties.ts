@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { counted, inSeconds } from '../config/units.js'
 import { arbitraryFor } from '../generate/arbitrary.js'
-import { invalidEdges, validEdges } from '../generate/edges.js'
+import { type InvalidInput, invalidEdges, validEdges } from '../generate/edges.js'
 import { gentle } from '../generate/harmless.js'
 import { newMarker } from '../generate/lookalikes.js'
 import { isObject, type JsonObject, leavesOf, placesOf, valueAt, withEvery, withValue } from '../json.js'
@@ -9,11 +9,13 @@ import { LONGEST_UNVOUCHED } from '../run/caller.js'
 import type { Tool } from '../run/catalog.js'
 import { defineChecks, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
+import { demandSoundAnswer } from '../run/soundness.js'
 import { demand, Failure, OutOfTime, orSkip, QuotaSkip, Skip, Warning } from '../run/verdict.js'
 import { isTimeout, NoReply, type Reply } from '../wire/http.js'
 import { succeeded } from '../wire/messages.js'
+import { hasCode } from '../wire/sentences.js'
 import { SHORT_WINDOW } from './limits/subjects.js'
-import { assertMayFuzz, demandSoundAnswer, toolsUnderContract } from './tools.js'
+import { assertMayFuzz, toolsUnderContract } from './tools.js'
 
 const FEWEST_CASES = 4
 const MOST_CASES = 30
@@ -46,7 +48,7 @@ function caseCount(run: Run, tool: Tool): number {
   return Math.max(FEWEST_CASES, Math.min(tool.declared ? MOST_CASES : MOST_UNDECLARED, ...shares))
 }
 
-function assertMayVary(tool: Tool): void {
+export function assertMayVary(tool: Tool): void {
   assertMayFuzz(tool)
   if (tool.cost && !tool.takesCap) {
     throw new Skip('Without maxCredits, another input could cost more than allow.spend.', 'contract')
@@ -64,7 +66,7 @@ function assertRoomToSpare({ client, target, progress }: Run, tool: Tool): void 
 const numbersIn = (input: JsonObject): string => String(leavesOf(input).filter(([, leaf]) => typeof leaf === 'number'))
 
 /** With other numbers than its example's, a tool may be slow because it was asked to be. */
-async function callVaried(run: Run, tool: Tool, input: JsonObject, base: JsonObject): Promise<Reply> {
+export async function callVaried(run: Run, tool: Tool, input: JsonObject, base: JsonObject): Promise<Reply> {
   assertRoomToSpare(run, tool)
   if (!tool.declared?.example || numbersIn(input) === numbersIn(base)) return run.owner.call(tool, input)
   const timeoutMs = Math.min(run.target.timeoutMs, 2 * LONGEST_UNVOUCHED)
@@ -166,7 +168,10 @@ async function tryInvalidInputs(run: Run, tool: Tool, ran: () => void): Promise<
     tool.destructive && Object.keys(tool.ids).some((at) => placesOf(input, at).length < placesOf(base, at).length)
   const edges = invalidEdges(tool, base, shuffle).filter(({ input }) => !uncapped(input) && !unaimed(input))
   let doubt: Warning | undefined
-  for (const { kind, flaw, input } of edges.slice(0, caseCount(run, tool))) {
+  const count = caseCount(run, tool)
+  const isPromised = ({ isPastBound }: InvalidInput): boolean => isPastBound && tool.declared?.input !== undefined
+  for (const edge of edges.filter((edge, index) => index < count || isPromised(edge))) {
+    const { kind, flaw, input } = edge
     const reply = await callVaried(run, tool, input, base)
     ran()
     if (succeeded(reply) && !tool.declared?.input && FORGIVABLE_FLAWS.test(kind)) {
@@ -175,6 +180,9 @@ async function tryInvalidInputs(run: Run, tool: Tool, ran: () => void): Promise<
     }
     demand(!succeeded(reply), `a refusal of ${flaw}`, reply)
     demandSoundAnswer(run, tool, reply)
+    // A call that is refused for its price, say, has got past the bound.
+    const isForInput = hasCode(run.contract, reply, 'invalid_arguments') !== false || reply.status === 413
+    demand(isForInput || !isPromised(edge), `invalid_arguments for ${flaw}`, reply)
   }
   if (doubt) throw doubt
 }
@@ -183,7 +191,7 @@ export const propertyChecks = withTraits({ isOneRequest: true }, [
   defineChecks(
     {
       id: 'tools.invalid-input',
-      rule: 'Input one step outside the schema is refused under status 200, and not as an internal error.',
+      rule: 'Input one step outside the schema, and past each bound of a declared one, is refused under status 200.',
     },
     (run) =>
       toolsUnderContract(run).filter(({ input }) => Object.keys(input.properties ?? input.allOf ?? {}).length > 0),

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { isObject, type JsonObject, type Path, placesOf, valueAt, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
 import { compileFormat, type Mistake, Source } from './document.js'
+import { type ScenarioSource, type Step, scenarioMistakes, scenarioSourceMistakes } from './scenarios.js'
 import { bytesOf, millisecondsOf } from './units.js'
 
 export type Refusal = 'http' | 'tool-error'
@@ -45,6 +46,8 @@ export interface Limit extends DeclaredLimit {
 export interface Resource {
   visibility?: 'user' | 'owner' | 'members'
   source?: IdSource
+  /** A `source` that names a scenario. */
+  madeBy?: ScenarioSource
   read?: string
   remove?: string
 }
@@ -57,6 +60,7 @@ export interface DeclaredTool {
   scopes?: string[]
   input?: JsonObject
   output?: JsonObject
+  untrusted?: string[]
   ids?: Record<string, string>
   errors?: string[]
   example?: JsonObject
@@ -87,6 +91,9 @@ export interface Contract {
   resources: Record<string, Resource>
   credits?: { balance?: Place; idempotency?: boolean; replay?: string }
   tools: Record<string, DeclaredTool>
+  scenarios: Record<string, Step[]>
+  errorCodes?: boolean
+  errors: Record<string, string>
   sentences: Record<string, string>
   /** What a fetched contract says that this kit does not understand. */
   warnings: string[]
@@ -103,8 +110,8 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
   const novelties = mistakes.filter(({ unknown }) => fetched && unknown)
   source.assertNone(mistakes.filter((mistake) => !novelties.includes(mistake)))
 
-  // A new key may change what a whole limit means. Elsewhere it is a rule of its own.
-  const rules = novelties.map(({ path }) => (path[0] === 'limits' ? path.slice(0, 2) : path))
+  // A new key may change what a whole limit or scenario means. Elsewhere it is a rule of its own.
+  const rules = novelties.map(({ path }) => (path[0] === 'limits' || path[0] === 'scenarios' ? path.slice(0, 2) : path))
   const value = rules.reduce((rest, path) => withValue(rest, path, undefined), source.value as JsonObject)
   const http = (value.http ?? {}) as Contract['http']
   const contract: Contract = {
@@ -118,13 +125,20 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
     http: { ...http, maxBodyBytes: http.maxBodyBytes && bytesOf(http.maxBodyBytes) },
     scopes: entriesOf(value.scopes),
     limits: Object.entries(entriesOf<DeclaredLimit>(value.limits)).map(([name, limit]) => limitOf(name, limit)),
-    resources: entriesOf(value.resources),
+    resources: Object.fromEntries(Object.entries(entriesOf<Resource>(value.resources)).map(withMaker)),
     tools: entriesOf(value.tools),
+    scenarios: entriesOf(value.scenarios),
+    errors: entriesOf(value.errors),
     sentences: entriesOf(value.sentences),
     warnings: novelties.map(({ path }) => `This kit does not know the contract's ${path.join('.')}: rule skipped.`),
     undescribed: [],
   }
-  source.assertNone([...limitMistakes(contract), ...sourceMistakes(contract), ...referenceMistakes(contract)])
+  source.assertNone([
+    ...limitMistakes(contract),
+    ...sourceMistakes(contract),
+    ...referenceMistakes(contract),
+    ...Object.entries(contract.scenarios).flatMap(([name, steps]) => [...scenarioMistakes(name, steps)]),
+  ])
   for (const [path, tool] of toolsNamedBy(contract)) {
     if (Object.hasOwn(contract.tools, tool)) continue
     const message = `names ${tool}, which is neither under tools nor in the server's list.`
@@ -142,6 +156,11 @@ export function emptyContract(): Contract {
 export function limitOf(name: string, limit: DeclaredLimit): Limit {
   const windowMs = millisecondsOf(limit.period ? PERIODS[limit.period] : (limit.window ?? ''))
   return { ...limit, name, windowMs, isQuota: windowMs > LONGEST_WAIT }
+}
+
+function withMaker([name, { source, ...resource }]: [string, Resource]): [string, Resource] {
+  const isScenario = source !== undefined && 'scenario' in source
+  return [name, isScenario ? { ...resource, madeBy: source as unknown as ScenarioSource } : { ...resource, source }]
 }
 
 function entriesOf<T>(section: unknown): Record<string, T> {
@@ -169,8 +188,10 @@ function* limitMistakes({ limits, plans, http }: Contract): Generator<Mistake> {
   }
 }
 
-function* sourceMistakes({ resources }: Contract): Generator<Mistake> {
-  for (const [name, { source }] of Object.entries(resources)) {
+function* sourceMistakes({ resources, origin }: Contract): Generator<Mistake> {
+  for (const [name, { source, madeBy }] of Object.entries(resources)) {
+    const steps = madeBy && valueAt(origin?.document, ['scenarios', madeBy.scenario])
+    if (madeBy) yield* scenarioSourceMistakes(['resources', name, 'source'], madeBy, steps)
     if (source?.match === undefined) continue
     const path = ['resources', name, 'source', 'match']
     if (source.at) yield { path, message: 'cannot stand beside at. Remove one of the two.' }
@@ -204,7 +225,7 @@ function* referenceMistakes(contract: Contract): Generator<Mistake> {
   }
 }
 
-function* toolsNamedBy({ limits, resources, credits }: Contract): Generator<[Path, string]> {
+function* toolsNamedBy({ limits, resources, credits, scenarios }: Contract): Generator<[Path, string]> {
   for (const limit of limits) {
     for (const key of ['tools', 'except'] as const) {
       for (const tool of limit[key] ?? []) yield [['limits', limit.name, key], tool]
@@ -214,6 +235,9 @@ function* toolsNamedBy({ limits, resources, credits }: Contract): Generator<[Pat
     for (const [key, tool] of Object.entries({ source: source?.tool, read, remove })) {
       if (tool) yield [['resources', name, key], tool]
     }
+  }
+  for (const [name, steps] of Object.entries(scenarios)) {
+    for (const [index, { call }] of steps.entries()) if (call) yield [['scenarios', name, index, 'call'], call]
   }
   if (credits?.balance) yield [['credits', 'balance'], credits.balance.tool]
 }

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, listOf, valueAt, withValue } from '../json.js'
+import { isObject, type JsonObject, listOf, placesOf, pointerTo, valueAt, withValue } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { AWKWARD_TEXTS } from './arbitrary.js'
 import { boundsOf, isFreeText, type Slot, slotsOf, typeOf } from './schema.js'
@@ -6,11 +6,20 @@ import { boundsOf, isFreeText, type Slot, slotsOf, typeOf } from './schema.js'
 export interface InvalidInput {
   kind: string
   flaw: string
+  /** It is one too long, short, large or small, and names no resource. */
+  isPastBound: boolean
   input: JsonObject
 }
 
+export interface BoundedInput {
+  input: JsonObject
+  places: string[]
+}
+
+const PAYMENT = ['maxCredits', 'idempotencyKey']
 const LONGEST_TEXT = 20_000
 const LONGEST_LIST = 200
+const PAST_A_BOUND = /^(one (below|above)|a text too|too (few|many)|a value outside)/
 const WRONG_TYPES: Record<string, string> = { string: 'no text', boolean: 'no boolean' }
 
 /** Valid inputs at the schema's boundaries. Each changes every place that it can, as calls are scarce. */
@@ -30,6 +39,42 @@ export function validEdges(tool: Tool, base: JsonObject): JsonObject[] {
     slots.reduce((input, slot) => (change(slot) === undefined ? input : tryOn(input, slot, change(slot))), base),
   )
   return [slots.reduce((input, slot) => tryOn(input, slot, undefined), base), ...changed]
+}
+
+function isId({ ids }: Tool, input: JsonObject, { path }: Slot): boolean {
+  const pointer = pointerTo(path)
+  return Object.keys(ids).some((at) => at === pointer || placesOf(input, at).some((id) => pointerTo(id) === pointer))
+}
+
+/** The value at a stated bound, made of the example's own where a pattern may ask for that. */
+function atBound({ schema, value }: Slot, end: 'min' | 'max'): unknown {
+  const most = end === 'max'
+  if (Array.isArray(schema.enum)) return schema.enum.at(most ? -1 : 0)
+  if (typeOf(schema) === 'string') {
+    const length = most ? schema.maxLength : schema.minLength
+    const start = typeof value === 'string' ? [...value].slice(0, length) : []
+    if (length === undefined || length > LONGEST_TEXT) return undefined
+    return start.join('') + 'x'.repeat(length - start.length)
+  }
+  if (!Array.isArray(value)) return boundsOf(schema)[end]
+  const length = most ? schema.maxItems : schema.minItems
+  return length === undefined || length > LONGEST_LIST ? undefined : Array(length).fill(value[0])
+}
+
+/** One valid input with as many places as possible at one end of their bounds, and those places. */
+export function inputAtBounds(tool: Tool, base: JsonObject, end: 'min' | 'max', mostBytes: number): BoundedInput {
+  const isFree = (slot: Slot): boolean => !isId(tool, base, slot) && !PAYMENT.includes(String(slot.path))
+  let input = base
+  const places: string[] = []
+  for (const slot of slotsOf(base, tool.input).slice(1).filter(isFree)) {
+    const value = atBound(slot, end)
+    const changed = withValue(input, slot.path, value)
+    const fits = !tool.inputMistake(changed) && Buffer.byteLength(JSON.stringify(changed)) <= mostBytes
+    if (value === undefined || valueAt(input, slot.path.slice(0, -1)) === undefined || !fits) continue
+    input = changed
+    places.push(pointerTo(slot.path))
+  }
+  return { input, places }
 }
 
 function fitted(text: string, { schema }: Slot): string {
@@ -58,6 +103,7 @@ export function invalidEdges(tool: Tool, base: JsonObject, shuffle: <T>(items: T
     [...flawsOf(slot, tool)].map(([kind, value]) => ({
       kind,
       flaw: `${kind} at /${slot.path.join('/')}`,
+      isPastBound: PAST_A_BOUND.test(kind) && !isId(tool, base, slot),
       input: withValue(base, slot.path, value),
     })),
   )

@@ -37,7 +37,7 @@ export class Belongings {
   }
 
   /** Keeps track of what a successful acting call made or removed. */
-  note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id']): void {
+  note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id'], isTaken: boolean): void {
     const isVouched = tool.declared?.example !== undefined
     const texts = isObject(input) ? proseOf(tool, input).map(({ value }) => value) : []
     let isTraced = !tool.makesResource && (isVouched || Object.keys(tool.ids).length > 0)
@@ -48,12 +48,21 @@ export class Belongings {
       const id = source?.tool === tool.name ? idIn(reply, { resource, source, tool }, messageId) : undefined
       const isOwn = (isVouched && Boolean(source?.at ?? source?.match)) || undefined
       const isNew = id !== undefined && !wasPassed(id) && !this.find(resource, id)
-      if (isNew) this.made.push({ resource, id, parents: parentsIn(tool, input), texts, reply, isOwn })
+      if (isNew) this.made.push({ resource, id, parents: parentsIn(tool, input), texts, reply, isOwn, isTaken })
       isTraced ||= isNew || (id !== undefined && isVouched)
-      if (remove === tool.name)
-        this.made = this.made.filter((made) => made.resource !== resource || !wasPassed(made.id))
+      if (remove !== tool.name) continue
+      const removed = this.made.filter((made) => made.resource === resource && wasPassed(made.id))
+      const isRemoved = (made: Made): boolean => removed.some((one) => one.id === made.id && one.reply === made.reply)
+      this.made = this.made.filter((made) => !isRemoved(made))
     }
     if (!isTraced) this.#untraced.set(tool.name, (this.#untraced.get(tool.name) ?? 0) + 1)
+  }
+
+  /** What a scenario made. It may be known as another resource already, as an image is the upload that it came by. */
+  adopt(resource: string, id: Id, reply: Reply): void {
+    const twin = this.made.findLast((made) => made.id === id && made.reply === reply)
+    if (twin?.resource !== resource)
+      this.made.push({ parents: {}, texts: [], ...twin, resource, id, reply, isOwn: true })
   }
 
   /** What is still there, so that somebody can remove it. */

@@ -17,6 +17,8 @@ export interface CallOptions extends Omit<Send, 'body'> {
   id?: string | number
   /** Sends the call as the last message of a batch. */
   after?: Message[]
+  /** A scenario's call: it goes out as it is written, and no other check gets what it makes. */
+  isScripted?: boolean
 }
 
 export const LONGEST_UNVOUCHED = 4000
@@ -36,17 +38,18 @@ export class Caller {
     return this.keys[0] as Key
   }
 
-  async call(tool: Tool, input: unknown, { id, after, ...send }: CallOptions = {}): Promise<Reply> {
+  async call(tool: Tool, input: unknown, { id, after, isScripted, ...send }: CallOptions = {}): Promise<Reply> {
     const { permissions, client } = this.run
     permissions.assertMayCall(tool)
-    const message = toolCall(tool.name, tool.isPublic && isObject(input) ? labelled(tool, input) : input, id)
-    const key = send.key ?? this.#roomiestKey(tool)
+    const needsLabel = tool.isPublic && !isScripted && isObject(input)
+    const message = toolCall(tool.name, needsLabel ? labelled(tool, input) : input, id)
+    const key = send.key ?? this.roomiestKey([tool])
     const cap = isObject(input) && typeof input.maxCredits === 'number' ? input.maxCredits : 0
     const atStake = tool.cost === undefined ? 0 : Math.max(tool.cost, cap)
     permissions.spend(atStake)
     const body = after ? [...after, message] : message
     // Nobody has said that the tool is quick for an input of the kit's own making.
-    const mayTakeLong = !tool.declared?.example && send.timeoutMs === undefined
+    const mayTakeLong = !tool.declared?.example && !isScripted && send.timeoutMs === undefined
     const timeoutMs = mayTakeLong ? Math.min(client.target.timeoutMs, LONGEST_UNVOUCHED) : send.timeoutMs
     const call = { ...send, key, body, timeoutMs, numerals: numeralsIn(tool, input) }
     const reply = await client.send(call).catch(async (error) => {
@@ -61,7 +64,10 @@ export class Caller {
       throw tooSlow(tool)
     })
     if (isRefusal(reply, message.id)) permissions.adjust(-atStake)
-    if (succeeded(reply, message.id)) this.resources.note(tool, input, reply, message.id)
+    if (succeeded(reply, message.id)) {
+      this.resources.note(tool, input, reply, message.id, isScripted)
+      if (tool.declared?.untrusted?.length) this.run.untrustedResults.push({ tool, reply, id: message.id })
+    }
     // Where no contract gives the tool's scopes, any key may lack them.
     const lacksRight = reply.status === 401 || (reply.status === 403 && !tool.declared)
     if (!lacksRight || send.purpose || send.session) return reply
@@ -114,11 +120,12 @@ export class Caller {
       throw new Skip(`Needs ${counted(credits, 'credit')} on ${this.key.label}; it has ${balance}.`, 'key')
   }
 
-  #roomiestKey(tool: Tool): Key {
+  roomiestKey(tools: Tool[]): Key {
     const { pacer } = this.run.client
     // Budgets that the keys share are the same for all, so only a key's own decide.
     const load = (key: Key): number => {
-      const own = pacer.chargesOf({ key, messages: 1, tools: [tool.name] }).filter(([{ limit }]) => limit.per === 'key')
+      const demand = { key, messages: 1, tools: tools.map(({ name }) => name) }
+      const own = pacer.chargesOf(demand).filter(([{ limit }]) => limit.per === 'key')
       return Math.max(0, ...own.map(([{ used, max }]) => used / max))
     }
     return this.keys.reduce((best, key) => (load(key) < load(best) ? key : best))

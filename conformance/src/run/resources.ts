@@ -1,3 +1,4 @@
+import type { ScenarioSource } from '../config/scenarios.js'
 import type { Id, Key } from '../config/target.js'
 import { newMarker } from '../generate/lookalikes.js'
 import { withMarker } from '../generate/variations.js'
@@ -11,7 +12,8 @@ import { idIn, typedFor } from './ids.js'
 import { isShownToBeOwn, listerOf } from './ownership.js'
 import { probeQuotas } from './quotas.js'
 import type { Run } from './run.js'
-import { orSkip, Skip, undeclared } from './verdict.js'
+import { Play } from './scenarios/play.js'
+import { Failure, orSkip, Skip, undeclared } from './verdict.js'
 import { isPersonal, isPrivate, isSameUser } from './visibility.js'
 
 interface InputOptions {
@@ -116,10 +118,10 @@ export class Resources {
     return this.#belongings.made.some(({ id }) => ids.includes(id)) && this.#shelves.delete(tool.name)
   }
 
-  note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id']): void {
+  note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id'], isTaken = false): void {
     if (tool.kind === 'reading') return
     if (tool.destructive) this.#shelves.delete(tool.name)
-    this.#belongings.note(tool, input, reply, messageId)
+    this.#belongings.note(tool, input, reply, messageId, isTaken)
   }
 
   /** Removes what it can, newest first, and says what is left. */
@@ -203,11 +205,12 @@ export class Resources {
 
   async #obtain(resource: string, shelf: string, making: string[], marker = this.marker): Promise<Id> {
     const { target, contract } = this.run
-    const source = contract.resources[resource]?.source
+    const { source, madeBy } = contract.resources[resource] ?? {}
     const side = this.#sideOf(resource)
     const given = side && target.ids[resource]?.[side]
     const destroys = this.run.tools.some((tool) => tool.name === shelf && this.#mayDestroy(tool, resource))
-    if (given !== undefined && !(destroys && source)) return given
+    if (given !== undefined && !(destroys && (source ?? madeBy))) return given
+    if (madeBy) return this.#played(resource, madeBy)
     const givenId = side ? `ids.${resource}.${side} in the target` : `a ${resource} of ${this.caller.key.label}`
     if (!source) throw new Skip(`Needs ${givenId}, as it has no source.`, 'circumstance')
 
@@ -239,6 +242,21 @@ export class Resources {
     )
     if (acts && succeeded(reply)) this.#fruitless.set(resource, skip)
     throw skip
+  }
+
+  async #played(resource: string, { scenario, keep }: ScenarioSource): Promise<Id> {
+    if (this.#fruitless.has(resource)) throw this.#fruitless.get(resource)
+    const { kept, madeIn } = await new Play(this.run, scenario).as(this.caller).catch((error) => {
+      if (!(error instanceof Failure)) throw error
+      // The scenario's own check fails for it, and not each that needs the id.
+      const skip = new Skip(`Needs the scenario ${scenario} to pass, to make a ${resource}.`, 'key', error.reply)
+      this.#fruitless.set(resource, skip)
+      throw skip
+    })
+    const id = kept.get(keep) as Id
+    const reply = madeIn.get(id)
+    if (reply) this.#belongings.adopt(resource, id, reply)
+    return id
   }
 
   /** One that the account has already, where the kit may not call the tool that it guesses to make them. */

@@ -42,6 +42,8 @@ export class Run {
   wants: (id: string) => boolean = () => true
   /** The check during which each refusal came. */
   readonly occasions = new WeakMap<Reply, string>()
+  /** The results of tools that must mark text as untrusted, for the check that reads them all. */
+  readonly untrustedResults: { tool: Tool; reply: Reply; id: Message['id'] }[] = []
   readonly #callers = new Map<Key, Caller>()
   #revisions?: Promise<string[]>
 

@@ -1,8 +1,10 @@
 import { limit, SEEDED_NOTE, withDrafts } from './notes-contract.js'
+import { withPromises } from './promises.js'
 
 const broken = (check, ...faults) => faults.map((fault) => ({ check, name: fault, fault }))
 const warned = (check, fault) => ({ check, name: fault, fault, status: 'warning' })
 const onDrafts = (...entries) => entries.map((entry) => ({ ...entry, contract: withDrafts() }))
+const promising = (...entries) => entries.map((entry) => ({ ...entry, contract: withPromises() }))
 
 /** The contract declares one limit. The server has a fault, or enforces that limit with other fields. */
 function limited(check, name, declared, { fault, target, ...fields } = {}) {
@@ -69,6 +71,30 @@ export const FAULTS = [
   warned('auth.scheme-case', 'exact-scheme'),
   ...broken('auth.oauth-metadata', 'no-pkce'),
   ...broken('auth.revocation', 'caches-keys-forever'),
+
+  ...broken('tools.same-schemas', 'lists-another-field', 'lists-another-bound'),
+  ...broken('tools.bounds', 'takes-less'),
+  { ...broken('tools.plain-refusals', 'leaks-stack-to-get')[0], args: ['--only', 'door.get,tools.plain-refusals'] },
+  {
+    ...broken('tools.sentences', 'rewords')[0],
+    name: 'without codes',
+    contract: { ...withPromises(), errorCodes: false },
+  },
+  ...promising(
+    ...broken('tools.sentences', 'rewords'),
+    ...broken('tools.error-codes', 'forgets-a-code', 'invents-a-code', 'swaps-codes'),
+    ...broken('tools.invalid-input', 'refuses-long-text-otherwise'),
+    ...broken('tools.untrusted', 'fences-nothing', 'lists-no-pointers'),
+    { ...broken('tools.untrusted', 'fences-unescaped')[0], args: ['--only', 'scenarios,tools.untrusted'] },
+    ...broken(
+      'scenarios.passes',
+      'reads-other-text',
+      'lists-nothing',
+      'reads-foreign',
+      'forgets-pins',
+      'text-disagrees',
+    ),
+  ),
 
   ...broken('scopes.refused', 'ignores-scope', 'wrong-scope-style'),
   {

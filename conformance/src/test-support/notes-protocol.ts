@@ -17,11 +17,17 @@ const toolError = (text) => ({ isError: true, content: [{ type: 'text', text }] 
 export function createProtocol({ contract, has, service, limitCall }) {
   const inFlight = new Map()
 
+  function listed(input) {
+    if (has('broken-schema')) return { ...input, required: 'text' }
+    if (has('lists-another-field')) return { ...input, properties: { ...input.properties, colour: { type: 'string' } } }
+    return has('lists-another-bound') ? JSON.parse(JSON.stringify(input).replace('500', '50')) : input
+  }
+
   function listTools() {
     const tools = Object.entries(contract.tools).map(([name, { input, output, kind }]) => ({
       name,
       description: has('hostile-description') ? 'One\ntools: <b>two</b> # three' : `The tool ${name}.`,
-      inputSchema: has('broken-schema') ? { ...input, required: 'text' } : input,
+      inputSchema: listed(input),
       outputSchema: output,
       annotations: { readOnlyHint: kind === 'reading' },
     }))

@@ -6,6 +6,7 @@ import { createLimiter } from './limiter.js'
 import { KEYS, REVOKED } from './notes-contract.js'
 import { createProtocol, HttpError } from './notes-protocol.js'
 import { createNotes } from './notes-tools.js'
+import { keepPromises } from './promises.js'
 
 const depthOf = (value) =>
   value && typeof value === 'object' ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0
@@ -49,7 +50,8 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
       ? headers.origin?.startsWith('http://127.0.0.1')
       : headers.origin === origin
     if (headers.origin && !friendly) throw new HttpError(403, 'Foreign origin.')
-    if (method !== 'POST') throw new HttpError(has('get-is-404') ? 404 : 405, 'POST only.')
+    const trace = has('leaks-stack-to-get') && method === 'GET' ? '\n    at route (/srv/app/door.js:12:3)' : ''
+    if (method !== 'POST') throw new HttpError(has('get-is-404') ? 404 : 405, `POST only.${trace}`)
     const wanted = has('accepts-json-alone') ? ['application/json'] : ['application/json', 'text/event-stream']
     if (!wanted.every((type) => headers.accept.includes(type))) throw new HttpError(406, 'Accept both.')
     if (has('exact-content-type') && headers['content-type'] !== 'application/json')
@@ -131,7 +133,9 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
 
   async function handle(request, response) {
     const send = (status, body, headers) =>
-      response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
+      response
+        .writeHead(status, { 'content-type': 'application/json', ...headers })
+        .end(JSON.stringify(keepPromises(body, contract, has)))
     if (has('redirects')) return send(307, undefined, { location: '/elsewhere' })
     try {
       const body = await respond(request, response, `http://${request.headers.host}`)

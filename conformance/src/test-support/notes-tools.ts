@@ -71,14 +71,17 @@ export function createNotes(contract, has) {
       const texts = [...notes.values()]
         .filter(({ account }) => account === key.account || leaks)
         .map(({ text }) => text)
-      return { query, notes: texts.filter((text) => text.includes(query ?? '')).slice(0, limit) }
+      return {
+        query,
+        notes: texts.filter((text) => text.includes(query ?? '')).slice(0, has('lists-nothing') ? 0 : limit),
+      }
     },
     get_note({ noteId }, key) {
       const note = find(noteId, key, 'reads-foreign')
       note.views++
       const link = `https://files.example.invalid/${noteId}?expires=${Date.now()}&signature=${randomUUID()}`
       return {
-        text: note.text,
+        text: has('reads-other-text') ? 'Something else' : note.text,
         pinned: note.pinned,
         children: note.children,
         views: note.views,
@@ -115,7 +118,7 @@ export function createNotes(contract, has) {
       }
       const note = find(noteId, key)
       if (note.pinned) throw new Refusal('That note is pinned already.')
-      note.pinned = true
+      note.pinned = !has('forgets-pins')
       return {}
     },
     delete_note({ noteId }, key) {
@@ -157,6 +160,8 @@ export function createNotes(contract, has) {
   async function call(name, input, key) {
     const validate = ajv.compile(contract.tools[name].input)
     const excused = () => has('ignores-max-length') && validate.errors[0].keyword === 'maxLength'
+    if (has('takes-less') && input.text?.length > 60) throw new Refusal('The input must be shorter.')
+    if (has('refuses-long-text-otherwise') && input.text?.length > 80) throw new Refusal('That note is pinned already.')
     if (!validate(input) && !excused()) {
       if (has('charges-invalid-calls')) balances[key.account]--
       const trace = has('leaks-stack') ? '\n    at validate (/srv/app/tools.js:41:9)' : ''

@@ -24,6 +24,7 @@ export interface Send {
   /** Left out, the key's own session is used, and opened if need be. */
   session?: Session
   chunked?: boolean
+  isForPage?: boolean
   timeoutMs?: number
   /** A 503 is the answer that it is after, and no reason to wait. */
   awaitsOutage?: boolean
@@ -33,6 +34,12 @@ export interface Send {
 
 /** How long after a deadline the kit still waits for an answer. */
 const LAST_ANSWER = 2000
+
+/** A refusal by the endpoint of what a check asked for. A page that is not there, or a session's end, is none. */
+function isNoteworthy({ method, purpose, isForPage }: Send, reply: Reply): boolean {
+  if (!method) return reply.status !== 202 && !rpc.succeeded(reply)
+  return reply.status >= 400 && purpose !== 'cleanup' && !isForPage
+}
 
 /** Speaks MCP to the target on the raw wire, within the contract's limits. */
 export class Client {
@@ -74,7 +81,8 @@ export class Client {
   get(url: string): Promise<Reply> {
     const accept = 'application/json, */*'
     const isOwn = this.target.urls.some((known) => new URL(known).origin === new URL(url).origin)
-    if (isOwn) return this.send({ method: 'GET', url, headers: { accept, 'mcp-protocol-version': undefined } })
+    const headers = { accept, 'mcp-protocol-version': undefined }
+    if (isOwn) return this.send({ method: 'GET', url, headers, isForPage: true })
     return this.transport.send({ method: 'GET', url, headers: { accept } }, this.#timeoutFor({}))
   }
 
@@ -139,7 +147,7 @@ export class Client {
       reply = await this.transport.send(this.requestFor(send, session), timeoutMs)
       this.#sends.set(reply, send)
       this.sessions.observe(send, reply)
-      if (reply.status !== 202 && !rpc.succeeded(reply) && !send.method) this.refusals.push(reply)
+      if (isNoteworthy(send, reply)) this.refusals.push(reply)
       return reply
     } catch (error) {
       const wasHurried = timeoutMs < (send.timeoutMs ?? this.target.timeoutMs)

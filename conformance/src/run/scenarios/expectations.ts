@@ -1,0 +1,77 @@
+import type { Contract } from '../../config/contract.js'
+import { asText, filled, type Kept } from '../../config/placeholders.js'
+import type { Step } from '../../config/scenarios.js'
+import { isObject, leavesOf, parseJson, placesOf, pointerTo, valueAt } from '../../json.js'
+import type { Reply } from '../../wire/http.js'
+import { isDeclined, outputOf, resultIn, wordsOf } from '../../wire/messages.js'
+import { hasCode, saysExactly, sentenceFor, unfenced } from '../../wire/sentences.js'
+import { demand } from '../verdict.js'
+
+const LONGEST_SHOWN = 300
+
+/** An object may have more keys than are expected. A list may not have more items. */
+export function matches(value: unknown, expected: unknown): boolean {
+  if (Array.isArray(expected)) {
+    const isAsLong = Array.isArray(value) && value.length === expected.length
+    return isAsLong && expected.every((item, index) => matches(value[index], item))
+  }
+  if (!isObject(expected)) return value === expected
+  return isObject(value) && Object.entries(expected).every(([key, child]) => matches(valueAt(value, [key]), child))
+}
+
+export function valuesAt(reply: Reply, pointer: string): unknown[] {
+  const output = outputOf(reply)
+  return placesOf(output, pointer).map((path) => valueAt(output, path))
+}
+
+function shown(values: unknown[]): string {
+  const text = values.map((value) => JSON.stringify(value)).join(', ') || 'nothing there'
+  return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}...` : text
+}
+
+const placeOf = (pointer: string): string => (pointer ? `at ${pointer}` : 'as the result')
+
+/** Many clients show the model only the text, so where that is JSON too, it must not tell another story. */
+function demandAgreement(reply: Reply): void {
+  const result = resultIn(reply)
+  const inText = parseJson(String(valueAt(result, ['content', 0, 'text'])))
+  if (!isObject(inText) || !isObject(result?.structuredContent)) return
+  for (const [path, leaf] of leavesOf(inText)) {
+    const structured = valueAt(result.structuredContent, path)
+    const agrees = matches(structured, leaf) || (typeof leaf === 'string' && unfenced(leaf) === structured)
+    const expected = `the text to agree with structuredContent at ${pointerTo(path)}`
+    demand(structured === undefined || agrees, expected, reply, shown([leaf, structured]))
+  }
+}
+
+/** Keeps what the step names, and then holds the result to it. */
+export function judgeResult(step: Step, reply: Reply, kept: Kept): void {
+  demandAgreement(reply)
+  for (const [name, pointer] of Object.entries(step.keep ?? {})) {
+    const [value] = valuesAt(reply, pointer)
+    demand(value !== undefined, `a value ${placeOf(pointer)}`, reply)
+    kept.set(name, value)
+  }
+  for (const [pointer, expected] of Object.entries(filled(step.expect ?? {}, kept))) {
+    const values = valuesAt(reply, pointer)
+    const holds = values.some((value) => matches(value, expected))
+    demand(holds, `${shown([expected])} ${placeOf(pointer)}`, reply, shown(values))
+  }
+  for (const [pointer, unwanted] of Object.entries(filled(step.lacks ?? {}, kept))) {
+    const found = valuesAt(reply, pointer).filter((value) => matches(value, unwanted))
+    demand(found.length === 0, `no ${shown([unwanted])} ${placeOf(pointer)}`, reply, shown(found))
+  }
+  for (const pointer of step.absent ?? []) {
+    const found = valuesAt(reply, pointer)
+    demand(found.length === 0, `nothing ${placeOf(pointer)}`, reply, shown(found))
+  }
+}
+
+export function judgeRefusal(contract: Contract, reply: Reply, code: string, says: Record<string, unknown> = {}): void {
+  demand(isDeclined(reply) && hasCode(contract, reply, code) !== false, `a refusal with ${code}`, reply)
+  const sentence = sentenceFor(contract, code)
+  if (sentence === undefined) return
+  const values = Object.fromEntries(Object.entries(says).map(([name, value]) => [name, asText(value)]))
+  const given = Object.entries(values).map(([name, value]) => `, with ${value} for {${name}}`)
+  demand(saysExactly(wordsOf(reply), sentence, values), `the sentence "${sentence}"${given.join('')}`, reply)
+}

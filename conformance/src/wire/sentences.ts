@@ -1,0 +1,73 @@
+import type { Contract } from '../config/contract.js'
+import { listOf, valueAt } from '../json.js'
+import type { Reply } from './http.js'
+import { answerIn, isResponse, type Message, wordsOf } from './messages.js'
+
+/** One no, of which a batch may hold several. */
+export interface Refusal {
+  reply: Reply
+  id: Message['id']
+  code: string | undefined
+  words: string
+}
+
+const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' }
+const FENCE = /<untrusted>([^<>]*)<\/untrusted>/g
+
+export function fenced(text: string): string {
+  return `<untrusted>${text.replace(/[&<>]/g, (character) => ESCAPES[character] as string)}</untrusted>`
+}
+
+export function withoutFencedText(text: string): string {
+  return text.replace(FENCE, '')
+}
+
+export function unfenced(text: string): string {
+  return text.replace(FENCE, (_, inside: string) =>
+    inside.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&'),
+  )
+}
+
+export function codeIn(reply: Reply, id?: Message['id']): string | undefined {
+  const answer = answerIn(reply, id)
+  const code = valueAt(answer, answer?.error ? ['error', 'data', 'code'] : ['result', '_meta', 'lintel/error', 'code'])
+  return typeof code === 'string' ? code : undefined
+}
+
+export function refusalsIn(reply: Reply): Refusal[] {
+  const refusing = reply.messages.filter((message) => isResponse(message) && (message.error || message.result?.isError))
+  const ids = reply.status === 200 ? refusing.map(({ id }) => id) : [undefined]
+  return ids.map((id) => ({ reply, id, code: codeIn(reply, id), words: wordsOf(reply, id) }))
+}
+
+export function sentenceFor({ sentences, errors }: Contract, code: string | undefined): string | undefined {
+  return listOf(code).map((name) => valueAt(sentences, [name]) ?? valueAt(errors, [name]))[0] as string | undefined
+}
+
+/** Whether the words are the whole sentence. A placeholder stands for its entry in `values`, or else for any text. */
+export function saysExactly(words: string, sentence: string, values: Record<string, string> = {}): boolean {
+  const pieces = ['']
+  for (const [index, part] of sentence.split(/\{([A-Za-z]\w*)\}/).entries()) {
+    const known = index % 2 === 0 ? part : (valueAt(values, [part]) as string | undefined)
+    if (known === undefined) pieces.push('')
+    else pieces[pieces.length - 1] += known
+  }
+  const text = unfenced(words)
+  const [first = '', ...middle] = pieces
+  const last = middle.pop()
+  if (last === undefined) return text === first
+  let from = first.length
+  for (const piece of middle) {
+    const at = text.indexOf(piece, from)
+    if (at < 0) return false
+    from = at + piece.length
+  }
+  return text.startsWith(first) && text.slice(from).endsWith(last)
+}
+
+/** Whether the reply refuses with this code, as far as the contract lets the kit tell. Undefined where it does not. */
+export function hasCode(contract: Contract, reply: Reply, code: string): boolean | undefined {
+  if (contract.errorCodes) return codeIn(reply) === code
+  const sentence = sentenceFor(contract, code)
+  return sentence === undefined ? undefined : saysExactly(wordsOf(reply), sentence)
+}
