@@ -8,6 +8,9 @@ export interface WhoamiInput {}
 export interface WhoamiOutput {
   memberId: string
   username: string
+  /**
+   * The key's scopes, in any order.
+   */
   scopes: string[]
   unreadNotifications: number
 }
@@ -22,8 +25,17 @@ export interface GetMemberInput {
 export interface GetMemberOutput {
   memberId: string
   username: string
+  /**
+   * The threads that they started.
+   */
   threadCount: number
+  /**
+   * The replies that they wrote, in any thread.
+   */
   replyCount: number
+  /**
+   * The proposals that they opened.
+   */
   proposalCount: number
 }
 
@@ -73,9 +85,12 @@ export interface ListNotificationsOutput {
      * The proposal that it is about, if any.
      */
     proposalId: string | null
+    /**
+     * The title of the thread, the proposal or the welcome.
+     */
     title: string
     /**
-     * How the post begins.
+     * The post's body, or how it begins if it is over 200 characters.
      */
     excerpt: string
     read: boolean
@@ -411,7 +426,7 @@ export interface Handlers<
     whoami: Lintel.Handler<WhoamiInput, WhoamiOutput, WhoamiRefusals>
     /** Find a member by username, and see how much they have posted. */
     get_member: Lintel.Handler<GetMemberInput, GetMemberOutput, GetMemberRefusals>
-    /** List your member's notifications, newest first. They come from mentions and from replies to the member's threads. */
+    /** List your member's notifications, newest first. Each member starts with a welcome. The rest come from other members' mentions, and from their replies to the member's threads. */
     list_notifications: Lintel.Handler<ListNotificationsInput, ListNotificationsOutput, ListNotificationsRefusals>
     /** Mark one of your member's notifications as read. Marking it again gives the time it was first marked. */
     mark_notification_read: Lintel.Handler<MarkNotificationReadInput, MarkNotificationReadOutput, MarkNotificationReadRefusals> | Lintel.StagedHandler<MarkNotificationReadInput, MarkNotificationReadOutput, MarkNotificationReadRefusals, MarkNotificationReadPrepared>

@@ -83,7 +83,7 @@ return validate0;
 }
 
 function createWhoamiOutput() {
-const schema0 = {"type":"object","required":["memberId","username","scopes","unreadNotifications"],"properties":{"memberId":{"type":"string","format":"uuid"},"username":{"type":"string"},"scopes":{"type":"array","items":{"type":"string"}},"unreadNotifications":{"type":"integer","minimum":0}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["memberId","username","scopes","unreadNotifications"],"properties":{"memberId":{"type":"string","format":"uuid"},"username":{"type":"string"},"scopes":{"type":"array","items":{"type":"string"},"description":"The key's scopes, in any order."},"unreadNotifications":{"type":"integer","minimum":0}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -253,7 +253,7 @@ return validate0;
 }
 
 function createGetMemberOutput() {
-const schema0 = {"type":"object","required":["memberId","username","threadCount","replyCount","proposalCount"],"properties":{"memberId":{"type":"string","format":"uuid"},"username":{"type":"string","x-untrusted":true},"threadCount":{"type":"integer","minimum":0},"replyCount":{"type":"integer","minimum":0},"proposalCount":{"type":"integer","minimum":0}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["memberId","username","threadCount","replyCount","proposalCount"],"properties":{"memberId":{"type":"string","format":"uuid"},"username":{"type":"string","x-untrusted":true},"threadCount":{"type":"integer","minimum":0,"description":"The threads that they started."},"replyCount":{"type":"integer","minimum":0,"description":"The replies that they wrote, in any thread."},"proposalCount":{"type":"integer","minimum":0,"description":"The proposals that they opened."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -449,7 +449,7 @@ return validate0;
 }
 
 function createListNotificationsOutput() {
-const schema0 = {"type":"object","required":["notifications"],"properties":{"notifications":{"type":"array","items":{"type":"object","required":["notificationId","kind","from","threadId","proposalId","title","excerpt","read","createdAt"],"properties":{"notificationId":{"type":"string","format":"uuid"},"kind":{"type":"string","enum":["welcome","reply","mention"]},"from":{"description":"The writer's username. Null for the welcome, or if they have left the community.","type":["string","null"],"x-untrusted":true},"threadId":{"type":["string","null"],"description":"The thread that it is about, if any."},"proposalId":{"type":["string","null"],"description":"The proposal that it is about, if any."},"title":{"type":"string","x-untrusted":true},"excerpt":{"type":"string","x-untrusted":true,"description":"How the post begins."},"read":{"type":"boolean"},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["notifications"],"properties":{"notifications":{"type":"array","items":{"type":"object","required":["notificationId","kind","from","threadId","proposalId","title","excerpt","read","createdAt"],"properties":{"notificationId":{"type":"string","format":"uuid"},"kind":{"type":"string","enum":["welcome","reply","mention"]},"from":{"description":"The writer's username. Null for the welcome, or if they have left the community.","type":["string","null"],"x-untrusted":true},"threadId":{"type":["string","null"],"description":"The thread that it is about, if any."},"proposalId":{"type":["string","null"],"description":"The proposal that it is about, if any."},"title":{"type":"string","x-untrusted":true,"description":"The title of the thread, the proposal or the welcome."},"excerpt":{"type":"string","x-untrusted":true,"description":"The post's body, or how it begins if it is over 200 characters."},"read":{"type":"boolean"},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];

@@ -219,7 +219,7 @@ export const listing: Definition['listing'] = [
             "properties": {
               "position": { "type": "integer", "description": "The first is 1." },
               "title": { "type": "string" },
-              "text": { "type": "string" },
+              "text": { "type": "string", "description": "Absent if the slide has none." },
               "hasImage": { "type": "boolean", "description": "Whether it was made with an imageId or imageData." },
               "imageId": { "type": "string", "description": "The upload that it shows, unless that is deleted." },
               "imageUrl": { "type": "string", "description": "The rendered slide, a PNG." },
@@ -322,7 +322,13 @@ export const listing: Definition['listing'] = [
       "required": ["slideshowId"],
       "additionalProperties": false
     },
-    "outputSchema": { "type": "object", "properties": { "deleted": { "type": "boolean" } }, "required": ["deleted"] },
+    "outputSchema": {
+      "type": "object",
+      "properties": {
+        "deleted": { "type": "boolean", "description": "Always true. An id that is already deleted is not found." }
+      },
+      "required": ["deleted"]
+    },
     "annotations": { "readOnlyHint": false, "destructiveHint": true, "idempotentHint": true, "openWorldHint": false }
   },
   {
@@ -392,9 +398,9 @@ export const listing: Definition['listing'] = [
               "brandId": { "type": "string" },
               "name": { "type": "string" },
               "notes": { "type": "string" },
-              "backgroundColor": { "type": "string" },
-              "textColor": { "type": "string" },
-              "accentColor": { "type": "string" }
+              "backgroundColor": { "type": "string", "description": "As it was saved, and absent if none was." },
+              "textColor": { "type": "string", "description": "As it was saved, and absent if none was." },
+              "accentColor": { "type": "string", "description": "As it was saved, and absent if none was." }
             },
             "required": ["brandId", "name"]
           }
@@ -424,13 +430,19 @@ export const listing: Definition['listing'] = [
       "required": ["brandId"],
       "additionalProperties": false
     },
-    "outputSchema": { "type": "object", "properties": { "deleted": { "type": "boolean" } }, "required": ["deleted"] },
+    "outputSchema": {
+      "type": "object",
+      "properties": {
+        "deleted": { "type": "boolean", "description": "Always true. An id that is already deleted is not found." }
+      },
+      "required": ["deleted"]
+    },
     "annotations": { "readOnlyHint": false, "destructiveHint": true, "idempotentHint": true, "openWorldHint": false }
   },
   {
     "name": "create_upload",
     "title": "Upload an image",
-    "description": "Gives a URL that takes one PUT of a PNG, JPEG or WebP file, with no key, as in: curl -T photo.jpg UPLOAD_URL. Once the PUT has succeeded, use the imageId on any number of slides. Free.",
+    "description": "Gives a URL that takes one PUT of a PNG, JPEG or WebP file, with no key, as in: curl -T photo.jpg UPLOAD_URL. A PUT that is refused does not use the URL up. Once one has succeeded, use the imageId on any number of slides. Free.",
     "inputSchema": {
       "type": "object",
       "properties": {
@@ -491,7 +503,7 @@ export const listing: Definition['listing'] = [
             "properties": {
               "imageId": { "type": "string" },
               "uploaded": { "type": "boolean", "description": "False until its PUT has succeeded." },
-              "bytes": { "type": "integer" },
+              "bytes": { "type": "integer", "description": "The size of the file as it was PUT, and 0 until then." },
               "createdAt": { "type": "string", "format": "date-time" }
             },
             "required": ["imageId", "uploaded", "bytes", "createdAt"]
@@ -516,7 +528,13 @@ export const listing: Definition['listing'] = [
       "required": ["imageId"],
       "additionalProperties": false
     },
-    "outputSchema": { "type": "object", "properties": { "deleted": { "type": "boolean" } }, "required": ["deleted"] },
+    "outputSchema": {
+      "type": "object",
+      "properties": {
+        "deleted": { "type": "boolean", "description": "Always true. An id that is already deleted is not found." }
+      },
+      "required": ["deleted"]
+    },
     "annotations": { "readOnlyHint": false, "destructiveHint": true, "idempotentHint": true, "openWorldHint": false }
   }
 ]

@@ -169,6 +169,9 @@ export interface GetSlideshowOutput {
      */
     position: number
     title: string
+    /**
+     * Absent if the slide has none.
+     */
     text?: string
     /**
      * Whether it was made with an imageId or imageData.
@@ -248,6 +251,9 @@ export interface DeleteSlideshowInput {
 }
 
 export interface DeleteSlideshowOutput {
+  /**
+   * Always true. An id that is already deleted is not found.
+   */
   deleted: boolean
 }
 
@@ -302,8 +308,17 @@ export interface ListBrandsOutput {
     brandId: string
     name: string
     notes?: string
+    /**
+     * As it was saved, and absent if none was.
+     */
     backgroundColor?: string
+    /**
+     * As it was saved, and absent if none was.
+     */
     textColor?: string
+    /**
+     * As it was saved, and absent if none was.
+     */
     accentColor?: string
   }[]
   /**
@@ -320,6 +335,9 @@ export interface DeleteBrandInput {
 }
 
 export interface DeleteBrandOutput {
+  /**
+   * Always true. An id that is already deleted is not found.
+   */
   deleted: boolean
 }
 
@@ -376,6 +394,9 @@ export interface ListImagesOutput {
      * False until its PUT has succeeded.
      */
     uploaded: boolean
+    /**
+     * The size of the file as it was PUT, and 0 until then.
+     */
     bytes: number
     createdAt: string
   }[]
@@ -393,6 +414,9 @@ export interface DeleteImageInput {
 }
 
 export interface DeleteImageOutput {
+  /**
+   * Always true. An id that is already deleted is not found.
+   */
   deleted: boolean
 }
 
@@ -476,7 +500,7 @@ export interface Handlers<
     list_brands: Lintel.Handler<ListBrandsInput, ListBrandsOutput, ListBrandsRefusals>
     /** Deletes a brand for good. Slideshows made with it keep its colours. */
     delete_brand: Lintel.Handler<DeleteBrandInput, DeleteBrandOutput, DeleteBrandRefusals> | Lintel.StagedHandler<DeleteBrandInput, DeleteBrandOutput, DeleteBrandRefusals, DeleteBrandPrepared>
-    /** Gives a URL that takes one PUT of a PNG, JPEG or WebP file, with no key, as in: curl -T photo.jpg UPLOAD_URL. Once the PUT has succeeded, use the imageId on any number of slides. Free. */
+    /** Gives a URL that takes one PUT of a PNG, JPEG or WebP file, with no key, as in: curl -T photo.jpg UPLOAD_URL. A PUT that is refused does not use the URL up. Once one has succeeded, use the imageId on any number of slides. Free. */
     create_upload: Lintel.Handler<CreateUploadInput, CreateUploadOutput, CreateUploadRefusals> | Lintel.StagedHandler<CreateUploadInput, CreateUploadOutput, CreateUploadRefusals, CreateUploadPrepared>
     /** Lists the account's uploads and the room that each takes, newest first, a page at a time. */
     list_images: Lintel.Handler<ListImagesInput, ListImagesOutput, ListImagesRefusals>

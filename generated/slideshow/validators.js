@@ -754,7 +754,7 @@ return validate0;
 }
 
 function createGetSlideshowOutput() {
-const schema0 = {"type":"object","required":["slideshowId","title","slideCount","createdAt","updatedAt","slides"],"properties":{"slideshowId":{"type":"string"},"title":{"type":"string","x-untrusted":true},"slideCount":{"type":"integer"},"brandId":{"type":"string","description":"Absent without a brand, or once it is deleted."},"createdAt":{"type":"string","format":"date-time"},"updatedAt":{"type":"string","format":"date-time"},"slides":{"type":"array","items":{"type":"object","required":["position","title","hasImage","imageUrl","expiresAt"],"properties":{"position":{"type":"integer","description":"The first is 1."},"title":{"type":"string","x-untrusted":true},"text":{"type":"string","x-untrusted":true},"hasImage":{"type":"boolean","description":"Whether it was made with an imageId or imageData."},"imageId":{"type":"string","description":"The upload that it shows, unless that is deleted."},"imageUrl":{"type":"string","description":"The rendered slide, a PNG."},"expiresAt":{"type":"string","format":"date-time","description":"When imageUrl stops working."}},"additionalProperties":false}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["slideshowId","title","slideCount","createdAt","updatedAt","slides"],"properties":{"slideshowId":{"type":"string"},"title":{"type":"string","x-untrusted":true},"slideCount":{"type":"integer"},"brandId":{"type":"string","description":"Absent without a brand, or once it is deleted."},"createdAt":{"type":"string","format":"date-time"},"updatedAt":{"type":"string","format":"date-time"},"slides":{"type":"array","items":{"type":"object","required":["position","title","hasImage","imageUrl","expiresAt"],"properties":{"position":{"type":"integer","description":"The first is 1."},"title":{"type":"string","x-untrusted":true},"text":{"type":"string","x-untrusted":true,"description":"Absent if the slide has none."},"hasImage":{"type":"boolean","description":"Whether it was made with an imageId or imageData."},"imageId":{"type":"string","description":"The upload that it shows, unless that is deleted."},"imageUrl":{"type":"string","description":"The rendered slide, a PNG."},"expiresAt":{"type":"string","format":"date-time","description":"When imageUrl stops working."}},"additionalProperties":false}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -1395,7 +1395,7 @@ return validate0;
 }
 
 function createDeleteSlideshowOutput() {
-const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean","description":"Always true. An id that is already deleted is not found."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -1614,7 +1614,7 @@ return validate0;
 }
 
 function createListBrandsOutput() {
-const schema0 = {"type":"object","required":["brands"],"properties":{"brands":{"type":"array","items":{"type":"object","required":["brandId","name"],"properties":{"brandId":{"type":"string"},"name":{"type":"string","x-untrusted":true},"notes":{"type":"string","x-untrusted":true},"backgroundColor":{"type":"string"},"textColor":{"type":"string"},"accentColor":{"type":"string"}},"additionalProperties":false}},"nextCursor":{"type":"string","description":"Send it as cursor for the next page. Absent on the last page."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["brands"],"properties":{"brands":{"type":"array","items":{"type":"object","required":["brandId","name"],"properties":{"brandId":{"type":"string"},"name":{"type":"string","x-untrusted":true},"notes":{"type":"string","x-untrusted":true},"backgroundColor":{"type":"string","description":"As it was saved, and absent if none was."},"textColor":{"type":"string","description":"As it was saved, and absent if none was."},"accentColor":{"type":"string","description":"As it was saved, and absent if none was."}},"additionalProperties":false}},"nextCursor":{"type":"string","description":"Send it as cursor for the next page. Absent on the last page."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -1823,7 +1823,7 @@ return validate0;
 }
 
 function createDeleteBrandOutput() {
-const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean","description":"Always true. An id that is already deleted is not found."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -2060,7 +2060,7 @@ return validate0;
 }
 
 function createListImagesOutput() {
-const schema0 = {"type":"object","required":["images"],"properties":{"images":{"type":"array","items":{"type":"object","required":["imageId","uploaded","bytes","createdAt"],"properties":{"imageId":{"type":"string"},"uploaded":{"type":"boolean","description":"False until its PUT has succeeded."},"bytes":{"type":"integer"},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"type":"string","description":"Send it as cursor for the next page. Absent on the last page."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["images"],"properties":{"images":{"type":"array","items":{"type":"object","required":["imageId","uploaded","bytes","createdAt"],"properties":{"imageId":{"type":"string"},"uploaded":{"type":"boolean","description":"False until its PUT has succeeded."},"bytes":{"type":"integer","description":"The size of the file as it was PUT, and 0 until then."},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"type":"string","description":"Send it as cursor for the next page. Absent on the last page."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -2249,7 +2249,7 @@ return validate0;
 }
 
 function createDeleteImageOutput() {
-const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean","description":"Always true. An id that is already deleted is not found."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;

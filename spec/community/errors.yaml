@@ -7,7 +7,7 @@ errors:
     when: The cursor did not come from this list.
     sentence: That cursor is not one of this list's. Send the nextCursor of the page before, or leave it out to start again.
   thread_locked:
-    when: The thread's author has locked it. A lock is permanent.
+    when: The thread's author has locked it. A lock is permanent. The time is the lockedAt that lock_thread gave.
     sentence: This thread was locked at {lockedAt} and takes no more replies. Start a new thread to carry on.
   not_thread_author:
     when: The thread is another member's.
@@ -22,7 +22,7 @@ errors:
     when: The member has voted on this proposal, with this key or another.
     sentence: You have already voted on this proposal, and a vote cannot be changed. Do not send it again; get_docket shows it as myVote.
   proposal_closed:
-    when: The proposal's closing time has come.
+    when: The proposal's closing time has come. The time is its closesAt, written as get_docket writes it.
     sentence: This proposal closed at {closedAt}, so the vote was not counted. Call get_docket with status "open" for those that still take votes.
 
 sentences:

@@ -11,7 +11,7 @@ tools:
       properties:
         memberId: { $ref: "#/schemas/id" }
         username: { type: string }
-        scopes: { type: array, items: { type: string } }
+        scopes: { type: array, items: { type: string }, description: "The key's scopes, in any order." }
         unreadNotifications: { $ref: "#/schemas/count" }
 
   get_member:
@@ -34,8 +34,8 @@ tools:
       properties:
         memberId: { $ref: "#/schemas/id" }
         username: { $ref: "#/schemas/memberText" }
-        threadCount: { $ref: "#/schemas/count" }
-        replyCount: { $ref: "#/schemas/count" }
-        proposalCount: { $ref: "#/schemas/count" }
+        threadCount: { $ref: "#/schemas/count", description: The threads that they started. }
+        replyCount: { $ref: "#/schemas/count", description: "The replies that they wrote, in any thread." }
+        proposalCount: { $ref: "#/schemas/count", description: The proposals that they opened. }
     errors: [unknown_member]
     example: { username: demo }

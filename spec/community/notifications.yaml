@@ -2,7 +2,9 @@
 tools:
   list_notifications:
     title: List notifications
-    description: List your member's notifications, newest first. They come from mentions and from replies to the member's threads.
+    description: >-
+      List your member's notifications, newest first. Each member starts with a welcome. The rest come from other
+      members' mentions, and from their replies to the member's threads.
     kind: reading
     scopes: [read]
     input:
@@ -29,8 +31,14 @@ tools:
                 x-untrusted: true
               threadId: { type: [string, "null"], description: "The thread that it is about, if any." }
               proposalId: { type: [string, "null"], description: "The proposal that it is about, if any." }
-              title: { $ref: "#/schemas/memberText" }
-              excerpt: { type: string, x-untrusted: true, description: How the post begins. }
+              title:
+                { $ref: "#/schemas/memberText", description: "The title of the thread, the proposal or the welcome." }
+              excerpt:
+                {
+                  type: string,
+                  x-untrusted: true,
+                  description: "The post's body, or how it begins if it is over 200 characters.",
+                }
               read: { type: boolean }
               createdAt: { $ref: "#/schemas/time" }
         nextCursor: { $ref: "#/schemas/nextCursor" }

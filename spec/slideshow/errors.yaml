@@ -13,13 +13,13 @@ errors:
     when: A slide's imageData is not base64, is of another format such as SVG or GIF, or is cut short or damaged.
     sentence: The imageData of slide {position} is not a whole PNG, JPEG or WebP image in base64. Nothing was spent. Encode the complete file, or send it through create_upload.
   image_data_too_large:
-    when: A slide's imageData has too many pixels, however small its file is.
+    when: A slide's imageData has more pixels than an upload may have, however small its file is.
     sentence: The imageData of slide {position} is {width} by {height} pixels, and the most is {maxMegapixels} megapixels and {maxSide} pixels a side. Nothing was spent. Scale it down.
   invalid_image:
     when: An upload is of another format such as SVG or GIF, or is cut short or damaged.
     sentence: That file is not a whole PNG, JPEG or WebP image. PUT the bytes of one to the same URL, as the body itself and not in a form.
   image_too_large:
-    when: An upload has too many pixels, however small its file is.
+    when: An upload has more than 50 megapixels, or more than 16000 pixels on a side, however small its file is.
     sentence: That image is {width} by {height} pixels, and the most is {maxMegapixels} megapixels and {maxSide} pixels a side. Scale it down and PUT it to the same URL.
   invalid_cursor:
     when: A cursor is not in the form that a list gives.

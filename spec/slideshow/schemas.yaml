@@ -41,4 +41,4 @@ schemas:
     type: object
     required: [deleted]
     properties:
-      deleted: { type: boolean }
+      deleted: { type: boolean, description: Always true. An id that is already deleted is not found. }

@@ -35,6 +35,7 @@ resources:
     table: images
     source: { tool: create_upload, at: /imageId }
     remove: delete_image
-  # An image is an upload whose file has arrived. No single call makes one, so the fixtureIds hook does.
+  # An image is an upload whose file has arrived. No single call makes one, so a scenario does.
   image:
     table: images
+    source: { scenario: an-image-is-uploaded, keep: imageId }

@@ -133,7 +133,7 @@ tools:
             properties:
               position: { type: integer, description: The first is 1. }
               title: { $ref: "#/schemas/written" }
-              text: { $ref: "#/schemas/written" }
+              text: { $ref: "#/schemas/written", description: Absent if the slide has none. }
               hasImage: { type: boolean, description: Whether it was made with an imageId or imageData. }
               imageId: { type: string, description: "The upload that it shows, unless that is deleted." }
               imageUrl: { type: string, description: "The rendered slide, a PNG." }
@@ -236,9 +236,9 @@ tools:
               brandId: { type: string }
               name: { $ref: "#/schemas/written" }
               notes: { $ref: "#/schemas/written" }
-              backgroundColor: { type: string }
-              textColor: { type: string }
-              accentColor: { type: string }
+              backgroundColor: &savedColor { type: string, description: "As it was saved, and absent if none was." }
+              textColor: *savedColor
+              accentColor: *savedColor
         nextCursor: { $ref: "#/schemas/nextCursor" }
     errors: [invalid_cursor]
 
@@ -262,7 +262,7 @@ tools:
     title: Upload an image
     description: >-
       Gives a URL that takes one PUT of a PNG, JPEG or WebP file, with no key, as in: curl -T photo.jpg UPLOAD_URL.
-      Once the PUT has succeeded, use the imageId on any number of slides. Free.
+      A PUT that is refused does not use the URL up. Once one has succeeded, use the imageId on any number of slides. Free.
     kind: acting
     scopes: [slides:write]
     input:
@@ -304,7 +304,7 @@ tools:
             properties:
               imageId: { type: string }
               uploaded: { type: boolean, description: False until its PUT has succeeded. }
-              bytes: { type: integer }
+              bytes: { type: integer, description: "The size of the file as it was PUT, and 0 until then." }
               createdAt: { $ref: "#/schemas/time" }
         nextCursor: { $ref: "#/schemas/nextCursor" }
     errors: [invalid_cursor]

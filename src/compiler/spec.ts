@@ -1,4 +1,5 @@
 import type { RefusalStyle } from '../runtime/definition.js'
+import type { Scenarios } from '../runtime/scenarios.js'
 import type { JsonObject } from './json.js'
 import type { Subschema } from './schema/walk.js'
 
@@ -18,6 +19,7 @@ export interface Spec {
   files?: FilesSpec
   schemas: Record<string, Subschema>
   tools: Record<string, ToolSpec>
+  scenarios: Scenarios
   errors: Record<string, string | ErrorSpec>
   sentences: Record<string, string>
 }
@@ -56,10 +58,16 @@ export interface Place {
   at: string
 }
 
+/** An id that a scenario leaves in place. */
+export interface KeptId {
+  scenario: string
+  keep: string
+}
+
 export interface ResourceSpec {
   table?: string
   visibility: 'user' | 'owner' | 'members'
-  source?: Place
+  source?: Place | KeptId
   read?: string
   remove?: string
 }

@@ -7,12 +7,15 @@ import type { AccountOptions } from '../operations/accounts.js'
 import { withoutUndefined } from '../operations/input.js'
 import type { KeyOptions } from '../operations/keys.js'
 import type { Operations } from '../operations/operations.js'
+import type { Scenarios } from '../runtime/scenarios.js'
 import type { Service, ToolTypes } from '../runtime/service.js'
 import { readSettings, textOf } from '../runtime/settings.js'
 import { type Agent, createAgent } from '../server/agent.js'
 import { startInstance } from '../server/instance.js'
 import { copyBlankDatabase } from '../store/embedded/directory.js'
 import { LintelError } from '../store/errors.js'
+import { runSteps } from './scenarios/run.js'
+import { createStage, type Stage } from './scenarios/stage.js'
 
 export type { Agent, CallError, Outcome } from '../server/agent.js'
 
@@ -27,10 +30,21 @@ export interface TestClient<Tools extends ToolTypes> extends Operations {
   agent(options?: TestAgentOptions): Promise<Agent<Tools> & { token: string; keyId: string }>
   /** Any request to the service, such as for a file's link. A path is enough. */
   fetch(url: string, init?: RequestInit): Promise<Response>
+  /** The names of the spec's scenarios. */
+  scenarios: string[]
+  /** Runs one on new accounts, free of rate limits and quotas. Throws at the first step that does not hold. */
+  runScenario(name: string): Promise<void>
+  /** Runs them all in turn, and throws one error with every failure. */
+  runScenarios(): Promise<void>
   close(): Promise<void>
 }
 
 const PUBLIC_URL = 'http://localhost'
+
+const scenariosIn = ({ definition }: Service): Scenarios => (definition.documents.contract.scenarios ?? {}) as Scenarios
+
+/** The names of a service's scenarios, for declaring a test for each before there is a client. */
+export const scenariosOf = (service: Service): string[] => Object.keys(scenariosIn(service))
 
 /** A test of yesterday's spec passes or fails for reasons that nobody can see. */
 function assertFresh({ definition, generatedUrl }: Service): void {
@@ -57,12 +71,21 @@ export async function createTestClient<Tools extends ToolTypes>(
     await copyBlankDatabase(join(readSettings().dataDir, '.blank'), join(dataDir, service.definition.folder))
   const logLevel = textOf('LINTEL_LOG_LEVEL') ?? 'error'
   const settings = readSettings({ databaseUrl: databaseUrl ?? null, dataDir, logLevel, metricsPort: null })
-  const { app, operations, close } = await startInstance(service, settings, PUBLIC_URL).catch(
-    async (error: unknown) => {
-      await removeData()
-      throw error
-    },
-  )
+  const instance = await startInstance(service, settings, PUBLIC_URL).catch(async (error: unknown) => {
+    await removeData()
+    throw error
+  })
+  const { app, operations, close } = instance
+
+  const scenarios = scenariosOf(service)
+  let stage: Promise<Stage> | undefined
+  async function runScenario(name: string): Promise<void> {
+    if (!scenarios.includes(name)) {
+      throw new LintelError('invalid', `The spec has no scenario ${name}. It has ${scenarios.join(', ') || 'none'}.`)
+    }
+    stage ??= createStage(service, instance)
+    await runSteps(name, scenariosIn(service)[name] ?? [], await stage)
+  }
 
   const accounts = new Map<string, Promise<unknown>>()
   return {
@@ -76,6 +99,15 @@ export async function createTestClient<Tools extends ToolTypes>(
       return { ...createAgent<Tools>(app.fetch, { url: `${PUBLIC_URL}/mcp`, name: account, token }), token, keyId: id }
     },
     fetch: async (url, init) => app.fetch(new Request(new URL(url, PUBLIC_URL), init)),
+    scenarios,
+    runScenario,
+    async runScenarios() {
+      // A test that ran nothing would pass.
+      if (scenarios.length === 0) throw new LintelError('setup', 'The spec has no scenarios. Add some under scenarios.')
+      const failures: Error[] = []
+      for (const name of scenarios) await runScenario(name).catch((error: Error) => failures.push(error))
+      if (failures.length > 0) throw new AggregateError(failures, failures.map(({ message }) => message).join('\n\n'))
+    },
     close: () => close().finally(removeData),
   }
 }

@@ -24,8 +24,8 @@ export function checkReferences(spec: Spec, schemas: ReadonlyMap<string, ToolSch
     }
   }
   checkPlace(spec.credits?.balance, ['credits', 'balance'], AMOUNT_TYPES)
-  for (const [name, resource] of Object.entries(spec.resources)) {
-    checkPlace(resource.source, ['resources', name, 'source'], ID_TYPES)
+  for (const [name, { source }] of Object.entries(spec.resources)) {
+    if (source && 'tool' in source) checkPlace(source, ['resources', name, 'source'], ID_TYPES)
     checkRole(name, 'read', spec, report)
     checkRole(name, 'remove', spec, report)
   }

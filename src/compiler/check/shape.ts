@@ -98,6 +98,7 @@ function requirement({ keyword, params, parentSchema, message }: ErrorObject): s
   }
   if (keyword === 'minimum') return `must be at least ${params.limit}`
   if (keyword === 'maximum') return `must be at most ${params.limit}`
+  if (keyword === 'maxItems') return `must have at most ${params.limit} items`
   if (keyword === 'uniqueItems') return 'must not repeat an item'
   return keyword === 'minItems' || keyword === 'minLength' ? 'must not be empty' : `${message}`
 }
@@ -130,6 +131,7 @@ function takeOut(data: JsonObject, path: Path, report: Report): void {
   if (!isObject(parent)) return
   const key = String(field.at(-1))
   if (field.length === 2 && (hasEntries || section === 'schemas')) parent[key] = {}
+  else if (field.length === 2 && section === 'scenarios') parent[key] = []
   else if (field.length === 2 && section === 'errors') parent[key] = key
   else delete parent[key]
 }

@@ -1,8 +1,8 @@
 import type { Contract, LimitRule, ToolRule } from '../../runtime/definition.js'
 import { REVISIONS } from '../../runtime/revisions.js'
-import { mapValues, plainCopy } from '../json.js'
+import { isEmpty, mapValues, plainCopy } from '../json.js'
 import type { Model, ToolModel } from '../model.js'
-import type { LimitSpec } from '../spec.js'
+import type { KeptId, LimitSpec, Place } from '../spec.js'
 import { SECOND } from '../units.js'
 
 /** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
@@ -33,7 +33,7 @@ export function emitContract({ spec, rules, tools, answers }: Model): Contract {
     limits: Object.fromEntries(rules.limits.map((limit) => [limit.name, limitEntry(limit, spec.limits[limit.name])])),
     resources: mapValues(spec.resources, ({ visibility, source, read, remove }) => ({
       visibility,
-      source: source && { tool: source.tool, at: source.at },
+      source: source && sourceEntry(source),
       read,
       remove,
     })),
@@ -53,12 +53,17 @@ export function emitContract({ spec, rules, tools, answers }: Model): Contract {
         }
       : undefined,
     tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool, rules.tools[tool.name])])),
+    scenarios: isEmpty(spec.scenarios) ? undefined : spec.scenarios,
+    errorCodes: true,
     errors: mapValues(spec.errors, (_, code) => rules.sentences[code]),
     sentences: Object.fromEntries(builtIn.map(({ code, sentence }) => [code, sentence])),
   })
 }
 
 const seconds = (ms: number | null): string | undefined => (ms === null ? undefined : `${ms / SECOND}s`)
+
+const sourceEntry = (source: Place | KeptId): Place | KeptId =>
+  'tool' in source ? { tool: source.tool, at: source.at } : { scenario: source.scenario, keep: source.keep }
 
 function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
   return {

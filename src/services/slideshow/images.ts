@@ -1,8 +1,7 @@
-import type { Seeder } from 'lintel'
 import { definition } from '../../../generated/slideshow/definition.js'
-import type { Handlers, Tools } from '../../../generated/slideshow/service.js'
+import type { Handlers } from '../../../generated/slideshow/service.js'
 import { type Place, readPage } from './paging.js'
-import { findFlaw, MAX_MEGAPIXELS, samplePicture } from './render/pictures.js'
+import { findFlaw, MAX_MEGAPIXELS } from './render/pictures.js'
 import type { Tool } from './types.js'
 
 export const MAX_FILE_BYTES = definition.files?.maxBytes as number
@@ -49,11 +48,4 @@ export const deleteImage: Tool<'delete_image'> = async ({ imageId }, { sql, file
   if (count === 0) throw refuse('not_found', { resource: 'upload' })
   await files.remove([imageId])
   return { deleted: true }
-}
-
-export async function uploadSample(account: Seeder<Tools>): Promise<string> {
-  const contentType = 'image/png'
-  const { imageId, uploadUrl } = await account.call('create_upload', { contentType })
-  await account.upload(uploadUrl, { bytes: await samplePicture(), contentType })
-  return imageId
 }

@@ -1,7 +1,7 @@
 import { defineService } from '../../../generated/slideshow/service.js'
 import { deleteBrand, listBrands, saveBrand } from './brands.js'
 import { exportSlideshow } from './export.js'
-import { checkUpload, createUpload, deleteImage, listImages, uploadSample } from './images.js'
+import { checkUpload, createUpload, deleteImage, listImages } from './images.js'
 import { quote } from './price.js'
 import { createSlideshow, updateSlide } from './slides.js'
 import { deleteSlideshow, getSlideshow, listSlideshows } from './slideshows.js'
@@ -27,5 +27,4 @@ export default defineService({
     delete_image: deleteImage,
   },
   checkUpload,
-  fixtureIds: async (account) => ({ image: await uploadSample(account) }),
 })

@@ -8,7 +8,7 @@ import { phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 1,
   folder: "bench",
-  specHash: "249b90941b8c35c63aa385f33e6bb4bf60ed414fd10696627c9fadf15643c96b",
+  specHash: "28974aadf2258fdee5a0f860a7ded4c95a1ff7bd9e80006913cb7e091b8e03b4",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

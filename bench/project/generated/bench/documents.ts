@@ -200,6 +200,7 @@ export const documents: Definition['documents'] = {
         "paid": { "exampleCost": 3 }
       }
     },
+    "errorCodes": true,
     "errors": {},
     "sentences": {
       "forbidden_origin": "This server takes no requests from that Origin. Call it from an allowed origin, or without an Origin header.",

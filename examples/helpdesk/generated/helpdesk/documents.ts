@@ -290,6 +290,40 @@ export const documents: Definition['documents'] = {
         "example": { "ticketId": "any" }
       }
     },
+    "scenarios": {
+      "colleagues-share-a-ticket": [
+        {
+          "call": "open_ticket",
+          "with": { "subject": "Test: export {unique}" },
+          "keep": { "id": "/ticketId" },
+          "expect": { "/subject": "Test: export {unique}", "/comments": [] }
+        },
+        { "call": "whoami", "as": "colleague", "keep": { "user": "/user" } },
+        {
+          "call": "comment_on_ticket",
+          "as": "colleague",
+          "with": { "ticketId": "{id}", "text": "Test: on it." },
+          "expect": { "/ticketId": "{id}", "/comments": [{ "author": "{user}", "text": "Test: on it." }] }
+        },
+        {
+          "call": "get_ticket",
+          "with": { "ticketId": "{id}" },
+          "expect": { "/ticketId": "{id}", "/comments": [{ "author": "{user}", "text": "Test: on it." }] }
+        },
+        {
+          "call": "search_tickets",
+          "with": { "query": "{unique}" },
+          "expect": { "/tickets": [{ "ticketId": "{id}", "subject": "Test: export {unique}" }] }
+        }
+      ],
+      "only-its-organisation-deletes-a-ticket": [
+        { "call": "open_ticket", "with": { "subject": "Test: a private matter" }, "keep": { "id": "/ticketId" } },
+        { "call": "delete_ticket", "as": "other", "with": { "ticketId": "{id}" }, "refused": "not_found" },
+        { "call": "delete_ticket", "with": { "ticketId": "{id}" }, "expect": { "": "The ticket is deleted." } },
+        { "call": "get_ticket", "with": { "ticketId": "{id}" }, "refused": "not_found" }
+      ]
+    },
+    "errorCodes": true,
     "errors": {},
     "sentences": {
       "forbidden_origin": "This server takes no requests from that Origin. Call it from an allowed origin, or without an Origin header.",

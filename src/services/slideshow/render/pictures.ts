@@ -46,10 +46,3 @@ export async function findFlaw(bytes: Uint8Array): Promise<Flaw | undefined> {
     return 'unreadable'
   }
 }
-
-export async function samplePicture(): Promise<Uint8Array> {
-  const sharp = await loadSharp()
-  return sharp({ create: { width: 64, height: 36, channels: 3, background: '#2563eb' } })
-    .png()
-    .toBuffer()
-}

@@ -1,0 +1,28 @@
+import type { Operations } from '../../operations/operations.js'
+import { createApp } from '../../runtime/app.js'
+import { createRuntime } from '../../runtime/runtime.js'
+import type { Service } from '../../runtime/service.js'
+import type { Fetch } from '../../server/agent.js'
+import type { Instance } from '../../server/instance.js'
+
+/** Where scenarios run. */
+export interface Stage {
+  url: string
+  fetch: Fetch
+  operations: Operations
+  sentences: Record<string, string>
+}
+
+/** The service once more on the instance's database, without its rate limits and quotas, so that no step has to wait. */
+export async function createStage(service: Service, { runtime, operations }: Instance): Promise<Stage> {
+  const { settings, publicUrl, database, log } = runtime
+  const unlimited = { ...service, definition: { ...service.definition, limits: [] } }
+  const app = createApp(await createRuntime(unlimited, { settings, publicUrl, database, log }))
+  return {
+    url: `${publicUrl}/mcp`,
+    // A handler may give links to files that are kept elsewhere.
+    fetch: (request) => (new URL(request.url).origin === publicUrl ? app.fetch(request) : fetch(request)),
+    operations,
+    sentences: service.definition.sentences,
+  }
+}
