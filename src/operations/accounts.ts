@@ -98,7 +98,8 @@ async function read({ database, service }: Store, selection: Fragment): Promise<
   }))
 }
 
-export function accountOperations(store: Store): Accounts {
+/** `onInsert` runs in a new account's transaction, before the service hears of it. */
+export function accountOperations(store: Store, onInsert?: (session: Session, id: string) => Promise<void>): Accounts {
   const { database, service } = store
   const get = async (account: AccountRef): Promise<AccountRecord> =>
     (await read(store, database.sql`where id = ${await accountIdOf(database, account)}`))[0] as AccountRecord
@@ -123,6 +124,7 @@ export function accountOperations(store: Store): Accounts {
     const account: Account = { id, name, externalId: options.externalId ?? null, plan }
     return inSession(id, async (session) => {
       await session.asOwner((sql) => sql`insert into lintel.accounts ${sql({ ...columns, id })}`)
+      await onInsert?.(session, id)
       if (options.credits) await adjustBalance(session, id, 'grant', options.credits)
       await handlersOf(service).onAccountCreated?.({ account, sql: session.sql as Sql })
     })

@@ -1,3 +1,4 @@
+import { forgetUses } from '../store/fixture-sets.js'
 import { accountIdOf } from './account-lookup.js'
 import { invalid } from './input.js'
 import type { Store } from './store.js'
@@ -6,7 +7,7 @@ import type { Store } from './store.js'
 export const FIXTURE_PREFIX = 'lintel-fixtures/'
 
 export interface Fixtures {
-  /** Undoes what a kit run cannot: forgets the account's use of quotas, long windows and daily limits, and brings back the key that a hook revoked. */
+  /** Undoes what a kit run cannot: forgets the account's use of limits, daily ones too, and brings back the key that a hook revoked. */
   restore(externalId: string, keyName: string): Promise<void>
 }
 
@@ -17,11 +18,7 @@ export function fixtureOperations({ database }: Store): Fixtures {
       if (!externalId.startsWith(FIXTURE_PREFIX)) throw invalid('Only a fixture account can be restored.')
       const id = await accountIdOf(database, { externalId })
       await guard(sql`update lintel.keys set revoked_at = null where account_id = ${id} and name = ${keyName}`)
-      await guard(sql`
-        delete from lintel.daily_spending where key_id in (select id from lintel.keys where account_id = ${id})`)
-      await guard(sql`
-        delete from lintel.lasting_uses
-        where split_part(id, ' ', 1) in (select id::text from lintel.keys where account_id = ${id} union select ${id}::text)`)
+      await forgetUses(database, id)
     },
   }
 }

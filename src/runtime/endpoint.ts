@@ -88,7 +88,8 @@ class Exchange {
     const malformed = door.checkForm(incoming)
     if (malformed) return malformed
 
-    const credential = Credentials.from(authorization, admission.countsAddresses ? door.addressOf(incoming) : '')
+    const address = admission.countsAddresses ? runtime.countedAddressOf(incoming) : ''
+    const credential = Credentials.from(authorization, address)
     const presumed = credentials.recall(credential) ?? (await this.lookUp(credential))
     if (presumed instanceof Refusal) return presumed
 

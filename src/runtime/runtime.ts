@@ -12,6 +12,7 @@ import { Places } from './fairness/places.js'
 import { Turns } from './fairness/turns.js'
 import { FileLinks } from './files/links.js'
 import { Door } from './http/door.js'
+import type { Incoming } from './http/incoming.js'
 import type { Logger } from './log.js'
 import type { Service } from './service.js'
 import type { Settings } from './settings.js'
@@ -40,6 +41,8 @@ export interface Runtime {
   database: Database
   log: Logger
   door: Door
+  /** What a limit by address counts a request to /mcp under. */
+  countedAddressOf(incoming: Incoming): string
   credentials: Credentials
   admission: Admission
   ownership: Map<string, OwnershipCheck>
@@ -64,13 +67,15 @@ export async function createRuntime(
   const tools = gatherTools(service)
   await assertIsolated(database)
   const credentials = new Credentials(definition, database, publicUrl)
+  const door = new Door(definition, settings, publicUrl, deployment.log)
   const places = new Places(definition.http)
   return {
     ...deployment,
     definition,
     handlers,
     tools,
-    door: new Door(definition, settings, publicUrl, deployment.log),
+    door,
+    countedAddressOf: (incoming) => door.addressOf(incoming),
     credentials,
     admission: new Admission(definition, database, credentials),
     ownership: await prepareOwnershipChecks(definition, handlers, database),

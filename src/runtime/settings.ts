@@ -19,6 +19,8 @@ export interface Settings {
   metricsPort: number | null
   metricsHost: string
   auditDays: number
+  /** Whoever shows it at /fixtures gets test accounts. Null for no such route. */
+  fixturesToken: string | null
   /** A page of the operator's app that sends its signed-in user on to a sign-in link. */
   signInUrl: string | null
   /** The OpenID Connect provider that people sign in with. */
@@ -49,6 +51,7 @@ export interface Settings {
 }
 
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]']
+const SHORTEST_FIXTURES_TOKEN = 32
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
 
 export function textOf(name: string): string | null {
@@ -122,6 +125,16 @@ function assertSignInSettings(settings: Settings): void {
   }
 }
 
+/** The value is a secret, so the error does not repeat it. */
+function assertFixturesToken({ fixturesToken: token }: Settings): void {
+  if (token === null || (token.length >= SHORTEST_FIXTURES_TOKEN && /^[!-~]+$/.test(token))) return
+  throw new LintelError(
+    'setup',
+    `LINTEL_FIXTURES_TOKEN must have ${SHORTEST_FIXTURES_TOKEN} or more ASCII characters, and no spaces. ` +
+      '"openssl rand -hex 32" makes one.',
+  )
+}
+
 function isLoopback(origin: string): boolean {
   const { hostname } = new URL(origin)
   return LOOPBACK_NAMES.includes(hostname) || /^127(\.\d+){3}$|\.localhost$/.test(hostname)
@@ -146,6 +159,7 @@ export function readSettings(given: Partial<Settings> = {}): Settings {
     metricsPort: numberOf('LINTEL_METRICS_PORT', 0, 65535),
     metricsHost: textOf('LINTEL_METRICS_HOST') ?? '127.0.0.1',
     auditDays: numberOf('LINTEL_AUDIT_DAYS', 1, 36500) ?? 90,
+    fixturesToken: textOf('LINTEL_FIXTURES_TOKEN'),
     signInUrl: textOf('LINTEL_SIGN_IN_URL'),
     oidcIssuer: textOf('LINTEL_OIDC_ISSUER'),
     oidcClientId: textOf('LINTEL_OIDC_CLIENT_ID'),
@@ -167,6 +181,7 @@ export function readSettings(given: Partial<Settings> = {}): Settings {
     throw badSetting('LINTEL_LOG_LEVEL', settings.logLevel, `one of ${LOG_LEVELS.join(', ')}`)
   }
   assertSignInSettings(settings)
+  assertFixturesToken(settings)
   const publicUrl = settings.publicUrl && originOf('LINTEL_PUBLIC_URL', settings.publicUrl)
   return {
     ...settings,

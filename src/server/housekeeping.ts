@@ -2,6 +2,7 @@ import { reachOfLimits } from '../runtime/admission/budgets.js'
 import { describeError } from '../runtime/log.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { isUnavailable } from '../store/errors.js'
+import { removeExpiredSets } from '../store/fixture-sets.js'
 import { sweep } from '../store/sweep.js'
 
 const FLUSH_EVERY_MS = 5000
@@ -31,6 +32,8 @@ export function startHousekeeping({ activity, database, definition, settings, lo
   const stops = [
     repeat(() => activity.flush(), FLUSH_EVERY_MS),
     repeat(() => sweep(database, retention), SWEEP_EVERY_MS),
+    // Also without a fixtures token, which may have been unset since.
+    repeat(() => removeExpiredSets(database), SWEEP_EVERY_MS),
   ]
   return async () => {
     await Promise.all(stops.map((stop) => stop()))

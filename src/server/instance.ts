@@ -45,10 +45,15 @@ async function openStore(service: Service, settings: Settings): Promise<Store> {
 /** Whatever can go wrong with a service does so here, and there is nothing to close afterwards. */
 async function assemble(service: Service, deployment: Deployment): Promise<Parts> {
   const runtime = await createRuntime(service, deployment)
-  const { database, publicUrl } = deployment
-  const operations = createOperations({ service, database, publicUrl, unreported: [] })
+  const { database, publicUrl, settings } = deployment
+  const store: Store = { service, database, publicUrl, unreported: [] }
+  const operations = createOperations(store)
   const app = createApp(runtime, pagesForPeople(runtime, operations))
   mountWeb(app, runtime, operations)
+  if (settings.fixturesToken !== null) {
+    const { mountFixtures } = await import('./fixtures/routes.js')
+    mountFixtures(app, runtime, store, settings.fixturesToken)
+  }
   return { runtime, operations, app, warnings: await isolationWarnings(database, userTablesOf(service.definition)) }
 }
 

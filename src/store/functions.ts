@@ -21,6 +21,7 @@ const FILES = [
   'exposure',
   'rights',
   'removal',
+  'fixtures',
   'public',
   'first-release',
 ]

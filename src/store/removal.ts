@@ -1,4 +1,4 @@
-import { PostgresError } from 'postgres'
+import { PostgresError, type TransactionSql } from 'postgres'
 import type { Database } from './database.js'
 import { LintelError } from './errors.js'
 import { release } from './functions.js'
@@ -8,10 +8,13 @@ import { migrationTurn } from './migration-turn.js'
 /** A constraint, an exception that a trigger raised, or `lintel.refuse`. */
 const SERVICE_RULE = /^(23|P0001|LT001)/
 
-/** Deletes an account with all that it owns. That may lock tables, so it takes its turn as a migration does. */
-export async function removeAccount(database: Database, id: string): Promise<void> {
+/** Deleting accounts may lock tables, so it takes its turn as a migration does. */
+export async function removal<Result>(
+  database: Database,
+  work: (sql: TransactionSql) => Promise<Result>,
+): Promise<Result> {
   try {
-    await migrationTurn(database, (sql) => sql`select ${release(sql)}.remove_account(${id})`)
+    return await migrationTurn(database, work)
   } catch (cause) {
     if (!(cause instanceof PostgresError && SERVICE_RULE.test(cause.code))) throw explain(cause)
     throw new LintelError(
@@ -20,4 +23,12 @@ export async function removeAccount(database: Database, id: string): Promise<voi
       { cause },
     )
   }
+}
+
+/** Deletes an account with all that it owns. */
+export async function removeAccount(database: Database, id: string): Promise<void> {
+  await removal(
+    database,
+    (sql) => sql`select ${release(sql)}.remove_accounts(array[${id}::uuid], with_writings => false)`,
+  )
 }

@@ -30,7 +30,7 @@ function withTools(caller) {
  * One server for the tests of a file or block, to which they add migrations. With `oneConnection`, every call follows
  * the last on the same connection. `through` may put a pooler before the database.
  */
-export function useTables({ oneConnection = false, through = (url) => url } = {}) {
+export function useTables({ oneConnection = false, through = (url) => url, settings } = {}) {
   const server = {}
   let database = null
   let count = 0
@@ -39,7 +39,7 @@ export function useTables({ oneConnection = false, through = (url) => url } = {}
     database = await createTestDatabase('tables')
     const { databaseUrl: direct, dataDir } = database.settings
     const databaseUrl = direct && `${await through(direct)}${oneConnection ? '?max=1' : ''}`
-    const started = await startServer(tables, { database, settings: { databaseUrl } })
+    const started = await startServer(tables, { database, settings: { ...settings, databaseUrl } })
 
     Object.assign(server, started, {
       /** Reloads the service with these files, or one more migration, and these parts of its definition. */

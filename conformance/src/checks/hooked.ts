@@ -1,7 +1,7 @@
 import { inSeconds, millisecondsOf } from '../config/units.js'
 import { defineCheck } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { demand, demandStatus, Skip } from '../run/verdict.js'
+import { demand, demandStatus, Failure, Skip } from '../run/verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isToolError, request, succeeded, toolCall } from '../wire/messages.js'
 
@@ -30,11 +30,14 @@ export const revocationCheck = defineCheck(
   { id: 'auth.revocation', rule: 'A key in use gets 401 within a minute of being revoked.', needs: 'hooks.revoke' },
   async (run) => {
     const { revoke } = run.target.hooks
+    if (!revoke && run.target.isBorrowed) throw new Skip('Needs a revocable key in the set of fixtures.', 'key')
     if (!revoke) throw lacking('revoke')
     const key = { ...run.target.key, token: revoke.token, label: 'to-revoke' }
     for (const url of run.target.urls) {
       const before = await run.send({ key, url })
-      if (!succeeded(before)) throw new Skip('Needs a live key in hooks.revoke.token.', 'hook', before)
+      if (succeeded(before)) continue
+      if (run.target.isBorrowed) throw new Failure('a result for the revocable key of the fixtures', before)
+      throw new Skip('Needs a live key in hooks.revoke.token.', 'hook', before)
     }
     await run.setting.hooks.run('revoke', revoke.command)
     const revokedAt = performance.now()

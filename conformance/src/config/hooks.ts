@@ -4,19 +4,22 @@ import { SetupError } from './document.js'
 
 const HOOK_TIMEOUT = 120_000
 
-/** Runs a target's shell commands, and those that are still owed when the run ends, however it ends. */
+/** A shell command, or work of the kit's own in its place. */
+export type Command = string | (() => Promise<void>)
+
+/** Runs a target's commands, and those that are still owed when the run ends, however it ends. */
 export class Hooks {
   readonly #runId = `kit-${randomBytes(6).toString('hex')}`
-  readonly #owed = new Map<string, string>()
+  readonly #owed = new Map<string, Command>()
   #last: Promise<unknown> = Promise.resolve()
   #closed = false
 
-  run(name: string, command: string): Promise<string> {
+  run(name: string, command: Command): Promise<string> {
     if (this.#closed) return Promise.reject(new SetupError('The run was stopped.'))
     return this.#queue(name, command)
   }
 
-  owe(name: string, command: string | undefined): void {
+  owe(name: string, command: Command | undefined): void {
     if (command) this.#owed.set(name, command)
   }
 
@@ -38,8 +41,10 @@ export class Hooks {
   }
 
   // One at a time, so that a signal cannot run outage.stop before outage.start is through.
-  #queue(name: string, command: string): Promise<string> {
-    const output = this.#last.then(() => this.#spawn(name, command))
+  #queue(name: string, command: Command): Promise<string> {
+    const output = this.#last.then(() =>
+      typeof command === 'string' ? this.#spawn(name, command) : command().then(() => ''),
+    )
     this.#last = output.catch(() => undefined)
     return output
   }

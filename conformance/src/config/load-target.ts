@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import { fixturesTokenIn, withFixtures } from '../fixtures/borrow.js'
+import { TOKEN_VARIABLE } from '../fixtures/desk.js'
 import { isObject, type Path, valueAt, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
 import type { Secrets } from '../secrets.js'
@@ -8,7 +10,7 @@ import { compileFormat, type Mistake, SetupError, Source } from './document.js'
 import { type Environment, substitute } from './environment.js'
 import type { Hooks } from './hooks.js'
 import { type Target, type TargetFile, targetOf } from './target.js'
-import { misfits, mistakesIn } from './target-mistakes.js'
+import { misfits, mistakesBesideKeys, mistakesIn } from './target-mistakes.js'
 
 /** What the command line lays over a target. */
 export interface TargetOptions {
@@ -42,7 +44,32 @@ export function loadTarget(
 ): Promise<LoadedTarget> | LoadedTarget {
   const lacksScheme = /^[\w.-]+(:\d+(\/|$)|\/mcp\/?$)/.test(given) && !existsSync(given)
   const isUrl = given.includes('://') || lacksScheme
-  return isUrl ? bareTarget(given, env, secrets, options) : fileTarget(given, env, hooks, secrets, options)
+  if (!isUrl) return fileTarget(given, env, hooks, secrets, options)
+  const token = fixturesTokenIn(env, secrets)
+  return token ? borrowingTarget(given, token, env, hooks, secrets, options) : bareTarget(given, env, secrets, options)
+}
+
+async function borrowingTarget(
+  url: string,
+  token: string,
+  env: Environment,
+  hooks: Hooks,
+  secrets: Secrets,
+  options: TargetOptions,
+): Promise<LoadedTarget> {
+  const file = withOptions({ url }, { ...options, allowWrites: false })
+  assertTypedWell(mistakesBesideKeys(targetOf(file, secrets), file))
+  const target = await withFixtures(file, token, { env, hooks, secrets })
+  const notes = Object.values(KEY_VARIABLES)
+    .filter((variable) => env[variable]?.trim())
+    .map(
+      (variable) => `${variable} was not used, since ${TOKEN_VARIABLE} is set. Unset that to run with your own keys.`,
+    )
+  return { target: { ...withLeave(target, options), isFromUrl: true, notes }, assertFits: () => undefined }
+}
+
+function assertTypedWell([mistake]: Iterable<Mistake>): void {
+  if (mistake) throw new SetupError(`${TYPED_AS[mistake.path.join('.')]} ${mistake.message}`)
 }
 
 export function bareTarget(url: string, env: Environment, secrets: Secrets, options: TargetOptions): LoadedTarget {
@@ -54,9 +81,8 @@ export function bareTarget(url: string, env: Environment, secrets: Secrets, opti
   const unused = other ? `${KEY_VARIABLES.other} is set` : options.keyHeader && '--key-header is given'
   if (!primary && unused) throw new SetupError(`${unused}, but ${KEY_VARIABLES.primary} is empty. Put a key in it.`)
   const file = withOptions(primary ? { url, keys: { primary, other } } : { url, auth: 'none' }, options)
-  const target = { ...targetOf(file, secrets), isBare: true }
-  const [mistake] = mistakesIn(target, file)
-  if (mistake) throw new SetupError(`${TYPED_AS[mistake.path.join('.')]} ${mistake.message}`)
+  const target = { ...targetOf(file, secrets), isFromUrl: true, isBare: true }
+  assertTypedWell(mistakesIn(target, file))
   return { target, assertFits: () => undefined }
 }
 
@@ -67,6 +93,7 @@ async function fileTarget(
   secrets: Secrets,
   options: TargetOptions,
 ): Promise<LoadedTarget> {
+  const token = fixturesTokenIn(env, secrets)
   const source = Source.read(file)
   let written = checked(source)
   let printed: Source | undefined
@@ -88,13 +115,14 @@ async function fileTarget(
   const unset: Mistake[] = []
   const filled = substitute(written, { env, secrets, mistakes: unset }) as TargetFile
   assertNone(unset)
-  const whole = withOptions(
-    { ...filled, contract: filled.contract && resolve(dirname(file), filled.contract) },
-    options,
-  )
-  const target = targetOf(whole, secrets)
-  assertNone([...mistakesIn(target, whole)])
-  return { target, assertFits: (contract, tools) => assertNone([...misfits(target, contract, tools)]) }
+  const located = { ...filled, contract: filled.contract && resolve(dirname(file), filled.contract) }
+  const borrows = token && located.auth !== 'none' && Object.values(located.keys ?? {}).flat().length === 0
+  const whole = withOptions(located, borrows ? { ...options, allowWrites: false } : options)
+  const own = targetOf(whole, secrets)
+  assertNone([...(borrows ? mistakesBesideKeys : mistakesIn)(own, whole)])
+  const target = borrows ? withLeave(await withFixtures(whole, token, { env, hooks, secrets }), options) : own
+  // Only what the user wrote is held to the contract. A set that does not fit it shows in the checks.
+  return { target, assertFits: (contract, tools) => assertNone([...misfits(own, contract, tools)]) }
 }
 
 function checked(source: Source): TargetFile {
@@ -118,6 +146,11 @@ function withOptions(file: TargetFile, { contract, keyHeader, allowWrites }: Tar
     auth: keyHeader ? { header: keyHeader } : file.auth,
     allow: allowWrites && !file.allow?.writes ? { ...file.allow, writes: true } : file.allow,
   }
+}
+
+/** Applied after a set's own `allow`, whose list of tools may permit more than `true` does. */
+function withLeave(target: Target, { allowWrites }: TargetOptions): Target {
+  return allowWrites && !target.allow.writes ? { ...target, allow: { ...target.allow, writes: true } } : target
 }
 
 function merge(base: unknown, extra: unknown): unknown {

@@ -1,3 +1,4 @@
+import { TOKEN_VARIABLE } from '../fixtures/desk.js'
 import { listOf, type Path } from '../json.js'
 import type { Contract } from './contract.js'
 import type { Mistake } from './document.js'
@@ -17,12 +18,18 @@ function isOrigin(text: string): boolean {
 }
 
 export function* mistakesIn(target: Target, file: TargetFile): Generator<Mistake> {
-  const { urls, keys, headers, keyHeader = 'authorization' } = target
+  yield* mistakesBesideKeys(target, file)
+  if (target.keys.primary.length === 0) {
+    const others = `For a server that takes none, write auth: none. For one that offers fixtures, set ${TOKEN_VARIABLE}.`
+    yield { path: ['keys'], message: `needs a primary key. ${others}` }
+  }
+  yield* keyMistakes(target)
+}
+
+export function* mistakesBesideKeys(target: Target, file: TargetFile): Generator<Mistake> {
+  const { urls, headers, keyHeader = 'authorization' } = target
   if (urls.length === 0) yield { path: [], message: 'needs a url.' }
   for (const message of urls.map(urlMistake)) if (message) yield { path: ['url'], message }
-  if (keys.primary.length === 0) {
-    yield { path: ['keys'], message: 'needs a primary key. For a server that takes none, write auth: none.' }
-  }
   if (file.auth === 'none' && Object.keys(file.keys ?? {}).length > 0) {
     yield { path: ['keys'], message: 'would go unused, as auth is none. Remove one of the two.' }
   }
@@ -34,7 +41,6 @@ export function* mistakesIn(target: Target, file: TargetFile): Generator<Mistake
       message: 'must be an origin with no path, such as https://files.example.com.',
     }
   }
-  yield* keyMistakes(target)
   for (const [name, value] of Object.entries(headers)) {
     const path = ['headers', name]
     if (name.toLowerCase() === keyHeader.toLowerCase()) yield { path, message: 'would replace the keys under test.' }

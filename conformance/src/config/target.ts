@@ -1,5 +1,6 @@
 import { listOf } from '../json.js'
 import type { Secrets } from '../secrets.js'
+import type { Command } from './hooks.js'
 import { millisecondsOf } from './units.js'
 
 export const DEAD_ROLES = ['revoked', 'expired', 'unverified'] as const
@@ -36,17 +37,23 @@ export interface TargetFile {
   ids?: Record<string, { own?: Id; other?: Id; absent?: Id }>
   hooks?: {
     setup?: string
-    teardown?: string
+    teardown?: Command
     outage?: { start: string; stop: string }
-    revoke?: { token: string; command: string; within?: string }
+    revoke?: { token: string; command: Command; within?: string }
   }
 }
 
 export interface Target extends Required<Pick<TargetFile, 'headers' | 'allow' | 'ids' | 'hooks'>> {
   url: string
   urls: string[]
-  /** The user gave a URL and no file. */
+  /** The user gave a URL and no file, so it may lack its path or redirect. */
+  isFromUrl?: boolean
+  /** It is from a URL, and has no keys but those of the environment. */
   isBare?: boolean
+  /** Its keys are a set of fixtures from the server, and go when the run ends. */
+  isBorrowed?: boolean
+  /** What the report should say of how it came about. */
+  notes?: string[]
   contractFile?: string
   /** Left out, keys are bearer tokens. */
   keyHeader?: string
@@ -58,7 +65,7 @@ export interface Target extends Required<Pick<TargetFile, 'headers' | 'allow' | 
 
 const SECRET_PARAMETER = /key|token|secret|auth|password/i
 
-export function targetOf(file: TargetFile, secrets: Secrets): Target {
+export function targetOf(file: TargetFile, secrets: Secrets, traits: Pick<Target, 'isBorrowed'> = {}): Target {
   const keys = Object.fromEntries(ROLES.map((role) => [role, keysOf(file, role)])) as Target['keys']
   if (file.auth === 'none') keys.primary = [{ token: '', label: 'anonymous', account: 'primary', plan: file.plan }]
   const { ids = {}, hooks = {} } = file
@@ -71,16 +78,32 @@ export function targetOf(file: TargetFile, secrets: Secrets): Target {
   const keyHeader = typeof file.auth === 'object' ? file.auth.header : carrier
   const urls = listOf(file.url)
   const timeoutMs = millisecondsOf(file.timeout ?? '30s')
-  const target = { url: urls[0] as string, urls, keyHeader, timeoutMs, headers, allow, ids, hooks, keys, key }
+  const target = {
+    url: urls[0] as string,
+    urls,
+    keyHeader,
+    timeoutMs,
+    headers,
+    allow,
+    ids,
+    hooks,
+    keys,
+    key,
+    ...traits,
+  }
   hideSecrets(target, secrets)
   return { ...target, contractFile: file.contract }
 }
 
-function hideSecrets({ keys, hooks, headers, urls }: Target, secrets: Secrets): void {
-  for (const { token, label } of Object.values(keys).flat()) secrets.add(token, `key-${label}`, `the ${label} key`)
+function hideSecrets({ keys, hooks, headers, urls, isBorrowed }: Target, secrets: Secrets): void {
+  // Nobody can look up what the server lent, so no command that needs it is offered.
+  const whereToFind = (place: string): string | undefined => (isBorrowed ? undefined : place)
+  for (const { token, label } of Object.values(keys).flat()) {
+    secrets.add(token, `key-${label}`, whereToFind(`the ${label} key`))
+  }
   if (hooks.revoke) secrets.add(hooks.revoke.token, 'key-to-revoke')
   for (const [name, value] of Object.entries(headers)) {
-    if (value.length > 5) secrets.add(value, name, `the target's header ${name}`)
+    if (value.length > 5) secrets.add(value, name, whereToFind(`the target's header ${name}`))
   }
   for (const [name, value] of urls.flatMap((url) => [...(URL.parse(url)?.searchParams ?? [])])) {
     if (SECRET_PARAMETER.test(name) && value.length > 5) secrets.add(value, name, `the URL's ${name}`)
@@ -103,6 +126,11 @@ function keysOf(file: TargetFile, role: Role): Key[] {
 
 export function takesKeys({ key }: Target): boolean {
   return key.token !== ''
+}
+
+/** Its keys were made for this run, so nothing else has used them or is using them. */
+export function hasFreshKeys({ hooks, isBorrowed }: Target): boolean {
+  return Boolean(isBorrowed || hooks.setup)
 }
 
 /** In Authorization, a key that names no scheme of its own is a bearer token. */

@@ -1,5 +1,6 @@
 import { takesKeys } from '../config/target.js'
 import { counted } from '../config/units.js'
+import { TOKEN_VARIABLE } from '../fixtures/desk.js'
 import type { Run } from '../run/run.js'
 import type { Result } from './report.js'
 
@@ -27,6 +28,9 @@ export function adviceAfter(
       `A contract would add limits, scopes and credits, and say what is private. To draft one: ${initCommand}`,
     results.some(({ needs }) => needs === 'time') &&
       '--strict would take the time for the limits and the other long checks.',
+    target.isBorrowed &&
+      results.some(({ status }) => status === 'failed') &&
+      `A Repeat command gets fixtures of its own, so it needs ${TOKEN_VARIABLE} in the environment.`,
   ]
   return lines.filter((line) => typeof line === 'string')
 }

@@ -1,5 +1,5 @@
 import type { Limit } from '../config/contract.js'
-import type { Key } from '../config/target.js'
+import { hasFreshKeys, type Key } from '../config/target.js'
 import { parseJson, valueAt } from '../json.js'
 import type { Budget } from '../wire/budget.js'
 import type { Reply } from '../wire/http.js'
@@ -56,7 +56,7 @@ export async function demandQuotaLasted(run: Run, limit: Limit, key: Key): Promi
   const quota = pacer.budgetOf(limit, key)
   const { used, max, served } = quota
   const canary = run.tools.find((tool) => run.permissions.isPlainRead(tool) && served.has(tool.name))
-  if (!limit.isQuota || !run.target.hooks.setup || !canary || used >= max) return
+  if (!limit.isQuota || !hasFreshKeys(run.target) || !canary || used >= max) return
   const body = toolCall(canary.name, canary.example)
   const asked = run.client.demandOf({ key, body })
   await run.client.sessions.shared({ key })

@@ -51,6 +51,7 @@ export async function runAll(
     else if (isGone) outcome.after = outcomes.findLast(({ verdict }) => !(verdict instanceof Skip))?.id
   }
 
+  run.notes.push(...(run.target.notes ?? []))
   run.wants = (id) => isSelected(id, only)
   const selected = checks.filter((check, index) => index === 0 || run.wants(check.id))
   for (const check of selected) {

@@ -21,6 +21,12 @@ language sql stable as $$
   select id, name from lintel.member_names
 $$;
 
+-- The members that are test accounts: for one of those its own set, and for any other account all of them.
+create or replace function lintel.fixtures() returns setof uuid
+language sql stable as $$
+  select id from lintel.member_names where is_fixture
+$$;
+
 create or replace function lintel_release.open_to_handlers(target regclass, privileges text) returns void
 language plpgsql as $$
 declare

@@ -1,4 +1,5 @@
 import type { Limit } from '../../config/contract.js'
+import { hasFreshKeys } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
 import { type Check, defineChecks } from '../../run/check.js'
 import { demandQuotaLasted } from '../../run/quotas.js'
@@ -85,8 +86,8 @@ export const limitChecks = [
       assertIsLimit(run, { burst, recovery }, refusal)
       const expected = `${budget.max} to pass${limit.except || limit.tools || limit.kind ? ', exempt calls aside' : ''}`
       const received = `a refusal after ${total}`
-      // Only a setup hook vouches that nothing used the quota before this run.
-      demand(limit.isQuota && !run.target.hooks.setup, expected, refusal, received)
+      // Only fresh keys vouch that nothing used the quota before this run.
+      demand(limit.isQuota && !hasFreshKeys(run.target), expected, refusal, received)
       advise(false, `${expected}, unless some of it was used before this run`, refusal, received)
       return undefined
     },

@@ -1,5 +1,6 @@
 import { countsTraffic, maxFor, selects } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
+import { hasFreshKeys } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
 import { isObject } from '../../json.js'
 import { defineChecks } from '../../run/check.js'
@@ -75,7 +76,7 @@ export const unlimitedCheck = defineChecks(
     }
     const [expected, received] = [`no refusal on the plan ${plan}`, `a refusal after ${admitted}`]
     // Only a setup hook vouches that nothing used the plan's own quotas before this run.
-    const inDoubt = !run.target.hooks.setup && pacer.chargesOf(probe.demand).some(([other]) => other.limit.isQuota)
+    const inDoubt = !hasFreshKeys(run.target) && pacer.chargesOf(probe.demand).some(([other]) => other.limit.isQuota)
     demand(!refusal || inDoubt, expected, refusal, received)
     advise(!refusal, `${expected}, unless another quota was used before this run`, refusal, received)
     const passed = numbersOf(subject).find((number) => admitted > mostAdmitted(limit, number, elapsed))

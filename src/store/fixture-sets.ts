@@ -1,0 +1,48 @@
+import type { Database } from './database.js'
+import { release } from './functions.js'
+import { removal } from './removal.js'
+import type { Session } from './session.js'
+
+/** What a by-address limit counts a set's requests under. `remove_fixture_set` finds its rows by this form. */
+export const addressWithin = (address: string, setId: string): string => `${address}+${setId}`
+
+/** False when `most` sets are live. */
+export async function openSet({ sql, guard }: Database, id: string, expiresAt: Date, most: number): Promise<boolean> {
+  const [row] = await guard(sql`select ${release(sql)}.open_fixture_set(${id}, ${expiresAt}, ${most}) as is_open`)
+  return row?.is_open
+}
+
+/** In the transaction that makes the account, so that none is ever without its mark. */
+export async function enrol(session: Session, accountId: string, setId: string): Promise<void> {
+  await session.asOwner((sql) => sql`insert into lintel.fixture_accounts values (${accountId}, ${setId})`)
+}
+
+export async function forgetUses({ sql, guard }: Database, accountId: string): Promise<void> {
+  await guard(sql`select ${release(sql)}.forget_uses(array[${accountId}::uuid])`)
+}
+
+export async function setRevocableKey({ sql, guard }: Database, id: string, keyId: string): Promise<void> {
+  await guard(sql`update lintel.fixture_sets set revocable_key = ${keyId} where id = ${id}`)
+}
+
+/** False if there is no such set. */
+export async function revokeKeyOfSet({ sql, guard }: Database, id: string): Promise<boolean> {
+  const revoked = await guard(sql`
+    update lintel.keys set revoked_at = coalesce(revoked_at, now())
+    where id = (select revocable_key from lintel.fixture_sets where id = ${id}) returning id`)
+  return revoked.length > 0
+}
+
+/** False if there is no such set. */
+export async function removeSet(database: Database, id: string): Promise<boolean> {
+  const [row] = await removal(database, (sql) => sql`select ${release(sql)}.remove_fixture_set(${id}) as was_there`)
+  return row?.was_there
+}
+
+/** A set that the service's rules hold on to does not keep the others. */
+export async function removeExpiredSets(database: Database): Promise<void> {
+  const expired = await database.guard(database.sql`select id from lintel.fixture_sets where expires_at <= now()`)
+  const failures: unknown[] = []
+  for (const { id } of expired) await removeSet(database, id).catch((error) => failures.push(error))
+  if (failures.length > 0) throw failures[0]
+}

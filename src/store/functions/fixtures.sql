@@ -1,0 +1,64 @@
+-- False when `most` sets are live.
+create or replace function lintel_release.open_fixture_set(fixture_set uuid, expiry timestamptz, most integer) returns boolean
+language plpgsql as $$
+begin
+  perform lintel_release.lock_all(array['fixture sets']);
+  insert into lintel.fixture_sets (id, expires_at)
+  select fixture_set, expiry where (select count(*) from lintel.fixture_sets where expires_at > now()) < most;
+  return found;
+end $$;
+
+-- Only wrong guesses count, but a full window refuses the right one too, which would otherwise stand out.
+-- Returns null, or the microseconds until there is room.
+create or replace function lintel_release.throttle_guess(window_id text, most bigint, span bigint, is_wrong boolean)
+returns bigint
+language plpgsql as $$
+begin
+  perform lintel_release.lock_all(array[window_id]);
+  if is_wrong or (lintel_release.read_uses(array[window_id], array[span], '{null}', lintel.clock()))[1] >= most then
+    return lintel_release.take_one(window_id, most, span);
+  end if;
+  return null;
+end $$;
+
+-- Gives back what these accounts, their users and their keys have used of any limit.
+create or replace function lintel_release.forget_uses(account_ids uuid[]) returns void
+language sql as $$
+  delete from lintel.uses
+  where split_part(id, ' ', 1) in (
+    select unnest(account_ids)::text union all select id::text from lintel.keys where account_id = any (account_ids)
+  );
+  delete from lintel.daily_spending where key_id in (select id from lintel.keys where account_id = any (account_ids));
+$$;
+
+-- Returns false if there is no such set.
+create or replace function lintel_release.remove_fixture_set(fixture_set uuid) returns boolean
+language plpgsql as $$
+declare
+  account_ids uuid[];
+  -- How the set's by-address limits are named: see addressWithin in store/fixture-sets.ts.
+  addresses constant text := '%+' || fixture_set;
+begin
+  perform from lintel.fixture_sets where id = fixture_set for update;
+  if not found then
+    return false;
+  end if;
+  -- An instance that is adding its counts would fail on a key that goes meanwhile.
+  perform lintel_release.lock_all(array['activity']);
+  -- Waits for the calls that are writing, so that their rows are found too.
+  account_ids := array(
+    select id from lintel.accounts
+    where id in (select account_id from lintel.fixture_accounts where set_id = fixture_set)
+    for update
+  );
+
+  perform lintel_release.forget_uses(account_ids);
+  delete from lintel.uses where split_part(id, ' ', 1) like addresses;
+  delete from lintel.known_tokens
+  where address like addresses
+    or hash in (select hash from lintel.tokens join lintel.keys on id = key_id where account_id = any (account_ids));
+  perform lintel_release.remove_accounts(account_ids, with_writings => true);
+  delete from lintel.audit where account_id = any (account_ids);
+  delete from lintel.fixture_sets where id = fixture_set;
+  return true;
+end $$;
