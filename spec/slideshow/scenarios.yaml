@@ -55,7 +55,7 @@ scenarios:
     - call: get_slideshow
       with: { slideshowId: "{id}" }
       refused: not_found
-    - note: Reading and exporting were free, and deleting returned nothing.
+    - note: Reading and exporting were free, and deleting refunded nothing.
       call: get_credits
       expect: { /balance: "{balance - 3}" }
 
@@ -233,7 +233,9 @@ scenarios:
       upload: &goodUpload { at: /uploadUrl, type: image/png, base64: *png }
 
   an-upload-goes-on-a-slide:
-    - note: A file that is refused leaves the URL usable, and the first that is accepted uses it up.
+    - note: >-
+        The second file is a PNG of 16001 by 1 pixels. A file that is refused leaves the URL usable, and the first that
+        is accepted uses it up.
       call: create_upload
       with: { contentType: image/png }
       keep: { imageId: /imageId }
@@ -245,6 +247,9 @@ scenarios:
         - { <<: *goodUpload, refused: invalid_link }
     - call: list_images
       expect: { /images/*: { imageId: "{imageId}", uploaded: true, bytes: 75 } }
+    - call: estimate_cost
+      with: { slides: [{ title: One }, { title: Two, imageId: "{imageId}" }, { title: Three, imageData: *png }] }
+      expect: { /credits: 5 }
     - call: create_slideshow
       with: { title: Pictured, slides: [{ title: One, imageId: "{imageId}" }], maxCredits: 2 }
       keep: { id: /slideshowId }

@@ -6,6 +6,7 @@ import { checkLimits } from './check/limits.js'
 import { warnOfRejectedNames } from './check/names.js'
 import { checkQuantities } from './check/quantities.js'
 import { checkReferences } from './check/references.js'
+import { checkScenarios } from './check/scenarios/scenarios.js'
 import { checkSchemas } from './check/schemas.js'
 import { checkScopesStated } from './check/scopes.js'
 import { checkShape } from './check/shape.js'
@@ -49,6 +50,7 @@ export function compileModel(specDir: string, { overlay, warn }: CompileOptions 
   checkLimits(spec, report)
   checkErrors(spec, report)
   checkReferences(spec, schemas, report)
+  checkScenarios(spec, schemas, report)
   warnOfUnlistedIds(spec, schemas, report)
   warnOfRejectedNames(spec, schemas, report)
   for (const warning of inOrder(report.warnings)) warn?.(warning)

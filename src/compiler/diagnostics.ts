@@ -20,6 +20,7 @@ export type DiagnosticCode =
   | 'schema'
   | 'pointer'
   | 'example'
+  | 'scenario'
   | WarningCode
 
 /** What is probably not meant, and stops nothing. */
@@ -86,6 +87,12 @@ export class Report {
 
   isDiscarded(path: Path): boolean {
     return path.some((_, index) => this.#discarded.has(path.slice(0, index + 1).join('\n')))
+  }
+
+  /** Whether this value, or anything in it, is discarded. */
+  hasDiscardedWithin(path: Path): boolean {
+    const start = `${path.join('\n')}\n`
+    return this.isDiscarded(path) || [...this.#discarded].some((one) => one.startsWith(start))
   }
 
   /** Reports a name that its section does not have. */

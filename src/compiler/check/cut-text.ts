@@ -38,6 +38,7 @@ function textKindAt([section, entry, key, ...rest]: Path): TextKind | undefined 
   if (section === 'instructions' || section === 'errors' || section === 'sentences') return 'prose'
   if (section === 'scopes') return key === 'description' ? 'prose' : undefined
   if (section === 'schemas') return textKindInSchema([key, ...rest])
+  if (section === 'scenarios') return rest[0] === 'note' ? 'prose' : 'value'
   if (section !== 'tools') return undefined
   if (key === 'input' || key === 'output') return textKindInSchema(rest)
   return key === 'title' || key === 'description' || key === 'example' ? 'prose' : undefined

@@ -207,3 +207,34 @@ test('another first plan is a change', () => {
     { breaking: false, path: 'plans', message: 'accounts without a plan move from free to pro' },
   ])
 })
+
+describe('scenarios', () => {
+  const [first, second, other] = [{ call: 'a' }, { call: 'b' }, { call: 'b', refused: 'not_found' }]
+  const changes = (before, after) =>
+    compareContracts({ name: 'a', ...before }, { name: 'a', ...after }).map(
+      ({ breaking, path, message }) => `${breaking ? 'breaking ' : ''}${path}: ${message}`,
+    )
+
+  test.each([
+    [undefined, /^scenarios.one: removed$/],
+    [[first, other], /^scenarios.one: changed from step 2; check/],
+    [[first], /^scenarios.one: now ends after step 1; check/],
+    [[first, second, other], /^scenarios.one: extended after step 2$/],
+    [[{ ...first, note: 'Why' }, second], /^scenarios.one: notes changed$/],
+  ])('a change to %j is named', (steps, expected) => {
+    const after = steps && { scenarios: { one: steps } }
+    expect(changes({ scenarios: { one: [first, second] } }, after)).toEqual([expect.stringMatching(expected)])
+  })
+
+  test('nothing breaks for a contract from before them', () => {
+    const resources = { image: { source: { scenario: 'one', keep: 'id' } } }
+    expect(changes({ resources: { image: {} } }, { resources, scenarios: { one: [first] }, errorCodes: true })).toEqual(
+      ['resources.image.source: changed from none to the scenario one', 'scenarios.one: added'],
+    )
+  })
+
+  test('refusals that lose their codes break', () => {
+    expect(changes({ errorCodes: true }, { errorCodes: false })).toEqual(['breaking errorCodes: turned off'])
+    expect(changes({ errorCodes: false }, { errorCodes: true })).toEqual(['errorCodes: turned on'])
+  })
+})

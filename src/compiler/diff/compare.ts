@@ -3,6 +3,7 @@ import { change, compareAllowance, compareEntries, compareNames, harmless, lacki
 import type { Change, Contract } from './contract.js'
 import { compareLimits, compareRefusal } from './limits.js'
 import { compareResources } from './resources.js'
+import { compareErrorCodes, compareScenarios } from './scenarios.js'
 import { compareTools } from './tools.js'
 
 const HTTP_SWITCHES = [
@@ -24,6 +25,8 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
     ...compareResources(before, after),
     ...compareCredits(before, after),
     ...compareFiles(before, after),
+    ...compareScenarios(before, after),
+    ...compareErrorCodes(before, after),
     ...compareEntries('errors', before.errors, after.errors, () => false, harmless),
     ...compareEntries('sentences', before.sentences, after.sentences, () => false, harmless),
     ...(['name', 'version', 'instructions'] as const).flatMap((key) => harmless(before[key], after[key], key)),

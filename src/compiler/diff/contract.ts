@@ -16,6 +16,8 @@ export interface Contract {
   credits?: { idempotency?: boolean; replay?: Duration }
   files?: Partial<Omit<FilesSpec, 'errors'>>
   tools?: Record<string, ContractTool>
+  scenarios?: unknown
+  errorCodes?: boolean
   errors?: Record<string, unknown>
   sentences?: Record<string, unknown>
 }

@@ -1,4 +1,4 @@
-import { own, parsePointer } from '../json.js'
+import { isObject, own, parsePointer } from '../json.js'
 import { schemasAt } from '../schema/walk.js'
 import type { ResourceSpec } from '../spec.js'
 import { change, compareEntries, harmless } from './changes.js'
@@ -19,11 +19,24 @@ export function compareResources(before: Contract, after: Contract): Change[] {
 
 function compareResource(before: ContractResource, after: ContractResource, path: string): Change[] {
   const [older, newer] = [visibilityOf(before), visibilityOf(after)]
-  const rest = harmless({ ...before, visibility: null }, { ...after, visibility: null }, path)
+  const apart = { visibility: null, source: null }
+  const rest = [
+    ...compareSource(before.source, after.source, `${path}.source`),
+    ...harmless({ ...before, ...apart }, { ...after, ...apart }, path),
+  ]
   if (older === newer) return rest
   const narrowed = narrows(before, after)
   const message = `${narrowed ? 'narrowed' : 'widened'} from ${older} to ${newer}`
   return [change(narrowed, `${path}.visibility`, message), ...rest]
+}
+
+/** Only the kit uses a source, so no change to one breaks an agent. */
+function compareSource(before: ContractResource['source'], after: ContractResource['source'], path: string): Change[] {
+  const [older, newer] = [before, after].map((source) => {
+    if (!isObject(source)) return 'none'
+    return 'scenario' in source ? `the scenario ${source.scenario}` : `the tool ${source.tool}`
+  })
+  return older === newer ? harmless(before, after, path) : [change(false, path, `changed from ${older} to ${newer}`)]
 }
 
 /** An id that was taken is `not_found` once its field is checked, or is checked as another resource. */

@@ -84,3 +84,25 @@ test('both pages say whose an idempotencyKey is', () => {
   const { limitsPage, toolsPage } = compileDefinition(fixture('notes')).documents
   for (const page of [limitsPage, toolsPage]) expect(page).toContain('for each account, user and tool')
 })
+
+test('the tools page shows each scenario once, and each tool links to those that call it', () => {
+  const file = Buffer.alloc(300, 7).toString('base64')
+  const ping = { ...PING, input: { properties: { file: { type: 'string' } } } }
+  const steps = [
+    { call: 'ping', with: { file }, upload: { at: '/url', type: 'image/png', base64: file } },
+    { call: 'ping', as: 'other', lacks: { '/items/*/id': 1 } },
+  ]
+  const { toolsPage } = documentsOf({ tools: { ping, idle: PING }, scenarios: { 'a-file-is-sent': steps } })
+  expect(toolsPage.match(/\[a file is sent\]\(#example-a-file-is-sent\)/g)).toHaveLength(1)
+  expect(toolsPage.split('### Example: a file is sent\n\n').slice(1)).toEqual([
+    [
+      '1. Call `ping` with `{ "file": "BwcHBwcHBwcHBwcH... (shortened)" }`.',
+      '   - A PUT of a file of 300 bytes to `url`, as `image/png`, is accepted.',
+      '',
+      '2. As another account, call `ping`.',
+      '   - No `items[].id` is `1`.',
+      '',
+    ].join('\n'),
+  ])
+  expect(documentsOf({}).toolsPage).not.toContain('Worked examples')
+})

@@ -6,11 +6,12 @@ import { counted, listOf } from '../words.js'
 import { blocks, bullets, code, codeBlock, paragraphs, plain, table } from './markdown.js'
 import { REPLAY_OWNER } from './page-advice.js'
 import { fieldsTable } from './page-fields.js'
+import { exampleLinks, examplesSection } from './page-scenarios.js'
 import { literal } from './print.js'
 
-/** tools.md: every tool with its arguments, its result and an example. */
+/** tools.md: every tool with its arguments, its result and an example, and then the scenarios. */
 export function emitToolsPage(model: Model): string {
-  const { rules, tools } = model
+  const { spec, rules, tools } = model
   const overview = tools.map((tool) => [
     code(tool.name),
     kindOf(tool),
@@ -21,6 +22,7 @@ export function emitToolsPage(model: Model): string {
     rules.instructions && paragraphs(rules.instructions),
     table(['Tool', 'Kind', 'Purpose'], overview),
     ...tools.map((tool) => toolSection(tool, model)),
+    examplesSection(spec.scenarios),
   )
   return `${page}\n`
 }
@@ -37,10 +39,11 @@ function kindOf({ kind, paid, destructive, openWorld }: ToolModel): string {
   return traits.filter(Boolean).join(', ')
 }
 
-function toolSection(tool: ToolModel, { rules }: Model): string {
+function toolSection(tool: ToolModel, { spec, rules }: Model): string {
   const rule = rules.tools[tool.name]
   const limits = rules.limits.filter((limit) => limit.tools.includes(tool.name)).map(({ name }) => code(name))
   const example = exampleArguments(tool)
+  const examples = exampleLinks(tool.name, spec.scenarios)
   const input = fieldsTable(tool.published.input, { ids: tool.ids, resources: rules.resources })
   const output = tool.published.output && fieldsTable(tool.published.output, { untrusted: rule?.untrusted })
   return blocks(
@@ -53,6 +56,7 @@ function toolSection(tool: ToolModel, { rules }: Model): string {
       `**Time limit:** ${durationInWords(rule?.timeoutMs ?? 0)}`,
       tool.paid && `**Retries:** ${REPLAY_OWNER}`,
       tool.errors.length > 0 && `**Its own errors:** ${listOf(tool.errors.map(code))}`,
+      examples.length > 0 && `**Worked examples:** ${examples.join('; ')}`,
     ),
     '### Arguments',
     input ?? (tool.input.additionalProperties === false ? 'None.' : 'Any object.'),

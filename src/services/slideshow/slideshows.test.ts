@@ -5,21 +5,6 @@ import { pixelsOf, solid } from './test-support/pictures.js'
 const server = useSlideshowServer()
 const png = await solid('red').png().toBuffer()
 
-test('a cap below the estimate spends nothing, and the estimate is what is charged', async () => {
-  const { ok, call, upload, balance } = await author(server)
-  const slides = [
-    { title: 'A' },
-    { title: 'B', imageId: await upload(png) },
-    { title: 'C', imageData: png.toString('base64') },
-  ]
-  const { credits } = await ok('estimate_cost', { slides })
-  expect(credits).toBe(5)
-  expect((await call('create_slideshow', { title: 'T', slides, maxCredits: 4 })).code).toBe('over_max_credits')
-  expect(await balance()).toBe(100)
-  expect((await ok('create_slideshow', { title: 'T', slides, maxCredits: 50 })).creditsSpent).toBe(5)
-  expect(await balance()).toBe(95)
-})
-
 test('update_slide replaces one slide and its file, in the colours of a brand since deleted', async () => {
   const { ok, create, fileCount, balance } = await author(server)
   const { brandId } = await ok('save_brand', { name: 'Night', backgroundColor: '#102030' })
