@@ -12,6 +12,8 @@ import { ENV, startStranger } from './test-support/stranger-server.js'
 
 const [KEY] = Object.keys(KEYS)
 const oneKey = { keys: { primary: KEY }, hooks: {} }
+/** A child must not annotate the job that runs these tests, or write to its summary. */
+const OUTSIDE_CI = { ...process.env, GITHUB_ACTIONS: '', GITHUB_STEP_SUMMARY: '' }
 const only = (prefixes, ...more) => ['--only', prefixes, ...more]
 
 describe.concurrent('the exit code', () => {
@@ -183,7 +185,7 @@ describe.concurrent('the kit', () => {
     const server = await startStranger()
     const main = fileURLToPath(new URL('main.ts', import.meta.url))
     const child = spawn(process.execPath, ['--import', 'tsx', main, 'run', server.url], {
-      env: { ...process.env, ...ENV },
+      env: { ...OUTSIDE_CI, ...ENV },
     })
     await once(child.stderr, 'data')
     for (const stream of [child.stdout, child.stderr]) stream.destroy()
@@ -198,7 +200,11 @@ describe.concurrent('the kit', () => {
       const hooks = { outage: { start: log('start'), stop: log('stop') }, teardown: log('teardown') }
       await inFolder({ 't.yaml': { ...oneKey, url: server.urls[0], hooks } }, async (file) => {
         const main = fileURLToPath(new URL('main.ts', import.meta.url))
-        const child = spawn(process.execPath, ['--import', 'tsx', main, 'run', file('t.yaml'), ...only('door.outage')])
+        const child = spawn(
+          process.execPath,
+          ['--import', 'tsx', main, 'run', file('t.yaml'), ...only('door.outage')],
+          { env: OUTSIDE_CI },
+        )
         await once(child.stderr, 'data')
         child.kill('SIGTERM')
         expect(await once(child, 'exit')).toEqual([2, null])

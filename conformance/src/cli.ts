@@ -1,6 +1,6 @@
-import { parseArgs } from 'node:util'
 import { Command, CommanderError } from 'commander'
 import { runChecks } from './checks/index.js'
+import { removeReportsNamedIn, typedOptions } from './commands/command-line.js'
 import { type InitOptions, init } from './commands/init.js'
 import type { Io } from './commands/io.js'
 import { registerLoad } from './commands/load.js'
@@ -9,7 +9,7 @@ import { COULD_NOT_RUN, type Proof, type ProveOptions, prove } from './commands/
 import { kitInfo } from './package-info.js'
 import { allChecks, checksPage } from './reports/check-list.js'
 import { printable } from './reports/evidence.js'
-import { removeReports } from './reports/files.js'
+import { isGithub, withoutCommands } from './reports/github.js'
 import { Secrets } from './secrets.js'
 
 function list({ json, markdown }: { json?: boolean; markdown?: boolean }): string {
@@ -20,24 +20,20 @@ function list({ json, markdown }: { json?: boolean; markdown?: boolean }): strin
     .join('\n')
 }
 
-/** Before the options are judged, as a mistake in one must not leave an earlier run's report in place. */
-function removeReportsNamedIn(args: string[]): void {
-  const file = { type: 'string' } as const
-  const options = { json: file, junit: file, html: file, contract: file, 'known-failures': file }
-  const { values, positionals } = parseArgs({ args, options, strict: false })
-  if (!['run', 'load'].includes(args[0] ?? '') || values.help) return
-  const named = Object.fromEntries(Object.entries(values).filter(([, value]) => typeof value === 'string')) as Record<
-    string,
-    string
-  >
-  removeReports(named, [...positionals, named.contract, named['known-failures']])
-}
-
 /** Runs one command line, and gives its exit code. */
 export async function cli(argv: string[], rawIo: Io): Promise<number> {
   const secrets = new Secrets()
-  const io = { ...rawIo, err: (text: string) => rawIo.err(secrets.mask(text)) }
+  const inert = isGithub(rawIo.env) ? withoutCommands : (text: string): string => text
+  const io: Io = {
+    ...rawIo,
+    out: (text) => rawIo.out(inert(text)),
+    err: (text) => rawIo.err(inert(secrets.mask(text))),
+    command: rawIo.out,
+  }
   let exitCode = 0
+  const proveOnce = async (proof: Proof): Promise<void> => {
+    exitCode = await prove(proof, typedOptions(argv, proof.given), io, secrets)
+  }
   const program = new Command(kitInfo.name)
     .description('Proves that a remote MCP server keeps its contract.')
     .version(kitInfo.version)
@@ -49,11 +45,9 @@ export async function cli(argv: string[], rawIo: Io): Promise<number> {
     .option('--seed <number>', 'repeat the generated inputs of an earlier run', wholeNumber(-(2 ** 53), 2 ** 53))
     .action(async (given: string, options: ProveOptions) => {
       const repeating: Proof['repeating'] = (ids, seed) => ['run', '--only', ids.join(','), '--seed', String(seed)]
-      exitCode = await prove({ given, checks: runChecks, options, repeating, isQuick: true }, io, secrets)
+      await proveOnce({ given, checks: runChecks, options, repeating, isQuick: true })
     })
-  registerLoad(program, async (proof) => {
-    exitCode = await prove(proof, io, secrets)
-  })
+  registerLoad(program, proveOnce)
   withTargetOptions(program.command('init').description('draft a contract and a target from a server'))
     .argument('<url>', 'the MCP endpoint, with any keys in MCP_KEY and MCP_OTHER_KEY')
     .option('--dir <folder>', 'where to write them', '.')

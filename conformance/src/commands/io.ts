@@ -4,6 +4,8 @@ import type { Environment } from '../config/environment.js'
 export interface Io {
   out(text: string): void
   err(text: string): void
+  /** Prints a line for a CI runner to obey, which one given to `out` or `err` never is. */
+  command?(line: string): void
   env: Environment
   colour: boolean
   /** The words that start the kit in the user's shell. */

@@ -27,6 +27,12 @@ export function duration(unit: string): (text: string) => number {
   }
 }
 
+/** As `duration` reads it. */
+export function asDuration(milliseconds: number): string {
+  const unit = ['m', 's'].find((unit) => milliseconds % millisecondsOf(`1${unit}`) === 0) ?? 'ms'
+  return `${milliseconds / millisecondsOf(`1${unit}`)}${unit}`
+}
+
 export function withTargetOptions(command: Command): Command {
   return command
     .option('--key-header <name>', 'send keys in this header, and not as bearer tokens')
@@ -35,8 +41,13 @@ export function withTargetOptions(command: Command): Command {
 
 export function withReportOptions(command: Command): Command {
   return withTargetOptions(command)
-    .argument('<target>', 'a target file, or a URL with any keys in MCP_KEY and MCP_OTHER_KEY')
+    .argument(
+      '<target>',
+      'a target file, or a URL with LINTEL_FIXTURES_TOKEN, or any keys in MCP_KEY and MCP_OTHER_KEY',
+    )
     .option('--contract <file|name>', `the contract to prove: a file, or ${shippedNames().join(' or ')}`)
+    .option('--overlay <file>', "lay a deployment's own limits and http over the contract")
+    .option('--wait <time>', 'wait until the server publishes that contract, as after a deploy', duration('s'))
     .option('--json <file>', 'write a JSON report')
     .option('--junit <file>', 'write a JUnit report')
     .option('--html <file>', 'write an HTML report')

@@ -4,8 +4,7 @@ import { repeatsAlone } from '../checks/repetition.js'
 import { SetupError } from '../config/document.js'
 import { Hooks } from '../config/hooks.js'
 import { applyKnownFailures, loadKnownFailures } from '../config/known-failures.js'
-import { loadTarget, type TargetOptions } from '../config/load-target.js'
-import { loadContract } from '../config/published.js'
+import type { TargetOptions } from '../config/load-target.js'
 import { kitInfo } from '../package-info.js'
 import { adviceAfter } from '../reports/advice.js'
 import { allChecks } from '../reports/check-list.js'
@@ -13,17 +12,23 @@ import { Shell } from '../reports/commands.js'
 import { coverageOf } from '../reports/coverage.js'
 import { excerpt } from '../reports/evidence.js'
 import { type ReportFiles, writeReports } from '../reports/files.js'
-import { type Report, type Result, tally } from '../reports/report.js'
+import { isGithub, reportToGithub } from '../reports/github.js'
+import { groundsOf, inForce, keySourceOf } from '../reports/grounds.js'
+import { mismatchOf } from '../reports/mismatch.js'
+import { placeIn } from '../reports/places.js'
+import { type Report, type Result, tally, verdictOf } from '../reports/report.js'
 import { commandsFor, resultOf } from '../reports/results.js'
 import { progressLine, terminalReport } from '../reports/terminal.js'
 import type { Check } from '../run/check.js'
-import { Progress } from '../run/progress.js'
-import { Run } from '../run/run.js'
+import type { Run } from '../run/run.js'
 import { isSelected, type Outcome, runAll } from '../run/runner.js'
 import type { Failure } from '../run/verdict.js'
 import type { Secrets } from '../secrets.js'
 import { hangUp, tidyUp } from './closing.js'
+import { standingOf } from './deployment.js'
 import type { Io } from './io.js'
+import { asDuration } from './options.js'
+import { Preparation } from './prepare.js'
 
 export interface ProveOptions extends TargetOptions, ReportFiles {
   only?: string[]
@@ -31,6 +36,9 @@ export interface ProveOptions extends TargetOptions, ReportFiles {
   strict?: boolean
   seed?: number
   knownFailures?: string
+  overlay?: string
+  /** In milliseconds. */
+  wait?: number
 }
 
 /** One command line: `run` or `load`. */
@@ -49,54 +57,75 @@ export interface Proof {
 
 export const COULD_NOT_RUN = 2
 
-const VERDICTS = ['Passed', 'Failed', 'No check ran', 'Incomplete']
-/** With the last answers and the closing, a first verdict then takes under 30 s. */
-const FIRST_LOOK = 21_000
-const FIRST_LOOK_TIMEOUT = 10_000
-
-/** Runs checks against a target, reports, and gives the exit code. */
-export async function prove(proof: Proof, io: Io, secrets: Secrets): Promise<number> {
+/** Runs checks against a target, reports, and gives the exit code. `typed` is the options as the user wrote them. */
+export async function prove(proof: Proof, typed: string[], io: Io, secrets: Secrets): Promise<number> {
   const { given, options } = proof
   const blank = blankReport(proof)
   const hooks = new Hooks()
-  const finish = (report: Report): Report => ({ ...report, durationMs: Date.now() - Date.parse(report.startedAt) })
+  const preparation = new Preparation(proof, io, secrets)
+  const finish = (found: Partial<Report>): Report => ({
+    ...blank,
+    ...prepared(preparation, secrets),
+    flags: new Shell(secrets).command(typed),
+    ...found,
+    durationMs: Date.now() - Date.parse(blank.startedAt),
+  })
+  const publish = (report: Report): void => {
+    writeReports(options, report)
+    if (isGithub(io.env)) reportToGithub(report, preparation.terms, io)
+  }
   let run: Run | undefined
   try {
     assertPrefixes(proof)
     const ids = allChecks().map(({ id }) => id)
     const known = options.knownFailures ? loadKnownFailures(options.knownFailures, ids) : []
-    run = await prepare(proof, blank.seed, hooks, io, secrets)
+    run = await preparation.run(blank.seed, hooks)
     const results = await check(run, proof, io)
     run.notes.push(...(await closeHooks(hooks, io)))
     applyKnownFailures(results, known)
-    const report = finish({ ...blank, ...findings(run, proof, results, io), ...proof.extras?.(run) })
+    const report = finish({ ...findings(run, proof, results, io), ...proof.extras?.(run) })
     io.out(terminalReport(report, io.colour))
-    writeReports(options, report)
+    publish(report)
     return report.exitCode
   } catch (cause) {
     await closeHooks(hooks, io)
     const error = io.signal.aborted ? 'Stopped.' : excerpt((cause as Error).message, secrets)
     const warnings = (run?.notes ?? []).map((note) => excerpt(note, secrets))
     for (const warning of warnings) io.err(`Note: ${warning}`)
-    writeReports(options, finish({ ...blank, url: excerpt(run?.target.url ?? given, secrets), error, warnings }))
+    publish(finish({ url: excerpt(run?.target.url ?? given, secrets), error, warnings }))
     throw cause
   } finally {
     if (run) await hangUp(run)
   }
 }
 
+function prepared({ terms, target, deployment }: Preparation, secrets: Secrets): Partial<Report> {
+  return {
+    ...(terms && groundsOf(terms, secrets)),
+    ...(terms && deployment && { mismatch: mismatchOf(deployment, terms, secrets), published: standingOf(deployment) }),
+    keys: target && keySourceOf(target),
+  }
+}
+
 function blankReport({ options: { json, junit, html, seed = randomInt(2 ** 31), ...options } }: Proof): Report {
   return {
+    // Named here so that it stands first in the JSON.
+    mismatch: undefined,
     kit: `${kitInfo.name} ${kitInfo.version}`,
     url: '',
     service: kitInfo.name,
     contract: null,
+    limits: {},
+    http: {},
+    overlay: null,
     options,
+    flags: '',
     startedAt: new Date().toISOString(),
     durationMs: 0,
     seed,
     exitCode: COULD_NOT_RUN,
     verdict: 'Could not run',
+    partial: options.only !== undefined,
     summary: tally([]),
     coverage: {},
     warnings: [],
@@ -111,22 +140,6 @@ function assertPrefixes({ checks, options: { only, require: required } }: Proof)
     if (matching.length === 0) throw new SetupError(`No check starts with ${prefix}. The list command shows them all.`)
     if (!matching.some(({ id }) => isSelected(id, only))) throw new SetupError(`--only leaves out ${prefix}.`)
   }
-}
-
-async function prepare(proof: Proof, seed: number, hooks: Hooks, io: Io, secrets: Secrets): Promise<Run> {
-  const { given, options, isQuick } = proof
-  const { target, assertFits } = await loadTarget(given, io.env, hooks, secrets, options)
-  const asksForMore = options.strict || options.require || options.only || options.contract
-  const isFirstLook = isQuick && target.isBare && !asksForMore
-  const progress = new Progress(io.err, io.signal)
-  // A run that writes takes the time to finish what it has begun.
-  if (isFirstLook && !options.allowWrites) {
-    progress.deadline = performance.now() + FIRST_LOOK
-    target.timeoutMs = FIRST_LOOK_TIMEOUT
-  }
-  const contract = await loadContract(target, options.contract ? undefined : given)
-  if (contract.origin) assertFits(contract)
-  return new Run({ target, contract, hooks, secrets, seed, progress, assertFits, isFirstLook })
 }
 
 async function check(run: Run, proof: Proof, io: Io): Promise<Result[]> {
@@ -150,18 +163,22 @@ async function check(run: Run, proof: Proof, io: Io): Promise<Result[]> {
       [outcome.after, outcome.id].filter((id) => id !== undefined),
       seed,
     )
+    const place = (outcome.verdict as Failure).at ?? placeIn(run.contract.origin?.document, outcome.id)
     const words = [...io.program, command, proof.given, ...flagsOf(proof.options), ...selection]
     return {
       ...result,
+      at: place?.map((step) => excerpt(step, secrets)),
       ...commandsFor(secrets, words, repeatable.has(outcome) ? (outcome.verdict as Failure) : undefined),
     }
   })
 }
 
 /** The options that change what a check meets. */
-function flagsOf({ contract, keyHeader, allowWrites }: TargetOptions): string[] {
+function flagsOf({ contract, overlay, wait, keyHeader, allowWrites }: ProveOptions): string[] {
   return [
     ...(contract ? ['--contract', contract] : []),
+    ...(overlay ? ['--overlay', overlay] : []),
+    ...(wait ? ['--wait', asDuration(wait)] : []),
     ...(keyHeader ? ['--key-header', keyHeader] : []),
     ...(allowWrites ? ['--allow-writes'] : []),
   ]
@@ -184,23 +201,16 @@ function findings(run: Run, { given, checks, options }: Proof, results: Result[]
     address,
     ...flagsOf({ keyHeader: target.keyHeader }),
   ])
-  const { origin, name, version } = contract
   const hasConnected = run.tools.length > 0 || !run.offersTools
   return {
     url: show(target.urls.join(', ')),
-    service: show(name),
-    contract: origin
-      ? {
-          source: show(origin.source),
-          name: show(name),
-          version: version ? show(String(version)) : undefined,
-          sha256: origin.sha256,
-        }
-      : null,
+    service: show(contract.name),
+    // Without a contract, the server's headers may have named some.
+    ...(!contract.origin && { limits: Object.fromEntries(contract.limits.map(inForce)) }),
     exitCode,
-    verdict: VERDICTS[exitCode],
+    verdict: verdictOf(exitCode, results, options.only !== undefined),
     summary: tally(results),
-    coverage: coverageOf(checks, results),
+    coverage: coverageOf(checks, results, options.only),
     warnings: [...contract.warnings, ...notes].map(show),
     advice: hasConnected && !options.only ? adviceAfter(run, results, init) : [],
     checks: byArea(results),

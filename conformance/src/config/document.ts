@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js'
 import { type Document, isAlias, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml'
-import { listOf, type Path, pathOf } from '../json.js'
+import { listOf, type Path, pathOf, valueAt } from '../json.js'
 
 /** The kit cannot run at all: exit code 2. */
 export class SetupError extends Error {}
@@ -37,14 +37,16 @@ export function compileFormat(schema: object): ValidateFunction {
 
 /** A YAML or JSON text that can say on which line a value stands. */
 export class Source {
-  readonly value: unknown
   readonly #lines = new LineCounter()
   readonly #document: Document
+  #value: unknown
+  #overlay?: Source
 
   static read(file: string): Source {
     let text: string
     try {
-      text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file))
+      // A byte order mark stays in the text, whose hash must be that of the file.
+      text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(file))
     } catch (error) {
       const cause = error instanceof TypeError ? 'it is not UTF-8. Save it as UTF-8' : (error as Error).message
       throw new SetupError(`Cannot read ${file}: ${cause}.`)
@@ -57,7 +59,7 @@ export class Source {
     readonly text: string,
   ) {
     // Pretty errors would quote the line, which may hold a key.
-    this.#document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
+    this.#document = parseDocument(text.replace(/^\ufeff/, '').replace(/\r(?!\n)/g, '\n'), {
       lineCounter: this.#lines,
       prettyErrors: false,
       merge: true,
@@ -68,10 +70,27 @@ export class Source {
       throw new SetupError(`${this.#position(error.pos[0])}: ${error.message}. ${hint}`.trim())
     }
     try {
-      this.value = this.#document.toJS()
+      this.#value = this.#document.toJS()
     } catch (cause) {
       throw new SetupError(`${name}: ${(cause as Error).message}`)
     }
+  }
+
+  get value(): unknown {
+    return this.#value
+  }
+
+  /** The same text with the value that an overlay makes of it. A mistake in what the overlay touches is shown there. */
+  changedBy(overlay: Source, value: unknown): Source {
+    const changed = new Source(this.name, this.text)
+    changed.#value = value
+    changed.#overlay = overlay
+    return changed
+  }
+
+  /** The line of as much of the path as there is. */
+  lineOf(path: Path): number {
+    return Math.max(this.#lines.linePos(this.#offsetOf(path)).line, 1)
   }
 
   /** A scalar as it was typed, before YAML gave it a type. */
@@ -87,6 +106,9 @@ export class Source {
   }
 
   describe({ path, message }: Mistake): string {
+    const overlay = this.#overlay
+    if (overlay && path.length > 1 && valueAt(overlay.value, path.slice(0, 2)))
+      return overlay.describe({ path, message })
     return `${this.#position(this.#offsetOf(path))}: ${path.join('.') || 'the file'} ${message}`
   }
 

@@ -1,35 +1,61 @@
-import { isObject, parseJson } from '../json.js'
+import { isObject, type JsonObject, parseJson } from '../json.js'
 import { Transport } from '../wire/http.js'
 import { type Contract, emptyContract, parseContract } from './contract.js'
 import { SetupError, Source } from './document.js'
-import { readContractSource } from './shipped.js'
 import type { Target } from './target.js'
 
 const CONTRACT_PATH = '/.well-known/lintel-contract.json'
 /** A server that takes every GET for its event stream may never answer. */
-const FIRST_LOOK_TIMEOUT = 5000
+export const SHORT_TIMEOUT = 5000
 const UNAVAILABLE = [502, 503, 504]
 
-/** The target's file, else the contract that the server publishes, else an empty one. */
-export async function loadContract(
-  { contractFile, url, headers, timeoutMs, isBare }: Target,
-  targetFile?: string,
-): Promise<Contract> {
-  if (contractFile) return parseContract(readContractSource(contractFile, targetFile).source)
+/** What a server answers where a contract would be. */
+export interface Publication {
+  address: string
+  /** Left out where no answer came. */
+  status?: number
+  /** Why there is no document. */
+  problem?: string
+  document?: JsonObject
+  text?: string
+}
+
+export async function fetchPublished(
+  url: string,
+  headers: Target['headers'],
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<Publication> {
   const address = new URL(CONTRACT_PATH, url).href
-  const transport = new Transport(isBare ? FIRST_LOOK_TIMEOUT : timeoutMs)
+  const transport = new Transport(timeoutMs)
+  const close = (): void => transport.close()
+  signal?.addEventListener('abort', close)
   const reply = await transport.send({ method: 'GET', url: address, headers }).catch((error: Error) => error)
-  transport.close()
-  // Passing trouble does not show that there is none, and a run without its contract would prove far less.
-  if (reply instanceof Error) {
-    if (isBare) return emptyContract()
-    throw new SetupError(`Cannot reach ${address}: ${reply.message}.`)
-  }
-  if (UNAVAILABLE.includes(reply.status) || (reply.status === 429 && !isBare)) {
-    throw new SetupError(`${address} answered ${reply.status}. Try again later, or name a contract file.`)
-  }
+  signal?.removeEventListener('abort', close)
+  close()
+  signal?.throwIfAborted()
+  if (reply instanceof Error) return { address, problem: `Cannot reach ${address}: ${reply.message}.` }
+  const { status, text } = reply
+  if (status !== 200) return { address, status, problem: `${address} answered ${status}.` }
   // Many servers answer every path with their home page, or as their endpoint.
-  const document = reply.status === 200 ? parseJson(reply.text) : undefined
-  if (!isObject(document) || !('lintel' in document)) return emptyContract()
-  return parseContract(new Source(address, reply.text), { fetched: true })
+  const document = parseJson(text.replace(/^\ufeff/, ''))
+  if (!isObject(document) || !('lintel' in document)) return { address, status, problem: `${address} is no contract.` }
+  return { address, status, document, text }
+}
+
+/** The text of the contract that the server publishes, if it does. */
+export async function publishedSource({ url, headers, timeoutMs, isBare }: Target): Promise<Source | undefined> {
+  const { address, status, problem, text } = await fetchPublished(url, headers, isBare ? SHORT_TIMEOUT : timeoutMs)
+  // Passing trouble does not show that there is none, and a run without its contract would prove far less.
+  if (status === undefined && !isBare) throw new SetupError(problem)
+  if (UNAVAILABLE.includes(status ?? 0) || (status === 429 && !isBare)) {
+    throw new SetupError(`${problem} Try again later, or name a contract file.`)
+  }
+  return text === undefined ? undefined : new Source(address, text)
+}
+
+/** The contract that the server publishes, else an empty one. */
+export async function loadContract(target: Target): Promise<Contract> {
+  const source = await publishedSource(target)
+  return source ? parseContract(source, { fetched: true }) : emptyContract()
 }

@@ -8,6 +8,7 @@ const CORNERSTONES = [
   'scopes.refused',
   'limits.not-too-loose',
   'tools.examples',
+  'scenarios.passes',
   'credits.charge',
   'isolation.foreign-id',
   'isolation.markers',
@@ -20,12 +21,15 @@ function leavesDoubt({ id, status, needs, incomplete }: Result): boolean {
 }
 
 /** How far each area of the command's checks is proved, whether or not `--only` left it out. */
-export function coverageOf(checks: Check[], results: Result[]): Record<string, Coverage> {
+export function coverageOf(checks: Check[], results: Result[], only?: string[]): Record<string, Coverage> {
+  // A prefix may choose one tool or scenario of a check.
+  const ranWhole = (id: string): boolean =>
+    results.some((result) => checkOf(result.id) === id) && (only?.some((prefix) => `${id}:`.startsWith(prefix)) ?? true)
   const areas = new Set(byArea(checks).map(({ id }) => areaOf(id)))
   const entries = [...areas].map((area): [string, Coverage] => {
     const own = results.filter(({ id }) => areaOf(id) === area)
     const counts = tally(own)
-    const allRan = checks.every(({ id }) => areaOf(id) !== area || own.some((result) => checkOf(result.id) === id))
+    const allRan = checks.every(({ id }) => areaOf(id) !== area || ranWhole(id))
     const cornerstones = CORNERSTONES.filter((id) => areaOf(id) === area)
     const isFounded = own.some(
       ({ id, status }) => status === 'passed' && (cornerstones.length === 0 || cornerstones.includes(checkOf(id))),

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { SetupError } from '../config/document.js'
 import { htmlReport } from './html.js'
@@ -20,19 +20,23 @@ function namedIn(files: ReportFiles): [string, (report: Report) => string][] {
   })
 }
 
+function isSameFile(first: string, second: string): boolean {
+  const [a, b] = [first, second].map((path) => (existsSync(path) ? statSync(path, { bigint: true }) : undefined))
+  return resolve(first) === resolve(second) || Boolean(a?.isFile() && a.dev === b?.dev && a.ino === b.ino)
+}
+
 /** Done first, so that however the run ends, nobody takes an earlier run's report for its own. */
-export function removeReports(files: ReportFiles, inputs: (string | undefined)[]): void {
-  const paths = namedIn(files).map(([path]) => path)
-  for (const path of paths) {
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new SetupError(`${path} is a folder. Name a file for the report.`)
-    }
-    if (inputs.some((input) => input && resolve(input) === resolve(path))) {
-      throw new SetupError(`The run reads ${path}. Name another file for the report.`)
-    }
-  }
-  // A link or a device, such as /dev/stdout, is only written through.
-  for (const path of paths) if (lstatSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path)
+export function removeReports(files: ReportFiles, inputs: string[]): void {
+  const objections = namedIn(files).flatMap(([path]) => {
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+      return `${path} is a folder. Name a file for the report.`
+    if (inputs.some((input) => isSameFile(input, path)))
+      return `The run reads ${path}. Name another file for the report.`
+    // A link or a device, such as /dev/stdout, is only written through.
+    if (lstatSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path)
+    return []
+  })
+  if (objections.length > 0) throw new SetupError(objections.join('\n'))
 }
 
 export function writeReports(files: ReportFiles, report: Report): void {

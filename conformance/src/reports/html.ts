@@ -1,10 +1,12 @@
-import { inSeconds } from '../config/units.js'
+import { loadSection } from '../load/presentation.js'
+import { factsOf } from './grounds.js'
 import {
   type Coverage,
   checkOf,
   detailsOf,
   groupBy,
   headlineOf,
+  type Mismatch,
   type Report,
   type Result,
   type SkipGroup,
@@ -25,11 +27,15 @@ table { border-collapse: collapse } th, td { padding: .2rem .8rem .2rem 0; text-
 td:last-child { padding-right: 0 }
 h3 { font-size: inherit; margin: 0 } h3 code, summary code { font-weight: 600 }
 details, article { border-top: 1px solid var(--line); padding: .5rem 0 } summary { cursor: pointer }
+.mismatch { border-left: 4px solid var(--warning); background: #8881; padding: .3rem .8rem; margin-bottom: 1.2rem }
+.mismatch details { border: 0; padding: 0 0 .3rem } dd p { margin: 0 }
 ul { margin: .4rem 0; padding-left: 1.2rem }
 dl { display: grid; grid-template-columns: 4.6rem minmax(0, 1fr); gap: .3rem; margin: .4rem 0 } dt { color: var(--skipped) } dd { margin: 0 }
 @media (max-width: 30rem) { dl { display: block } dd { margin-bottom: .4rem } }
 `
 const CODE_LABELS = ['Received', 'Repeat', 'Replay']
+/** More differences than this would push the verdict off a phone's screen. */
+const MOST_SHOWN_AT_ONCE = 3
 const COLOURS = { failed: 'failed', proved: 'passed', 'partly proved': 'warning', 'not proved': 'skipped' }
 
 function section(title: string, parts: string[], [before, after] = ['', '']): string {
@@ -40,7 +46,7 @@ function trouble(result: Result): string {
   const rows = detailsOf(result).map(
     ([label, value]) => `<dt>${label}</dt><dd${CODE_LABELS.includes(label) ? ' class="code"' : ''}>${text(value)}</dd>`,
   )
-  const heading = `<h3><span class="${result.status}">${result.status}</span> <code>${text(result.id)}</code></h3>`
+  const heading = `<h3><span class="${result.status}">${result.known ? 'known failure' : result.status}</span> <code>${text(result.id)}</code></h3>`
   return `<article>${heading}<dl>${rows.join('')}</dl></article>`
 }
 
@@ -62,11 +68,25 @@ function passes([check, results]: [string, Result[]]): string {
   return `<details><summary>${summary}</summary><p>${text(results[0]?.rule ?? '')}</p><ul>${items.join('')}</ul></details>`
 }
 
+function mismatchNotice({ summary, differences }: Mismatch): string {
+  const items = differences.map((line) => `<li><code>${text(line)}</code></li>`)
+  const list = `<details${items.length > MOST_SHOWN_AT_ONCE ? '' : ' open'}><summary>The differences</summary><ul>${items.join('')}</ul></details>`
+  return `<div class="mismatch"><p><b>${text(summary)}</b></p>${list}</div>`
+}
+
+function fact([label, lines]: [string, string[]]): string {
+  return `<dt>${label}</dt><dd>${lines.map((line) => `<p>${text(line)}</p>`).join('')}</dd>`
+}
+
+function colourOf({ exitCode, verdict }: Report): string {
+  if (exitCode !== 0) return 'failed'
+  return verdict === 'Passed' ? 'passed' : 'warning'
+}
+
 export function htmlReport(report: Report): string {
   const [verdict = '', ...standings] = headlineOf(report)
   const passed = report.checks.filter(({ status }) => status === 'passed')
   const items = (lines: string[]): string[] => lines.map((line) => `<li>${text(line)}</li>`)
-  const contract = report.contract ? `Contract: ${report.contract.source}` : 'No contract'
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -74,17 +94,19 @@ export function htmlReport(report: Report): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${report.verdict}: ${text(report.service)}</title>
 <style>${STYLE}</style>
+${report.mismatch ? mismatchNotice(report.mismatch) : ''}
 <h1>${text(report.service)}</h1>
 <p class="quiet">${text(report.url)}</p>
-<p class="verdict ${report.exitCode === 0 ? 'passed' : 'failed'}">${text(verdict)}</p>
+<p class="verdict ${colourOf(report)}">${text(verdict)}</p>
 <p>${text(standings.join(' '))}</p>
 ${section('Needs attention', troublesOf(report).map(trouble))}
-${section('Areas', Object.entries(report.coverage).map(areaRow), ['<table>', '</table>'])}
+${report.load ? loadSection(report.load) : ''}
+${section('What was run', factsOf(report).map(fact), ['<dl>', '</dl>'])}
+${section('Coverage by area', Object.entries(report.coverage).map(areaRow), ['<table>', '</table>'])}
 ${section('To prove more', items(report.advice), ['<ul>', '</ul>'])}
 ${section('Notes', items(report.warnings), ['<ul>', '</ul>'])}
 ${section('Skipped', skipGroupsOf(report).map(skipGroup))}
 ${section('Passed', groupBy(passed, ({ id }) => checkOf(id)).map(passes))}
-<p class="quiet">${text(contract)}. ${report.startedAt}, ${inSeconds(report.durationMs)}, seed ${report.seed}, ${report.kit}</p>
 </html>
 `
 }

@@ -1,33 +1,81 @@
 import { areaOf } from '../checks/index.js'
-import { detailsOf, escapeMarkup, type Report, type Result } from './report.js'
+import { loadLines } from '../load/presentation.js'
+import { factsOf } from './grounds.js'
+import { detailsOf, escapeMarkup, headlineOf, type Report, type Result, scopeOf } from './report.js'
 
-function testCase(result: Result): string {
-  const { id, status, durationMs, expected, note, incomplete } = result
-  const details = escapeMarkup(
-    detailsOf(result)
-      .map((line) => line.join(': '))
-      .join('\n'),
-  )
-  const message = escapeMarkup(expected ? `Expected ${expected}` : (note ?? ''))
-  let body = details && `<system-out>${details}</system-out>`
-  if (status === 'failed' || incomplete) body = `<failure message="${message}">${details}</failure>`
-  else if (status === 'skipped') body = `<skipped message="${message}"/>`
-  return `    <testcase classname="${areaOf(id)}" name="${escapeMarkup(id)}" time="${durationMs / 1000}">${body}</testcase>`
+interface Case {
+  area: string
+  name: string
+  seconds?: number
+  outcome?: 'failure' | 'error' | 'skipped'
+  message?: string
+  details?: string[]
 }
 
-export function junitReport({ checks, service, durationMs, startedAt, error }: Report): string {
-  const failures = checks.filter(({ status, incomplete }) => status === 'failed' || incomplete).length
-  const skipped = checks.filter(({ status, incomplete }) => status === 'skipped' && !incomplete).length
-  const errors = error
-    ? [`    <testcase classname="kit" name="run"><error message="${escapeMarkup(error)}"/></testcase>`]
-    : []
-  const counts = `tests="${checks.length + errors.length}" failures="${failures}" errors="${errors.length}" skipped="${skipped}" time="${durationMs / 1000}"`
+function caseOf(result: Result): Case {
+  const { id, status, durationMs, expected, note, incomplete, known } = result
+  const hasFailed = status === 'failed' || incomplete
+  return {
+    area: areaOf(id),
+    name: id,
+    seconds: durationMs / 1000,
+    // A known failure must not be counted among the passes.
+    outcome: hasFailed ? 'failure' : status === 'skipped' || known ? 'skipped' : undefined,
+    message: expected && !known ? `Expected ${expected}` : note,
+    details: status === 'skipped' && !incomplete ? [] : detailsOf(result).map((line) => line.join(': ')),
+  }
+}
+
+/** Most viewers show nothing but test cases, so what qualifies the whole run is one too. */
+function casesOfRun(report: Report): Case[] {
+  const { mismatch, error, partial } = report
+  const ofKit = (name: string, outcome: Case['outcome'], message?: string, details?: string[]): Case[] =>
+    message ? [{ area: 'kit', name, outcome, message, details }] : []
+  return [
+    ...ofKit('the server publishes a different contract', 'skipped', mismatch?.summary, mismatch?.differences),
+    ...ofKit('run', 'error', error),
+    ...(partial ? ofKit('the checks that --only left out', 'skipped', scopeOf(report)) : []),
+  ]
+}
+
+function testCase({ area, name, seconds = 0, outcome, message = '', details = [] }: Case): string {
+  const text = escapeMarkup(details.join('\n'))
+  const output = text && `<system-out>${text}</system-out>`
+  const opening = `<${outcome} message="${escapeMarkup(message)}"`
+  let body = output
+  if (outcome === 'failure') body = `${opening}>${text}</failure>`
+  else if (outcome) body = `${opening}/>${output}`
+  return `    <testcase classname="${area}" name="${escapeMarkup(name)}" time="${seconds}">${body}</testcase>`
+}
+
+function propertiesOf(report: Report): string[] {
+  const properties = [
+    ['mismatch', report.mismatch?.summary],
+    ['verdict', headlineOf(report).join(' ')],
+    ['url', report.url],
+    ...factsOf(report).map(([label, lines]) => [label.toLowerCase(), lines.join('; ')]),
+    ...Object.entries(report.coverage).map(([area, { verdict }]) => [`coverage.${area}`, verdict]),
+  ]
+  return properties.flatMap(([name, value]) =>
+    value ? [`      <property name="${name}" value="${escapeMarkup(value)}"/>`] : [],
+  )
+}
+
+export function junitReport(report: Report): string {
+  const { service, durationMs, startedAt, partial, load } = report
+  const cases = [...casesOfRun(report), ...report.checks.map(caseOf)]
+  const having = (wanted: Case['outcome']): number => cases.filter(({ outcome }) => outcome === wanted).length
+  const counts = `tests="${cases.length}" failures="${having('failure')}" errors="${having('error')}" skipped="${having('skipped')}" time="${durationMs / 1000}"`
+  const name = escapeMarkup(partial ? `${service} (partial run)` : service)
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${counts}>`,
-    `  <testsuite name="${escapeMarkup(service)}" timestamp="${startedAt}" ${counts}>`,
-    ...errors,
-    ...checks.map(testCase),
+    `  <testsuite name="${name}" timestamp="${startedAt}" ${counts}>`,
+    '    <properties>',
+    ...propertiesOf(report),
+    '    </properties>',
+    ...cases.map(testCase),
+    ...(load ? [`    <system-out>${escapeMarkup(loadLines(load).join('\n'))}</system-out>`] : []),
     '  </testsuite>',
     '</testsuites>\n',
   ].join('\n')

@@ -1,5 +1,7 @@
 import { areaOf } from '../checks/index.js'
+import type { Contract, DeclaredLimit } from '../config/contract.js'
 import { counted } from '../config/units.js'
+import type { LoadFigures } from '../load/figures.js'
 import type { Cure } from '../run/verdict.js'
 
 export const STATUSES = ['failed', 'warning', 'skipped', 'passed'] as const
@@ -26,6 +28,8 @@ export interface Result {
   curl?: string
   /** What each variable of the two commands stands for. */
   variables?: Record<string, string>
+  /** The path in the contract that a failure or warning is about. */
+  at?: string[]
   known?: true
   /** A skip that leaves the run incomplete. */
   incomplete?: true
@@ -36,18 +40,40 @@ export interface Coverage extends Tally {
   verdict: 'failed' | 'proved' | 'partly proved' | 'not proved'
 }
 
+/** The server publishes something other than the contract that it was given to be held to. */
+export interface Mismatch {
+  summary: string
+  count: number
+  /** The first of them. */
+  differences: string[]
+}
+
+export type LimitInForce = Omit<DeclaredLimit, 'refusal' | 'remember' | 'algorithm'>
+
 export interface Report {
+  mismatch?: Mismatch
   kit: string
   url: string
   service: string
   /** Null for a server that has none. */
   contract: { source: string; name: string; version?: string; sha256: string } | null
-  options: Record<string, unknown>
+  /** How what the server publishes compares with a contract that was given. */
+  published?: 'same' | 'different' | 'none' | 'unknown'
+  /** With any overlay laid over them, as is `http`. */
+  limits: Record<string, LimitInForce>
+  http: Contract['http']
+  overlay: { source: string; sha256: string; changes: string[] } | null
+  keys?: 'fixtures' | 'hook' | 'given' | 'none'
+  options: { only?: string[] }
+  /** The options as they were typed. */
+  flags: string
   startedAt: string
   durationMs: number
   seed: number
   exitCode: number
   verdict: string
+  /** `--only` chose the checks, so the verdict is not one on the whole contract. */
+  partial: boolean
   /** Why the kit could not run. */
   error?: string
   summary: Tally
@@ -55,6 +81,7 @@ export interface Report {
   warnings: string[]
   /** What would let the kit prove more. */
   advice: string[]
+  load?: LoadFigures
   checks: Result[]
 }
 
@@ -130,8 +157,20 @@ export function detailsOf(result: Result): [string, string][] {
   return lines.filter((line): line is [string, string] => Boolean(line[1]))
 }
 
+export function scopeOf({ options }: Report): string {
+  return `This is not a verdict on the whole contract: it ran with --only ${options.only?.join(',')}.`
+}
+
+/** Only a whole run without a known failure is plainly passed. */
+export function verdictOf(exitCode: number, results: Result[], partial: boolean): string {
+  const outcome = ['Passed', 'Failed', 'No check ran', 'Incomplete'][exitCode] as string
+  if (exitCode !== 0) return outcome
+  return `${partial ? 'Partial run' : outcome}${results.some(({ known }) => known) ? ' with known failures' : ''}`
+}
+
 /** The verdict, and what it does and does not rest on. */
-export function headlineOf({ verdict, summary, coverage, error, checks }: Report): string[] {
+export function headlineOf(report: Report): string[] {
+  const { verdict, summary, coverage, error, checks, partial } = report
   if (error) return [`${verdict}: ${error}`]
   const { passed, failed, warning, skipped } = summary
   const counts = `${passed} passed, ${failed} failed, ${counted(warning, 'warning')}, ${skipped} skipped`
@@ -146,7 +185,14 @@ export function headlineOf({ verdict, summary, coverage, error, checks }: Report
     return areas.length > 0 ? [`${label}: ${areas.join(', ')}.`] : []
   })
   const isAlsoIncomplete = failed > 0 && checks.some(({ incomplete }) => incomplete)
-  return [`${verdict}: ${counts}.`, ...(isAlsoIncomplete ? ['The run is also incomplete.'] : []), ...sentences]
+  const known = checks.filter((result) => result.known)
+  return [
+    `${verdict}: ${counts}.`,
+    ...(isAlsoIncomplete ? ['The run is also incomplete.'] : []),
+    ...(partial ? [scopeOf(report)] : []),
+    ...(known.length > 0 ? [`Known failures, counted as warnings: ${summarised(known).join(', ')}.`] : []),
+    ...sentences,
+  ]
 }
 
 export function escapeMarkup(text: string): string {

@@ -103,6 +103,51 @@ describe.concurrent('a report', () => {
     })
   })
 
+  test.for(['--overlay', '--baseline', '--contract'])('never replaces the file of %s', async (option, { expect }) => {
+    await inFolder({ 'in.json': 'mine', 'old.html': 'Passed' }, async (path) => {
+      const { err } = await kit([
+        'load',
+        't.yaml',
+        `${option}=${path('in.json')}`,
+        '--json',
+        path('in.json'),
+        '--html',
+        path('old.html'),
+      ])
+      expect(err).toContain('The run reads')
+      expect([readFileSync(path('in.json'), 'utf8'), existsSync(path('old.html'))]).toEqual(['mine', false])
+    })
+  })
+
+  test("never replaces the target's contract", async ({ expect }) => {
+    await inFolder({ 't.yaml': 'contract: c.json', 'c.json': 'mine' }, async (path) => {
+      expect((await kit(['run', path('t.yaml'), '--json', path('c.json')])).exitCode).toBe(2)
+      expect(readFileSync(path('c.json'), 'utf8')).toBe('mine')
+    })
+  })
+
+  test('of a run with --only is no pass, and shows its known failures', async ({ expect }) => {
+    const args = [
+      '--only',
+      'door.health,batch.answers,batch.size,batch.counting:none',
+      '--known-failures',
+      'known.yaml',
+    ]
+    const { exitCode, report, out, html, junit } = await runOnNotes({
+      fault: 'no-health',
+      files: { 'known.yaml': ['door.health'] },
+      args,
+    })
+    expect([exitCode, report.verdict, report.partial]).toEqual([0, 'Partial run with known failures', true])
+    expect(report.coverage.batch.verdict).toBe('partly proved')
+    for (const text of [out, html, junit]) {
+      expect(text).toMatch(/not a verdict on the whole contract.*Known failures, counted as warnings: door.health/)
+      expect(text).not.toContain('Passed:')
+    }
+    expect(html).toContain('<title>Partial run')
+    expect(junit).toMatch(/name="the checks that --only left out".*<skipped.*name="door.health"[^>]*><skipped/s)
+  })
+
   test('has failures first and each reason for a skip once', async ({ expect }) => {
     const { out, html } = await failingRun()
     expect(out.match(/^(FAIL|skip)/gm).join('')).toMatch(/^(FAIL)+(skip)+$/)

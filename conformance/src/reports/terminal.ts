@@ -1,5 +1,6 @@
 import { styleText } from 'node:util'
-import { inSeconds } from '../config/units.js'
+import { loadLines } from '../load/presentation.js'
+import { factsOf } from './grounds.js'
 import { detailsOf, headlineOf, type Report, type Result, type Status, skipGroupsOf, troublesOf } from './report.js'
 
 const LABELS = {
@@ -30,10 +31,11 @@ export function terminalReport(report: Report, colour: boolean): string {
     ...(answer ? [`${INDENT}The first answer: ${answer}`] : []),
   ])
   const notes = report.warnings.map((warning) => `Note: ${warning}`)
-  const ending = [
-    `${report.service} at ${report.url}, in ${inSeconds(report.durationMs)} with seed ${report.seed}`,
-    headlineOf(report).join(' '),
-  ]
-  const paragraphs = [...troubles, skips, notes, ending, report.advice].filter(({ length }) => length > 0)
+  const facts = factsOf(report).flatMap(([label, lines]) =>
+    lines.map((line, index) => `${(index === 0 ? label : '').padEnd(10)}${line}`),
+  )
+  const ending = [`${report.service} at ${report.url}`, headlineOf(report).join(' ')]
+  const load = report.load ? loadLines(report.load) : []
+  const paragraphs = [...troubles, skips, notes, load, facts, ending, report.advice].filter(({ length }) => length > 0)
   return paragraphs.map((lines) => `\n${lines.join('\n')}`).join('\n')
 }
