@@ -10,14 +10,19 @@ export function registerDiff(program: Command): void {
     .argument('<old>', 'a spec folder, a contract file or a URL')
     .argument('<new>', 'likewise')
     .option('--service <name>', "compare spec/NAME, where a folder is a project's root")
+    .option('--overlay <file>', "lay a deployment's limits and http over each side that is not a URL")
     .option('--json', 'print the result as JSON')
     .action(async (older: string, newer: string, _options: CommonOptions, command: Command) => {
-      const { service, json } = command.optsWithGlobals<CommonOptions>()
-      const { readContract } = await import('../../compiler/diff/read.js')
+      const { service, json, overlay } = command.optsWithGlobals<CommonOptions & { overlay?: string }>()
+      const { isUrl, readContract } = await import('../../compiler/diff/read.js')
       const { compareContracts } = await import('../../compiler/diff/compare.js')
       let changes: Change[]
       try {
-        changes = compareContracts(await readContract(older, service), await readContract(newer, service))
+        if (overlay !== undefined && isUrl(older) && isUrl(newer)) {
+          throw new Error('--overlay is laid over a spec or a contract file, and both sides are URLs. Leave it out.')
+        }
+        const options = { service, overlay }
+        changes = compareContracts(await readContract(older, options), await readContract(newer, options))
       } catch (error) {
         // Exit code 1 means a breaking change and nothing else.
         const { message } = error as Error

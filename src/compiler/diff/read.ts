@@ -9,6 +9,7 @@ import { LANGUAGE } from '../language.js'
 import { asSchema } from '../schema/walk.js'
 import { readSources } from '../source.js'
 import type { Contract } from './contract.js'
+import { overlayContract } from './overlay.js'
 
 const CONTRACT_PATH = '/.well-known/lintel-contract.json'
 const FETCH_TIMEOUT_MS = 15_000
@@ -58,9 +59,25 @@ const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile
   ),
 )
 
-/** The contract of a spec folder, a contract file or a URL. With `service`, a folder may be a project's root. */
-export async function readContract(source: string, service?: string): Promise<Contract> {
-  const data = /^https?:\/\//i.test(source) ? await fetchContract(source) : readLocal(source, service)
+export interface ReadOptions {
+  /** With it, a folder may be a project's root. */
+  service?: string
+  /** Laid over a spec or a contract file. A server publishes the numbers in force already. */
+  overlay?: string
+}
+
+export const isUrl = (source: string): boolean => /^https?:\/\//i.test(source)
+
+/** The contract of a spec folder, a contract file or a URL. */
+export async function readContract(source: string, options: ReadOptions = {}): Promise<Contract> {
+  if (isUrl(source)) return checked(await fetchContract(source), source)
+  if (!existsSync(source)) throw new Error(`${source} does not exist. Give a spec folder, a contract file or a URL.`)
+  if (statSync(source).isDirectory()) return checked(compileFolder(source, options), source)
+  const contract = checked(readFile(source), source)
+  return options.overlay === undefined ? contract : overlayContract(contract, options.overlay)
+}
+
+function checked(data: unknown, source: string): Contract {
   if (isObject(data)) normalise(data)
   if (isContract(data)) return data
   const [problem] = isContract.errors ?? []
@@ -83,19 +100,19 @@ function normalise(contract: JsonObject): void {
   }
 }
 
-function readLocal(path: string, service: string | undefined): unknown {
-  if (!existsSync(path)) throw new Error(`${path} does not exist. Give a spec folder, a contract file or a URL.`)
-  if (!statSync(path).isDirectory()) {
-    const problems: Diagnostic[] = []
-    const [source] = readSources(path, problems)
-    if (problems.length > 0) throw new SpecError(problems)
-    if (/\.ya?ml$/i.test(path) && basename(resolve(path, '../..')) === 'spec') {
-      throw new Error(`${path} is one file of a spec. Give its folder, ${dirname(path)}.`)
-    }
-    return source?.data
+function readFile(path: string): unknown {
+  const problems: Diagnostic[] = []
+  const [source] = readSources(path, problems)
+  if (problems.length > 0) throw new SpecError(problems)
+  if (/\.ya?ml$/i.test(path) && basename(resolve(path, '../..')) === 'spec') {
+    throw new Error(`${path} is one file of a spec. Give its folder, ${dirname(path)}.`)
   }
+  return source?.data
+}
+
+function compileFolder(path: string, { service, overlay }: ReadOptions): unknown {
   const inProject = service === undefined ? path : join(path, 'spec', service)
-  return compileDefinition(existsSync(inProject) ? inProject : path).documents.contract
+  return compileDefinition(existsSync(inProject) ? inProject : path, { overlay }).documents.contract
 }
 
 /** A server's root or its MCP endpoint stands for the contract that it publishes. */
