@@ -1,6 +1,9 @@
-# Staging, with keys that exist for one run only. The hooks get a LINTEL_RUN_ID that no other run has.
-url: ${STAGING_URL}
-hooks:
-  # For a server that is not Lintel's, use any command that prints `keys:` and `allow:` as YAML.
-  setup: npx lintel fixtures --url "$STAGING_URL" --run "$LINTEL_RUN_ID"
-  teardown: npx lintel fixtures --remove --run "$LINTEL_RUN_ID"
+# A target is needed only for what a URL cannot say. Give the kit this file in place of "$STAGING_URL".
+# It has no keys, so the kit gets them with LINTEL_FIXTURES_TOKEN.
+url:
+  # With each instance named, --wait waits for all of them, and the kit checks that they share their limits.
+  - ${STAGING_URL}
+  - ${SECOND_INSTANCE_URL:-}
+headers:
+  # For a gateway in front of staging.
+  X-Gateway-Token: ${GATEWAY_TOKEN:-}

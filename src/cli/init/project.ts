@@ -59,7 +59,7 @@ function assertIsFolder(path: string): void {
 /** The template's files work only together, so they are never mixed into a service that exists. */
 function assertRoomFor(directory: string, service: string, isNamed: boolean): void {
   const folders = ['spec', 'src/services', 'generated'].map((parent) => `${parent}/${service}`)
-  for (const folder of [...folders, 'scripts', '.github/workflows']) assertIsFolder(join(directory, folder))
+  for (const folder of [...folders, 'scripts', 'overlays', '.github/workflows']) assertIsFolder(join(directory, folder))
   const others = isNamed ? [] : foldersIn(join(directory, 'src/services')).map((name) => `spec/${name}`)
   const taken = [...folders, ...others].find(
     (folder) => existsSync(join(directory, folder)) && readdirSync(join(directory, folder)).length > 0,

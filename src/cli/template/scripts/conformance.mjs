@@ -1,5 +1,6 @@
 // Serves this project on a throwaway database and runs the conformance kit against it. Arguments go to the kit.
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
@@ -27,17 +28,20 @@ function programOf(name) {
 
 const kit = programOf('lintel-conformance')
 const lintel = programOf('lintel')
-const { limits = {} } = JSON.parse(readFileSync(`generated/${SERVICE}/contract.json`, 'utf8'))
+const contract = `generated/${SERVICE}/contract.json`
+const { limits = {} } = JSON.parse(readFileSync(contract, 'utf8'))
 const changes = { ...LIMITS }
 for (const name of Object.keys(limits)) if (limits[name].window) changes[name] = { window: WINDOW, ...LIMITS[name] }
 
 const scratch = mkdtempSync(join(tmpdir(), 'conformance-'))
-const [overlay, target] = [join(scratch, 'overlay.yaml'), join(scratch, 'target.yaml')]
+const overlay = join(scratch, 'overlay.yaml')
 writeFileSync(overlay, JSON.stringify({ limits: changes }))
 
 const throwaway = { DATABASE_URL: '', LINTEL_DATA_DIR: scratch, HOST: '127.0.0.1', PORT: '0', LINTEL_PUBLIC_URL: '' }
 // The kit makes real calls, so nothing that .env names may be within their reach.
 const env = { ...process.env, ...throwaway, LINTEL_ENV_FILE: 'none', LINTEL_LOG_LEVEL: 'error' }
+// With this token, the kit gets its accounts and keys from the server.
+env.LINTEL_FIXTURES_TOKEN = randomBytes(32).toString('hex')
 const piped = { env, stdio: ['ignore', 'pipe', 'inherit'] }
 const server = spawn(process.execPath, [lintel, 'serve', '--service', SERVICE, '--overlay', overlay, '--json'], piped)
 const stopped = once(server, 'exit')
@@ -54,14 +58,8 @@ process.exitCode = 2
 try {
   const url = await started
   if (url) {
-    writeFileSync(
-      target,
-      execFileSync(process.execPath, [lintel, 'fixtures', '--service', SERVICE, '--url', url], piped),
-    )
-    const run = spawn(process.execPath, [kit, 'run', target, '--strict', ...process.argv.slice(2)], {
-      env,
-      stdio: 'inherit',
-    })
+    const options = ['--contract', contract, '--overlay', overlay, '--strict', ...process.argv.slice(2)]
+    const run = spawn(process.execPath, [kit, 'run', url, ...options], { env, stdio: 'inherit' })
     process.exitCode = (await once(run, 'exit'))[0] ?? 2
   }
 } finally {

@@ -4,17 +4,21 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
 
 jobs:
+  # Proves the branch on a copy of its own. It needs no secret and no staging.
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
           cache: npm
@@ -23,3 +27,38 @@ jobs:
       - run: npm run __script:typecheck__
       - run: npm run __script:test__
       - run: npm run __script:conformance__
+
+  staging:
+    # It needs the variable STAGING_URL and the secret LINTEL_FIXTURES_TOKEN. Forks and Dependabot get no secrets.
+    if: >-
+      vars.STAGING_URL != '' && github.actor != 'dependabot[bot]' &&
+      (github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository)
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 22
+          cache: npm
+      - run: npm ci
+      - name: Prove the contract on staging
+        # Staging cannot keep a pull request's contract before it is merged, so the result only informs.
+        # Remove this line if pull requests are deployed to STAGING_URL.
+        continue-on-error: ${{ github.event_name == 'pull_request' }}
+        env:
+          STAGING_URL: ${{ vars.STAGING_URL }}
+          LINTEL_FIXTURES_TOKEN: ${{ secrets.LINTEL_FIXTURES_TOKEN }}
+        # With exec, cancelling the job reaches the kit, which then removes its accounts.
+        run: >-
+          exec node_modules/.bin/lintel-conformance run "$STAGING_URL"
+          --contract generated/__service__/contract.json --overlay overlays/__service__-staging.yaml
+          --wait 5m --strict
+          --html reports/conformance.html --json reports/conformance.json --junit reports/conformance.xml
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: conformance
+          path: reports/
