@@ -1,4 +1,5 @@
 // Compiles the package in the current folder, lintel or the kit, into its dist/, unless that is up to date.
+// The kit's devDependencies are what this script needs, so that an install from git fetches nothing of the server's.
 // Types are checked by `npm run typecheck`, not at every install.
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'

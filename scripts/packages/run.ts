@@ -1,10 +1,10 @@
-// Tries both packages as their users get them. The tarballs are of the working tree, and the git URL is of HEAD.
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
+// Tries both packages as their users get them. The tarballs are of the working tree, and the git URLs are of HEAD.
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { ROOT } from '../lib/cli.js'
-import { tryKit, tryServer } from './installs.js'
+import { assertPackaged, KIT, tryKit, tryServer } from './installs.js'
 import { Shell } from './shell.js'
 import { followTutorial } from './tutorial.js'
 
@@ -14,7 +14,7 @@ const shells: Shell[] = []
 async function step<Result>(name: string, work: (shell: Shell, folder: string) => Promise<Result>): Promise<Result> {
   const folder = join(scratch, name.replace(/\W+/g, '-'))
   mkdirSync(folder)
-  const shell = new Shell(folder, { LINTEL: ROOT })
+  const shell = new Shell(folder, { LINTEL: resolve(ROOT) })
   shells.push(shell)
   const beganAt = performance.now()
   const result = await work(shell, folder)
@@ -22,26 +22,20 @@ async function step<Result>(name: string, work: (shell: Shell, folder: string) =
   return result
 }
 
-async function fromTarballs(): Promise<void> {
-  // Packing is the tutorial's first step.
-  const vendor = await step('the tutorial', async (shell, folder) => {
-    await followTutorial(shell)
-    return join(folder, 'notes-mcp/vendor')
-  })
-  const [server = '', kit = ''] = readdirSync(vendor)
-    .sort()
-    .map((name) => join(vendor, name))
-  const served = await step('lintel from its tarball', (shell, folder) => tryServer(shell, folder, server))
-  await step('the kit from its tarball', (shell, folder) => tryKit(shell, folder, kit, served))
+/** The tutorial packs both packages, installs the tarballs, and uses them. */
+async function fromTarballs(shell: Shell, folder: string): Promise<void> {
+  await followTutorial(shell)
+  for (const name of ['lintel', KIT]) assertPackaged(join(folder, 'notes-mcp'), name)
 }
 
 // The shells are in process groups of their own, and end when this process exits.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
 const repository = `git+${pathToFileURL(ROOT).href.replace(/\/$/, '')}`
+const served = step('lintel from a git URL', (shell, folder) => tryServer(shell, folder, repository))
 const outcomes = await Promise.allSettled([
-  fromTarballs(),
-  // Not the kit: npm drops a git URL's `::path:` once it has found the commit, and installs the repository's root.
-  step('lintel from a git URL', (shell, folder) => tryServer(shell, folder, repository)),
+  step('the tutorial, from the tarballs', fromTarballs),
+  served,
+  step('the kit from a git URL', (shell, folder) => tryKit(shell, folder, served)),
 ])
 await Promise.all(shells.map((shell) => shell.close()))
 rmSync(scratch, { recursive: true, force: true })

@@ -7,7 +7,7 @@ const PATIENCE_MS = 240_000
 
 /** A user's terminal: nothing of the npm that runs this script, and none of this repository's programs or settings. */
 function usersEnvironment(): NodeJS.ProcessEnv {
-  const own = /^(npm_(?!config_(cache|registry|userconfig)$)|INIT_CWD$|LINTEL_|DATABASE_URL$|PORT$|HOST$)/
+  const own = /^(npm_(?!config_(cache|registry|userconfig)$)|INIT_CWD$|LINTEL_|GITHUB_|DATABASE_URL$|PORT$|HOST$)/
   const inherited = Object.entries(process.env).filter(([name]) => !own.test(name))
   const path = (process.env.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'))
   return {
