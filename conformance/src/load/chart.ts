@@ -34,8 +34,10 @@ export const CHART_STYLE = `
 .load path.dots { stroke-width: 5; stroke-linecap: round; stroke-dasharray: none }
 `
 const HEIGHT = 150
-const MOST_STEPS = 5
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 })
+const MOST_STEPS = 6
+
+const compact = (value: number): string =>
+  value.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 })
 
 /** 1, 2 or 5 times a power of ten. */
 function stepFor(range: number): number {
@@ -76,7 +78,7 @@ export function chartMarkup({ title, unit, description, seconds, rampSeconds, se
 
   const values = ticksUpTo(top, step).flatMap((value) => [
     `<line class="grid" x2="100%" y1="${y(value)}%" y2="${y(value)}%"/>`,
-    `<text x="-6" y="${y(value)}%" dy="4" text-anchor="end">${compact.format(value)}</text>`,
+    `<text x="-6" y="${y(value)}%" dy="4" text-anchor="end">${compact(value)}</text>`,
   ])
   const times = ticksUpTo(seconds, stepFor(seconds)).flatMap((second) => [
     `<line class="grid" x1="${x(second)}%" x2="${x(second)}%" y1="100%" y2="103%"/>`,

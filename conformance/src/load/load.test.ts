@@ -37,6 +37,12 @@ describe('served and refused calls', () => {
     expect([exitCode, load.total]).toMatchObject([0, { served: 3, refused: 7, errors: 0 }])
   })
 
+  test('does not say that a limit holds where nothing was refused', async () => {
+    const contract = { limits: { wide: limit({ max: 10, window: '100ms' }) } }
+    const { check } = await runLoad({ read: quick }, '--rate 50 --duration 300ms', { contract })
+    expect(check('load.within-limits:wide').note).toContain('never reached')
+  })
+
   test.each([
     ['only refuses', () => TOO_MANY, '', 3],
     ['only gives errors', () => toolError('No'), '', 1],
@@ -44,7 +50,8 @@ describe('served and refused calls', () => {
     ['owns up to a fault', (_, count) => (count === 2 ? toolError('The server failed here.') : result()), '', 1],
   ])('never passes a server that %s', async (_, read, more, exitCode) => {
     const contract = { sentences: { internal: 'The server failed {where}.' } }
-    expect((await runLoad({ read }, `--rate 50 --duration 100ms${more}`, { contract })).exitCode).toBe(exitCode)
+    const outcome = await runLoad({ read }, `--rate 50 --duration 100ms${more}`, { contract })
+    expect([outcome.exitCode, outcome.idsOf('failed')]).toEqual([exitCode, exitCode === 1 ? ['load.served'] : []])
   })
 
   test('passes a quick server, and shows the figures in each report', async () => {
@@ -73,10 +80,10 @@ describe('a rate', () => {
   })
 
   test('does not blame the server for one that the kit cannot send', async () => {
-    const [line, target] = ['--rate 1000000 --duration 300ms --min-rate 900000', { timeout: '1s' }]
+    const [line, target] = ['--rate 1000000 --duration 300ms --min-rate 900000 --max-p99 500ms', { timeout: '1s' }]
     const { exitCode, check } = await runLoad({ read: quick }, `${line} --connections 8`, { target })
     expect(check('load.rate').note).toContain('the kit itself could not keep the pace')
-    expect([exitCode, check('load.min-rate').status]).toEqual([3, 'skipped'])
+    expect([exitCode, check('load.min-rate').status, check('load.latency').status]).toEqual([3, 'skipped', 'skipped'])
   })
 })
 
@@ -183,11 +190,11 @@ describe('--baseline', () => {
     runLoad(tools, `${more} --baseline before.json`, { files: { 'before.json': earlier } })
 
   test('passes a quicker server and fails a slower one, from a file with a BOM and CRLF', async () => {
-    const { report } = await runLoad({ read: taking(100) }, line)
+    const { report } = await runLoad({ read: (_, count) => (count % 4 ? TOO_MANY : taking(200)()) }, line)
     const earlier = `\ufeff${JSON.stringify(report, null, 2).replaceAll('\n', '\r\n')}`
     const [quicker, slower] = await Promise.all([
       against(earlier, { read: quick }),
-      against(earlier, { read: taking(900) }),
+      against(earlier, { read: taking(1000) }),
     ])
     expect(quicker.check('load.baseline').status).toBe('passed')
     expect(slower.check('load.baseline')).toMatchObject({

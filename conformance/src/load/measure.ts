@@ -12,7 +12,7 @@ import { rotation } from './mix.js'
 import type { LoadOptions } from './options.js'
 import { drive } from './pace.js'
 import type { Lane, Part } from './plan.js'
-import { describeStrain, excusableMs, isSaturated, Strain } from './strain.js'
+import { describeStrain, excusableMs, isBoundByKit, Strain } from './strain.js'
 import { type Fate, Tally, Timeline } from './tally.js'
 
 export interface Measurement {
@@ -31,6 +31,8 @@ const LAST_ANSWERS = 2000
 const REST_AFTER_LOSS = 50
 /** A call that waited longer than this for a connection is worth a note. */
 const LONG_WAIT = 50
+/** So is a lag of the kit's own that is this share of the p99. */
+const TELLING_LAG = 0.25
 
 /** Sends the load, and waits for its last answer. */
 export async function measure(run: Run, parts: Part[], options: LoadOptions): Promise<Measurement> {
@@ -116,10 +118,13 @@ export async function measure(run: Run, parts: Part[], options: LoadOptions): Pr
   return { figures, parts, answers, elapsedMs, fastestMs: total.fastestMs }
 }
 
-function notesOnPace({ kit, settings, total }: LoadFigures, waitMs: number): string[] {
-  const isBehind = settings.rate === null ? isSaturated(kit) && total.refused === 0 : excusableMs(kit) > 0
-  if (isBehind) return [`The kit itself could not keep the pace, so the server may do better: ${describeStrain(kit)}.`]
-  if (waitMs < LONG_WAIT) return []
+function notesOnPace(figures: LoadFigures, waitMs: number): string[] {
+  const { kit, settings, total } = figures
+  const isLagging = excusableMs(kit) > (total.servedLatency?.p99 ?? 0) * TELLING_LAG
+  if (settings.rate === null ? isBoundByKit(figures) : isLagging) {
+    return [`The kit itself could not keep the pace, so the server may do better: ${describeStrain(kit)}.`]
+  }
+  if (waitMs - kit.lagMs < LONG_WAIT) return []
   const pool = counted(settings.connections, 'connection')
   return [`Calls waited for a free one of ${pool} (p99 ${waitMs} ms), and their latency includes that.`]
 }

@@ -6,9 +6,10 @@ import { summaryOf, type Table, tablesOf, timelineTable } from './tables.js'
 
 const TABLE_STYLE = `
 .load .table { overflow-x: auto; margin: 1rem 0 } .load table { font-variant-numeric: tabular-nums }
-.load caption { text-align: left; font-weight: 600 } .load tbody tr { border-top: 1px solid #8884 }
+.load caption { text-align: left; font-weight: 600 } .load thead { color: var(--second) }
+.load tbody tr { border-top: 1px solid #8884 }
 .load tr > * { padding: .2rem 0 .2rem 1.2rem; text-align: right; vertical-align: bottom } .load td { white-space: nowrap }
-.load tr > :first-child { padding-left: 0; text-align: left } .load tbody th { font-weight: 400 }
+.load tr > :first-child { padding-left: 0; text-align: left } .load th { font-weight: 400 }
 @media (max-width: 30rem) { .load table { font-size: 12px; width: 100% } .load tr > * { padding-left: .4rem } }
 `
 

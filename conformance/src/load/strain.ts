@@ -1,6 +1,6 @@
 import type { EventLoopUtilization } from 'node:perf_hooks'
 import { Delays } from './delays.js'
-import { type KitFigures, rounded } from './figures.js'
+import { callsIn, type KitFigures, type LoadFigures, rounded } from './figures.js'
 
 const BEAT = 10
 const SATURATED = 0.9
@@ -11,6 +11,11 @@ export const isSaturated = ({ busy }: KitFigures): boolean => busy >= SATURATED
 
 /** How much of a latency may be the kit's own doing. */
 export const excusableMs = ({ lagMs }: KitFigures): number => (lagMs >= NOTICEABLE_LAG ? lagMs : 0)
+
+/** The kit held the served rate down if it had no time to spare, and the server turned next to nothing away. */
+export function isBoundByKit({ kit, total }: LoadFigures): boolean {
+  return isSaturated(kit) && total.served >= callsIn(total) * 0.99
+}
 
 export function describeStrain({ busy, lagMs }: KitFigures): string {
   return `it was busy for ${Math.round(busy * 100)}% of the time, and its p99 lag was ${lagMs} ms`

@@ -1,5 +1,5 @@
 import { counted, inSeconds } from '../config/units.js'
-import type { CallFigures, Comparison, LoadFigures } from './figures.js'
+import type { Comparison, LoadFigures } from './figures.js'
 
 /** Plain text, for each kind of report to escape in its own way. The first cell of a row names it. */
 export interface Table {
@@ -8,7 +8,7 @@ export interface Table {
   rows: string[][]
 }
 
-const NONE = '-'
+const decimal = (value: number | undefined): string => value?.toFixed(1) ?? '-'
 
 export function summaryOf({ settings, unsent, stoppedEarly }: LoadFigures): string {
   const { rate, connections, rampMs, durationMs } = settings
@@ -29,22 +29,21 @@ export function amountOf(value: number, unit: Comparison['unit']): string {
 
 export function tablesOf({ total, tools, comparisons }: LoadFigures): Table[] {
   const subjects = tools.length > 1 ? [...tools, { ...total, name: 'All tools' }] : tools
-  const rowsOf = (cells: (figures: CallFigures) => (number | undefined)[]): string[][] =>
-    subjects.map((subject) => [subject.name, ...cells(subject).map((cell) => String(cell ?? NONE))])
   const calls = {
     caption: 'Calls',
     head: ['Tool', 'Served', 'Refused', 'Errors', 'Lost', 'Served/s'],
-    rows: rowsOf(({ served, refused, errors, lost, servedRate }) => [served, refused, errors, lost, servedRate]),
+    rows: subjects.map(({ name, served, refused, errors, lost, servedRate }) => [
+      name,
+      ...[served, refused, errors, lost].map(String),
+      decimal(servedRate),
+    ]),
   }
   const latency = {
     caption: 'Latency of served calls, in ms',
     head: ['Tool', 'p50', 'p90', 'p99', 'Slowest', 'Refused p99'],
-    rows: rowsOf(({ servedLatency: served, refusedLatency: refused }) => [
-      served?.p50,
-      served?.p90,
-      served?.p99,
-      served?.max,
-      refused?.p99,
+    rows: subjects.map(({ name, servedLatency: served, refusedLatency: refused }) => [
+      name,
+      ...[served?.p50, served?.p90, served?.p99, served?.max, refused?.p99].map(decimal),
     ]),
   }
   return comparisons ? [calls, latency, comparisonTable(comparisons)] : [calls, latency]
@@ -68,7 +67,8 @@ export function timelineTable({ timeline }: LoadFigures): Table {
     head: ['From', 'Sent', 'Served', 'Refused', 'Errors', 'Lost', 'p50', 'p99'],
     rows: timeline.map(({ startMs, sent, served, refused, errors, lost, servedLatency: latency }) => [
       `${startMs / 1000} s`,
-      ...[sent, served, refused, errors, lost, latency?.p50, latency?.p99].map((cell) => String(cell ?? NONE)),
+      ...[sent, served, refused, errors, lost].map(String),
+      ...[latency?.p50, latency?.p99].map(decimal),
     ]),
   }
 }

@@ -8,7 +8,7 @@ import { holdersOf, isKnown } from './ceiling.js'
 import { SERVED_RATE, whyUnlike } from './comparison.js'
 import { type Comparison, type Counts, callsIn, type KitFigures, type LoadFigures } from './figures.js'
 import type { Measurement } from './measure.js'
-import { describeStrain, excusableMs, isSaturated } from './strain.js'
+import { describeStrain, excusableMs, isBoundByKit, isSaturated } from './strain.js'
 import { amountOf } from './tables.js'
 
 /** With fewer, not even one call stands for the slowest hundredth. */
@@ -27,14 +27,15 @@ export function judgeLimit(run: Run, limit: Limit, { answers, elapsedMs, figures
   if (!isKnown(run, limit)) throw new Skip('Needs plan in the target, as this limit depends on it.', 'key')
   if (figures.total.served === 0) throw new Skip('Nothing was admitted: the budget was used up before.', 'circumstance')
   const budgets = [...answers.usage].filter(([budget]) => budget.limit === limit)
-  if (budgets.every(([{ max }, { before, admitted }]) => before + admitted < max)) {
-    throw new Skip('The load never reached this limit, so it proves nothing of it.', 'circumstance')
-  }
   const notes = budgets.map(([{ max }, { admitted }]) => {
     const ceiling = mostAdmitted(limit, max, elapsedMs) * holdersOf(run, limit)
     demand(admitted <= ceiling, `at most ${ceiling} in ${inSeconds(elapsedMs)}`, undefined, `${admitted} admitted`)
     return `${admitted} of at most ${ceiling}`
   })
+  // A slow server admits more than `max` over several windows, and yet never meets the limit.
+  if (figures.total.refused === 0 || budgets.every(([{ max }, { before, admitted }]) => before + admitted < max)) {
+    throw new Skip('The load never reached this limit, so it proves nothing of it.', 'circumstance')
+  }
   return `Admitted ${notes.join(', ')}.`
 }
 
@@ -69,13 +70,15 @@ export function judgeService({ answers, parts, figures: { total, tools, stoppedE
 }
 
 export function judgeLatency({ figures, fastestMs }: Measurement, timeoutMs: number): string {
-  const { total, goals, kit } = figures
+  const { total, goals, kit, settings } = figures
   if (!total.servedLatency) throw new CutShort('Nothing was served, so there is no latency to judge.')
   const { p50, p90, p99, max } = total.servedLatency
   const most = goals.maxP99Ms ?? timeoutMs
   const found = `p50 ${p50} ms, p90 ${p90} ms, p99 ${p99} ms, slowest ${max} ms, over ${counted(total.served, 'served call')}`
-  if (p99 > most && p99 - excusableMs(kit) <= most && fastestMs <= most)
-    throw notTheServers(`The p99 was ${p99} ms`, kit)
+  // A pause delays only some calls. Only a kit that is swamped by its rate delays the fastest too.
+  const isSwamped = settings.rate !== null && isSaturated(kit)
+  const mayBeKits = p99 - excusableMs(kit) <= most && (fastestMs <= most || isSwamped)
+  if (p99 > most && mayBeKits) throw notTheServers(`The p99 was ${p99} ms`, kit)
   demand(p99 <= most, `a p99 of at most ${most} ms`, undefined, found)
   if (goals.maxP99Ms !== undefined && total.served < LEAST_FOR_P99) {
     const cure = 'Run for longer, or use keys with more room.'
@@ -92,11 +95,6 @@ export function judgePace({ unsent, total, kit, settings, stoppedEarly }: LoadFi
   if (isSaturated(kit)) throw notTheServers(finding, kit)
   const cause = `the server had not answered on any of ${counted(settings.connections, 'connection')}`
   throw new Failure(`answers that keep up with ${settings.rate} calls a second`, undefined, `${finding}, as ${cause}`)
-}
-
-/** The kit held the served rate down if it had no time to spare, and the server turned next to nothing away. */
-function isBoundByKit({ kit, total }: LoadFigures): boolean {
-  return isSaturated(kit) && total.served >= callsIn(total) * 0.99
 }
 
 export function judgeFloor(figures: LoadFigures, floor: number, impossibility: string | undefined): string {
