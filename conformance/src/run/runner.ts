@@ -1,9 +1,11 @@
 import { SetupError } from '../config/document.js'
 import { NoReply } from '../wire/http.js'
 import type { Check, Trial } from './check.js'
+import { Lookout } from './foreign-use/lookout.js'
+import { disturbanceBehind, foreignUse, keysInUse, mayShareKeys } from './foreign-use/suspicion.js'
 import { assertNotForQuota } from './quotas.js'
 import type { Run } from './run.js'
-import { CutShort, Failure, OutOfTime, QuotaSkip, Skip, undeclared } from './verdict.js'
+import { CutShort, Failure, OutOfTime, QuotaSkip, Skip, undeclared, Warning } from './verdict.js'
 
 /** How one trial ended. Nothing in it is masked yet. */
 export interface Outcome {
@@ -39,6 +41,9 @@ export async function runAll(
   const outcomes: Outcome[] = []
   let obstacle: Skip | undefined
   let silences = 0
+  /** Failures that another user of the keys could have caused. They are told at the end, when that is known. */
+  const suspects: Outcome[] = []
+  let lookout: Lookout | undefined
 
   /** A server that has gone fails one check, and not each that follows. */
   function heedSilence(outcome: Outcome): void {
@@ -69,8 +74,20 @@ export async function runAll(
       if (!obstacle) await run.client.sessions.endSpare()
       if (!blocks && !run.wants(id)) continue
       outcomes.push(outcome)
-      onOutcome(outcome)
+      const disturbance = mayShareKeys(run) && disturbanceBehind(id, outcome.verdict)
+      if (disturbance) suspects.push(outcome)
+      else onOutcome(outcome)
+      const isBlamed = !(outcome.verdict instanceof Warning || outcome.doubt)
+      if (disturbance === 'holdings' && isBlamed) lookout ??= new Lookout(run)
+      if (!obstacle) await lookout?.watchIfDue()
     }
+  }
+
+  const { evidence } = foreignUse(run)
+  if (evidence) run.notes.push(`Something else is using these keys. ${evidence}`)
+  for (const outcome of suspects) {
+    if (evidence) outcome.verdict = keysInUse()
+    onOutcome(outcome)
   }
   return outcomes
 }

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest'
+import { borrow, WITH_FIXTURES } from '../../test-support/fixtures.js'
 import { emptyTables, expectKept, LACKS_RELEASE, rowsOf, unpackRelease } from '../../test-support/released.js'
 import { startServer, succeeding } from '../../test-support/server.js'
 import community from './index.js'
@@ -17,8 +18,11 @@ test.skipIf(LACKS_RELEASE)("the first release's database opens whole", async () 
   expect(emptyTables(before, 'public')).toEqual([])
   await old.close()
 
-  const server = await startServer(community, { database: release.database })
+  const server = await startServer(community, { database: release.database, settings: WITH_FIXTURES })
   onTestFinished(server.close)
+  expectKept(before, await rowsOf(server))
+  // None of the members has become a fixture account.
+  await (await borrow(server)).remove()
   expectKept(before, await rowsOf(server))
   const ok = succeeding(server.wire(ada.token))
   expect((await ok('list_notifications')).notifications).toEqual(inbox)

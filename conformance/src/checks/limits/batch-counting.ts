@@ -1,10 +1,13 @@
+import type { Limit } from '../../config/contract.js'
+import type { Key } from '../../config/target.js'
 import { batchKey, batchRevision } from '../../run/batching.js'
 import { defineCheck } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { advise, declared, demand, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { idleNotification, type Message, pings, request, succeeded } from '../../wire/messages.js'
-import { mostAdmitted } from './bounds.js'
+import { mostAdmitted, refillWithin } from './bounds.js'
+import { TooFew, tryAgain } from './second-tries.js'
 import { assertHasTimeFor } from './subjects.js'
 
 const USUAL_BATCH = 50
@@ -41,6 +44,52 @@ async function checkRequestLimit(run: Run): Promise<string> {
   throw new Skip('The limit is larger than the batches that the kit sends.', 'circumstance')
 }
 
+interface Batching {
+  key: Key
+  revision: string
+  size: number
+  limit: Limit
+  max: number
+}
+
+async function drainInBatches({ client }: Run, { key, revision, size, limit, max }: Batching): Promise<string> {
+  for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {
+    await client.pacer.idle([{ key, messages: 1, tools: [] }])
+    const startedAt = performance.now()
+    // A batch's worth of notifications go on their own. Were they free, one batch too many would pass.
+    const sendAlone = (): Promise<Reply> => client.send({ key, revision, body: idleNotification(), purpose: 'burst' })
+    const refused = (await Promise.all(Array.from({ length: size }, sendAlone))).find(({ status }) => status >= 300)
+    demand(!refused, `${size} notifications to pass after an idle window`, refused)
+    // The first is smaller, so that a later one lies across the limit.
+    for (let turn = 0, admitted = size; performance.now() - startedAt < limit.windowMs; turn++) {
+      const body = batchOf(
+        turn === 0 ? Math.max(1, (max % size) - 1 || size - 1) : size,
+        turn,
+        limit.refusal === 'http',
+      )
+      const reply = await client.send({ key, revision, body, purpose: 'burst' })
+      const served = reply.status < 300 && body.every(({ id }) => id === undefined || succeeded(reply, id))
+      if (!served) {
+        demand(reply.status < 500, 'a result or a refusal', reply)
+        if (admitted + body.length > max) return `Refused after ${admitted} messages, under ${limit.name}.`
+        const received = `a batch of ${body.length} was refused after ${admitted}`
+        const refill = refillWithin(limit, max, reply.receivedAt - startedAt)
+        const count = { passed: admitted, slack: refill && refill + size }
+        throw new TooFew(`${max} messages to pass in batches`, reply, received, count)
+      }
+      admitted += body.length
+      const ceiling = mostAdmitted(limit, max, reply.receivedAt - startedAt)
+      demand(
+        admitted <= ceiling,
+        `at most ${ceiling} messages to pass`,
+        reply,
+        `${admitted}: ${size} alone, and ${turn + 1} batches`,
+      )
+    }
+  }
+  throw new Skip('The burst was too slow to tell.', 'circumstance')
+}
+
 export const batchCountingCheck = defineCheck(
   {
     id: 'batch.counting',
@@ -67,38 +116,10 @@ export const batchCountingCheck = defineCheck(
     const { opening } = await client.sessions.live({ key, revision })
     if (opening?.status === 401) throw new Skip(`The server refused the key ${key.label}.`, 'key', opening)
 
-    for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {
-      await pacer.idle([one])
-      const startedAt = performance.now()
-      // A batch's worth of notifications go on their own. Were they free, one batch too many would pass.
-      const sendAlone = (): Promise<Reply> => client.send({ key, revision, body: idleNotification(), purpose: 'burst' })
-      const refused = (await Promise.all(Array.from({ length: size }, sendAlone))).find(({ status }) => status >= 300)
-      demand(!refused, `${size} notifications to pass after an idle window`, refused)
-      // The first is smaller, so that a later one lies across the limit.
-      for (let turn = 0, admitted = size; performance.now() - startedAt < limit.windowMs; turn++) {
-        const body = batchOf(
-          turn === 0 ? Math.max(1, (max % size) - 1 || size - 1) : size,
-          turn,
-          limit.refusal === 'http',
-        )
-        const reply = await client.send({ key, revision, body, purpose: 'burst' })
-        const served = reply.status < 300 && body.every(({ id }) => id === undefined || succeeded(reply, id))
-        if (!served) {
-          demand(reply.status < 500, 'a result or a refusal', reply)
-          const received = `a batch of ${body.length} was refused after ${admitted}`
-          demand(admitted + body.length > max, `${max} messages to pass in batches`, reply, received)
-          return `Refused after ${admitted} messages, under ${limit.name}.`
-        }
-        admitted += body.length
-        const ceiling = mostAdmitted(limit, max, reply.receivedAt - startedAt)
-        demand(
-          admitted <= ceiling,
-          `at most ${ceiling} messages to pass`,
-          reply,
-          `${admitted}: ${size} alone, and ${turn + 1} batches`,
-        )
-      }
-    }
-    throw new Skip('The burst was too slow to tell.', 'circumstance')
+    const trial = (): Promise<string> => drainInBatches(run, { key, revision, size, limit, max })
+    return trial().catch(async (failure) => {
+      await tryAgain(run, limit, failure, trial)
+      throw failure
+    })
   },
 )

@@ -1,18 +1,19 @@
 import type { Limit } from '../../config/contract.js'
 import { hasFreshKeys } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
-import { type Check, defineChecks } from '../../run/check.js'
+import { type Check, defineChecks, perRun } from '../../run/check.js'
 import { demandQuotaLasted } from '../../run/quotas.js'
 import type { Run } from '../../run/run.js'
 import { advise, demand, orSkip, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { isToolError, retryAfterOf } from '../../wire/messages.js'
 import { soundsThrottled } from '../../wire/throttling.js'
-import { untilReset } from './bounds.js'
+import { refillWithin, untilReset } from './bounds.js'
 import type { Burst } from './burst.js'
 import { type Aspect, appliesTo } from './companions.js'
-import { type Findings, findingsOf } from './experiment.js'
+import { experiment, type Findings, findingsOf } from './experiment.js'
 import { CLOCK_SKEW } from './pace.js'
+import { TooFew, tryAgain } from './second-tries.js'
 import { type Subject, subjectsOf } from './subjects.js'
 
 function doubt({ contract }: Run, name: string): string | undefined {
@@ -20,6 +21,26 @@ function doubt({ contract }: Run, name: string): string | undefined {
   return isAdvertised
     ? 'The limit is only in the RateLimit-Policy header. In a contract, this is a failure.'
     : undefined
+}
+
+const redrains = perRun(() => new Map<string, Promise<Findings>[]>())
+
+/** The checks of one limit share their second tries, as they do the first. */
+function drainAgain(
+  run: Run,
+  subject: Subject,
+  failure: unknown,
+  judge: (findings: Findings) => unknown,
+): Promise<void> {
+  const drains = redrains(run).get(subject.name) ?? []
+  redrains(run).set(subject.name, drains)
+  return tryAgain(run, subject.limit, failure, async (retry) => {
+    drains[retry] ??= experiment(run, subject)
+    const findings = await drains[retry]
+    judge(findings)
+    // So it is with a window that is longer than declared, whose room varies with what the kit did before.
+    if (findings.recovery?.admitted === false) throw new Skip('It did not recover.', 'circumstance')
+  })
 }
 
 function limitCheck(
@@ -32,7 +53,11 @@ function limitCheck(
     { needs: 'limits', doubt, ...description },
     (run) => subjectsOf(run).filter(({ limit }) => applies(limit)),
     async (run, subject) => {
-      const verdict = await orSkip(async () => judge(await findingsOf(run, subject), subject.limit, run))
+      const judgeOn = (findings: Findings): string | undefined => judge(findings, subject.limit, run)
+      const verdict = await orSkip(async () => judgeOn(await findingsOf(run, subject))).catch(async (failure) => {
+        await drainAgain(run, subject, failure, judgeOn)
+        throw failure
+      })
       if (!(verdict instanceof Skip)) return verdict
       await onSkip?.(run, subject)
       // The primary account's plan is checked in full. A deployment need not have as many keys on every other.
@@ -87,7 +112,12 @@ export const limitChecks = [
       const expected = `${budget.max} to pass${limit.except || limit.tools || limit.kind ? ', exempt calls aside' : ''}`
       const received = `a refusal after ${total}`
       // Only fresh keys vouch that nothing used the quota before this run.
-      demand(limit.isQuota && !hasFreshKeys(run.target), expected, refusal, received)
+      if (!limit.isQuota || hasFreshKeys(run.target)) {
+        throw new TooFew(expected, refusal, received, {
+          passed: total,
+          slack: refillWithin(limit, total, burst.elapsed),
+        })
+      }
       advise(false, `${expected}, unless some of it was used before this run`, refusal, received)
       return undefined
     },

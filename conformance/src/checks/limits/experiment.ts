@@ -37,7 +37,7 @@ export function findingsOf(run: Run, subject: Subject): Promise<Findings> {
   return known.get(subject.name) as Promise<Findings>
 }
 
-async function experiment(run: Run, subject: Subject): Promise<Findings> {
+export async function experiment(run: Run, subject: Subject): Promise<Findings> {
   const { limit } = subject
   const { pacer } = run.client
   assertHasTimeFor(run, limit)
