@@ -146,9 +146,11 @@ scenarios:
       expect: *nothingSpent
 
   a-call-after-the-trial-spends-nothing:
-    - call: get_credits
+    - note: This key has had no chance to spend today.
+      call: get_credits
       as: trialEnded
       keep: { balance: /balance, used: /usedToday }
+      expect: { /usedToday: 0 }
       lacks: { /trialEndsAt: null }
     - call: create_slideshow
       as: trialEnded

@@ -98,7 +98,6 @@ test('the tools page shows each scenario once, and each tool links to those that
     [
       '1. Call `ping` with `{ "file": "BwcHBwcHBwcHBwcH... (shortened)" }`.',
       '   - A PUT of a file of 300 bytes to `url`, as `image/png`, is accepted.',
-      '',
       '2. As another account, call `ping`.',
       '   - No `items[].id` is `1`.',
       '',

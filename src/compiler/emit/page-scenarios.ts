@@ -51,14 +51,16 @@ export function exampleLinks(tool: string, scenarios: Scenarios): string[] {
 /** The scenarios in words, for a reader who does not know their format. */
 export function examplesSection(scenarios: Scenarios): Block {
   const examples = Object.entries(scenarios).map(([name, steps]) =>
-    blocks(`### Example: ${wordsOf(name)}`, ...steps.map((step, index) => numbered(index + 1, stepInWords(step)))),
+    blocks(
+      `### Example: ${wordsOf(name)}`,
+      steps.map((step, index) => hanging(`${index + 1}. `, stepInWords(step))).join('\n'),
+    ),
   )
   return !isEmpty(scenarios) && blocks('## Worked examples', INTRODUCTION, ...examples)
 }
 
 const hanging = (marker: string, text: string): string =>
   marker + text.replace(/\n(?=.)/g, `\n${' '.repeat(marker.length)}`)
-const numbered = (number: number, text: string): string => hanging(`${number}. `, text)
 
 function stepInWords(step: Step): string {
   const note = step.note ? ` *${plain(step.note)}*` : ''
