@@ -69,6 +69,7 @@ test('the names that lintel/testing exports', () => {
       "TestAgentOptions",
       "TestClient",
       "createTestClient",
+      "scenariosOf",
     ]
   `)
 })

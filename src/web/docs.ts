@@ -41,18 +41,32 @@ markdown.renderer.rules.code_inline = (tokens, index, _options, env) => {
   return (tools.includes(name) ? html`<a href="#${anchorOf('tools', name, tools)}">${code}</a>` : code).markup
 }
 
+/** Points a page's links to its own headings at their anchors here, and returns those. */
+function redirectLinks(tokens: Token[], part: string): Set<string> {
+  const anchors = new Set<string>()
+  for (const link of tokens.flatMap((token) => token.children ?? [])) {
+    const target = String(link.attrGet('href'))
+    if (!target.startsWith('#')) continue
+    const anchor = `${part}-${target.slice(1)}`
+    link.attrSet('href', `#${anchor}`)
+    anchors.add(anchor)
+  }
+  return anchors
+}
+
 /** A generated page as one part of ours: its title is replaced, and its headings move down a level. */
 function renderPart(source: string, id: string, label: string, tools: string[]): { body: Html; contents: Contents } {
   const tokens = markdown.parse(source.replace(/^# .*/, ''), {})
   labelCells(tokens)
+  const linked = redirectLinks(tokens, id)
   const contents: Contents = [{ id, label }]
   for (const [index, token] of tokens.entries()) {
     if (!token.type.startsWith('heading_')) continue
-    if (token.type === 'heading_open' && token.tag === 'h2') {
+    if (token.type === 'heading_open') {
       const text = textAfter(tokens, index)
       const anchor = anchorOf(id, text, tools)
-      token.attrSet('id', anchor)
-      contents.push({ id: anchor, label: text, isNested: true })
+      if (token.tag === 'h2' || linked.has(anchor)) token.attrSet('id', anchor)
+      if (token.tag === 'h2') contents.push({ id: anchor, label: text, isNested: true })
     }
     token.tag = `h${Number(token.tag.slice(1)) + 1}`
   }
