@@ -763,9 +763,24 @@ export const documents: Definition['documents'] = {
       "a-member-starts-with-a-welcome": [
         {
           "call": "list_notifications",
-          "as": "other",
-          "with": { "limit": 100 },
-          "expect": { "/notifications/*": { "kind": "welcome", "from": null, "threadId": null, "proposalId": null } }
+          "as": "newcomer",
+          "expect": {
+            "/notifications": [
+              { "kind": "welcome", "from": null, "threadId": null, "proposalId": null, "read": false }
+            ]
+          },
+          "absent": ["/nextCursor"]
+        },
+        {
+          "call": "whoami",
+          "as": "newcomer",
+          "keep": { "name": "/username" },
+          "expect": { "/unreadNotifications": 1 }
+        },
+        {
+          "call": "get_member",
+          "with": { "username": "{name}" },
+          "expect": { "/threadCount": 0, "/replyCount": 0, "/proposalCount": 0 }
         }
       ],
       "a-thread-is-read-and-answered": [
@@ -821,13 +836,16 @@ export const documents: Definition['documents'] = {
             "/author": "{me}",
             "/locked": false,
             "/replyCount": 2,
+            "/createdAt": "{now}",
             "/replies": [{ "replyId": "{first}", "author": "{them}", "body": "Test: I have two packets." }]
           }
         },
         {
           "call": "read_thread",
           "with": { "threadId": "{id}", "limit": 1, "cursor": "{cursor}" },
-          "expect": { "/replies": [{ "replyId": "{second}", "author": "{me}", "body": "Test: thank you." }] },
+          "expect": {
+            "/replies": [{ "replyId": "{second}", "author": "{me}", "body": "Test: thank you.", "createdAt": "{now}" }]
+          },
           "absent": ["/nextCursor"]
         },
         {
@@ -862,7 +880,7 @@ export const documents: Definition['documents'] = {
           "call": "lock_thread",
           "with": { "threadId": "{id}" },
           "keep": { "lockedAt": "/lockedAt" },
-          "expect": { "/threadId": "{id}" }
+          "expect": { "/threadId": "{id}", "/lockedAt": "{now}" }
         },
         {
           "call": "list_threads",
@@ -928,7 +946,7 @@ export const documents: Definition['documents'] = {
           "call": "open_proposal",
           "with": { "title": "Test: a ladder {unique}", "body": "Test: shall we buy one?" },
           "keep": { "id": "/proposalId", "closesAt": "/closesAt" },
-          "expect": { "/mentioned": [] }
+          "expect": { "/mentioned": [], "/closesAt": "{now + 7d}" }
         },
         {
           "call": "cast_vote",
@@ -947,6 +965,7 @@ export const documents: Definition['documents'] = {
               "title": "Test: a ladder {unique}",
               "body": "Test: shall we buy one?",
               "author": "{me}",
+              "createdAt": "{now}",
               "closesAt": "{closesAt}",
               "status": "open",
               "tally": { "yes": 1, "no": 0, "abstain": 0 },
@@ -1058,7 +1077,8 @@ export const documents: Definition['documents'] = {
               "proposalId": null,
               "title": "Test: a question {unique}",
               "excerpt": "Test: I am.",
-              "read": false
+              "read": false,
+              "createdAt": "{now}"
             }
           }
         },
@@ -1080,7 +1100,7 @@ export const documents: Definition['documents'] = {
           "call": "mark_notification_read",
           "with": { "notificationId": "{notificationId}" },
           "keep": { "readAt": "/readAt" },
-          "expect": { "/notificationId": "{notificationId}" }
+          "expect": { "/notificationId": "{notificationId}", "/readAt": "{now}" }
         },
         {
           "note": "Marking it again gives the time at which it was first marked.",
@@ -1855,7 +1875,7 @@ export const documents: Definition['documents'] = {
     "- **Needs:** `read`",
     "- **Counts toward:** `reading-calls`",
     "- **Time limit:** 30 seconds",
-    "- **Worked examples:** [a member is found by name](#example-a-member-is-found-by-name); [a thread is read and answered](#example-a-thread-is-read-and-answered); [each member votes once](#example-each-member-votes-once); [a reply notifies the author alone](#example-a-reply-notifies-the-author-alone); [a mention notifies](#example-a-mention-notifies)",
+    "- **Worked examples:** [a member is found by name](#example-a-member-is-found-by-name); [a member starts with a welcome](#example-a-member-starts-with-a-welcome); [a thread is read and answered](#example-a-thread-is-read-and-answered); [each member votes once](#example-each-member-votes-once); [a reply notifies the author alone](#example-a-reply-notifies-the-author-alone); [a mention notifies](#example-a-mention-notifies)",
     "",
     "### Arguments",
     "",
@@ -1879,7 +1899,7 @@ export const documents: Definition['documents'] = {
     "- **Counts toward:** `reading-calls`",
     "- **Time limit:** 30 seconds",
     "- **Its own errors:** `unknown_member`",
-    "- **Worked examples:** [a member is found by name](#example-a-member-is-found-by-name); [a thread is read and answered](#example-a-thread-is-read-and-answered); [each member votes once](#example-each-member-votes-once)",
+    "- **Worked examples:** [a member is found by name](#example-a-member-is-found-by-name); [a member starts with a welcome](#example-a-member-starts-with-a-welcome); [a thread is read and answered](#example-a-thread-is-read-and-answered); [each member votes once](#example-each-member-votes-once)",
     "",
     "### Arguments",
     "",
@@ -2259,7 +2279,7 @@ export const documents: Definition['documents'] = {
     "",
     "Each example is a run of calls, which succeed unless a refusal is shown. They hold on an account that already has other things, and the contract has them under `scenarios`, where the conformance kit finds them.",
     "",
-    "- `{name}` stands for the value that a step has kept under that name, and `{name + 1}` for one more than it. `{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent.",
+    "- `{name}` stands for the value that a step has kept under that name, and `{name + 1}` for one more than it. `{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent. In a result, a time within two minutes of that one will do.",
     "- A result may have more fields than are shown, at any depth. A list that is shown has just those items, in that order.",
     "- `items[0]` is the first item of a list, and `items[]` is any of them.",
     "",
@@ -2282,8 +2302,19 @@ export const documents: Definition['documents'] = {
     "",
     "### Example: a member starts with a welcome",
     "",
-    "1. As another account, call `list_notifications` with `{ \"limit\": 100 }`.",
-    "   - Some `notifications[]` matches `{ \"kind\": \"welcome\", \"from\": null, \"threadId\": null, \"proposalId\": null }`.",
+    "1. As a new account, which has done nothing yet, call `list_notifications`.",
+    "   - `notifications` matches:",
+    "     ```json",
+    "     [{ \"kind\": \"welcome\", \"from\": null, \"threadId\": null, \"proposalId\": null, \"read\": false }]",
+    "     ```",
+    "   - There is no `nextCursor`.",
+    "2. As a new account, which has done nothing yet, call `whoami`.",
+    "   - Keep `username` as `{name}`.",
+    "   - `unreadNotifications` is `1`.",
+    "3. Call `get_member` with `{ \"username\": \"{name}\" }`.",
+    "   - `threadCount` is `0`.",
+    "   - `replyCount` is `0`.",
+    "   - `proposalCount` is `0`.",
     "",
     "### Example: a thread is read and answered",
     "",
@@ -2314,12 +2345,16 @@ export const documents: Definition['documents'] = {
     "   - `author` is `\"{me}\"`.",
     "   - `locked` is `false`.",
     "   - `replyCount` is `2`.",
+    "   - `createdAt` is `\"{now}\"`.",
     "   - `replies` matches:",
     "     ```json",
     "     [{ \"replyId\": \"{first}\", \"author\": \"{them}\", \"body\": \"Test: I have two packets.\" }]",
     "     ```",
     "9. Call `read_thread` with `{ \"threadId\": \"{id}\", \"limit\": 1, \"cursor\": \"{cursor}\" }`.",
-    "   - `replies` matches `[{ \"replyId\": \"{second}\", \"author\": \"{me}\", \"body\": \"Test: thank you.\" }]`.",
+    "   - `replies` matches:",
+    "     ```json",
+    "     [{ \"replyId\": \"{second}\", \"author\": \"{me}\", \"body\": \"Test: thank you.\", \"createdAt\": \"{now}\" }]",
+    "     ```",
     "   - There is no `nextCursor`.",
     "10. Call `read_thread` with `{ \"threadId\": \"{id}\", \"cursor\": \"not a cursor\" }`.",
     "    - It is refused with `invalid_cursor`.",
@@ -2340,6 +2375,7 @@ export const documents: Definition['documents'] = {
     "4. Call `lock_thread` with `{ \"threadId\": \"{id}\" }`.",
     "   - Keep `lockedAt` as `{lockedAt}`.",
     "   - `threadId` is `\"{id}\"`.",
+    "   - `lockedAt` is `\"{now}\"`.",
     "5. Call `list_threads` with `{ \"limit\": 100 }`.",
     "   - Some `threads[]` matches:",
     "     ```json",
@@ -2377,6 +2413,7 @@ export const documents: Definition['documents'] = {
     "3. Call `open_proposal` with `{ \"title\": \"Test: a ladder {unique}\", \"body\": \"Test: shall we buy one?\" }`.",
     "   - Keep `proposalId` as `{id}` and `closesAt` as `{closesAt}`.",
     "   - `mentioned` is `[]`.",
+    "   - `closesAt` is `\"{now + 7d}\"`.",
     "4. Call `cast_vote` with `{ \"proposalId\": \"{id}\", \"choice\": \"yes\" }`.",
     "   - `proposalId` is `\"{id}\"`.",
     "   - `choice` is `\"yes\"`.",
@@ -2391,6 +2428,7 @@ export const documents: Definition['documents'] = {
     "       \"title\": \"Test: a ladder {unique}\",",
     "       \"body\": \"Test: shall we buy one?\",",
     "       \"author\": \"{me}\",",
+    "       \"createdAt\": \"{now}\",",
     "       \"closesAt\": \"{closesAt}\",",
     "       \"status\": \"open\",",
     "       \"tally\": { \"yes\": 1, \"no\": 0, \"abstain\": 0 },",
@@ -2472,7 +2510,8 @@ export const documents: Definition['documents'] = {
     "       \"proposalId\": null,",
     "       \"title\": \"Test: a question {unique}\",",
     "       \"excerpt\": \"Test: I am.\",",
-    "       \"read\": false",
+    "       \"read\": false,",
+    "       \"createdAt\": \"{now}\"",
     "     }",
     "     ```",
     "6. As another account, call `list_notifications`. *A notification is private to its member.*",
@@ -2484,6 +2523,7 @@ export const documents: Definition['documents'] = {
     "9. Call `mark_notification_read` with `{ \"notificationId\": \"{notificationId}\" }`.",
     "   - Keep `readAt` as `{readAt}`.",
     "   - `notificationId` is `\"{notificationId}\"`.",
+    "   - `readAt` is `\"{now}\"`.",
     "10. Call `mark_notification_read` with `{ \"notificationId\": \"{notificationId}\" }`. *Marking it again gives the time at which it was first marked.*",
     "    - `readAt` is `\"{readAt}\"`.",
     "11. Call `list_notifications`.",

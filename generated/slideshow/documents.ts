@@ -808,8 +808,16 @@ export const documents: Definition['documents'] = {
             "/slideshowId": "{id}",
             "/title": "Launch {unique}",
             "/slideCount": 2,
+            "/createdAt": "{now}",
+            "/updatedAt": "{now}",
             "/slides": [
-              { "position": 1, "title": "Spring", "text": "What ships in April", "hasImage": false },
+              {
+                "position": 1,
+                "title": "Spring",
+                "text": "What ships in April",
+                "hasImage": false,
+                "expiresAt": "{now + 1h}"
+              },
               { "position": 2, "title": "Summer", "hasImage": true }
             ]
           },
@@ -828,7 +836,12 @@ export const documents: Definition['documents'] = {
             }
           }
         },
-        { "call": "export_slideshow", "with": { "slideshowId": "{id}" }, "fetch": { "/url": "application/pdf" } },
+        {
+          "call": "export_slideshow",
+          "with": { "slideshowId": "{id}" },
+          "expect": { "/expiresAt": "{now + 1h}" },
+          "fetch": { "/url": "application/pdf" }
+        },
         { "call": "delete_slideshow", "with": { "slideshowId": "{id}" }, "expect": { "/deleted": true } },
         { "call": "get_slideshow", "with": { "slideshowId": "{id}" }, "refused": "not_found" },
         {
@@ -1096,7 +1109,7 @@ export const documents: Definition['documents'] = {
           "call": "create_upload",
           "with": { "contentType": "image/png" },
           "keep": { "imageId": "/imageId" },
-          "expect": { "/maxBytes": 10485760, "/maxMegapixels": 50 },
+          "expect": { "/maxBytes": 10485760, "/maxMegapixels": 50, "/expiresAt": "{now + 15m}" },
           "upload": [
             { "at": "/uploadUrl", "type": "image/png", "text": "This is not a picture.", "refused": "invalid_image" },
             {
@@ -1118,7 +1131,10 @@ export const documents: Definition['documents'] = {
             }
           ]
         },
-        { "call": "list_images", "expect": { "/images/*": { "imageId": "{imageId}", "uploaded": true, "bytes": 75 } } },
+        {
+          "call": "list_images",
+          "expect": { "/images/*": { "imageId": "{imageId}", "uploaded": true, "bytes": 75, "createdAt": "{now}" } }
+        },
         {
           "call": "estimate_cost",
           "with": {
@@ -2536,7 +2552,7 @@ export const documents: Definition['documents'] = {
     "",
     "Each example is a run of calls, which succeed unless a refusal is shown. They hold on an account that already has other things, and the contract has them under `scenarios`, where the conformance kit finds them.",
     "",
-    "- `{name}` stands for the value that a step has kept under that name, and `{name + 1}` for one more than it. `{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent.",
+    "- `{name}` stands for the value that a step has kept under that name, and `{name + 1}` for one more than it. `{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent. In a result, a time within two minutes of that one will do.",
     "- A result may have more fields than are shown, at any depth. A list that is shown has just those items, in that order.",
     "- `items[0]` is the first item of a list, and `items[]` is any of them.",
     "",
@@ -2582,10 +2598,12 @@ export const documents: Definition['documents'] = {
     "   - `slideshowId` is `\"{id}\"`.",
     "   - `title` is `\"Launch {unique}\"`.",
     "   - `slideCount` is `2`.",
+    "   - `createdAt` is `\"{now}\"`.",
+    "   - `updatedAt` is `\"{now}\"`.",
     "   - `slides` matches:",
     "     ```json",
     "     [",
-    "       { \"position\": 1, \"title\": \"Spring\", \"text\": \"What ships in April\", \"hasImage\": false },",
+    "       { \"position\": 1, \"title\": \"Spring\", \"text\": \"What ships in April\", \"hasImage\": false, \"expiresAt\": \"{now + 1h}\" },",
     "       { \"position\": 2, \"title\": \"Summer\", \"hasImage\": true }",
     "     ]",
     "     ```",
@@ -2603,6 +2621,7 @@ export const documents: Definition['documents'] = {
     "     }",
     "     ```",
     "8. Call `export_slideshow` with `{ \"slideshowId\": \"{id}\" }`.",
+    "   - `expiresAt` is `\"{now + 1h}\"`.",
     "   - A GET of `url`, without a key, gives a file of the type `application/pdf`.",
     "9. Call `delete_slideshow` with `{ \"slideshowId\": \"{id}\" }`.",
     "   - `deleted` is `true`.",
@@ -2831,12 +2850,13 @@ export const documents: Definition['documents'] = {
     "   - Keep `imageId` as `{imageId}`.",
     "   - `maxBytes` is `10485760`.",
     "   - `maxMegapixels` is `50`.",
+    "   - `expiresAt` is `\"{now + 15m}\"`.",
     "   - A PUT of the text `\"This is not a picture.\"` to `uploadUrl`, as `image/png`, is refused with `invalid_image`.",
     "   - A PUT of a file of 80 bytes to `uploadUrl`, as `image/png`, is refused with `image_too_large`.",
     "   - A PUT of a file of 75 bytes to `uploadUrl`, as `image/png`, is accepted.",
     "   - A PUT of a file of 75 bytes to `uploadUrl`, as `image/png`, is refused with `invalid_link`.",
     "2. Call `list_images`.",
-    "   - Some `images[]` matches `{ \"imageId\": \"{imageId}\", \"uploaded\": true, \"bytes\": 75 }`.",
+    "   - Some `images[]` matches `{ \"imageId\": \"{imageId}\", \"uploaded\": true, \"bytes\": 75, \"createdAt\": \"{now}\" }`.",
     "3. Call `estimate_cost` with:",
     "   ```json",
     "   {",

@@ -20,7 +20,7 @@ const FALSIFIERS = {
   link: (value: string) => `${value}x`,
   time: (value: string) => new Date(Date.parse(value) - 365 * DAY).toISOString(),
   id: (value: string) => value.slice(0, -1) + (value.endsWith('0') ? '1' : '0'),
-  text: (value: string) => `${value}x`,
+  text: (value: string) => `x${value}`,
 }
 type Kind = keyof typeof FALSIFIERS
 

@@ -20,8 +20,9 @@ const options = new Command('npm run conformance:mutations --')
   .requiredOption('--service <name>', 'the folder under spec/')
   .option('--project <dir>', 'where spec/ is', '.')
   .option('--fields', 'falsify one field at a time, and list those that no scenario pins')
+  .option('--except <lie...>', 'lies that nothing in the contract could show up, as they are listed', [])
   .parse()
-  .opts<{ service: string; project: string; fields?: boolean }>()
+  .opts<{ service: string; project: string; fields?: boolean; except: string[] }>()
 
 const contract: Contract = JSON.parse(
   readFileSync(join(options.project, 'generated', options.service, 'contract.json'), 'utf8'),
@@ -68,7 +69,7 @@ async function isCaught(scenarios: string[]): Promise<boolean> {
 }
 
 async function tellLies(proxy: LyingProxy): Promise<number> {
-  const possible = await survey(proxy)
+  const possible = (await survey(proxy)).filter(({ lie }) => !options.except.includes(nameOf(lie)))
   const unheard = Object.keys(contract.tools).filter((tool) => !possible.some(({ lie }) => lie.tool === tool))
   const missed: Lie[] = []
   for (const { lie, scenarios } of possible) {

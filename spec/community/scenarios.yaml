@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=../lintel.schema.json
 # Others may post at any time, so a shared list is searched, in its largest page, and never compared whole.
-# Only the primary member is ever notified, so that the other's welcome stays on its first page however often these run.
 scenarios:
   a-member-is-found-by-name:
     - call: whoami
@@ -24,9 +23,16 @@ scenarios:
 
   a-member-starts-with-a-welcome:
     - call: list_notifications
-      as: other
-      with: { limit: 100 }
-      expect: { /notifications/*: { kind: welcome, from: null, threadId: null, proposalId: null } }
+      as: newcomer
+      expect: { /notifications: [{ kind: welcome, from: null, threadId: null, proposalId: null, read: false }] }
+      absent: [/nextCursor]
+    - call: whoami
+      as: newcomer
+      keep: { name: /username }
+      expect: { /unreadNotifications: 1 }
+    - call: get_member
+      with: { username: "{name}" }
+      expect: { /threadCount: 0, /replyCount: 0, /proposalCount: 0 }
 
   a-thread-is-read-and-answered:
     - &whoami { call: whoami, keep: { me: /username } }
@@ -65,10 +71,11 @@ scenarios:
         /author: "{me}"
         /locked: false
         /replyCount: 2
+        /createdAt: "{now}"
         /replies: [{ replyId: "{first}", author: "{them}", body: "Test: I have two packets." }]
     - call: read_thread
       with: { threadId: "{id}", limit: 1, cursor: "{cursor}" }
-      expect: { /replies: [{ replyId: "{second}", author: "{me}", body: "Test: thank you." }] }
+      expect: { /replies: [{ replyId: "{second}", author: "{me}", body: "Test: thank you.", createdAt: "{now}" }] }
       absent: [/nextCursor]
     - { call: read_thread, with: { threadId: "{id}", cursor: not a cursor }, refused: invalid_cursor }
     - call: get_member
@@ -87,7 +94,7 @@ scenarios:
     - call: lock_thread
       with: { threadId: "{id}" }
       keep: { lockedAt: /lockedAt }
-      expect: { /threadId: "{id}" }
+      expect: { /threadId: "{id}", /lockedAt: "{now}" }
     - call: list_threads
       with: { limit: 100 }
       expect: { /threads/*: { threadId: "{id}", createdAt: "{createdAt}", locked: true, replyCount: 0 } }
@@ -129,7 +136,7 @@ scenarios:
     - call: open_proposal
       with: { title: "Test: a ladder {unique}", body: "Test: shall we buy one?" }
       keep: { id: /proposalId, closesAt: /closesAt }
-      expect: { /mentioned: [] }
+      expect: { /mentioned: [], /closesAt: "{now + 7d}" }
     - call: cast_vote
       with: { proposalId: "{id}", choice: "yes" }
       expect: { /proposalId: "{id}", /choice: "yes", /tally: { "yes": 1, "no": 0, abstain: 0 } }
@@ -144,6 +151,7 @@ scenarios:
           title: "Test: a ladder {unique}"
           body: "Test: shall we buy one?"
           author: "{me}"
+          createdAt: "{now}"
           closesAt: "{closesAt}"
           status: open
           tally: { "yes": 1, "no": 0, abstain: 0 }
@@ -225,6 +233,7 @@ scenarios:
           title: "Test: a question {unique}"
           excerpt: "Test: I am."
           read: false
+          createdAt: "{now}"
     - note: A notification is private to its member.
       call: list_notifications
       as: other
@@ -239,7 +248,7 @@ scenarios:
     - call: mark_notification_read
       with: { notificationId: "{notificationId}" }
       keep: { readAt: /readAt }
-      expect: { /notificationId: "{notificationId}" }
+      expect: { /notificationId: "{notificationId}", /readAt: "{now}" }
     - note: Marking it again gives the time at which it was first marked.
       call: mark_notification_read
       with: { notificationId: "{notificationId}" }

@@ -33,8 +33,10 @@ scenarios:
         /slideshowId: "{id}"
         /title: "Launch {unique}"
         /slideCount: 2
+        /createdAt: "{now}"
+        /updatedAt: "{now}"
         /slides:
-          - { position: 1, title: Spring, text: What ships in April, hasImage: false }
+          - { position: 1, title: Spring, text: What ships in April, hasImage: false, expiresAt: "{now + 1h}" }
           - { position: 2, title: Summer, hasImage: true }
       absent: [/brandId, /slides/1/text, /slides/*/imageId]
       fetch: { /slides/*/imageUrl: image/png }
@@ -48,6 +50,7 @@ scenarios:
           updatedAt: "{updatedAt}"
     - call: export_slideshow
       with: { slideshowId: "{id}" }
+      expect: { /expiresAt: "{now + 1h}" }
       fetch: { /url: application/pdf }
     - call: delete_slideshow
       with: { slideshowId: "{id}" }
@@ -241,14 +244,14 @@ scenarios:
       call: create_upload
       with: { contentType: image/png }
       keep: { imageId: /imageId }
-      expect: { /maxBytes: 10485760, /maxMegapixels: 50 }
+      expect: { /maxBytes: 10485760, /maxMegapixels: 50, /expiresAt: "{now + 15m}" }
       upload:
         - { at: /uploadUrl, type: image/png, text: This is not a picture., refused: invalid_image }
         - { at: /uploadUrl, type: image/png, base64: *widePng, refused: image_too_large }
         - *goodUpload
         - { <<: *goodUpload, refused: invalid_link }
     - call: list_images
-      expect: { /images/*: { imageId: "{imageId}", uploaded: true, bytes: 75 } }
+      expect: { /images/*: { imageId: "{imageId}", uploaded: true, bytes: 75, createdAt: "{now}" } }
     - call: estimate_cost
       with: { slides: [{ title: One }, { title: Two, imageId: "{imageId}" }, { title: Three, imageData: *png }] }
       expect: { /credits: 5 }

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from './json.js'
 
 export type Scenarios = Record<string, Step[]>
 export type Step = CallStep | Pause
-export type Role = 'other' | 'colleague' | 'scoped' | 'dailyCapped' | 'noCredits' | 'trialEnded'
+export type Role = 'other' | 'colleague' | 'newcomer' | 'scoped' | 'dailyCapped' | 'noCredits' | 'trialEnded'
 
 export interface Pause {
   note?: string

@@ -18,7 +18,9 @@ describe.concurrent('a server that is wrong in one way', () => {
 })
 
 test('every check has been seen to fail', () => {
-  const seen = new Set(FAULTS.map(({ check }) => check))
+  // Beside other runs the kit could not keep their pace, so these fail in load/load.test.ts.
+  const paced = ['load.served', 'load.rate', 'load.min-rate', 'load.baseline']
+  const seen = new Set([...FAULTS.map(({ check }) => check), ...paced])
   expect([...seen].sort()).toEqual(
     allChecks()
       .map(({ id }) => id)

@@ -32,6 +32,8 @@ describe.concurrent('on the notes server', () => {
     [{ expect: { '/text': 'Bye' } }, '"Bye" at /text', '"Hello"'],
     [{ expect: { '': { text: 'Hello', pinned: true } } }, 'as the result', '"pinned":false'],
     [{ expect: { '/views': '{id + 1}' } }, 'at /views', '1'],
+    [{ expect: { '/readAt': '{now + 3m}' } }, 'Z" at /readAt', 'Z"'],
+    [{ lacks: { '/readAt': '{now + 1m}' } }, 'no "', 'Z"'],
     [{ lacks: { '/text': 'Hello' } }, 'no "Hello" at /text', '"Hello"'],
     [{ absent: ['/text'] }, 'nothing at /text', '"Hello"'],
     [{ keep: { x: '/nowhere' } }, 'a value at /nowhere', '200'],
@@ -123,6 +125,7 @@ describe.concurrent('links', () => {
         response.writeHead(result ? 200 : 202, { 'content-type': 'application/json' })
         return response.end(result && JSON.stringify({ jsonrpc: '2.0', id, result }))
       }
+      if (request.url.startsWith('/.well-known')) return response.writeHead(404).end()
       const { host, authorization, 'x-gate': gate } = request.headers
       seen.push({ isOwn: own.origin.endsWith(host), authorization, gate, body: String(await buffer(request)) })
       if (request.url === '/away') return response.writeHead(302, { location: `${foreign.origin}/file` }).end()

@@ -23,6 +23,8 @@ describe.concurrent('a server that keeps its contract', () => {
       'protocol.capabilities',
       'protocol.sessions',
       'scopes.borrowed-session',
+      // What this contract does not promise is proved in promises/promises.test.ts.
+      ...['tools.untrusted', 'tools.error-codes', 'tools.sentences', 'scenarios.passes'],
       'isolation.session',
     ])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')

@@ -23,15 +23,16 @@ function valueOfPlaceholder([name = '', sign = '+', amount, unit = 's']: (string
   return typeof value === 'number' ? value + direction * Number(amount) : Number.NaN
 }
 
-/** One pass, so a kept value that looks like a placeholder stays text. */
-export function filled<T>(value: T, kept: Kept): T {
-  if (Array.isArray(value)) return value.map((item) => filled(item, kept)) as T
+/** One pass, so a kept value that looks like a placeholder stays text. With `asDates`, a lone `{now}` is a Date. */
+export function filled<T>(value: T, kept: Kept, asDates = false): T {
+  if (Array.isArray(value)) return value.map((item) => filled(item, kept, asDates)) as T
   if (isObject(value)) {
-    return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, filled(child, kept)])) as T
+    return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, filled(child, kept, asDates)])) as T
   }
   if (typeof value !== 'string') return value
   const alone = ALONE.exec(value)
-  if (alone) return valueOfPlaceholder(alone.slice(1), kept) as T
+  const lone = alone && valueOfPlaceholder(alone.slice(1), kept)
+  if (alone) return (asDates && alone[1] === 'now' ? new Date(String(lone)) : lone) as T
   return value.replace(PLACEHOLDER, (_, escaped: string | undefined, ...groups: (string | undefined)[]) => {
     return escaped ?? asText(valueOfPlaceholder(groups.slice(4, 8), kept))
   }) as T

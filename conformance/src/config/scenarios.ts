@@ -13,7 +13,7 @@ export interface Upload {
 export interface Step {
   call?: string
   wait?: string
-  as?: 'other' | 'colleague' | 'scoped' | 'dailyCapped' | 'noCredits' | 'trialEnded'
+  as?: 'other' | 'colleague' | 'newcomer' | 'scoped' | 'dailyCapped' | 'noCredits' | 'trialEnded'
   with?: JsonObject
   keep?: Record<string, string>
   expect?: JsonObject

@@ -5,7 +5,7 @@ import { millisecondsOf } from './units.js'
 
 export const DEAD_ROLES = ['revoked', 'expired', 'unverified'] as const
 const CREDIT_ROLES = ['dailyCapped', 'lowDaily', 'noCredits', 'trialEnded', 'lowCredits'] as const
-export const ROLES = ['primary', 'other', 'scoped', ...CREDIT_ROLES, ...DEAD_ROLES] as const
+export const ROLES = ['primary', 'other', 'newcomer', 'scoped', ...CREDIT_ROLES, ...DEAD_ROLES] as const
 const OF_PRIMARY_ACCOUNT: Role[] = ['scoped', 'dailyCapped', 'lowDaily']
 
 export type Role = (typeof ROLES)[number]

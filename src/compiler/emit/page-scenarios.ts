@@ -17,6 +17,7 @@ import { literal } from './print.js'
 const CALLERS: Record<Role, string> = {
   other: 'As another account',
   colleague: 'As another user of your account',
+  newcomer: 'As a new account, which has done nothing yet',
   scoped: 'With a key that lacks a scope of the tool',
   dailyCapped: 'With a key whose daily limit is too low',
   noCredits: 'As an account that is out of credits',
@@ -33,7 +34,8 @@ const INTRODUCTION = blocks(
     'things, and the contract has them under `scenarios`, where the conformance kit finds them.',
   bullets(
     '`{name}` stands for the value that a step has kept under that name, and `{name + 1}` for one more than it. ' +
-      '`{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent.',
+      '`{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent. ' +
+      'In a result, a time within two minutes of that one will do.',
     'A result may have more fields than are shown, at any depth. A list that is shown has just those items, in that order.',
     '`items[0]` is the first item of a list, and `items[]` is any of them.',
   ),

@@ -11,6 +11,7 @@ const CREDITS = 1_000_000
 const ACCOUNTS: Partial<Record<Caller, AccountOptions>> = {
   primary: { credits: CREDITS },
   other: { credits: CREDITS },
+  newcomer: {},
   noCredits: { credits: 0 },
   trialEnded: { credits: CREDITS, trialEndsAt: '2000-01-01' },
 }

@@ -38,12 +38,17 @@ const SOUND = {
     ),
     echo({ text: '{now}' }, { lacks: { '/json': '{first}' } }),
   ],
+  nearTimes: [
+    { call: 'create_note', with: { text: '{now}' } },
+    { call: 'list_notes', expect: { '/notes/*/text': '{now + 1m}' }, lacks: { '/notes/*/text': '{now + 3m}' } },
+  ],
   roles: [
     NOTE,
     { call: 'get_note', as: 'colleague', with: { noteId: '{id}' } },
     { call: 'whoami', keep: { account: '/account', user: '/user' } },
     { call: 'whoami', as: 'colleague', expect: { '/account': '{account}' }, lacks: { '/user': '{user}' } },
     { call: 'get_note', as: 'other', with: { noteId: '{id}' }, refused: 'not_found' },
+    { call: 'list_notes', as: 'newcomer', expect: { '/notes': [] } },
     { call: 'list_notes', as: 'scoped', refused: 'insufficient_scope' },
     { ...BUY, as: 'dailyCapped', refused: 'daily_limit' },
     { ...BUY, as: 'noCredits', refused: 'low_balance' },

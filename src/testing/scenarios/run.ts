@@ -35,7 +35,8 @@ async function takeStep(step: CallStep, { url, fetch, sentences }: Stage, token:
 
   const result = resultOf(output)
   for (const [name, pointer] of Object.entries(step.keep ?? {})) kept.set(name, someValuesAt(result, pointer)[0])
-  assertResult(result, { ...filled({ expect: step.expect, lacks: step.lacks }, kept, now), absent: step.absent })
+  const expected = filled({ expect: step.expect, lacks: step.lacks }, kept, now, { isExpected: true })
+  assertResult(result, { ...expected, absent: step.absent })
   for (const upload of uploadsOf(step)) await assertUpload(fetch, someValuesAt(result, upload.at)[0], upload)
   for (const [pointer, type] of Object.entries(step.fetch ?? {})) {
     for (const link of someValuesAt(result, pointer)) await assertDownload(fetch, link, pointer, type)

@@ -5,11 +5,12 @@ import { mapStrings, type Placeholder, piecesOf, solePlaceholder } from '../../r
 export type Kept = Map<string, unknown>
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
+const NEAR_MS = 2 * UNIT_MS.m
 
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value))
 
 /** A copy with its placeholders filled in. A kept value that looks like one stays text. */
-export function filled<Value>(value: Value, kept: Kept, now: number): Value {
+export function filled<Value>(value: Value, kept: Kept, now: number, { isExpected = false } = {}): Value {
   function valueFor({ written, name, amount, unit = 's' }: Placeholder): unknown {
     if (name === 'now') return new Date(now + (amount ?? 0) * UNIT_MS[unit]).toISOString()
     const found = kept.get(name)
@@ -19,7 +20,7 @@ export function filled<Value>(value: Value, kept: Kept, now: number): Value {
   }
   return mapStrings(value, (text) => {
     const sole = solePlaceholder(text)
-    if (sole) return valueFor(sole)
+    if (sole) return isExpected && sole.name === 'now' ? new Date(valueFor(sole) as string) : valueFor(sole)
     return piecesOf(text)
       .map((piece) => (typeof piece === 'string' ? piece : asText(valueFor(piece))))
       .join('')
@@ -34,8 +35,9 @@ export function valuesAt(result: unknown, pointer: string): unknown[] {
   return parsePointer(pointer).reduce<unknown[]>((found, step) => found.flatMap((one) => below(one, step)), [result])
 }
 
-/** An object may have more keys than are expected, and a list may not have more items. */
+/** An object may have more keys than are expected, and a list may not have more items. A time need only be near. */
 export function matches(value: unknown, expected: unknown): boolean {
+  if (expected instanceof Date) return Math.abs(Date.parse(String(value)) - expected.getTime()) <= NEAR_MS
   if (Array.isArray(expected)) {
     const isAsLong = Array.isArray(value) && value.length === expected.length
     return isAsLong && expected.every((item, index) => matches(value[index], item))

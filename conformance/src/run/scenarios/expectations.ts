@@ -8,9 +8,12 @@ import { hasCode, saysExactly, sentenceFor, unfenced } from '../../wire/sentence
 import { demand } from '../verdict.js'
 
 const LONGEST_SHOWN = 300
+/** Room for a slow call, and for the two machines' clocks. */
+const NEAR_MS = 120_000
 
 /** An object may have more keys than are expected. A list may not have more items. */
 export function matches(value: unknown, expected: unknown): boolean {
+  if (expected instanceof Date) return Math.abs(Date.parse(String(value)) - expected.getTime()) <= NEAR_MS
   if (Array.isArray(expected)) {
     const isAsLong = Array.isArray(value) && value.length === expected.length
     return isAsLong && expected.every((item, index) => matches(value[index], item))
@@ -52,12 +55,12 @@ export function judgeResult(step: Step, reply: Reply, kept: Kept): void {
     demand(value !== undefined, `a value ${placeOf(pointer)}`, reply)
     kept.set(name, value)
   }
-  for (const [pointer, expected] of Object.entries(filled(step.expect ?? {}, kept))) {
+  for (const [pointer, expected] of Object.entries(filled(step.expect ?? {}, kept, true))) {
     const values = valuesAt(reply, pointer)
     const holds = values.some((value) => matches(value, expected))
     demand(holds, `${shown([expected])} ${placeOf(pointer)}`, reply, shown(values))
   }
-  for (const [pointer, unwanted] of Object.entries(filled(step.lacks ?? {}, kept))) {
+  for (const [pointer, unwanted] of Object.entries(filled(step.lacks ?? {}, kept, true))) {
     const found = valuesAt(reply, pointer).filter((value) => matches(value, unwanted))
     demand(found.length === 0, `no ${shown([unwanted])} ${placeOf(pointer)}`, reply, shown(found))
   }

@@ -1155,7 +1155,7 @@ export const documents: Definition['documents'] = {
     "",
     "Each example is a run of calls, which succeed unless a refusal is shown. They hold on an account that already has other things, and the contract has them under `scenarios`, where the conformance kit finds them.",
     "",
-    "- `{name}` stands for the value that a step has kept under that name, and `{name + 1}` for one more than it. `{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent.",
+    "- `{name}` stands for the value that a step has kept under that name, and `{name + 1}` for one more than it. `{unique}` is a word that is new for each run, and `{now + 3s}` is the time three seconds after the call is sent. In a result, a time within two minutes of that one will do.",
     "- A result may have more fields than are shown, at any depth. A list that is shown has just those items, in that order.",
     "- `items[0]` is the first item of a list, and `items[]` is any of them.",
     "",

@@ -63,6 +63,8 @@ export function checkRole(
   const mistake = (problem: string): void => report.add('conflict', [...path, 'as'], problem)
   if (as && CANNOT_PAY.includes(as) && !Object.values(spec.tools).some(({ paid }) => paid)) {
     mistake(`is ${as}, a key that cannot pay, and the spec has no paid tool.`)
+  } else if (as === 'newcomer' && tool.kind === 'acting') {
+    mistake(`is newcomer, an account that stays as it was made, and ${call} acts. Only reading tools suit it.`)
   } else if (as === 'scoped' && tool.scopes.length === 0) {
     mistake(`is scoped, a key that lacks a scope of the tool, and ${call} needs none.`)
   } else if (as === 'scoped' && refused !== 'insufficient_scope') {

@@ -46,6 +46,10 @@ scenarios:
     - call: get_credits
       expect: { /balance: "{before}" }
 
+  a-new-account-is-empty:
+    - { call: get_credits, as: newcomer, expect: { /balance: 0 } }
+    - { call: list_notes, as: newcomer, expect: { /notes: [] } }
+
   a-summary-needs-credits:
     - call: get_credits
       as: noCredits
