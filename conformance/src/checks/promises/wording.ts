@@ -13,7 +13,7 @@ import { type Refusal, refusalsIn, saysExactly, sentenceFor } from '../../wire/s
 const CODES_OF_CHECKS: Record<string, string[]> = {
   'auth.no-key': ['unauthorized'],
   'auth.unknown-key': ['unauthorized'],
-  'door.malformed': ['malformed_json'],
+  'door.malformed': ['malformed_json', 'invalid_message'],
   'door.origin': ['forbidden_origin'],
   'door.post-only': ['method_not_allowed'],
   'door.accept': ['not_acceptable'],

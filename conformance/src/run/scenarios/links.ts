@@ -100,6 +100,7 @@ export async function fetchLink(run: Run, link: unknown, type: string): Promise<
 export async function uploadTo(run: Run, link: unknown, { type, base64, text = '', refused }: Upload): Promise<void> {
   const body = base64 === undefined ? Buffer.from(text) : Buffer.from(base64, 'base64')
   const { reply } = await transfer(run, link, { type, body })
-  if (refused) judgeRefusal(run.contract, reply, refused)
-  else demand(reply.status >= 200 && reply.status < 300, `a 2xx from PUT ${link}`, reply)
+  if (!refused) return demand(reply.status >= 200 && reply.status < 300, `a 2xx from PUT ${link}`, reply)
+  judgeRefusal(run.contract, reply, refused)
+  run.client.refusals.push(reply)
 }
