@@ -23,7 +23,8 @@ export default defineConfig({
     include: ['{src,conformance,bench,examples}/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
     // Tests start the CLI, which must not find a developer's own database in a .env.
-    env: { LINTEL_ENV_FILE: 'none' },
+    // Nor must the kit's runs in tests write to the summary of a job on GitHub.
+    env: { LINTEL_ENV_FILE: 'none', GITHUB_ACTIONS: '', GITHUB_STEP_SUMMARY: '' },
     globalSetup: 'src/test-support/global-setup.ts',
     // Many tests wait for windows or child processes, so one worker for each core still leaves room.
     maxWorkers: '100%',

@@ -6,37 +6,49 @@ import { pathToFileURL } from 'node:url'
 import { ROOT } from '../lib/cli.js'
 import { assertPackaged, KIT, tryKit, tryServer } from './installs.js'
 import { Shell } from './shell.js'
+import { checkOut, type OpenShell, playStaging } from './staging.js'
 import { followTutorial } from './tutorial.js'
 
 const scratch = mkdtempSync(join(tmpdir(), 'lintel-packages-'))
 const shells: Shell[] = []
+let staged: Promise<PromiseSettledResult<void>[]> | undefined
+
+const openShell: OpenShell = (folder, env) => {
+  const shell = new Shell(folder, env)
+  shells.push(shell)
+  return shell
+}
 
 async function step<Result>(name: string, work: (shell: Shell, folder: string) => Promise<Result>): Promise<Result> {
   const folder = join(scratch, name.replace(/\W+/g, '-'))
   mkdirSync(folder)
-  const shell = new Shell(folder, { LINTEL: resolve(ROOT) })
-  shells.push(shell)
+  const shell = openShell(folder, { LINTEL: resolve(ROOT) })
   const beganAt = performance.now()
   const result = await work(shell, folder)
   console.log(`ok  ${name} (${Math.round((performance.now() - beganAt) / 1000)} s)`)
   return result
 }
 
-/** The tutorial packs both packages, installs the tarballs, and uses them. */
+/** The tutorial packs both packages, installs the tarballs, and uses them. A copy of its new project goes to staging. */
 async function fromTarballs(shell: Shell, folder: string): Promise<void> {
-  await followTutorial(shell)
-  for (const name of ['lintel', KIT]) assertPackaged(join(folder, 'notes-mcp'), name)
+  const project = join(folder, 'notes-mcp')
+  await followTutorial(shell, () => {
+    const main = checkOut(project, join(scratch, 'main'))
+    staged = Promise.allSettled([step('staging, by the workflow', (_, own) => playStaging(main, own, openShell))])
+  })
+  for (const name of ['lintel', KIT]) assertPackaged(project, name)
 }
 
 // The shells are in process groups of their own, and end when this process exits.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
 const repository = `git+${pathToFileURL(ROOT).href.replace(/\/$/, '')}`
 const served = step('lintel from a git URL', (shell, folder) => tryServer(shell, folder, repository))
-const outcomes = await Promise.allSettled([
+const outcomes: PromiseSettledResult<unknown>[] = await Promise.allSettled([
   step('the tutorial, from the tarballs', fromTarballs),
   served,
   step('the kit from a git URL', (shell, folder) => tryKit(shell, folder, served)),
 ])
+outcomes.push(...((await staged) ?? []))
 await Promise.all(shells.map((shell) => shell.close()))
 rmSync(scratch, { recursive: true, force: true })
 for (const outcome of outcomes.filter((one) => one.status === 'rejected')) {

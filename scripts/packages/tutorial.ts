@@ -24,7 +24,7 @@ function applyDiff(text: string, lines: string[]): string {
  * Does what docs/tutorial.md says. An `sh` block is run, and a `text` block must be printed after the step before it.
  * A `yaml` block is a new file and a `diff` block an edit, of the file that its first line names.
  */
-export async function followTutorial(shell: Shell): Promise<void> {
+export async function followTutorial(shell: Shell, onNewProject: () => void): Promise<void> {
   const port = await freePort()
   const page = readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8').replaceAll(':3000/', `:${port}/`)
   const blocks = [...page.matchAll(/^```(\w+)\n(.*?)\n```$/gms)]
@@ -40,6 +40,7 @@ export async function followTutorial(shell: Shell): Promise<void> {
     stepBeganAt = shell.output.length
     if (language === 'sh') {
       await shell.run(body === SECOND_TERMINAL ? `${body} &` : body)
+      if (body.includes('lintel init')) onNewProject()
       continue
     }
     const [heading = '', ...lines] = body.split('\n')

@@ -46,8 +46,10 @@ function sentencesTable() {
   return table(['Code', 'Status', 'Placeholders', 'Sentence'], rows)
 }
 
-test('the tables of docs/spec.md are current (vitest -u writes them, and Biome pads them)', async () => {
-  const current = readFileSync(PAGE, 'utf8')
+// vitest -u writes them, and Biome pads them.
+test.each(['spec.md', 'scenarios.md'])('the tables of docs/%s are current', async (name) => {
+  const file = join(REPOSITORY, 'docs', name)
+  const current = readFileSync(file, 'utf8')
   const page = current.replace(
     /(<!-- (?:keys: (\w+)|sentences) -->)[\s\S]*?(<!-- end -->)/g,
     (_, start, section, end) =>
@@ -55,7 +57,7 @@ test('the tables of docs/spec.md are current (vitest -u writes them, and Biome p
   )
   // The formatter pads the tables, which is no difference.
   const unpadded = (text) => text.replaceAll(/ *\| */g, '|').replaceAll(/-{3,}/g, '---')
-  await expect(unpadded(page) === unpadded(current) ? current : page).toMatchFileSnapshot(PAGE)
+  await expect(unpadded(page) === unpadded(current) ? current : page).toMatchFileSnapshot(file)
 })
 
 test('the spec that opens docs/spec.md compiles', () => {

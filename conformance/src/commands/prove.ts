@@ -210,7 +210,7 @@ function findings(run: Run, { given, checks, options }: Proof, results: Result[]
     exitCode,
     verdict: verdictOf(exitCode, results, options.only !== undefined),
     summary: tally(results),
-    coverage: coverageOf(checks, results, options.only),
+    coverage: coverageOf(checks, results, options.only, contract.origin !== undefined),
     warnings: [...contract.warnings, ...notes].map(show),
     advice: hasConnected && !options.only ? adviceAfter(run, results, init) : [],
     checks: byArea(results),

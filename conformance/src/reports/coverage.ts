@@ -1,5 +1,6 @@
 import { areaOf, byArea } from '../checks/index.js'
 import type { Check } from '../run/check.js'
+import { UNDECLARED } from '../run/verdict.js'
 import { type Coverage, checkOf, type Result, tally } from './report.js'
 
 /** An area's other checks can pass where these have not run, and then prove little. */
@@ -21,7 +22,12 @@ function leavesDoubt({ id, status, needs, incomplete }: Result): boolean {
 }
 
 /** How far each area of the command's checks is proved, whether or not `--only` left it out. */
-export function coverageOf(checks: Check[], results: Result[], only?: string[]): Record<string, Coverage> {
+export function coverageOf(
+  checks: Check[],
+  results: Result[],
+  only?: string[],
+  hasContract = false,
+): Record<string, Coverage> {
   // A prefix may choose one tool or scenario of a check.
   const ranWhole = (id: string): boolean =>
     results.some((result) => checkOf(result.id) === id) && (only?.some((prefix) => `${id}:`.startsWith(prefix)) ?? true)
@@ -35,6 +41,8 @@ export function coverageOf(checks: Check[], results: Result[], only?: string[]):
       ({ id, status }) => status === 'passed' && (cornerstones.length === 0 || cornerstones.includes(checkOf(id))),
     )
     const passing = allRan && !own.some(leavesDoubt) ? 'proved' : 'partly proved'
+    const isUndeclared = hasContract && allRan && own.every(({ group }) => group === UNDECLARED)
+    if (isUndeclared) return [area, { verdict: 'not declared', ...counts }]
     return [area, { verdict: counts.failed > 0 ? 'failed' : isFounded ? passing : 'not proved', ...counts }]
   })
   return Object.fromEntries(entries)

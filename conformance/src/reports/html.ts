@@ -36,7 +36,13 @@ dl { display: grid; grid-template-columns: 4.6rem minmax(0, 1fr); gap: .3rem; ma
 const CODE_LABELS = ['Received', 'Repeat', 'Replay']
 /** More differences than this would push the verdict off a phone's screen. */
 const MOST_SHOWN_AT_ONCE = 3
-const COLOURS = { failed: 'failed', proved: 'passed', 'partly proved': 'warning', 'not proved': 'skipped' }
+const COLOURS = {
+  failed: 'failed',
+  proved: 'passed',
+  'partly proved': 'warning',
+  'not proved': 'skipped',
+  'not declared': 'skipped',
+}
 
 function section(title: string, parts: string[], [before, after] = ['', '']): string {
   return parts.length > 0 ? `<h2>${title}</h2>\n${before}${parts.join('\n')}${after}` : ''

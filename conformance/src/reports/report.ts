@@ -37,7 +37,7 @@ export interface Result {
 }
 
 export interface Coverage extends Tally {
-  verdict: 'failed' | 'proved' | 'partly proved' | 'not proved'
+  verdict: 'failed' | 'proved' | 'partly proved' | 'not proved' | 'not declared'
 }
 
 /** The server publishes something other than the contract that it was given to be held to. */
@@ -179,6 +179,7 @@ export function headlineOf(report: Report): string[] {
     proved: 'Proved',
     'partly proved': 'Partly proved',
     'not proved': 'Not proved',
+    'not declared': 'Not in the contract',
   }
   const sentences = Object.entries(labels).flatMap(([standing, label]) => {
     const areas = Object.keys(coverage).filter((area) => coverage[area]?.verdict === standing)

@@ -78,8 +78,10 @@ export function declared<T>(value: T | undefined | false, key: string): T {
   return value
 }
 
+export const UNDECLARED = 'No contract declares what these check.'
+
 export function undeclared(key: string): Skip {
-  return new Skip(`No contract declares ${key}.`, 'contract').among('No contract declares what these check.')
+  return new Skip(`No contract declares ${key}.`, 'contract').among(UNDECLARED)
 }
 
 /** The value, or the skip that stood in its way. */
