@@ -1,9 +1,10 @@
-// Starts a service on a throwaway database, makes fixtures, and runs the kit against it with --strict.
+// Starts a service on a throwaway database, and runs the kit against it with a fixtures token and --strict.
+import { randomBytes } from 'node:crypto'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { Command } from 'commander'
-import { kit, lintel, type Place, type Serving, serve } from './lib/cli.js'
+import { kit, type Place, type Serving, serve } from './lib/cli.js'
 import { startCluster } from './lib/postgres.js'
 
 interface Options {
@@ -48,33 +49,27 @@ function overlayArguments({ project, service, overlay, window }: Options): strin
 // The children get an interrupt too, and this process stays to clean up.
 process.on('SIGINT', () => {})
 const cluster = options.postgres ? await startCluster() : undefined
+const token = { LINTEL_FIXTURES_TOKEN: randomBytes(32).toString('hex') }
 const place: Place = {
   cwd: resolve(options.project),
-  env: { DATABASE_URL: cluster?.url ?? '', LINTEL_DATA_DIR: scratch },
+  env: { DATABASE_URL: cluster?.url ?? '', LINTEL_DATA_DIR: scratch, ...token },
 }
-const service = ['--service', options.service]
 const servers: Serving[] = []
 try {
-  const serveArguments = [...service, ...overlayArguments(options)]
+  const serveArguments = ['--service', options.service, ...overlayArguments(options)]
   servers.push(await serve(serveArguments, place))
   if (cluster) {
     const env = { ...place.env, LINTEL_PUBLIC_URL: servers[0]?.url }
     servers.push(await serve(serveArguments, { ...place, env }))
   }
 
-  const fixtures = await lintel(
-    ['fixtures', ...service, '--json', ...servers.flatMap(({ url }) => ['--url', url])],
-    place,
-  )
-  if (fixtures.status !== 0) throw new Error(fixtures.stderr)
-  const target = JSON.parse(fixtures.stdout)
-  if (cluster) target.hooks.outage = { start: cluster.commands.stop, stop: cluster.commands.start }
-  const targetFile = writeScratch('target.yaml', target)
+  const hooks = cluster && { outage: { start: cluster.commands.stop, stop: cluster.commands.start } }
+  const targetFile = writeScratch('target.yaml', { url: servers.map(({ url }) => url), hooks })
 
   const required = cluster && program.args.length === 0 ? ['--require', 'door.,auth.'] : []
-  process.exitCode = await kit(['run', targetFile, '--strict', ...required, ...program.args])
+  process.exitCode = await kit(['run', targetFile, '--strict', ...required, ...program.args], { env: token })
   if (options.load && process.exitCode === 0)
-    process.exitCode = await kit(['load', targetFile, '--strict', '--duration', '6s'])
+    process.exitCode = await kit(['load', targetFile, '--strict', '--duration', '6s'], { env: token })
 } finally {
   await Promise.all(servers.map((server) => server.stop()))
   cluster?.remove()

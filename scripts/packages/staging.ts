@@ -102,7 +102,7 @@ export async function playStaging(main: string, scratch: string, open: OpenShell
     await staging.run(`${SERVE} & server=$!\n(cd ${branch} && node_modules/.bin/lintel generate)`)
     await staging.waitFor(/\{"service"/)
     const customer = JSON.parse(await staging.run('node_modules/.bin/lintel accounts create acme --credits 5 --json'))
-    await staging.run('node_modules/.bin/lintel keys create acme')
+    await staging.run('node_modules/.bin/lintel keys create --account acme')
     const before = await contentsOf(cluster.url)
 
     const command = stagingCommandOf(branch)

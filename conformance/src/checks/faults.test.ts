@@ -5,7 +5,7 @@ import { FAULTS } from '../test-support/faults.js'
 import { runOnNotes } from '../test-support/notes-run.js'
 
 // Most of these runs only wait for a window.
-vi.setConfig({ maxConcurrency: 10 })
+vi.setConfig({ maxConcurrency: 16 })
 
 describe.concurrent('a server that is wrong in one way', () => {
   test.for(FAULTS)('$check catches: $name', async ({ check, status = 'failed', name: _, ...setUp }, { expect }) => {

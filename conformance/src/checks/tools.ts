@@ -4,9 +4,11 @@ import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import { assertNotForQuota } from '../run/quotas.js'
 import type { Run } from '../run/run.js'
+import { Play } from '../run/scenarios/play.js'
 import { demandSoundAnswer } from '../run/soundness.js'
 import { advise, demand, Failure, Skip, Warning } from '../run/verdict.js'
 import * as rpc from '../wire/messages.js'
+import { codeIn } from '../wire/sentences.js'
 
 /** The tools that the contract declares or, where it names none, all that the server lists. */
 export function toolsUnderContract(run: Run): Tool[] {
@@ -16,6 +18,13 @@ export function toolsUnderContract(run: Run): Tool[] {
 
 export function assertMayFuzz({ fuzz }: Tool): void {
   if (!fuzz) throw new Skip('The contract says fuzz: false.', 'contract')
+}
+
+/** The shortest scenario in which the tool gives a result. */
+function scenarioServedBy({ contract }: Run, { name }: Tool): string | undefined {
+  return Object.entries(contract.scenarios)
+    .filter(([, steps]) => steps.some(({ call, refused }) => call === name && !refused))
+    .sort(([, a], [, b]) => a.length - b.length)[0]?.[0]
 }
 
 export const toolChecks = withTraits({ isOneRequest: true }, [
@@ -62,7 +71,10 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
   }),
 
   defineChecks(
-    { id: 'tools.examples', rule: "Each tool's example succeeds, with output that matches its schema." },
+    {
+      id: 'tools.examples',
+      rule: "Each tool's example succeeds, with output that matches its schema. If a declared error refuses it, a scenario stands in.",
+    },
     toolsUnderContract,
     async (run, tool) => {
       const reply = await run.owner.callExample(tool)
@@ -76,6 +88,12 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
       await run.owner.assertCanPay(tool.cost ?? 0)
       const mayRefuse = rpc.isToolError(reply) && (tool.kind === 'acting' || Boolean(tool.declared.errors?.length))
       demand(mayRefuse, 'a result for the example', reply)
+      // An example may name what only some deployments have. A scenario brings all that it needs.
+      const scenario = scenarioServedBy(run, tool)
+      if (scenario && tool.declared.errors?.includes(codeIn(reply) ?? '')) {
+        await new Play(run, scenario).as(run.owner)
+        return `Its example met ${codeIn(reply)}, and it gave a result in ${scenario}.`
+      }
       advise(false, 'a result for the example, unless a rule of the service forbids it', reply)
     },
   ),

@@ -11,7 +11,8 @@ export async function tidyUp(run: Run, io: Io, lastWork?: () => Promise<void>): 
   // After a signal it is still worth waiting for a limit, unless a hook is about to remove everything.
   if (io.signal.aborted && io.secondSignal && !target.hooks.teardown) progress.signal = io.secondSignal
   const left = await run.cleanUp()
-  if (left.length > 0) notes.push(`The run could not remove ${left.join('; ')}.`)
+  // Fixtures take what they made with them.
+  if (left.length > 0 && !target.isBorrowed) notes.push(`The run could not remove ${left.join('; ')}.`)
   await lastWork?.()
   await client.sessions.endAll()
   const { refused, count } = client.sessions

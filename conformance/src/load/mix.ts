@@ -67,13 +67,14 @@ async function defaultShares(run: Run, calls: number): Promise<Share[]> {
   return [{ name, weight: 1 }]
 }
 
-/** An input that no contract vouches for is tried once. If no tool takes its own, the load will show that. */
+/** An input that no contract vouches for, or that a rule of the service may refuse, is tried once. If no tool takes its own, the load will show that. */
 async function workingAmong(run: Run, tools: Tool[]): Promise<Tool[]> {
   const working: Tool[] = []
-  for (const tool of tools) if (tool.declared?.example || (await takesExample(run, tool))) working.push(tool)
+  const isSure = ({ declared }: Tool): boolean => declared?.example !== undefined && !declared.errors?.length
+  for (const tool of tools) if (isSure(tool) || (await takesExample(run, tool))) working.push(tool)
   const others = tools.filter((tool) => !working.includes(tool)).map(({ name }) => name)
   if (working.length === 0) return tools.slice(0, 1)
-  if (others.length > 0) run.notes.push(`The load leaves out what failed on the kit's own input: ${others.join(', ')}.`)
+  if (others.length > 0) run.notes.push(`The load leaves out what refused its example: ${others.join(', ')}.`)
   return working
 }
 

@@ -47,7 +47,7 @@ async function open(run: Run): Promise<Reply> {
   const offered = [OLDEST, ...LEGACY].filter((revision) => run.contract.protocols?.includes(revision) ?? true)
   const revision = offered.at(-1) ?? MODERN
   let opening = await openingIn(run, revision)
-  for (const adjust of run.target.isBare ? [followRedirect, tryUsualPath, followRedirect, tryUsualHeader] : []) {
+  for (const adjust of run.target.isFromUrl ? [followRedirect, tryUsualPath, followRedirect, tryUsualHeader] : []) {
     opening = (await adjust(run, opening, () => openingIn(run, revision))) ?? opening
   }
   if (refusesKey(opening)) throw keyTrouble(run, opening)
@@ -117,7 +117,7 @@ function keyTrouble({ target }: Run, reply: Reply): SetupError {
     return new SetupError(`${target.url} refused ${key} with ${answer}${target.keyHeader ? '' : `\n${headerAdvice}`}`)
   }
   const advice = target.isBare
-    ? 'Put a key or an access token in MCP_KEY.'
+    ? 'Put a key or an access token in MCP_KEY, or set LINTEL_FIXTURES_TOKEN.'
     : 'Remove auth: none, and give keys.primary.'
   return new SetupError(`${target.url} needs a key. Without one it answers ${answer}\n${advice} ${headerAdvice}`)
 }
