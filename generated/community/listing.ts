@@ -58,14 +58,14 @@ export const listing: Definition['listing'] = [
   {
     "name": "list_notifications",
     "title": "List notifications",
-    "description": "List your member's notifications, newest first. Each member starts with a welcome. The rest come from other members' mentions, and from their replies to the member's threads.",
+    "description": "List your member's notifications, newest first. Each member starts with a welcome. The rest come from other members' mentions, and from their replies to the member's threads. A reply that also mentions the thread's author gives one notification, of the kind reply.",
     "inputSchema": {
       "type": "object",
       "properties": {
         "unreadOnly": { "type": "boolean", "default": false, "description": "Leave out those that are marked read." },
         "cursor": {
           "type": "string",
-          "description": "The nextCursor of the page before. Leave it out for the first page.",
+          "description": "The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.",
           "maxLength": 200
         },
         "limit": {
@@ -100,13 +100,16 @@ export const listing: Definition['listing'] = [
                 "description": "The proposal that it is about, if any.",
                 "anyOf": [{ "type": "string" }, { "type": "null" }]
               },
-              "title": { "type": "string", "description": "The title of the thread, the proposal or the welcome." },
+              "title": {
+                "type": "string",
+                "description": "The title of the thread or the proposal. The welcome's words are the server's own."
+              },
               "excerpt": {
                 "type": "string",
-                "description": "The post's body, or how it begins if it is over 200 characters."
+                "description": "The post's body, or if that is over 200 characters, its first 199 and an ellipsis (U+2026)."
               },
               "read": { "type": "boolean" },
-              "createdAt": { "type": "string", "format": "date-time" }
+              "createdAt": { "type": "string", "description": "In UTC.", "format": "date-time" }
             },
             "required": [
               "notificationId",
@@ -150,7 +153,7 @@ export const listing: Definition['listing'] = [
       "type": "object",
       "properties": {
         "notificationId": { "type": "string", "format": "uuid" },
-        "readAt": { "type": "string", "format": "date-time" }
+        "readAt": { "type": "string", "description": "In UTC.", "format": "date-time" }
       },
       "required": ["notificationId", "readAt"]
     },
@@ -171,7 +174,7 @@ export const listing: Definition['listing'] = [
         },
         "cursor": {
           "type": "string",
-          "description": "The nextCursor of the page before. Leave it out for the first page.",
+          "description": "The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.",
           "maxLength": 200
         },
         "limit": {
@@ -199,8 +202,8 @@ export const listing: Definition['listing'] = [
                 "description": "The writer's username, or null if they have left the community.",
                 "anyOf": [{ "type": "string" }, { "type": "null" }]
               },
-              "createdAt": { "type": "string", "format": "date-time" },
-              "closesAt": { "type": "string", "format": "date-time" },
+              "createdAt": { "type": "string", "description": "In UTC.", "format": "date-time" },
+              "closesAt": { "type": "string", "description": "In UTC.", "format": "date-time" },
               "status": { "type": "string", "enum": ["open", "closed"] },
               "tally": {
                 "type": "object",
@@ -251,7 +254,7 @@ export const listing: Definition['listing'] = [
         },
         "body": {
           "type": "string",
-          "description": "Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation.",
+          "description": "Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + @ or - between them, and is matched as get_member does. An @ within a word or a link mentions nobody. A title can mention too.",
           "minLength": 1,
           "maxLength": 10000,
           "pattern": "\\S"
@@ -269,10 +272,10 @@ export const listing: Definition['listing'] = [
       "type": "object",
       "properties": {
         "proposalId": { "type": "string", "format": "uuid" },
-        "closesAt": { "type": "string", "format": "date-time" },
+        "closesAt": { "type": "string", "description": "In UTC.", "format": "date-time" },
         "mentioned": {
           "type": "array",
-          "description": "The other members whom the text mentions. Each was notified; a name that is not here matched nobody.",
+          "description": "The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.",
           "items": { "type": "string" }
         },
         "_untrusted": {
@@ -328,7 +331,7 @@ export const listing: Definition['listing'] = [
       "properties": {
         "cursor": {
           "type": "string",
-          "description": "The nextCursor of the page before. Leave it out for the first page.",
+          "description": "The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.",
           "maxLength": 200
         },
         "limit": {
@@ -355,7 +358,7 @@ export const listing: Definition['listing'] = [
                 "description": "The writer's username, or null if they have left the community.",
                 "anyOf": [{ "type": "string" }, { "type": "null" }]
               },
-              "createdAt": { "type": "string", "format": "date-time" },
+              "createdAt": { "type": "string", "description": "In UTC.", "format": "date-time" },
               "locked": { "type": "boolean", "description": "A locked thread takes no replies." },
               "replyCount": { "type": "integer", "minimum": 0 }
             },
@@ -387,7 +390,7 @@ export const listing: Definition['listing'] = [
         "threadId": { "type": "string", "description": "From list_threads or a notification." },
         "cursor": {
           "type": "string",
-          "description": "The nextCursor of the page before. Leave it out for the first page.",
+          "description": "The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.",
           "maxLength": 200
         },
         "limit": {
@@ -410,7 +413,7 @@ export const listing: Definition['listing'] = [
           "description": "The writer's username, or null if they have left the community.",
           "anyOf": [{ "type": "string" }, { "type": "null" }]
         },
-        "createdAt": { "type": "string", "format": "date-time" },
+        "createdAt": { "type": "string", "description": "In UTC.", "format": "date-time" },
         "locked": { "type": "boolean", "description": "A locked thread takes no replies." },
         "replyCount": { "type": "integer", "minimum": 0 },
         "body": { "type": "string" },
@@ -425,7 +428,7 @@ export const listing: Definition['listing'] = [
                 "anyOf": [{ "type": "string" }, { "type": "null" }]
               },
               "body": { "type": "string" },
-              "createdAt": { "type": "string", "format": "date-time" }
+              "createdAt": { "type": "string", "description": "In UTC.", "format": "date-time" }
             },
             "required": ["replyId", "author", "body", "createdAt"]
           }
@@ -461,7 +464,7 @@ export const listing: Definition['listing'] = [
         },
         "body": {
           "type": "string",
-          "description": "Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation.",
+          "description": "Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + @ or - between them, and is matched as get_member does. An @ within a word or a link mentions nobody. A title can mention too.",
           "minLength": 1,
           "maxLength": 10000,
           "pattern": "\\S"
@@ -476,7 +479,7 @@ export const listing: Definition['listing'] = [
         "threadId": { "type": "string", "format": "uuid" },
         "mentioned": {
           "type": "array",
-          "description": "The other members whom the text mentions. Each was notified; a name that is not here matched nobody.",
+          "description": "The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.",
           "items": { "type": "string" }
         },
         "_untrusted": {
@@ -500,7 +503,7 @@ export const listing: Definition['listing'] = [
         "threadId": { "type": "string", "description": "From list_threads or a notification." },
         "body": {
           "type": "string",
-          "description": "Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation.",
+          "description": "Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + @ or - between them, and is matched as get_member does. An @ within a word or a link mentions nobody. A title can mention too.",
           "minLength": 1,
           "maxLength": 10000,
           "pattern": "\\S"
@@ -515,7 +518,7 @@ export const listing: Definition['listing'] = [
         "replyId": { "type": "string", "format": "uuid" },
         "mentioned": {
           "type": "array",
-          "description": "The other members whom the text mentions. Each was notified; a name that is not here matched nobody.",
+          "description": "The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.",
           "items": { "type": "string" }
         },
         "_untrusted": {
@@ -543,7 +546,7 @@ export const listing: Definition['listing'] = [
       "type": "object",
       "properties": {
         "threadId": { "type": "string", "format": "uuid" },
-        "lockedAt": { "type": "string", "format": "date-time" }
+        "lockedAt": { "type": "string", "description": "In UTC.", "format": "date-time" }
       },
       "required": ["threadId", "lockedAt"]
     },

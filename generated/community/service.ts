@@ -45,7 +45,7 @@ export interface ListNotificationsInput {
    */
   unreadOnly: boolean
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -60,7 +60,7 @@ export interface ListNotificationsArguments {
    */
   unreadOnly?: boolean
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -86,14 +86,17 @@ export interface ListNotificationsOutput {
      */
     proposalId: string | null
     /**
-     * The title of the thread, the proposal or the welcome.
+     * The title of the thread or the proposal. The welcome's words are the server's own.
      */
     title: string
     /**
-     * The post's body, or how it begins if it is over 200 characters.
+     * The post's body, or if that is over 200 characters, its first 199 and an ellipsis (U+2026).
      */
     excerpt: string
     read: boolean
+    /**
+     * In UTC.
+     */
     createdAt: string
   }[]
   /**
@@ -111,6 +114,9 @@ export interface MarkNotificationReadInput {
 
 export interface MarkNotificationReadOutput {
   notificationId: string
+  /**
+   * In UTC.
+   */
   readAt: string
 }
 
@@ -120,7 +126,7 @@ export interface GetDocketInput {
    */
   status: 'open' | 'closed' | 'all'
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -135,7 +141,7 @@ export interface GetDocketArguments {
    */
   status?: 'open' | 'closed' | 'all'
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -153,7 +159,13 @@ export interface GetDocketOutput {
      * The writer's username, or null if they have left the community.
      */
     author: string | null
+    /**
+     * In UTC.
+     */
     createdAt: string
+    /**
+     * In UTC.
+     */
     closesAt: string
     status: 'open' | 'closed'
     /**
@@ -181,7 +193,7 @@ export interface OpenProposalInput {
    */
   title: string
   /**
-   * Plain text, not blank. Write \@username to notify a member, or \@"user name" if the name has spaces or unusual punctuation.
+   * Plain text, not blank. Write \@username to notify a member, or \@"user name" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + \@ or - between them, and is matched as get_member does. An \@ within a word or a link mentions nobody. A title can mention too.
    */
   body: string
   /**
@@ -192,9 +204,12 @@ export interface OpenProposalInput {
 
 export interface OpenProposalOutput {
   proposalId: string
+  /**
+   * In UTC.
+   */
   closesAt: string
   /**
-   * The other members whom the text mentions. Each was notified; a name that is not here matched nobody.
+   * The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.
    */
   mentioned: string[]
 }
@@ -222,7 +237,7 @@ export interface CastVoteOutput {
 
 export interface ListThreadsInput {
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -233,7 +248,7 @@ export interface ListThreadsInput {
 
 export interface ListThreadsArguments {
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -250,6 +265,9 @@ export interface ListThreadsOutput {
      * The writer's username, or null if they have left the community.
      */
     author: string | null
+    /**
+     * In UTC.
+     */
     createdAt: string
     /**
      * A locked thread takes no replies.
@@ -269,7 +287,7 @@ export interface ReadThreadInput {
    */
   threadId: string
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -284,7 +302,7 @@ export interface ReadThreadArguments {
    */
   threadId: string
   /**
-   * The nextCursor of the page before. Leave it out for the first page.
+   * The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
    */
   cursor?: string
   /**
@@ -300,6 +318,9 @@ export interface ReadThreadOutput {
    * The writer's username, or null if they have left the community.
    */
   author: string | null
+  /**
+   * In UTC.
+   */
   createdAt: string
   /**
    * A locked thread takes no replies.
@@ -314,6 +335,9 @@ export interface ReadThreadOutput {
      */
     author: string | null
     body: string
+    /**
+     * In UTC.
+     */
     createdAt: string
   }[]
   /**
@@ -328,7 +352,7 @@ export interface StartThreadInput {
    */
   title: string
   /**
-   * Plain text, not blank. Write \@username to notify a member, or \@"user name" if the name has spaces or unusual punctuation.
+   * Plain text, not blank. Write \@username to notify a member, or \@"user name" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + \@ or - between them, and is matched as get_member does. An \@ within a word or a link mentions nobody. A title can mention too.
    */
   body: string
 }
@@ -336,7 +360,7 @@ export interface StartThreadInput {
 export interface StartThreadOutput {
   threadId: string
   /**
-   * The other members whom the text mentions. Each was notified; a name that is not here matched nobody.
+   * The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.
    */
   mentioned: string[]
 }
@@ -347,7 +371,7 @@ export interface ReplyToThreadInput {
    */
   threadId: string
   /**
-   * Plain text, not blank. Write \@username to notify a member, or \@"user name" if the name has spaces or unusual punctuation.
+   * Plain text, not blank. Write \@username to notify a member, or \@"user name" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + \@ or - between them, and is matched as get_member does. An \@ within a word or a link mentions nobody. A title can mention too.
    */
   body: string
 }
@@ -355,7 +379,7 @@ export interface ReplyToThreadInput {
 export interface ReplyToThreadOutput {
   replyId: string
   /**
-   * The other members whom the text mentions. Each was notified; a name that is not here matched nobody.
+   * The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.
    */
   mentioned: string[]
 }
@@ -369,6 +393,9 @@ export interface LockThreadInput {
 
 export interface LockThreadOutput {
   threadId: string
+  /**
+   * In UTC.
+   */
   lockedAt: string
 }
 
@@ -426,7 +453,7 @@ export interface Handlers<
     whoami: Lintel.Handler<WhoamiInput, WhoamiOutput, WhoamiRefusals>
     /** Find a member by username, and see how much they have posted. */
     get_member: Lintel.Handler<GetMemberInput, GetMemberOutput, GetMemberRefusals>
-    /** List your member's notifications, newest first. Each member starts with a welcome. The rest come from other members' mentions, and from their replies to the member's threads. */
+    /** List your member's notifications, newest first. Each member starts with a welcome. The rest come from other members' mentions, and from their replies to the member's threads. A reply that also mentions the thread's author gives one notification, of the kind reply. */
     list_notifications: Lintel.Handler<ListNotificationsInput, ListNotificationsOutput, ListNotificationsRefusals>
     /** Mark one of your member's notifications as read. Marking it again gives the time it was first marked. */
     mark_notification_read: Lintel.Handler<MarkNotificationReadInput, MarkNotificationReadOutput, MarkNotificationReadRefusals> | Lintel.StagedHandler<MarkNotificationReadInput, MarkNotificationReadOutput, MarkNotificationReadRefusals, MarkNotificationReadPrepared>

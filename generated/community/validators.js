@@ -393,7 +393,7 @@ return validate0;
 }
 
 function createListNotificationsInput() {
-const schema0 = {"type":"object","properties":{"unreadOnly":{"type":"boolean","default":false,"description":"Leave out those that are marked read."},"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
+const schema0 = {"type":"object","properties":{"unreadOnly":{"type":"boolean","default":false,"description":"Leave out those that are marked read."},"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func1 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -449,7 +449,7 @@ return validate0;
 }
 
 function createListNotificationsOutput() {
-const schema0 = {"type":"object","required":["notifications"],"properties":{"notifications":{"type":"array","items":{"type":"object","required":["notificationId","kind","from","threadId","proposalId","title","excerpt","read","createdAt"],"properties":{"notificationId":{"type":"string","format":"uuid"},"kind":{"type":"string","enum":["welcome","reply","mention"]},"from":{"description":"The writer's username. Null for the welcome, or if they have left the community.","type":["string","null"],"x-untrusted":true},"threadId":{"type":["string","null"],"description":"The thread that it is about, if any."},"proposalId":{"type":["string","null"],"description":"The proposal that it is about, if any."},"title":{"type":"string","x-untrusted":true,"description":"The title of the thread, the proposal or the welcome."},"excerpt":{"type":"string","x-untrusted":true,"description":"The post's body, or how it begins if it is over 200 characters."},"read":{"type":"boolean"},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["notifications"],"properties":{"notifications":{"type":"array","items":{"type":"object","required":["notificationId","kind","from","threadId","proposalId","title","excerpt","read","createdAt"],"properties":{"notificationId":{"type":"string","format":"uuid"},"kind":{"type":"string","enum":["welcome","reply","mention"]},"from":{"description":"The writer's username. Null for the welcome, or if they have left the community.","type":["string","null"],"x-untrusted":true},"threadId":{"type":["string","null"],"description":"The thread that it is about, if any."},"proposalId":{"type":["string","null"],"description":"The proposal that it is about, if any."},"title":{"type":"string","x-untrusted":true,"description":"The title of the thread or the proposal. The welcome's words are the server's own."},"excerpt":{"type":"string","x-untrusted":true,"description":"The post's body, or if that is over 200 characters, its first 199 and an ellipsis (U+2026)."},"read":{"type":"boolean"},"createdAt":{"type":"string","format":"date-time","description":"In UTC."}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];
@@ -715,7 +715,7 @@ return validate0;
 }
 
 function createMarkNotificationReadOutput() {
-const schema0 = {"type":"object","required":["notificationId","readAt"],"properties":{"notificationId":{"type":"string","format":"uuid"},"readAt":{"type":"string","format":"date-time"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["notificationId","readAt"],"properties":{"notificationId":{"type":"string","format":"uuid"},"readAt":{"type":"string","format":"date-time","description":"In UTC."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];
@@ -801,7 +801,7 @@ return validate0;
 }
 
 function createGetDocketInput() {
-const schema0 = {"type":"object","properties":{"status":{"description":"Which proposals to list. Only open ones take votes.","type":"string","enum":["open","closed","all"],"default":"all"},"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
+const schema0 = {"type":"object","properties":{"status":{"description":"Which proposals to list. Only open ones take votes.","type":"string","enum":["open","closed","all"],"default":"all"},"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func1 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -861,7 +861,7 @@ return validate0;
 }
 
 function createGetDocketOutput() {
-const schema0 = {"type":"object","required":["proposals"],"properties":{"proposals":{"type":"array","items":{"type":"object","required":["proposalId","title","body","author","createdAt","closesAt","status","tally","myVote"],"properties":{"proposalId":{"type":"string","format":"uuid"},"title":{"type":"string","x-untrusted":true},"body":{"type":"string","x-untrusted":true},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"createdAt":{"type":"string","format":"date-time"},"closesAt":{"type":"string","format":"date-time"},"status":{"type":"string","enum":["open","closed"]},"tally":{"description":"The votes so far. Once the proposal is closed, it is final.","type":"object","required":["yes","no","abstain"],"properties":{"yes":{"type":"integer","minimum":0},"no":{"type":"integer","minimum":0},"abstain":{"type":"integer","minimum":0}},"additionalProperties":false},"myVote":{"description":"Null if you have not voted.","anyOf":[{"type":"string","enum":["yes","no","abstain"]},{"type":"null"}]}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["proposals"],"properties":{"proposals":{"type":"array","items":{"type":"object","required":["proposalId","title","body","author","createdAt","closesAt","status","tally","myVote"],"properties":{"proposalId":{"type":"string","format":"uuid"},"title":{"type":"string","x-untrusted":true},"body":{"type":"string","x-untrusted":true},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"createdAt":{"type":"string","format":"date-time","description":"In UTC."},"closesAt":{"type":"string","format":"date-time","description":"In UTC."},"status":{"type":"string","enum":["open","closed"]},"tally":{"description":"The votes so far. Once the proposal is closed, it is final.","type":"object","required":["yes","no","abstain"],"properties":{"yes":{"type":"integer","minimum":0},"no":{"type":"integer","minimum":0},"abstain":{"type":"integer","minimum":0}},"additionalProperties":false},"myVote":{"description":"Null if you have not voted.","anyOf":[{"type":"string","enum":["yes","no","abstain"]},{"type":"null"}]}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];
@@ -1213,7 +1213,7 @@ return validate0;
 }
 
 function createOpenProposalInput() {
-const schema0 = {"type":"object","required":["title","body"],"properties":{"title":{"description":"A short heading. It must not be blank.","type":"string","minLength":1,"maxLength":200,"pattern":"\\S"},"body":{"description":"Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation.","type":"string","minLength":1,"maxLength":10000,"pattern":"\\S"},"closesAt":{"description":"When voting ends, as a future ISO timestamp with its zone. Left out, it is in 7 days.","type":"string","format":"date-time"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["title","body"],"properties":{"title":{"description":"A short heading. It must not be blank.","type":"string","minLength":1,"maxLength":200,"pattern":"\\S"},"body":{"description":"Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + @ or - between them, and is matched as get_member does. An @ within a word or a link mentions nobody. A title can mention too.","type":"string","minLength":1,"maxLength":10000,"pattern":"\\S"},"closesAt":{"description":"When voting ends, as a future ISO timestamp with its zone. Left out, it is in 7 days.","type":"string","format":"date-time"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("\\S", "u");
@@ -1298,7 +1298,7 @@ return validate0;
 }
 
 function createOpenProposalOutput() {
-const schema0 = {"type":"object","required":["proposalId","closesAt","mentioned"],"properties":{"proposalId":{"type":"string","format":"uuid"},"closesAt":{"type":"string","format":"date-time"},"mentioned":{"description":"The other members whom the text mentions. Each was notified; a name that is not here matched nobody.","type":"array","items":{"type":"string","x-untrusted":true}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["proposalId","closesAt","mentioned"],"properties":{"proposalId":{"type":"string","format":"uuid"},"closesAt":{"type":"string","format":"date-time","description":"In UTC."},"mentioned":{"description":"The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.","type":"array","items":{"type":"string","x-untrusted":true}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];
@@ -1636,7 +1636,7 @@ return validate0;
 }
 
 function createListThreadsInput() {
-const schema0 = {"type":"object","properties":{"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
+const schema0 = {"type":"object","properties":{"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func1 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -1686,7 +1686,7 @@ return validate0;
 }
 
 function createListThreadsOutput() {
-const schema0 = {"type":"object","required":["threads"],"properties":{"threads":{"type":"array","items":{"type":"object","required":["threadId","title","author","createdAt","locked","replyCount"],"properties":{"threadId":{"type":"string","format":"uuid"},"title":{"type":"string","x-untrusted":true},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"createdAt":{"type":"string","format":"date-time"},"locked":{"type":"boolean","description":"A locked thread takes no replies."},"replyCount":{"type":"integer","minimum":0}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["threads"],"properties":{"threads":{"type":"array","items":{"type":"object","required":["threadId","title","author","createdAt","locked","replyCount"],"properties":{"threadId":{"type":"string","format":"uuid"},"title":{"type":"string","x-untrusted":true},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"createdAt":{"type":"string","format":"date-time","description":"In UTC."},"locked":{"type":"boolean","description":"A locked thread takes no replies."},"replyCount":{"type":"integer","minimum":0}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];
@@ -1887,7 +1887,7 @@ return validate0;
 }
 
 function createReadThreadInput() {
-const schema0 = {"type":"object","required":["threadId"],"properties":{"threadId":{"type":"string","description":"From list_threads or a notification."},"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["threadId"],"properties":{"threadId":{"type":"string","description":"From list_threads or a notification."},"cursor":{"description":"The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.","type":"string","maxLength":200},"limit":{"description":"The most items in the page.","type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -1945,7 +1945,7 @@ return validate0;
 }
 
 function createReadThreadOutput() {
-const schema0 = {"type":"object","required":["threadId","title","author","createdAt","locked","replyCount","body","replies"],"properties":{"threadId":{"type":"string","format":"uuid"},"title":{"type":"string","x-untrusted":true},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"createdAt":{"type":"string","format":"date-time"},"locked":{"type":"boolean","description":"A locked thread takes no replies."},"replyCount":{"type":"integer","minimum":0},"body":{"type":"string","x-untrusted":true},"replies":{"type":"array","items":{"type":"object","required":["replyId","author","body","createdAt"],"properties":{"replyId":{"type":"string","format":"uuid"},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"body":{"type":"string","x-untrusted":true},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["threadId","title","author","createdAt","locked","replyCount","body","replies"],"properties":{"threadId":{"type":"string","format":"uuid"},"title":{"type":"string","x-untrusted":true},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"createdAt":{"type":"string","format":"date-time","description":"In UTC."},"locked":{"type":"boolean","description":"A locked thread takes no replies."},"replyCount":{"type":"integer","minimum":0},"body":{"type":"string","x-untrusted":true},"replies":{"type":"array","items":{"type":"object","required":["replyId","author","body","createdAt"],"properties":{"replyId":{"type":"string","format":"uuid"},"author":{"description":"The writer's username, or null if they have left the community.","type":["string","null"],"x-untrusted":true},"body":{"type":"string","x-untrusted":true},"createdAt":{"type":"string","format":"date-time","description":"In UTC."}},"additionalProperties":false}},"nextCursor":{"description":"Send it as cursor to get the next page. The last page has none.","type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];
@@ -2237,7 +2237,7 @@ return validate0;
 }
 
 function createStartThreadInput() {
-const schema0 = {"type":"object","required":["title","body"],"properties":{"title":{"description":"A short heading. It must not be blank.","type":"string","minLength":1,"maxLength":200,"pattern":"\\S"},"body":{"description":"Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation.","type":"string","minLength":1,"maxLength":10000,"pattern":"\\S"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["title","body"],"properties":{"title":{"description":"A short heading. It must not be blank.","type":"string","minLength":1,"maxLength":200,"pattern":"\\S"},"body":{"description":"Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + @ or - between them, and is matched as get_member does. An @ within a word or a link mentions nobody. A title can mention too.","type":"string","minLength":1,"maxLength":10000,"pattern":"\\S"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("\\S", "u");
@@ -2306,7 +2306,7 @@ return validate0;
 }
 
 function createStartThreadOutput() {
-const schema0 = {"type":"object","required":["threadId","mentioned"],"properties":{"threadId":{"type":"string","format":"uuid"},"mentioned":{"description":"The other members whom the text mentions. Each was notified; a name that is not here matched nobody.","type":"array","items":{"type":"string","x-untrusted":true}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["threadId","mentioned"],"properties":{"threadId":{"type":"string","format":"uuid"},"mentioned":{"description":"The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.","type":"array","items":{"type":"string","x-untrusted":true}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -2398,7 +2398,7 @@ return validate0;
 }
 
 function createReplyToThreadInput() {
-const schema0 = {"type":"object","required":["threadId","body"],"properties":{"threadId":{"type":"string","description":"From list_threads or a notification."},"body":{"description":"Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation.","type":"string","minLength":1,"maxLength":10000,"pattern":"\\S"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["threadId","body"],"properties":{"threadId":{"type":"string","description":"From list_threads or a notification."},"body":{"description":"Plain text, not blank. Write @username to notify a member, or @\"user name\" if the name has spaces or unusual punctuation. A bare name is letters, digits and _, with . + @ or - between them, and is matched as get_member does. An @ within a word or a link mentions nobody. A title can mention too.","type":"string","minLength":1,"maxLength":10000,"pattern":"\\S"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func4 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("\\S", "u");
@@ -2453,7 +2453,7 @@ return validate0;
 }
 
 function createReplyToThreadOutput() {
-const schema0 = {"type":"object","required":["replyId","mentioned"],"properties":{"replyId":{"type":"string","format":"uuid"},"mentioned":{"description":"The other members whom the text mentions. Each was notified; a name that is not here matched nobody.","type":"array","items":{"type":"string","x-untrusted":true}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["replyId","mentioned"],"properties":{"replyId":{"type":"string","format":"uuid"},"mentioned":{"description":"The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.","type":"array","items":{"type":"string","x-untrusted":true}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -2576,7 +2576,7 @@ return validate0;
 }
 
 function createLockThreadOutput() {
-const schema0 = {"type":"object","required":["threadId","lockedAt"],"properties":{"threadId":{"type":"string","format":"uuid"},"lockedAt":{"type":"string","format":"date-time"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["threadId","lockedAt"],"properties":{"threadId":{"type":"string","format":"uuid"},"lockedAt":{"type":"string","format":"date-time","description":"In UTC."}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = /^(?:urn:uuid:)?[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}$/i;
 const formats2 = require("ajv-formats/dist/formats").fullFormats["date-time"];

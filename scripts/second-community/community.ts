@@ -65,7 +65,8 @@ export function newPost(author: Member, body: string): Post {
 
 export function notify(to: Member, kind: Notification['kind'], subject: Subject, body: string, from?: Member): void {
   // Cutting by code points leaves no half of a surrogate pair.
-  const excerpt = [...body].slice(0, EXCERPT_LENGTH).join('')
+  const characters = [...body]
+  const excerpt = characters.length > EXCERPT_LENGTH ? `${characters.slice(0, EXCERPT_LENGTH - 1).join('')}…` : body
   to.notifications.push({ id: randomUUID(), kind, ...subject, from: from?.username ?? null, excerpt, createdAt: now() })
 }
 
@@ -82,17 +83,24 @@ export function memberNamed({ members }: Community, name: string): Member | unde
 }
 
 // An @ inside a word is an email address, and a bare name leaves a final full stop to its sentence.
-const MENTION = /(?<![\p{L}\p{N}_])@(?:"([^"\n]+)"|([\p{L}\p{N}_]+(?:[.-]+[\p{L}\p{N}_]+)*))/gu
+const MENTION = /https?:\/\/\S+|(?<![\p{L}\p{N}_])@(?:"([^"\n]+)"|([\p{L}\p{N}_]+(?:[.+@-]+[\p{L}\p{N}_]+)*))/gu
 
 /** Call it before the post is kept, since too many mentions must leave nothing posted. */
-export function notifyMentioned(community: Community, { author, body }: Post, subject: Subject): string[] {
+export function announce(
+  community: Community,
+  post: Post & { title?: string },
+  subject: Subject,
+  answered?: Member,
+): string[] {
+  const { author, title = '', body } = post
   const mentioned = new Set<Member>()
-  for (const [, quoted, bare] of body.matchAll(MENTION)) {
+  for (const [, quoted, bare] of `${title}\n${body}`.matchAll(MENTION)) {
     const member = memberNamed(community, quoted ?? bare ?? '')
     if (member && member !== author) mentioned.add(member)
   }
   if (mentioned.size > MAX_MENTIONS)
     throw new Refusal('too_many_mentions', { count: mentioned.size, max: MAX_MENTIONS })
-  for (const member of mentioned) notify(member, 'mention', subject, body, author)
+  for (const member of mentioned) if (member !== answered) notify(member, 'mention', subject, body, author)
+  if (answered && answered !== author) notify(answered, 'reply', subject, body, author)
   return [...mentioned].map(({ username }) => username)
 }

@@ -101,8 +101,6 @@ export class Fixtures {
       keys.push(key)
       return key
     }
-    // The contract's example for get_member looks this member up, and the kit warns if there is none.
-    join(community, 'demo')
     const ann = account('ann')
     const bob = account('bob')
     const revocable = issue(account('dee'))

@@ -1,12 +1,11 @@
 // What each tool does. By now its arguments fit its schema, and have their defaults.
 import {
+  announce,
   type Choice,
   type Community,
   type Member,
   memberNamed,
   newPost,
-  notify,
-  notifyMentioned,
   now,
   type Post,
   type Proposal,
@@ -124,7 +123,7 @@ export const handlers: Record<string, (caller: Caller, args: never) => Json> = {
       closesAt: new Date(time).toISOString(),
       votes: new Map(),
     }
-    const mentioned = notifyMentioned(community, proposal, { title, threadId: null, proposalId: proposal.id })
+    const mentioned = announce(community, proposal, { title, threadId: null, proposalId: proposal.id })
     community.proposals.push(proposal)
     return { proposalId: proposal.id, closesAt: proposal.closesAt, mentioned }
   },
@@ -151,7 +150,7 @@ export const handlers: Record<string, (caller: Caller, args: never) => Json> = {
 
   start_thread({ community, member }: Caller, { title, body }: Text): Json {
     const thread: Thread = { ...newPost(member, body), title, replies: [] }
-    const mentioned = notifyMentioned(community, thread, about(thread))
+    const mentioned = announce(community, thread, about(thread))
     community.threads.push(thread)
     return { threadId: thread.id, mentioned }
   },
@@ -160,12 +159,8 @@ export const handlers: Record<string, (caller: Caller, args: never) => Json> = {
     const thread = find(community.threads, threadId, 'thread')
     if (thread.lockedAt) throw new Refusal('thread_locked', { lockedAt: thread.lockedAt })
     const reply = newPost(member, body)
-    const mentioned = notifyMentioned(community, reply, about(thread))
+    const mentioned = announce(community, reply, about(thread), thread.author)
     thread.replies.push(reply)
-    // An author who was mentioned has heard of this reply already.
-    if (thread.author !== member && !mentioned.includes(thread.author.username)) {
-      notify(thread.author, 'reply', about(thread), body, member)
-    }
     return { replyId: reply.id, mentioned }
   },
 

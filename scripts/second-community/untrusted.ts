@@ -9,7 +9,7 @@ function fence(text: string): string {
 }
 
 export function fenceInSentence(text: string): string {
-  return /^[\w-]+$/.test(text) ? text : fence(text)
+  return /^[\p{L}\p{N}_.:@+-]{0,64}$/u.test(text) ? text : fence(text)
 }
 
 export function markedResult(output: Json, patterns: string[]): Json {

@@ -4,7 +4,7 @@ errors:
     when: The username matches no member, or matches several that differ only in case.
     sentence: No member has the username {username}. Copy it exactly from a thread, a proposal or a notification.
   invalid_cursor:
-    when: The cursor did not come from this list.
+    when: The cursor did not come from this list, or came from another thread's replies.
     sentence: That cursor is not one of this list's. Send the nextCursor of the page before, or leave it out to start again.
   thread_locked:
     when: The thread's author has locked it. A lock is permanent. The time is the lockedAt that lock_thread gave.
@@ -13,16 +13,16 @@ errors:
     when: The thread is another member's.
     sentence: Only the member who started this thread can lock it, and it is unchanged. Ask them in a reply instead.
   too_many_mentions:
-    when: One post mentions more than 10 other members.
+    when: One post mentions more than 10 other members. A name that matches nobody does not count.
     sentence: This mentions {count} members, and the most is {max}. Nothing was posted. Mention fewer and call again.
   invalid_closing_time:
-    when: closesAt has passed, or is not a time that can be kept.
+    when: closesAt has passed, or is not a time that can be kept, such as a leap second or one after the year 9999.
     sentence: The proposal was not opened, because closesAt is not a usable time in the future. Send a later one in UTC, as YYYY-MM-DDThh:mm:ssZ, or leave it out.
   already_voted:
     when: The member has voted on this proposal, with this key or another.
     sentence: You have already voted on this proposal, and a vote cannot be changed. Do not send it again; get_docket shows it as myVote.
   proposal_closed:
-    when: The proposal's closing time has come. The time is its closesAt, written as get_docket writes it.
+    when: The proposal's closing time has come, whether or not the member has voted. The time is its closesAt, written as get_docket writes it.
     sentence: This proposal closed at {closedAt}, so the vote was not counted. Call get_docket with status "open" for those that still take votes.
 
 sentences:

@@ -4,7 +4,8 @@ tools:
     title: List notifications
     description: >-
       List your member's notifications, newest first. Each member starts with a welcome. The rest come from other
-      members' mentions, and from their replies to the member's threads.
+      members' mentions, and from their replies to the member's threads. A reply that also mentions the thread's author
+      gives one notification, of the kind reply.
     kind: reading
     scopes: [read]
     input:
@@ -32,12 +33,15 @@ tools:
               threadId: { type: [string, "null"], description: "The thread that it is about, if any." }
               proposalId: { type: [string, "null"], description: "The proposal that it is about, if any." }
               title:
-                { $ref: "#/schemas/memberText", description: "The title of the thread, the proposal or the welcome." }
+                {
+                  $ref: "#/schemas/memberText",
+                  description: "The title of the thread or the proposal. The welcome's words are the server's own.",
+                }
               excerpt:
                 {
                   type: string,
                   x-untrusted: true,
-                  description: "The post's body, or how it begins if it is over 200 characters.",
+                  description: "The post's body, or if that is over 200 characters, its first 199 and an ellipsis (U+2026).",
                 }
               read: { type: boolean }
               createdAt: { $ref: "#/schemas/time" }

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../lintel.schema.json
 schemas:
   id: { type: string, format: uuid }
-  time: { type: string, format: date-time }
+  time: { type: string, format: date-time, description: In UTC. }
   count: { type: integer, minimum: 0 }
   choice: { type: string, enum: ["yes", "no", abstain] }
   memberText: { type: string, x-untrusted: true }
@@ -19,18 +19,19 @@ schemas:
   body:
     description: >-
       Plain text, not blank. Write @username to notify a member, or @"user name" if the name has spaces or unusual
-      punctuation.
+      punctuation. A bare name is letters, digits and _, with . + @ or - between them, and is matched as get_member does.
+      An @ within a word or a link mentions nobody. A title can mention too.
     type: string
     minLength: 1
     maxLength: 10000
     pattern: '\S'
   mentioned:
-    description: The other members whom the text mentions. Each was notified; a name that is not here matched nobody.
+    description: The other members whom the title or body mentions, each once, in any order. Each was notified; a name that is not here matched nobody.
     type: array
     items: { $ref: "#/schemas/memberText" }
 
   cursor:
-    description: The nextCursor of the page before. Leave it out for the first page.
+    description: The nextCursor of the page before. Leave it out for the first page. It stays good if the limit or a filter changes.
     type: string
     maxLength: 200
   limit:

@@ -77,7 +77,7 @@ describe.concurrent('a sound server, from its URL', () => {
     const server = await startNotesServer(notesContract({ limits: { budget: limit({ max: 120, window: '1m' }) } }))
     const { report, exitCode, idsOf } = await runKit({ url: server.urls[0], env: { MCP_KEY: Object.keys(KEYS)[0] } })
     await server.close()
-    expect([exitCode, report.contract.name, report.coverage.limits.verdict]).toEqual([0, 'notes-mcp', 'not declared'])
+    expect([exitCode, report.contract.name, report.coverage.limits.verdict]).toEqual([0, 'notes-mcp', 'not proved'])
     expect(idsOf('passed')).toContain('door.body-size:sized')
     expect(report.durationMs).toBeLessThan(30_000)
     expect(report.advice.at(-1)).toMatch(/^--strict would/)

@@ -20,6 +20,7 @@ import { limitChecks } from './limits/checks.js'
 import { refillCheck } from './limits/refill.js'
 import { unlimitedCheck } from './limits/unlimited.js'
 import { oauthCheck } from './oauth.js'
+import { declaredRefusalsCheck, instructionsCheck, oldestRevisionCheck } from './promises/declared.js'
 import { boundsCheck, sameSchemasCheck } from './promises/schemas.js'
 import { untrustedCheck } from './promises/untrusted.js'
 import { errorCodesCheck, notingRefusals, sentencesCheck } from './promises/wording.js'
@@ -46,6 +47,9 @@ export const runChecks: Check[] = [
   oauthCheck,
   ...doorChecks,
   ...protocolChecks,
+  instructionsCheck,
+  oldestRevisionCheck,
+  declaredRefusalsCheck,
   sessionsCheck,
   ...batchChecks,
   ...toolChecks,

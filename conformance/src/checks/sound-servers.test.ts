@@ -21,6 +21,7 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(troubles).toEqual([])
     expect(idsOf('skipped').filter((id) => !id.startsWith('limits.'))).toEqual([
       'protocol.capabilities',
+      ...['protocol.instructions', 'protocol.oldest-revision', 'protocol.declared-refusals'],
       'protocol.sessions',
       'scopes.borrowed-session',
       // What this contract does not promise is proved in promises/promises.test.ts.

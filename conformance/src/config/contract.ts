@@ -72,6 +72,7 @@ export interface Contract {
   origin?: { source: string; sha256: string; document: unknown }
   name: string
   version?: unknown
+  instructions?: string
   protocols?: string[]
   http: {
     maxBodyBytes?: number

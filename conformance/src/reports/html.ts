@@ -33,7 +33,7 @@ ul { margin: .4rem 0; padding-left: 1.2rem }
 dl { display: grid; grid-template-columns: 4.6rem minmax(0, 1fr); gap: .3rem; margin: .4rem 0 } dt { color: var(--skipped) } dd { margin: 0 }
 @media (max-width: 30rem) { dl { display: block } dd { margin-bottom: .4rem } }
 `
-const CODE_LABELS = ['Received', 'Repeat', 'Replay']
+const CODE_LABELS = ['Sent', 'Received', 'Repeat', 'Replay']
 /** More differences than this would push the verdict off a phone's screen. */
 const MOST_SHOWN_AT_ONCE = 3
 const COLOURS = {

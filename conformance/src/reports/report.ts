@@ -20,6 +20,8 @@ export interface Result {
   needs?: Cure
   /** The reason that a skip shares with others of its kind. */
   group?: string
+  /** The request that got the answer. */
+  sent?: string
   expected?: string
   received?: string
   /** The kit's command that repeats a failure or warning. */
@@ -148,6 +150,7 @@ export function detailsOf(result: Result): [string, string][] {
   const lines: [string, string | false | undefined][] = [
     ['Rule', troubled && result.rule],
     [result.status === 'skipped' ? 'Reason' : 'Note', result.note],
+    ['Sent', !result.curl && result.sent],
     ['Expected', result.expected],
     ['Received', result.received],
     ['Repeat', result.rerun],
@@ -179,7 +182,7 @@ export function headlineOf(report: Report): string[] {
     proved: 'Proved',
     'partly proved': 'Partly proved',
     'not proved': 'Not proved',
-    'not declared': 'Not in the contract',
+    'not declared': 'Not declared',
   }
   const sentences = Object.entries(labels).flatMap(([standing, label]) => {
     const areas = Object.keys(coverage).filter((area) => coverage[area]?.verdict === standing)

@@ -2,10 +2,12 @@ import { SetupError } from '../config/document.js'
 import type { Outcome } from '../run/runner.js'
 import { CutShort, Failure, Skip, Warning } from '../run/verdict.js'
 import type { Secrets } from '../secrets.js'
-import { NoReply } from '../wire/http.js'
+import { type HttpRequest, NoReply } from '../wire/http.js'
 import { Shell } from './commands.js'
 import { describeReply, excerpt } from './evidence.js'
 import type { Result } from './report.js'
+
+const sentOf = ({ method, url, body }: HttpRequest): string => body || `${method} ${url}`
 
 export function resultOf({ id, check, note, verdict, doubt, durationMs }: Outcome, secrets: Secrets): Result {
   const show = (text: string | undefined): string | undefined => text && excerpt(text, secrets)
@@ -25,6 +27,7 @@ export function resultOf({ id, check, note, verdict, doubt, durationMs }: Outcom
       note:
         (verdict instanceof Warning ? undefined : doubt) ??
         (check.usesUp && `To repeat it, first restore ${check.usesUp}.`),
+      sent: show(reply && sentOf(reply.request)),
       expected: show(expected),
       received: show([received, reply && describeReply(reply)].filter(Boolean).join('. The answer: ')),
     }

@@ -78,7 +78,7 @@ export function declared<T>(value: T | undefined | false, key: string): T {
   return value
 }
 
-export const UNDECLARED = 'No contract declares what these check.'
+export const UNDECLARED = 'These check what no contract of this run declares.'
 
 export function undeclared(key: string): Skip {
   return new Skip(`No contract declares ${key}.`, 'contract').among(UNDECLARED)

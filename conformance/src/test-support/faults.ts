@@ -80,7 +80,16 @@ export const FAULTS = [
     name: 'without codes',
     contract: { ...withPromises(), errorCodes: false },
   },
+  {
+    check: 'tools.error-codes',
+    name: 'a limit that does not say how long to wait',
+    contract: { ...withPromises(), limits: { budget: limit({ max: 6, window: '500ms' }) } },
+    args: ['--only', 'limits.not-too-loose,tools.error-codes'],
+  },
   ...promising(
+    ...broken('protocol.instructions', 'gives-no-instructions'),
+    ...broken('protocol.oldest-revision', 'drops-oldest-revision'),
+    ...broken('protocol.declared-refusals', 'takes-plain-text'),
     ...broken('tools.sentences', 'rewords'),
     ...broken('tools.error-codes', 'forgets-a-code', 'invents-a-code', 'swaps-codes'),
     ...broken('tools.invalid-input', 'refuses-long-text-otherwise'),

@@ -54,6 +54,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     if (method !== 'POST') throw new HttpError(has('get-is-404') ? 404 : 405, `POST only.${trace}`)
     const wanted = has('accepts-json-alone') ? ['application/json'] : ['application/json', 'text/event-stream']
     if (!wanted.every((type) => headers.accept.includes(type))) throw new HttpError(406, 'Accept both.')
+    if (headers['content-type'] === 'text/plain' && !has('takes-plain-text')) throw new HttpError(415, 'JSON only.')
     if (has('exact-content-type') && headers['content-type'] !== 'application/json')
       throw new HttpError(415, 'JSON only.')
   }

@@ -7,14 +7,18 @@ const SENTENCES = {
   unknown_tool: 'No such tool.',
   not_found: 'No note {noteId} was found (request {request}).',
   invalid_arguments: 'The input {problems}.',
+  unsupported_media_type: 'JSON only.',
+  rate_limited: 'Not so fast.',
 }
 const ERRORS = { already_pinned: 'That note is pinned already.' }
 
 /** Changes that promise codes, sentences, untrusted marks and a scenario. */
 export function withPromises() {
-  const { tools } = notesContract()
+  const { tools, protocols } = notesContract()
   return {
     errorCodes: true,
+    instructions: 'Keeps notes.',
+    protocols: ['2024-11-05', ...protocols],
     sentences: SENTENCES,
     errors: ERRORS,
     tools: { ...tools, get_note: { ...tools.get_note, untrusted: ['/text'] } },
@@ -55,6 +59,8 @@ export function keepPromises(answer, contract, has) {
   if (result?.isError && contract.errorCodes)
     result._meta = { 'lintel/error': { code: codeOf(result.content[0].text, has) } }
   if (result?.structuredContent?.notes && has('text-disagrees')) result.content[0].text = '{"notes":[]}'
+  if (result?.capabilities && !has('gives-no-instructions')) result.instructions = contract.instructions
+  if (result?.protocolVersion === '2024-11-05' && has('drops-oldest-revision')) result.protocolVersion = '2025-03-26'
   if (error && has('rewords')) error.message += ' Sorry.'
   if (contract.tools.get_note?.untrusted && result?.structuredContent?.readAt) mark(result, has)
   return answer

@@ -28,9 +28,14 @@ export function unfenced(text: string): string {
   )
 }
 
-export function codeIn(reply: Reply, id?: Message['id']): string | undefined {
+/** What stands beside a refusal's sentence: its `code`, and perhaps `retryAfter`. */
+export function detailIn(reply: Reply, id: Message['id'], name: string): unknown {
   const answer = answerIn(reply, id)
-  const code = valueAt(answer, answer?.error ? ['error', 'data', 'code'] : ['result', '_meta', 'lintel/error', 'code'])
+  return valueAt(answer, answer?.error ? ['error', 'data', name] : ['result', '_meta', 'lintel/error', name])
+}
+
+export function codeIn(reply: Reply, id?: Message['id']): string | undefined {
+  const code = detailIn(reply, id, 'code')
   return typeof code === 'string' ? code : undefined
 }
 

@@ -1,5 +1,5 @@
 import type { LimitRule } from '../../runtime/definition.js'
-import { REVISIONS } from '../../runtime/revisions.js'
+import { MODERN_REVISION, REVISIONS } from '../../runtime/revisions.js'
 import { own } from '../json.js'
 import type { Model } from '../model.js'
 import type { LimitSpec } from '../spec.js'
@@ -64,10 +64,10 @@ function countingNotes(limits: readonly LimitRule[]): Block[] {
         'that is refused as malformed or for its scope costs one.'
       : 'Connecting and listing tools are not counted as calls.',
     any(({ counts }) => counts === 'calls') &&
-      'A **call** is one `tools/call`. It counts even if its arguments are then refused.',
+      'A **call** is one `tools/call`. It counts even if its arguments are then refused, but not if its tool is unknown or its key lacks the scope.',
     typeof remembered === 'number' &&
       'A **key exchange** is presenting a credential that was not accepted from your address in the last ' +
-        `${durationInWords(remembered).replace(/^1 /, '')}. A dead key counts every time, and keys in use carry on when the limit is reached.`,
+        `${durationInWords(remembered).replace(/^1 /, '')}. A dead key counts every time, a request without one never, and keys in use carry on when the limit is reached.`,
     any(({ per }) => per === 'user') && 'A key that names no user counts as a user of its own.',
     any(({ per }) => per === 'ip') && 'IPv6 addresses count by their /64 network.',
     any(({ windowMs }) => windowMs) &&
@@ -97,12 +97,12 @@ export function requestsSection({ rules }: Model): string {
           '413',
         ],
         ['Batch', counted(http.maxBatch, 'message'), '400'],
-        ['Nesting of arrays and objects', counted(http.maxDepth, 'level'), '400'],
+        ['Nesting of arrays and objects, with the outermost', counted(http.maxDepth, 'level'), '400'],
         ['Time to send the body', durationInWords(http.bodyTimeoutMs), '408'],
         ['Time for a tool to run', span.length > 1 ? `${span.join(' to ')}, by tool` : `${span[0]}`, 'Tool error'],
       ],
     ),
-    `The body is \`application/json\`, and \`Accept\` ${accept}. The protocol revisions are ${listOf(REVISIONS)}.`,
+    `The body is \`application/json\`, and \`Accept\` ${accept}. The protocol revisions are ${listOf(REVISIONS)}, and each before ${MODERN_REVISION} takes batches.`,
     "The bounds of each tool's arguments are in its input schema. An argument past one gets `invalid_arguments`.",
   )
 }

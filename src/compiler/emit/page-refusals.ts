@@ -39,10 +39,17 @@ function statusSection({ answers, rules }: Model): string {
       'Any other status is a refusal, whose body is a JSON-RPC error. Branch on `error.data.code`, never on the wording.',
     codeBlock('json', literal({ jsonrpc: '2.0', error })),
     `A ${listOf(waits, 'or')} gives the seconds to wait in the \`Retry-After\` header and in \`error.data.retryAfter\`. ` +
-      'In the sentences below, a word in braces stands for a value.',
+      'In the sentences below, a word in braces stands for a value, which may be worded in any way. The number is `error.code`. ' +
+      'A request with several faults is refused for its Host or Origin, then its method, a missing key, its headers, a dead key and its body.',
     table(
-      ['Status', 'Code', 'When', 'Sentence'],
-      refusals.map((answer) => [`${answer.status}`, code(answer.code), when(answer), plain(answer.sentence)]),
+      ['Status', 'Number', 'Code', 'When', 'Sentence'],
+      refusals.map((answer) => [
+        `${answer.status}`,
+        `${answer.rpc ?? answer.status}`,
+        code(answer.code),
+        when(answer),
+        plain(answer.sentence),
+      ]),
     ),
   )
 }

@@ -4,13 +4,14 @@ import { withPromises } from '../../test-support/promises.js'
 import { saysExactly } from '../../wire/sentences.js'
 import { schemaDifferences } from './schema-differences.js'
 
-const CHECKS = 'scenarios,tools.same-schemas,tools.bounds,tools.untrusted,tools.sentences,tools.error-codes'
+const CHECKS =
+  'protocol.instructions,protocol.oldest,protocol.declared,scenarios,tools.same-schemas,tools.bounds,tools.untrusted,tools.sentences,tools.error-codes'
 
 test.for([true, false])('a server that keeps its promises passes, with errorCodes: %s', async (errorCodes) => {
   const contract = { ...withPromises(), errorCodes }
   const { troubles, idsOf } = await runOnNotes({ contract, args: ['--only', `${CHECKS},tools.invalid-input`] })
   expect(troubles).toEqual([])
-  expect(idsOf('skipped')).toEqual(errorCodes ? [] : ['tools.error-codes'])
+  expect(idsOf('skipped')).toEqual(errorCodes ? [] : ['protocol.declared-refusals', 'tools.error-codes'])
 })
 
 describe('schemas', () => {

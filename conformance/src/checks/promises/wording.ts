@@ -7,7 +7,7 @@ import type { Run } from '../../run/run.js'
 import { declared, Failure, orSkip, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { request, toolCall } from '../../wire/messages.js'
-import { type Refusal, refusalsIn, saysExactly, sentenceFor } from '../../wire/sentences.js'
+import { detailIn, type Refusal, refusalsIn, saysExactly, sentenceFor } from '../../wire/sentences.js'
 
 /** A check that passed by causing a refusal, and the codes of which that refusal must have one. */
 const CODES_OF_CHECKS: Record<string, string[]> = {
@@ -38,6 +38,7 @@ const CODES_OF_STATUSES: Record<number, string[]> = {
   429: ['rate_limited', 'quota_exceeded', 'batch_over_limit'],
   503: ['unavailable', 'overloaded'],
 }
+const TEMPORARY = ['rate_limited', 'quota_exceeded', 'unavailable', 'overloaded']
 /** What a gateway says when the server has said nothing. */
 const OF_A_GATEWAY = [502, 504]
 
@@ -114,7 +115,7 @@ function toolOf(run: Run, { reply, id }: Refusal): string | undefined {
 export const errorCodesCheck = defineCheck(
   {
     id: 'tools.error-codes',
-    rule: 'Every refusal of the run names a code of the contract, and the one that its cause has.',
+    rule: 'Every refusal of the run names the code of its cause, with retryAfter where waiting helps.',
     needs: 'errorCodes',
     isOneRequest: true,
   },
@@ -126,6 +127,8 @@ export const errorCodesCheck = defineCheck(
       const { code } = refusal
       if (code === undefined) throw failure(run, refusal, 'a code in error.data.code or _meta["lintel/error"].code')
       if (sentenceFor(contract, code) === undefined) throw failure(run, refusal, `a code of the contract, not ${code}`)
+      const lacksWait = TEMPORARY.includes(code) && !Number.isInteger(detailIn(refusal.reply, refusal.id, 'retryAfter'))
+      if (lacksWait) throw failure(run, refusal, `retryAfter in whole seconds beside the code ${code}`, code)
       const tool = run.tools.find(({ name }) => name === toolOf(run, refusal))
       const isStray = Object.hasOwn(contract.errors, code) && tool?.declared?.errors?.includes(code) === false
       if (isStray) throw failure(run, refusal, `one of the errors of ${tool?.name}, not ${code}`, code)

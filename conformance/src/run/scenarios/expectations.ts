@@ -4,10 +4,11 @@ import type { Step } from '../../config/scenarios.js'
 import { isObject, leavesOf, parseJson, placesOf, pointerTo, valueAt } from '../../json.js'
 import type { Reply } from '../../wire/http.js'
 import { isDeclined, outputOf, resultIn, wordsOf } from '../../wire/messages.js'
-import { hasCode, saysExactly, sentenceFor, unfenced } from '../../wire/sentences.js'
+import { fenced, hasCode, saysExactly, sentenceFor, unfenced } from '../../wire/sentences.js'
 import { demand } from '../verdict.js'
 
 const LONGEST_SHOWN = 300
+const PLAIN_WORD = /^[\p{L}\p{N}_.:@+-]{0,64}$/u
 /** Room for a slow call, and for the two machines' clocks. */
 const NEAR_MS = 120_000
 
@@ -77,4 +78,9 @@ export function judgeRefusal(contract: Contract, reply: Reply, code: string, say
   const values = Object.fromEntries(Object.entries(says).map(([name, value]) => [name, asText(value)]))
   const given = Object.entries(values).map(([name, value]) => `, with ${value} for {${name}}`)
   demand(saysExactly(wordsOf(reply), sentence, values), `the sentence "${sentence}"${given.join('')}`, reply)
+  // What a handler puts into a sentence came from somebody else.
+  const marksText = Object.values(contract.tools).some(({ untrusted }) => untrusted?.length)
+  for (const value of marksText && Object.hasOwn(contract.errors, code) ? Object.values(values) : []) {
+    demand(PLAIN_WORD.test(value) || wordsOf(reply).includes(fenced(value)), `${fenced(value)} in the sentence`, reply)
+  }
 }
