@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
-import { isObject, type JsonObject, type Path, placesOf, valueAt, withValue } from '../json.js'
+import { type JsonObject, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
-import { compileFormat, type Mistake, Source } from './document.js'
-import { type ScenarioSource, type Step, scenarioMistakes, scenarioSourceMistakes } from './scenarios.js'
+import { contractMistakes, toolsNamedBy } from './contract-mistakes.js'
+import { compileFormat, Source } from './document.js'
+import type { ScenarioSource, Step } from './scenarios.js'
 import { bytesOf, millisecondsOf } from './units.js'
 
 export type Refusal = 'http' | 'tool-error'
@@ -134,12 +135,7 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
     warnings: novelties.map(({ path }) => `This kit does not know the contract's ${path.join('.')}: rule skipped.`),
     undescribed: [],
   }
-  source.assertNone([
-    ...limitMistakes(contract),
-    ...sourceMistakes(contract),
-    ...referenceMistakes(contract),
-    ...Object.entries(contract.scenarios).flatMap(([name, steps]) => [...scenarioMistakes(name, steps)]),
-  ])
+  source.assertNone([...contractMistakes(contract)])
   for (const [path, tool] of toolsNamedBy(contract)) {
     if (Object.hasOwn(contract.tools, tool)) continue
     const message = `names ${tool}, which is neither under tools nor in the server's list.`
@@ -167,80 +163,6 @@ function withMaker([name, { source, ...resource }]: [string, Resource]): [string
 function entriesOf<T>(section: unknown): Record<string, T> {
   const entries = Object.entries(section ?? {}).filter(([name]) => !name.startsWith('x-'))
   return Object.fromEntries(entries.map(([name, entry]) => [name, entry ?? {}]))
-}
-
-function* limitMistakes({ limits, plans, http }: Contract): Generator<Mistake> {
-  if (Number.isNaN(http.maxBodyBytes)) {
-    yield { path: ['http', 'maxBodyBytes'], message: 'is ambiguous. Write KiB for 1024 bytes, or kB for 1000.' }
-  }
-  for (const limit of limits) {
-    const path = ['limits', limit.name]
-    if (!limit.window === !limit.period) yield { path, message: 'needs either a window or a period.' }
-    else if (!(limit.windowMs > 0)) yield { path: [...path, 'window'], message: 'must be a duration, such as 60s.' }
-    if (limit.counts !== 'calls' && (limit.kind || limit.tools || limit.except)) {
-      yield { path, message: 'selects tools, so it must have counts: calls.' }
-    }
-    if (limit.counts === 'key-exchanges' && limit.per !== 'ip') {
-      yield { path: [...path, 'per'], message: 'must be ip: a dead key has no account.' }
-    }
-    for (const plan of isObject(limit.max) ? Object.keys(limit.max) : []) {
-      if (plans && !plans.includes(plan)) yield { path: [...path, 'max', plan], message: 'is not one of plans.' }
-    }
-  }
-}
-
-function* sourceMistakes({ resources, origin }: Contract): Generator<Mistake> {
-  for (const [name, { source, madeBy }] of Object.entries(resources)) {
-    const steps = madeBy && valueAt(origin?.document, ['scenarios', madeBy.scenario])
-    if (madeBy) yield* scenarioSourceMistakes(['resources', name, 'source'], madeBy, steps)
-    if (source?.match === undefined) continue
-    const path = ['resources', name, 'source', 'match']
-    if (source.at) yield { path, message: 'cannot stand beside at. Remove one of the two.' }
-    try {
-      // The empty alternative matches, and shows how many groups there are.
-      const groups = (new RegExp(`${new RegExp(source.match).source}|`).exec('')?.length ?? 1) - 1
-      if (groups === 0) yield { path, message: 'needs a group in parentheses, around the id.' }
-    } catch (error) {
-      yield { path, message: `is not a pattern. ${(error as Error).message}.` }
-    }
-  }
-}
-
-function* referenceMistakes(contract: Contract): Generator<Mistake> {
-  function* refer(path: Path, name: string, section: 'scopes' | 'resources'): Generator<Mistake> {
-    if (valueAt(contract[section], [name])) return
-    yield { path, message: `names ${name}, which is not under ${section}.` }
-  }
-  const hasScopes = Object.keys(contract.scopes).length > 0
-  for (const [name, { implies = [] }] of Object.entries(contract.scopes)) {
-    for (const scope of implies) yield* refer(['scopes', name, 'implies'], scope, 'scopes')
-  }
-  for (const [name, { scopes = [], ids = {}, example }] of Object.entries(contract.tools)) {
-    for (const scope of hasScopes ? scopes : []) yield* refer(['tools', name, 'scopes'], scope, 'scopes')
-    for (const [pointer, resource] of Object.entries(ids)) {
-      yield* refer(['tools', name, 'ids', pointer], resource, 'resources')
-      if (example && placesOf(example, pointer).length === 0) {
-        yield { path: ['tools', name, 'example'], message: `has nothing at ${pointer}, which ids names.` }
-      }
-    }
-  }
-}
-
-function* toolsNamedBy({ limits, resources, credits, scenarios }: Contract): Generator<[Path, string]> {
-  for (const limit of limits) {
-    for (const key of ['tools', 'except'] as const) {
-      for (const tool of limit[key] ?? []) yield [['limits', limit.name, key], tool]
-    }
-  }
-  for (const [name, { source, read, remove }] of Object.entries(resources)) {
-    for (const [key, tool] of Object.entries({ source: source?.tool, read, remove })) {
-      if (tool) yield [['resources', name, key], tool]
-    }
-  }
-  for (const [name, steps] of Object.entries(scenarios)) {
-    for (const [index, { call }] of steps.entries()) if (call) yield [['scenarios', name, index, 'call'], call]
-  }
-  if (credits?.balance) yield [['credits', 'balance'], credits.balance.tool]
 }
 
 /** Infinity where the plan is not limited. While the plan is unknown, the smallest that any plan has. */
