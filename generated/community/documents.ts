@@ -1284,6 +1284,7 @@ export const documents: Definition['documents'] = {
         { "call": "list_threads", "lacks": { "/threads/*/title": "Test: never posted {unique}" } }
       ]
     },
+    "jsonText": true,
     "errorCodes": true,
     "errors": {
       "unknown_member": "No member has the username {username}. Copy it exactly from a thread, a proposal or a notification.",

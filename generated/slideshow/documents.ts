@@ -1325,6 +1325,7 @@ export const documents: Definition['documents'] = {
         { "call": "list_images", "with": { "cursor": "not a cursor" }, "refused": "invalid_cursor" }
       ]
     },
+    "jsonText": true,
     "errorCodes": true,
     "errors": {
       "no_such_slide": "That slideshow has no slide {position}. Nothing was spent. Use a position from 1 to {slideCount}.",

@@ -20,9 +20,13 @@ const PASSED_ON = ['accept', 'authorization', 'content-type', 'mcp-protocol-vers
 /** Stands before an MCP endpoint on loopback. */
 export async function startLyingProxy(endpoint: string): Promise<LyingProxy> {
   const lastResults = new Map<string, Json>()
-  // The text block says nothing, so that it is a scenario's expectations which must notice.
+  // The text block tells the same lie, so that it is a scenario's expectations which must notice.
   const answerWith = (id: unknown, structuredContent: Json): Response =>
-    Response.json({ jsonrpc: '2.0', id, result: { content: [{ type: 'text', text: 'Done.' }], structuredContent } })
+    Response.json({
+      jsonrpc: '2.0',
+      id,
+      result: { content: [{ type: 'text', text: JSON.stringify(structuredContent) }], structuredContent },
+    })
 
   async function answer(request: IncomingMessage): Promise<Response> {
     const body = (await text(request)) || undefined

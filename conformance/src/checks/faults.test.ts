@@ -20,7 +20,9 @@ describe.concurrent('a server that is wrong in one way', () => {
 test('every check has been seen to fail', () => {
   // Beside other runs the kit could not keep their pace, so these fail in load/load.test.ts.
   const paced = ['load.served', 'load.rate', 'load.min-rate', 'load.baseline']
-  const seen = new Set([...FAULTS.map(({ check }) => check), ...paced])
+  // The notes server has no files, so this one fails in scenarios.test.ts.
+  const ofFiles = ['scenarios.upload-size']
+  const seen = new Set([...FAULTS.map(({ check }) => check), ...paced, ...ofFiles])
   expect([...seen].sort()).toEqual(
     allChecks()
       .map(({ id }) => id)

@@ -27,7 +27,7 @@ import { errorCodesCheck, notingRefusals, sentencesCheck } from './promises/word
 import { propertyChecks } from './properties.js'
 import { connectCheck, protocolChecks } from './protocol.js'
 import { plainRefusalsCheck } from './refusals.js'
-import { scenariosCheck } from './scenarios.js'
+import { scenarioChecks } from './scenarios.js'
 import { scopeChecks } from './scopes.js'
 import { sdkClientCheck } from './sdk-client.js'
 import { sessionsCheck } from './sessions.js'
@@ -65,7 +65,7 @@ export const runChecks: Check[] = [
   userReplayCheck,
   ...ofResources(undeclaredIdCheck, namesCheck, leftoversCheck),
   sdkClientCheck,
-  scenariosCheck,
+  ...scenarioChecks,
   boundsCheck,
   ...propertyChecks,
   untrustedCheck,

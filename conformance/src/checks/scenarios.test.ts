@@ -5,7 +5,7 @@ import { listen, runKit } from '../test-support/harness.js'
 import { runOnNotes } from '../test-support/notes-run.js'
 
 const PDF = { type: 'application/pdf', body: '%PDF-1.7' }
-const only = ['--only', 'scenarios']
+const only = ['--only', 'scenarios.passes']
 
 describe('placeholders', () => {
   const kept = new Map(Object.entries({ n: 5, text: '{n}', list: [1] }))
@@ -107,7 +107,16 @@ describe.concurrent('on the notes server', () => {
 
 describe.concurrent('links', () => {
   /** Two origins that serve `file`. The tool of the first gives `link(own, foreign)`. */
-  async function follow(step, { link = (own) => `${own}/file`, file = PDF, allow = () => ({}) } = {}) {
+  async function follow(
+    step,
+    {
+      link = (own) => `${own}/file`,
+      file = PDF,
+      allow = () => ({}),
+      takes = Infinity,
+      check = 'scenarios.passes',
+    } = {},
+  ) {
     const seen = []
     const serve = async (request, response) => {
       if (request.url === '/mcp') {
@@ -128,6 +137,7 @@ describe.concurrent('links', () => {
       if (request.url.startsWith('/.well-known')) return response.writeHead(404).end()
       const { host, authorization, 'x-gate': gate } = request.headers
       seen.push({ isOwn: own.origin.endsWith(host), authorization, gate, body: String(await buffer(request)) })
+      if (seen.at(-1).body.length > takes) return response.writeHead(413).end()
       if (request.url === '/away') return response.writeHead(302, { location: `${foreign.origin}/file` }).end()
       response.writeHead(file.status ?? 200, { 'content-type': file.type, ...file.headers }).write(file.body)
       return file.headers ? setTimeout(() => response.destroy(), 50) : response.end()
@@ -141,8 +151,8 @@ describe.concurrent('links', () => {
         headers: { 'x-gate': 'open-sesame' },
         allow: allow(foreign.origin),
       },
-      contract: { lintel: 1, name: 'x', tools: { share: { kind: 'reading' } }, scenarios },
-      args: only,
+      contract: { lintel: 1, name: 'x', tools: { share: { kind: 'reading' } }, scenarios, files: { maxBytes: 100 } },
+      args: ['--only', check],
     })
     await Promise.all([own.close(), foreign.close()])
     return { result: report.checks[0], seen }
@@ -180,6 +190,14 @@ describe.concurrent('links', () => {
     [{ ...PDF, headers: { 'content-length': 1000 } }, 'a whole answer'],
   ])('%j is no PDF', async ([file, expected]) => {
     expect((await follow(fetchPdf, { file })).result).toMatchObject({ expected: expect.stringContaining(expected) })
+  })
+
+  test.for([
+    [99, 'failed'],
+    [100, 'passed'],
+    [101, 'failed'],
+  ])('a server that takes %i bytes of a promised 100 has %s', async ([takes, status]) => {
+    expect((await follow(uploadText, { takes, check: 'scenarios.upload-size' })).result.status).toBe(status)
   })
 
   test('an upload sends its bytes, and must be taken', async () => {

@@ -25,7 +25,8 @@ describe.concurrent('a server that keeps its contract', () => {
       'protocol.sessions',
       'scopes.borrowed-session',
       // What this contract does not promise is proved in promises/promises.test.ts.
-      ...['tools.untrusted', 'tools.error-codes', 'tools.sentences', 'scenarios.passes'],
+      ...['tools.untrusted', 'tools.error-codes', 'tools.sentences'],
+      ...['scenarios.passes', 'scenarios.revisions', 'scenarios.upload-size'],
       'isolation.session',
     ])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')

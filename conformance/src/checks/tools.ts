@@ -1,5 +1,5 @@
 import { compile } from '../generate/validator.js'
-import { isObject } from '../json.js'
+import { isObject, valueAt } from '../json.js'
 import type { Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import { assertNotForQuota } from '../run/quotas.js'
@@ -20,6 +20,24 @@ export function assertMayFuzz({ fuzz }: Tool): void {
   if (!fuzz) throw new Skip('The contract says fuzz: false.', 'contract')
 }
 
+/** A listing that is more careful than the contract, or worded otherwise, misleads less than one that is bolder. */
+function adviseAsDeclared({ name, declared, listed }: Tool): void {
+  const { kind, destructive, idempotent, openWorld, description } = declared ?? {}
+  const promised = {
+    readOnlyHint: kind && kind === 'reading',
+    destructiveHint: destructive,
+    idempotentHint: idempotent,
+    openWorldHint: openWorld,
+  }
+  for (const [hint, value] of Object.entries(promised)) {
+    const given = valueAt(listed?.annotations, [hint]) ?? value
+    advise(value === undefined || given === value, `${hint}: ${value} for ${name}`, undefined, String(given))
+  }
+  const words = String(listed?.description ?? '')
+  const isWorded = typeof description !== 'string' || words.includes(description.trim())
+  advise(isWorded, `the contract's description of ${name}`, undefined, words || 'none')
+}
+
 /** The shortest scenario in which the tool gives a result. */
 function scenarioServedBy({ contract }: Run, { name }: Tool): string | undefined {
   return Object.entries(contract.scenarios)
@@ -29,14 +47,17 @@ function scenarioServedBy({ contract }: Run, { name }: Tool): string | undefined
 
 export const toolChecks = withTraits({ isOneRequest: true }, [
   defineCheck(
-    { id: 'tools.listed', rule: 'Every declared tool is listed once, and its hints agree. An odd name is a warning.' },
+    {
+      id: 'tools.listed',
+      rule: 'Every declared tool is listed once, with no hint that calls it safer. Other differences, and an odd name, are a warning.',
+    },
     async (run) => {
       const names = run.listing.map(({ name }) => name)
       const twice = names.find((name, index) => names.indexOf(name) !== index)
       demand(!twice, 'each name once in tools/list', undefined, `${twice} twice`)
       for (const { name, declared, listed } of run.tools) {
         demand(listed, `${name} in tools/list`, undefined, names.join(', '))
-        const { readOnlyHint, destructiveHint } = listed.annotations ?? {}
+        const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = listed.annotations ?? {}
         const hints = JSON.stringify(listed.annotations)
         demand(
           !(declared?.kind === 'acting' && readOnlyHint),
@@ -45,7 +66,20 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
           hints,
         )
         demand(!(declared?.destructive && destructiveHint === false), `${name} to be destructive`, undefined, hints)
+        demand(
+          !(declared?.idempotent === false && idempotentHint),
+          `${name} not to claim to be idempotent`,
+          undefined,
+          hints,
+        )
+        demand(!(declared?.openWorld && openWorldHint === false), `${name} to be open-world`, undefined, hints)
       }
+      for (const tool of run.tools) adviseAsDeclared(tool)
+      // A contract that gives every tool's input means to describe the whole server.
+      const described = Object.values(run.contract.tools)
+      const isWhole = described.length > 0 && described.every(({ input }) => input)
+      const extra = run.tools.filter(({ declared }) => isWhole && !declared).map(({ name }) => name)
+      advise(extra.length === 0, 'no tool that the contract lacks', undefined, extra.join(', '))
       const odd = names.find((name) => !/^[\w.-]{1,128}$/.test(name))
       advise(odd === undefined, 'names of up to 128 letters, digits, dots, dashes and underscores', undefined, odd)
     },

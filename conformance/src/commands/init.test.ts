@@ -85,7 +85,9 @@ describe.concurrent('init', () => {
     const runs = [await draftAndRun(whole.url, ENV), await draftAndRun(withoutMaker.url, ENV, ['--allow-writes'])]
     await Promise.all([whole.close(), withoutMaker.close()])
     for (const { run } of runs)
-      expect(run.out).toMatch(/FAIL +isolation.foreign-id:getBookmark.*\n.*\n.*\n +Received a leak/)
+      expect(run.out).toMatch(
+        /FAIL +isolation.foreign-id:getBookmark.*\n(?: +(?:Rule|Sent|Expected) .*\n)+ +Received a leak/,
+      )
     expect([...saved.keys()]).toEqual([1])
   })
 

@@ -55,7 +55,9 @@ export interface Resource {
 
 export interface DeclaredTool {
   kind?: Kind
+  description?: unknown
   destructive?: boolean
+  idempotent?: boolean
   openWorld?: boolean
   fuzz?: boolean
   scopes?: string[]
@@ -94,6 +96,8 @@ export interface Contract {
   credits?: { balance?: Place; idempotency?: boolean; replay?: string }
   tools: Record<string, DeclaredTool>
   scenarios: Record<string, Step[]>
+  files?: { maxBytes?: number }
+  jsonText?: boolean
   errorCodes?: boolean
   errors: Record<string, string>
   sentences: Record<string, string>

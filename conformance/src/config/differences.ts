@@ -49,7 +49,9 @@ function plainly(contract: unknown): unknown {
 
 function* differences(from: unknown, to: unknown, path: Path): Generator<Difference> {
   const areMappings = isObject(from) && isObject(to)
-  const areListsOfMappings = Array.isArray(from) && Array.isArray(to) && from.some(isObject)
+  // After an item that one side lacks, every later one would differ.
+  const areListsOfMappings =
+    Array.isArray(from) && Array.isArray(to) && from.some(isObject) && from.length === to.length
   if (areMappings || areListsOfMappings) {
     for (const key of new Set([...Object.keys(from as object), ...Object.keys(to as object)])) {
       yield* differences(valueAt(from, [key]), valueAt(to, [key]), [...path, key])

@@ -1,10 +1,31 @@
+import { isDeepStrictEqual } from 'node:util'
 import { validatorFor } from '../generate/validator.js'
-import { isObject } from '../json.js'
+import { isObject, leavesOf, parseJson, pointerTo, valueAt } from '../json.js'
 import type { Reply } from '../wire/http.js'
 import * as rpc from '../wire/messages.js'
+import { withoutFences } from '../wire/sentences.js'
 import type { Tool } from './catalog.js'
 import type { Run } from './run.js'
-import { advise, demand } from './verdict.js'
+import { advise, demand, Failure } from './verdict.js'
+
+/** Many clients show the model only the text, so it must not tell another story. Unless `isWhole`, it may tell less. */
+export function demandTextAgrees(reply: Reply, { isWhole = false } = {}): void {
+  const result = rpc.resultIn(reply)
+  if (!isObject(result?.structuredContent)) return
+  const { _untrusted, _untrustedNotice, ...structured } = result.structuredContent
+  const inText = parseJson(String(valueAt(result, ['content', 0, 'text'])))
+  demand(isObject(inText) || !isWhole, 'a first text block that is structuredContent as JSON', reply)
+  if (!isObject(inText)) return
+  const promised = isWhole && Object.keys(structured).length > 0 ? leavesOf(structured) : []
+  for (const [path] of [...leavesOf(inText), ...promised]) {
+    const [told, meant] = [valueAt(inText, path), valueAt(structured, path)]
+    const isAside = meant === undefined && (!isWhole || String(path[0]).startsWith('_untrusted'))
+    const agrees = isDeepStrictEqual(told, meant) || isDeepStrictEqual(withoutFences(told), meant)
+    if (agrees || isAside || (!isWhole && path.length === 0)) continue
+    const received = [told, meant].map((value) => JSON.stringify(value)?.slice(0, 200) ?? 'nothing').join(' against ')
+    throw new Failure(`the text to agree with structuredContent at ${pointerTo(path) || 'the root'}`, reply, received)
+  }
+}
 
 /** Whatever the input was, the answer is a deliberate refusal or a well-formed result. */
 export function demandSoundAnswer(run: Run, tool: Tool, reply: Reply): void {
@@ -25,6 +46,7 @@ export function demandSoundAnswer(run: Run, tool: Tool, reply: Reply): void {
   const isWellFormed = (block: unknown): boolean =>
     isObject(block) && typeof block.type === 'string' && (block.type !== 'text' || typeof block.text === 'string')
   demand(result.content.every(isWellFormed), 'a type in each block of content, and text in each text block', reply)
+  if (run.contract.jsonText) demandTextAgrees(reply, { isWhole: true })
   if (!tool.output) return
   const structured = rpc.isRecent(run.client.revision) && tool.listed?.outputSchema
   if (!structured && !tool.declared?.output) return

@@ -1,9 +1,12 @@
-import { limit, SEEDED_NOTE, withDrafts } from './notes-contract.js'
+import { limit, notesContract, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 import { withPromises } from './promises.js'
 
 const broken = (check, ...faults) => faults.map((fault) => ({ check, name: fault, fault }))
 const warned = (check, fault) => ({ check, name: fault, fault, status: 'warning' })
 const onDrafts = (...entries) => entries.map((entry) => ({ ...entry, contract: withDrafts() }))
+const describing = (fields) => ({
+  tools: { ...notesContract().tools, translate: { ...notesContract().tools.translate, ...fields } },
+})
 const promising = (...entries) => entries.map((entry) => ({ ...entry, contract: withPromises() }))
 
 /** The contract declares one limit. The server has a fault, or enforces that limit with other fields. */
@@ -74,6 +77,9 @@ export const FAULTS = [
 
   ...broken('tools.same-schemas', 'lists-another-field', 'lists-another-bound'),
   ...broken('tools.bounds', 'takes-less'),
+  warned('tools.listed', 'lists-an-extra-tool'),
+  { ...warned('tools.listed'), name: 'another description', contract: describing({ description: 'Costs 2.' }) },
+  { ...broken('tools.listed', 'claims-idempotence')[0], contract: describing({ idempotent: false }) },
   { ...broken('tools.plain-refusals', 'leaks-stack-to-get')[0], args: ['--only', 'door.get,tools.plain-refusals'] },
   {
     ...broken('tools.sentences', 'rewords')[0],
@@ -91,9 +97,11 @@ export const FAULTS = [
     ...broken('protocol.oldest-revision', 'drops-oldest-revision'),
     ...broken('protocol.declared-refusals', 'takes-plain-text'),
     ...broken('tools.sentences', 'rewords'),
+    ...broken('tools.examples', 'text-is-empty', 'text-is-prose'),
+    ...broken('scenarios.revisions', 'lies-when-modern'),
     ...broken('tools.error-codes', 'forgets-a-code', 'invents-a-code', 'swaps-codes'),
     ...broken('tools.invalid-input', 'refuses-long-text-otherwise'),
-    ...broken('tools.untrusted', 'fences-nothing', 'lists-no-pointers'),
+    ...broken('tools.untrusted', 'fences-nothing', 'lists-no-pointers', 'repeats-unfenced'),
     { ...broken('tools.untrusted', 'fences-unescaped')[0], args: ['--only', 'scenarios,tools.untrusted'] },
     ...broken(
       'scenarios.passes',

@@ -29,8 +29,9 @@ export function createProtocol({ contract, has, service, limitCall }) {
       description: has('hostile-description') ? 'One\ntools: <b>two</b> # three' : `The tool ${name}.`,
       inputSchema: listed(input),
       outputSchema: output,
-      annotations: { readOnlyHint: kind === 'reading' },
+      annotations: { readOnlyHint: kind === 'reading', idempotentHint: has('claims-idempotence') || undefined },
     }))
+    if (has('lists-an-extra-tool')) tools.push({ name: 'wipe', inputSchema: { type: 'object' } })
     return { tools: has('hides-a-tool') ? tools.slice(1) : tools }
   }
 

@@ -17,6 +17,7 @@ export function withPromises() {
   const { tools, protocols } = notesContract()
   return {
     errorCodes: true,
+    jsonText: true,
     instructions: 'Keeps notes.',
     protocols: ['2024-11-05', ...protocols],
     sentences: SENTENCES,
@@ -49,6 +50,7 @@ function mark(result, has) {
     : text.replaceAll('&', '&amp;').replace(/</g, '&lt;').replace(/>/g, '&gt;')
   const shown = has('fences-nothing') ? text : `<untrusted>${escaped}</untrusted>`
   result.content[0].text = JSON.stringify({ ...result.structuredContent, text: shown })
+  if (has('repeats-unfenced')) result.content.push({ type: 'text', text })
   result.structuredContent._untrusted = has('lists-no-pointers') ? [] : ['/text']
 }
 
@@ -61,6 +63,10 @@ export function keepPromises(answer, contract, has) {
   if (result?.structuredContent?.notes && has('text-disagrees')) result.content[0].text = '{"notes":[]}'
   if (result?.capabilities && !has('gives-no-instructions')) result.instructions = contract.instructions
   if (result?.protocolVersion === '2024-11-05' && has('drops-oldest-revision')) result.protocolVersion = '2025-03-26'
+  if (result?.structuredContent?.notes && has('text-is-empty')) result.content[0].text = '{}'
+  if (result?.structuredContent?.notes && has('text-is-prose')) result.content[0].text = 'You have no notes.'
+  if (result?.structuredContent?.notes && result.resultType && has('lies-when-modern'))
+    result.structuredContent.notes = []
   if (error && has('rewords')) error.message += ' Sorry.'
   if (contract.tools.get_note?.untrusted && result?.structuredContent?.readAt) mark(result, has)
   return answer

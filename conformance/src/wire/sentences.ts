@@ -1,5 +1,5 @@
 import type { Contract } from '../config/contract.js'
-import { listOf, valueAt } from '../json.js'
+import { isObject, listOf, valueAt } from '../json.js'
 import type { Reply } from './http.js'
 import { answerIn, isResponse, type Message, wordsOf } from './messages.js'
 
@@ -22,10 +22,18 @@ export function withoutFencedText(text: string): string {
   return text.replace(FENCE, '')
 }
 
-export function unfenced(text: string): string {
+function unfenced(text: string): string {
   return text.replace(FENCE, (_, inside: string) =>
     inside.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&'),
   )
+}
+
+/** A value of a text block, as structuredContent has it. */
+export function withoutFences(value: unknown): unknown {
+  if (typeof value === 'string') return value.match(FENCE)?.[0] === value ? unfenced(value) : value
+  if (Array.isArray(value)) return value.map(withoutFences)
+  if (!isObject(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, withoutFences(child)]))
 }
 
 /** What stands beside a refusal's sentence: its `code`, and perhaps `retryAfter`. */

@@ -3,7 +3,7 @@ import { change, compareAllowance, compareEntries, compareNames, harmless, lacki
 import type { Change, Contract } from './contract.js'
 import { compareLimits, compareRefusal } from './limits.js'
 import { compareResources } from './resources.js'
-import { compareErrorCodes, compareScenarios } from './scenarios.js'
+import { compareForms, compareScenarios } from './scenarios.js'
 import { compareTools } from './tools.js'
 
 const HTTP_SWITCHES = [
@@ -26,7 +26,7 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
     ...compareCredits(before, after),
     ...compareFiles(before, after),
     ...compareScenarios(before, after),
-    ...compareErrorCodes(before, after),
+    ...compareForms(before, after),
     ...compareEntries('errors', before.errors, after.errors, () => false, harmless),
     ...compareEntries('sentences', before.sentences, after.sentences, () => false, harmless),
     ...(['name', 'version', 'instructions'] as const).flatMap((key) => harmless(before[key], after[key], key)),

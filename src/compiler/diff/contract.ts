@@ -18,6 +18,7 @@ export interface Contract {
   tools?: Record<string, ContractTool>
   scenarios?: unknown
   errorCodes?: boolean
+  jsonText?: boolean
   errors?: Record<string, unknown>
   sentences?: Record<string, unknown>
 }

@@ -26,8 +26,11 @@ function compareScenario(before: unknown, after: unknown, path: string): Change[
   return [change(false, path, `${message}; check that what it promised still holds`)]
 }
 
-/** A contract that leaves the key out says nothing of it, as those of earlier releases do. */
-export function compareErrorCodes({ errorCodes: before }: Contract, { errorCodes: after }: Contract): Change[] {
-  if (before === undefined || after === undefined || before === after) return []
-  return [change(before, 'errorCodes', after ? 'turned on' : 'turned off')]
+/** A contract that leaves one of these keys out says nothing of it, as those of earlier releases do. */
+export function compareForms(older: Contract, newer: Contract): Change[] {
+  return (['errorCodes', 'jsonText'] as const).flatMap((key) => {
+    const [before, after] = [older[key], newer[key]]
+    if (before === undefined || after === undefined || before === after) return []
+    return [change(before, key, after ? 'turned on' : 'turned off')]
+  })
 }

@@ -54,6 +54,7 @@ export function emitContract({ spec, rules, tools, answers }: Model): Contract {
       : undefined,
     tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool, rules.tools[tool.name])])),
     scenarios: isEmpty(spec.scenarios) ? undefined : spec.scenarios,
+    jsonText: true,
     errorCodes: true,
     errors: mapValues(spec.errors, (_, code) => rules.sentences[code]),
     sentences: Object.fromEntries(builtIn.map(({ code, sentence }) => [code, sentence])),

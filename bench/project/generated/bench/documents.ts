@@ -200,6 +200,7 @@ export const documents: Definition['documents'] = {
         "paid": { "exampleCost": 3 }
       }
     },
+    "jsonText": true,
     "errorCodes": true,
     "errors": {},
     "sentences": {

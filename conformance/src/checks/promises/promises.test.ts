@@ -5,7 +5,7 @@ import { saysExactly } from '../../wire/sentences.js'
 import { schemaDifferences } from './schema-differences.js'
 
 const CHECKS =
-  'protocol.instructions,protocol.oldest,protocol.declared,scenarios,tools.same-schemas,tools.bounds,tools.untrusted,tools.sentences,tools.error-codes'
+  'protocol.instructions,protocol.oldest,protocol.declared,scenarios.passes,scenarios.revisions,tools.same-schemas,tools.bounds,tools.untrusted,tools.sentences,tools.error-codes'
 
 test.for([true, false])('a server that keeps its promises passes, with errorCodes: %s', async (errorCodes) => {
   const contract = { ...withPromises(), errorCodes }
@@ -23,6 +23,7 @@ describe('schemas', () => {
     [list(text, { maxItems: 100 }), list(text, { maxItems: 50 }), '/a has maxItems 50, and in the contract 100'],
     [list(text, { maxItems: 100 }), list(text), '/a has maxItems none, and in the contract 100'],
     [text, { ...text, maxLength: 9 }, '/a has maxLength 9, and in the contract none'],
+    [text, {}, '/a takes anything, and in the contract has type string'],
     [text, { type: 'integer' }, '/a has type integer, and in the contract string'],
     [{ ...text, enum: ['x', 'y'] }, { ...text, enum: ['x'] }, '/a has enum x, and in the contract x, y'],
     [{ ...text, default: 'x' }, { ...text, default: 'y' }, '/a has default "y", and in the contract "x"'],

@@ -107,11 +107,15 @@ function* ruleDifferences(declared: JsonObject, listed: JsonObject, pointer: str
 /** Where a listed schema says something else than the contract's. A plainer way to say the same is no difference. */
 export function schemaDifferences(declaredRoot: JsonObject, listedRoot: JsonObject): string[] {
   const differences: string[] = []
+  // A listing ends a recursive schema, and one with alternatives at its root, in fields that take anything.
+  const mayBeCutShort = JSON.stringify(declaredRoot).includes('"$ref"') || !shapeOf([declaredRoot], declaredRoot).rules
   const places = [{ pointer: '', depth: 0, nodes: [[declaredRoot], [listedRoot]] as unknown[][] }]
   for (const { pointer, depth, nodes } of places) {
     const [declared, listed] = [shapeOf(nodes[0] ?? [], declaredRoot), shapeOf(nodes[1] ?? [], listedRoot)]
-    // A listing ends a recursive schema with one that takes anything.
     const takesAnything = depth > 0 && !listed.rules?.type && listed.fields.size + listed.items.length === 0
+    if (takesAnything && declared.rules?.type && !mayBeCutShort) {
+      differences.push(`${pointer} takes anything, and in the contract has type ${shown(declared.rules.type)}`)
+    }
     if (takesAnything) continue
     const isComparable = declared.rules && listed.rules
     if (declared.rules && listed.rules) differences.push(...ruleDifferences(declared.rules, listed.rules, pointer))

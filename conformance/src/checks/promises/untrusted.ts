@@ -1,11 +1,11 @@
 import { counted } from '../../config/units.js'
-import { listOf, type Path, parseJson, placesOf, pointerTo, valueAt } from '../../json.js'
+import { isObject, listOf, type Path, parseJson, placesOf, pointerTo, valueAt } from '../../json.js'
 import type { Tool } from '../../run/catalog.js'
 import { defineChecks } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { declared, demand, orSkip, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { type Message, resultIn, wordsOf } from '../../wire/messages.js'
+import { type Message, resultIn } from '../../wire/messages.js'
 import { fenced, withoutFencedText } from '../../wire/sentences.js'
 
 /** A shorter one may stand in a text by chance. */
@@ -24,7 +24,11 @@ function judge(tool: Tool, reply: Reply, id: Message['id']): number {
   const result = resultIn(reply, id)
   const structured = result?.structuredContent
   const inText = parseJson(String(valueAt(result, ['content', 0, 'text'])))
-  const open = withoutFencedText(wordsOf(reply, id))
+  // A block of JSON is read place by place, as another field may rightly hold the same words.
+  const prose = listOf(result?.content)
+    .slice(isObject(inText) ? 1 : 0)
+    .map((block) => valueAt(block, ['text']) ?? '')
+  const open = withoutFencedText(prose.join('\n'))
   const strings = stringsIn(structured ?? inText, tool)
   for (const [path, value] of strings) {
     const pointer = pointerTo(path)
@@ -32,7 +36,7 @@ function judge(tool: Tool, reply: Reply, id: Message['id']): number {
     const fence = `the text at ${pointer} between <untrusted> and </untrusted>, with &, < and > escaped`
     if (structured === undefined) demand(withoutFencedText(value) === '' && value !== '', fence, reply)
     else if (shown !== undefined) demand(shown === fenced(value), fence, reply, JSON.stringify(shown))
-    else demand(value.length < SHORTEST_TELLING || !open.includes(value), fence, reply)
+    demand(value.length < SHORTEST_TELLING || !open.includes(value), fence, reply)
     if (structured === undefined) continue
     demand(listOf(valueAt(structured, ['_untrusted'])).includes(pointer), `${pointer} in _untrusted`, reply)
     const promisesNotice = valueAt(tool.declared?.output, ['properties', '_untrustedNotice']) !== undefined

@@ -26,7 +26,7 @@ async function runBeside(elsewhere, only, { changes, hooks, fault } = {}) {
   }
   let isOver = false
   const using = (async () => {
-    while (!isOver && !(await elsewhere(call))) await sleep(10)
+    while (!isOver && !(await elsewhere(call, server.state))) await sleep(10)
   })()
   try {
     return await runKit({ contract, target, args: ['--only', only] })
@@ -38,9 +38,11 @@ async function runBeside(elsewhere, only, { changes, hooks, fault } = {}) {
 }
 
 /** Keeps a few calls in the window until the kit has drained it once. */
-async function untilRefused(call) {
+async function untilRefused(call, { requests }) {
   await sleep(100)
-  return (await call('list_notes')).status === 429
+  // Its own calls may happen to find room in each of the kit's tries, so it also looks for the kit's burst.
+  const hasBurst = requests.filter(({ params }) => params?.name === 'get_credits').length > 6
+  return hasBurst || (await call('list_notes')).status === 429
 }
 
 async function spending(call) {

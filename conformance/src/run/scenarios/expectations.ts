@@ -1,10 +1,10 @@
 import type { Contract } from '../../config/contract.js'
 import { asText, filled, type Kept } from '../../config/placeholders.js'
 import type { Step } from '../../config/scenarios.js'
-import { isObject, leavesOf, parseJson, placesOf, pointerTo, valueAt } from '../../json.js'
+import { isObject, placesOf, valueAt } from '../../json.js'
 import type { Reply } from '../../wire/http.js'
 import { isDeclined, outputOf, resultIn, wordsOf } from '../../wire/messages.js'
-import { fenced, hasCode, saysExactly, sentenceFor, unfenced } from '../../wire/sentences.js'
+import { fenced, hasCode, saysExactly, sentenceFor, withoutFences } from '../../wire/sentences.js'
 import { demand } from '../verdict.js'
 
 const LONGEST_SHOWN = 300
@@ -24,7 +24,7 @@ export function matches(value: unknown, expected: unknown): boolean {
 }
 
 export function valuesAt(reply: Reply, pointer: string): unknown[] {
-  const output = outputOf(reply)
+  const output = resultIn(reply)?.structuredContent ?? withoutFences(outputOf(reply))
   return placesOf(output, pointer).map((path) => valueAt(output, path))
 }
 
@@ -35,22 +35,8 @@ function shown(values: unknown[]): string {
 
 const placeOf = (pointer: string): string => (pointer ? `at ${pointer}` : 'as the result')
 
-/** Many clients show the model only the text, so where that is JSON too, it must not tell another story. */
-function demandAgreement(reply: Reply): void {
-  const result = resultIn(reply)
-  const inText = parseJson(String(valueAt(result, ['content', 0, 'text'])))
-  if (!isObject(inText) || !isObject(result?.structuredContent)) return
-  for (const [path, leaf] of leavesOf(inText)) {
-    const structured = valueAt(result.structuredContent, path)
-    const agrees = matches(structured, leaf) || (typeof leaf === 'string' && unfenced(leaf) === structured)
-    const expected = `the text to agree with structuredContent at ${pointerTo(path)}`
-    demand(structured === undefined || agrees, expected, reply, shown([leaf, structured]))
-  }
-}
-
 /** Keeps what the step names, and then holds the result to it. */
 export function judgeResult(step: Step, reply: Reply, kept: Kept): void {
-  demandAgreement(reply)
   for (const [name, pointer] of Object.entries(step.keep ?? {})) {
     const [value] = valuesAt(reply, pointer)
     demand(value !== undefined, `a value ${placeOf(pointer)}`, reply)

@@ -97,9 +97,17 @@ export async function fetchLink(run: Run, link: unknown, type: string): Promise<
   demand(isOfType, `a file of the type ${type} from GET ${link}`, undefined, beginning)
 }
 
-export async function uploadTo(run: Run, link: unknown, { type, base64, text = '', refused }: Upload): Promise<void> {
-  const body = base64 === undefined ? Buffer.from(text) : Buffer.from(base64, 'base64')
-  const { reply } = await transfer(run, link, { type, body })
+export async function put(run: Run, link: unknown, type: string, body: Buffer): Promise<Reply> {
+  return (await transfer(run, link, { type, body })).reply
+}
+
+export function bytesOf({ base64, text = '' }: Upload): Buffer {
+  return base64 === undefined ? Buffer.from(text) : Buffer.from(base64, 'base64')
+}
+
+export async function uploadTo(run: Run, link: unknown, upload: Upload): Promise<void> {
+  const { type, refused } = upload
+  const reply = await put(run, link, type, bytesOf(upload))
   if (!refused) return demand(reply.status >= 200 && reply.status < 300, `a 2xx from PUT ${link}`, reply)
   judgeRefusal(run.contract, reply, refused)
   run.client.refusals.push(reply)

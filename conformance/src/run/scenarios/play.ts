@@ -7,27 +7,36 @@ import type { Reply } from '../../wire/http.js'
 import { succeeded } from '../../wire/messages.js'
 import type { Caller } from '../caller.js'
 import type { Run } from '../run.js'
-import { demandSoundAnswer } from '../soundness.js'
+import { demandSoundAnswer, demandTextAgrees } from '../soundness.js'
 import { demand, Failure, orSkip, Skip, undeclared } from '../verdict.js'
 import { castOf, type Part } from './cast.js'
 import { judgeRefusal, judgeResult, valuesAt } from './expectations.js'
 import { fetchLink, uploadTo } from './links.js'
+
+interface Variant {
+  revision?: string
+  /** In place of the contract's. */
+  steps?: Step[]
+}
 
 /** One run of one scenario. */
 export class Play {
   readonly kept: Kept = new Map([['unique', newMarker()]])
   /** A link that the kit may not fetch leaves a doubt, but need not stop the steps after it. */
   unfetched?: Skip
+  /** The answer of each call. */
+  readonly replies = new Map<Step, Reply>()
   /** The kept values that are this scenario's own, each with the answer of the acting tool that first gave it. */
   readonly madeIn = new Map<unknown, Reply>()
 
   constructor(
     private readonly run: Run,
     private readonly name: string,
+    private readonly variant: Variant = {},
   ) {}
 
   async as(lead: Caller): Promise<this> {
-    const steps = this.run.contract.scenarios[this.name]
+    const steps = this.variant.steps ?? this.run.contract.scenarios[this.name]
     if (!steps) throw undeclared(`scenarios.${this.name}`)
     const cast = castOf(this.run, steps, lead)
     for (const [index, step] of steps.entries()) {
@@ -52,13 +61,15 @@ export class Play {
     await run.client.pacer.waitForRoom({ key, messages: 1, tools: [tool.name] }, 'check')
     const input = filled(step.with ?? {}, kept)
     this.#assertHarmless(step, part, input)
-    const reply = await caller.call(tool, input, { key, isScripted: true })
+    const reply = await caller.call(tool, input, { key, isScripted: true, revision: this.variant.revision })
+    this.replies.set(step, reply)
     if (step.refused) return judgeRefusal(run.contract, reply, step.refused, filled(step.says, kept))
     if (tool.cost !== undefined && !succeeded(reply)) {
       await caller.assertCanPay(typeof input.maxCredits === 'number' ? input.maxCredits : tool.cost)
     }
     demand(succeeded(reply), 'a result', reply)
     demandSoundAnswer(run, tool, reply)
+    demandTextAgrees(reply)
     const earlier = new Set([...kept.values(), ...leavesOf(input).map(([, leaf]) => leaf)])
     judgeResult(step, reply, kept)
     const fresh = [...kept.values()].filter((value) => !earlier.has(value))

@@ -323,6 +323,7 @@ export const documents: Definition['documents'] = {
         { "call": "get_ticket", "with": { "ticketId": "{id}" }, "refused": "not_found" }
       ]
     },
+    "jsonText": true,
     "errorCodes": true,
     "errors": {},
     "sentences": {
