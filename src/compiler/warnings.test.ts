@@ -167,3 +167,15 @@ describe('a name that a major client rejects', () => {
     }
   })
 })
+
+test.each(
+  ['$' + '{id}', '{ id }', '{note-id}', '{id.noteId}', '{now+3w}', '{id}', '{{id}}', '{"id":1}'].map((text, index) => [
+    text,
+    index < 5,
+  ]),
+)('%s in a scenario is nearly a placeholder: %s', (text, isNear) => {
+  const codes = []
+  const scenarios = { it: [{ call: 'ping', keep: { id: '' }, lacks: { '': text } }] }
+  compileModel(specFolder({ scenarios }), { warn: ({ code }) => codes.push(code) })
+  expect(codes).toEqual(isNear ? ['near-placeholder'] : [])
+})

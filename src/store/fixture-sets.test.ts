@@ -5,10 +5,34 @@ import { useTables } from '../test-support/tables.js'
 const server = useTables({ settings: WITH_FIXTURES })
 
 const AUTHOR = 'uuid default lintel.account_id() references lintel.accounts on delete set null'
-const shared = (name, columns) => `
+/** Under the usual name, its policy also says that fixtures and members see each other. */
+const shared = (name, columns, policy = 'fixtures_apart') => `
   create table ${name} (id text primary key, ${columns});
   select lintel.share('${name}');
-  create policy anyone on ${name} to lintel_handler using (true);`
+  create policy ${policy} on ${name} to lintel_handler using (true);`
+
+test('where a shared table says nothing of fixtures, sets and members see only their own side of it', async () => {
+  await server.migrate(`${shared('tips', `author ${AUTHOR}`, 'anyone')} insert into tips values ('seeded', null);`)
+  const [real] = await server.account('bob')
+  await real.write(`insert into tips (id) values ('real')`)
+  const sets = await Promise.all([borrow(server), borrow(server)])
+  const run = async (token, ...statements) => {
+    const { output, sentence } = await server
+      .wire(token)
+      .call('write', { statements: statements.map((text) => [text]) })
+    expect(output, sentence).toBeDefined()
+    return JSON.parse(output.json).map(({ id }) => id)
+  }
+  const all = 'select id from tips order by id'
+  for (const [index, { keys }] of sets.entries()) {
+    await run(keys.primary[0].token, `insert into tips (id) values ('of set ${index}')`, all)
+    expect(await run(keys.other[0].token, `delete from tips where id = 'real'`, all)).toEqual([
+      `of set ${index}`,
+      'seeded',
+    ])
+  }
+  expect(await run((await server.keys.create({ id: real.accountId })).token, all)).toEqual(['real', 'seeded'])
+})
 
 test("a set's rows in shared tables go with it, and no row of a real account does", async () => {
   await server.migrate(`

@@ -1,10 +1,19 @@
 import type { Database } from './database.js'
 import { release } from './functions.js'
+import { migrationTurn } from './migration-turn.js'
 import { removal } from './removal.js'
 import type { Session } from './session.js'
 
 /** What a by-address limit counts a set's requests under. `remove_fixture_set` finds its rows by this form. */
 export const addressWithin = (address: string, setId: string): string => `${address}+${setId}`
+
+/** Before each set, as a migration may have shared a table since the last. A new policy locks its table, so it takes a turn. */
+export async function keepFixturesApart(database: Database): Promise<void> {
+  const { sql, guard } = database
+  const open = await guard(sql`select ${release(sql)}.tables_open_to_fixtures()`)
+  if (open.length > 0)
+    await guard(migrationTurn(database, (turn) => turn`select ${release(turn)}.keep_fixtures_apart()`))
+}
 
 /** False when `most` sets are live. */
 export async function openSet({ sql, guard }: Database, id: string, expiresAt: Date, most: number): Promise<boolean> {

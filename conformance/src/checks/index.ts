@@ -27,6 +27,7 @@ import { errorCodesCheck, notingRefusals, sentencesCheck } from './promises/word
 import { propertyChecks } from './properties.js'
 import { connectCheck, protocolChecks } from './protocol.js'
 import { plainRefusalsCheck } from './refusals.js'
+import { removalCheck } from './removal.js'
 import { scenarioChecks } from './scenarios.js'
 import { scopeChecks } from './scopes.js'
 import { sdkClientCheck } from './sdk-client.js'
@@ -66,6 +67,7 @@ export const runChecks: Check[] = [
   ...ofResources(undeclaredIdCheck, namesCheck, leftoversCheck),
   sdkClientCheck,
   ...scenarioChecks,
+  removalCheck,
   boundsCheck,
   ...propertyChecks,
   untrustedCheck,

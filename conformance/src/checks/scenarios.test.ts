@@ -71,6 +71,11 @@ describe.concurrent('on the notes server', () => {
     expect(server.state.requests.filter(({ method }) => method === 'tools/call')).toEqual([])
   })
 
+  test('a name in --only that no scenario has leaves the run incomplete', async () => {
+    const { exitCode, out } = await play([create], { args: ['--only', 'door.health,scenarios.passes:ti'] })
+    expect([exitCode, out]).toEqual([3, expect.stringContaining('--only names scenarios.passes:ti')])
+  })
+
   test('a destructive tool is not aimed at what was there before', async () => {
     const { report, server } = await play([
       { call: 'list_notices', keep: { id: '/notices/0/noticeId' } },

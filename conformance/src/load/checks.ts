@@ -58,7 +58,10 @@ function usualChecks({ measured }: LoadTest): Check[] {
       async (run) => judgeErrors(await measured(run)),
     ),
     defineCheck(
-      { id: 'load.served', rule: 'Each tool of the mix is served, and none has an internal error. Other errors warn.' },
+      {
+        id: 'load.served',
+        rule: 'Each tool of the mix has more results than errors, and no internal error. Other errors warn.',
+      },
       async (run) => judgeService(await measured(run)),
     ),
     defineCheck(

@@ -56,6 +56,7 @@ export function judgeService({ answers, parts, figures: { total, tools, stoppedE
   for (const { name, served, errors, lost, received, error, fault } of findings) {
     demand(!fault, `no internal error from ${name}`, fault, received)
     demand(served > 0 || errors + lost === 0, `a result from ${name}`, error, received)
+    demand(errors <= served, `more results than errors from ${name}`, error, received)
   }
   if (stoppedEarly) throw new CutShort(`${stoppedEarly} Choose a lower --rate or a shorter --duration.`)
   if (total.served === 0) {

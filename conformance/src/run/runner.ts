@@ -74,13 +74,21 @@ export async function runAll(
       if (!obstacle) await run.client.sessions.endSpare()
       if (!blocks && !run.wants(id)) continue
       outcomes.push(outcome)
-      const disturbance = mayShareKeys(run) && disturbanceBehind(id, outcome.verdict)
+      const disturbance = mayShareKeys(run) && disturbanceBehind(run, id, outcome.verdict)
       if (disturbance) suspects.push(outcome)
       else onOutcome(outcome)
       const isBlamed = !(outcome.verdict instanceof Warning || outcome.doubt)
       if (disturbance === 'holdings' && isBlamed) lookout ??= new Lookout(run)
       if (!obstacle) await lookout?.watchIfDue()
     }
+  }
+
+  // Which tools, limits and scenarios a check has is known only now.
+  for (const prefix of obstacle ? [] : (only ?? [])) {
+    const check = selected.find(({ id }) => prefix.startsWith(`${id}:`))
+    if (!check || outcomes.some(({ id }) => isSelected(id, [prefix]))) continue
+    const verdict = new CutShort(`--only names ${prefix}, and ${check.id} has no such result here.`)
+    outcomes.push({ id: prefix, check, verdict, durationMs: 0 })
   }
 
   const { evidence } = foreignUse(run)

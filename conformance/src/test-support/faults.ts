@@ -77,6 +77,7 @@ export const FAULTS = [
 
   ...broken('tools.same-schemas', 'lists-another-field', 'lists-another-bound'),
   ...broken('tools.bounds', 'takes-less'),
+  warned('tools.removal', 'deletes-nothing'),
   warned('tools.listed', 'lists-an-extra-tool'),
   { ...warned('tools.listed'), name: 'another description', contract: describing({ description: 'Costs 2.' }) },
   { ...broken('tools.listed', 'claims-idempotence')[0], contract: describing({ idempotent: false }) },
@@ -97,6 +98,7 @@ export const FAULTS = [
     ...broken('protocol.oldest-revision', 'drops-oldest-revision'),
     ...broken('protocol.declared-refusals', 'takes-plain-text'),
     ...broken('tools.sentences', 'rewords'),
+    ...broken('tools.same-schemas', 'lists-no-output'),
     ...broken('tools.examples', 'text-is-empty', 'text-is-prose'),
     ...broken('scenarios.revisions', 'lies-when-modern'),
     ...broken('tools.error-codes', 'forgets-a-code', 'invents-a-code', 'swaps-codes'),

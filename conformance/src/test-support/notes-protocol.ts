@@ -28,7 +28,7 @@ export function createProtocol({ contract, has, service, limitCall }) {
       name,
       description: has('hostile-description') ? 'One\ntools: <b>two</b> # three' : `The tool ${name}.`,
       inputSchema: listed(input),
-      outputSchema: output,
+      outputSchema: has('lists-no-output') ? undefined : output,
       annotations: { readOnlyHint: kind === 'reading', idempotentHint: has('claims-idempotence') || undefined },
     }))
     if (has('lists-an-extra-tool')) tools.push({ name: 'wipe', inputSchema: { type: 'object' } })

@@ -126,7 +126,7 @@ export function createNotes(contract, has) {
         for (const [draftId, draft] of drafts) if (draft.noteId === noteId) drafts.delete(draftId)
       }
       find(noteId, key, 'deletes-foreign')
-      notes.delete(noteId)
+      if (!has('deletes-nothing')) notes.delete(noteId)
       return {}
     },
     dismiss_notice({ noticeId }, key) {

@@ -39,20 +39,24 @@ export function overlayContract(contract: Contract, file: string): Contract {
 
 /** Only what the overlay names is checked as a spec, since a contract may say what a spec cannot. */
 function changedSections(contract: Contract, file: string): { http: Http; limits: Spec['limits'] } {
-  const alone = overlaidOn({}, file).data
-  const named = filterEntries(contract.limits ?? {}, (_, name) => isObject(alone.limits) && name in alone.limits)
-  const limits = mapValues(named, (limit) => filterEntries(limit as JsonObject, (_, key) => key !== 'algorithm'))
+  const limits = mapValues(contract.limits ?? {}, (limit) =>
+    filterEntries(limit as JsonObject, (_, key) => key !== 'algorithm'),
+  )
   const tools = { any: { description: 'A spec needs a tool.', kind: 'reading' } }
-  const { data, sources, problems } = overlaidOn({ lintel: 1, name: 'any', tools, limits }, file)
-  const http = structuredClone(alone.http ?? {})
+  const { data, sources, problems } = overlaidOn({ lintel: 1, name: 'any', tools, limits: { ...limits } }, file)
+  const http = structuredClone(data.http ?? {})
+  if (isObject(data.limits)) data.limits = filterEntries(data.limits, (limit, name) => limit !== own(limits, name))
 
   const report = new Report((path) => locate(sources, path), problems)
   const spec = checkShape(data, report)
   checkQuantities(spec, report)
-  for (const [name, { window, period }] of Object.entries(spec.limits)) {
+  for (const [name, { window, period, max }] of Object.entries(spec.limits)) {
     const isExplained = ['window', 'period'].some((key) => report.isDiscarded(['limits', name, key]))
     if (!window === !period && !isExplained)
       report.add('conflict', ['limits', name], 'needs either a window or a period.')
+    const plans = Object.fromEntries((contract.plans ?? []).map((plan) => [plan, true]))
+    for (const plan of isObject(max) ? Object.keys(max) : [])
+      report.expectDeclared(['limits', name, 'max', plan], plan, 'plans', plans)
   }
   if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
   return { http, limits: spec.limits }

@@ -34,6 +34,8 @@ test('an overlay makes of a contract file what it makes of its spec', async () =
 test.each([
   ['\ntools: {}', /staging.yaml:2:1 tools cannot be in an overlay/],
   ['limits:\n  mistyped: { window: 2s }', /staging.yaml:2:3 limits.mistyped has no counts/],
+  ['limits:\n  new: { counts: calls, per: key, window: 2s, max: { fre: 5 } }', /staging.yaml:2:\d+ .*fre/],
+  ['limits: 5', /staging.yaml:1:1 limits/],
   ['http:\n  maxBatch: many', /staging.yaml:2:3 http.maxBatch must be a whole number/],
 ])('the overlay %j is refused over a contract file, at its line', async (overlay, message) => {
   await expect(readContract(...withOverlay(overlay))).rejects.toThrow(message)

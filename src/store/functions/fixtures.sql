@@ -62,3 +62,39 @@ begin
   delete from lintel.fixture_sets where id = fixture_set;
   return true;
 end $$;
+
+-- Shared tables whose rows have an author, and that do not yet say what fixtures may see of them.
+create or replace function lintel_release.tables_open_to_fixtures() returns setof oid
+language sql stable as $$
+  select oid from pg_class
+  where relrowsecurity and oid in (select conrelid from pg_constraint where confrelid = 'lintel.accounts'::regclass)
+    and oid not in (select lintel_release.owned_tables())
+    and exists (select from lintel_release.author_columns(oid))
+    and not exists (
+      select from pg_policy where polrelid = pg_class.oid and polname in ('fixtures_apart', 'lintel_fixtures_apart')
+    )
+$$;
+
+-- A set sees no row that an outsider wrote, and nobody else sees the set's. A row without an author is nobody's.
+create or replace function lintel_release.keep_fixtures_apart() returns void
+language plpgsql as $$
+declare
+  target oid;
+begin
+  for target in select lintel_release.tables_open_to_fixtures() loop
+    execute format(
+      'create policy lintel_fixtures_apart on %s as restrictive to lintel_handler using (%s)',
+      target::regclass,
+      (
+        select string_agg(
+          format(
+            '(%1$I is null or (%1$I in (select lintel.fixtures())) = (lintel.account_id() in (select lintel.fixtures())))',
+            author
+          ),
+          ' and '
+        )
+        from lintel_release.author_columns(target) author
+      )
+    );
+  end loop;
+end $$;

@@ -7,7 +7,7 @@ import type { Run } from '../../run/run.js'
 import { demandSoundAnswer } from '../../run/soundness.js'
 import { declared, demand, Failure, Skip } from '../../run/verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { answerIn, succeeded, wordsOf } from '../../wire/messages.js'
+import { answerIn, isRecent, succeeded, wordsOf } from '../../wire/messages.js'
 import { hasCode } from '../../wire/sentences.js'
 import { assertMayVary, callVaried } from '../properties.js'
 import { schemaDifferences } from './schema-differences.js'
@@ -29,7 +29,10 @@ export const sameSchemasCheck = defineChecks(
     const described = tools.filter((tool) => tool.listed && (tool.declared?.input ?? tool.declared?.output))
     return declared(described.length > 0 && described, 'the schemas of a tool')
   },
-  async (_run, { name, declared, listed }) => {
+  async ({ contract, client }, { name, declared, listed }) => {
+    // Other contracts may give the schema of a text, which is not for a listing.
+    const mustListOutput = declared?.output && contract.jsonText && isRecent(client.revision)
+    demand(!mustListOutput || listed?.outputSchema, 'an outputSchema in tools/list', undefined, 'none')
     for (const side of ['input', 'output'] as const) {
       const [promised, given] = [declared?.[side], listed?.[`${side}Schema`]]
       const differences = promised && isObject(given) ? schemaDifferences(promised, given) : []

@@ -8,6 +8,8 @@ import { ANYTHING, mayBe, type Shape, typesIn } from './pointers.js'
 export type Kept = Map<string, Shape>
 
 const TEXT: Shape = [{ type: 'string' }]
+/** As in `${id}`, `{ id }` or `{note-id}`. Such a step may pass whatever the server does. */
+const NEARLY_A_PLACEHOLDER = /^\$?\{ *[A-Za-z][\w.+\- ]*\}$/
 const TYPE_WORDS: Record<string, string> = {
   string: 'text',
   number: 'a number',
@@ -29,6 +31,10 @@ export const unescaped = (text: string): string => piecesOf(text).join('')
 
 export function checkPlaceholders(value: unknown, kept: Kept, path: Path, report: Report): void {
   mapStrings(value, (text, below) => {
+    if (NEARLY_A_PLACEHOLDER.test(text) && !solePlaceholder(text)) {
+      const advice = 'A placeholder is written "{name}", "{name + 1}" or "{now + 3s}".'
+      report.warn('near-placeholder', [...path, ...below], `is sent or compared as text, with its signs. ${advice}`)
+    }
     for (const piece of piecesOf(text)) {
       const problem = typeof piece === 'object' && problemOf(piece, kept)
       if (problem) report.add('placeholder', [...path, ...below], `uses ${piece.written}, ${problem}`)
