@@ -1,6 +1,6 @@
 // What the kit's package holds beside its code: its manual, and each service's contract with its pages.
 // They are written once, in docs/ and generated/, and copied when the kit is built.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, posix } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
@@ -12,7 +12,7 @@ const CODE_OR_LINK = /^```[\s\S]*?^```|`[^`\n]*`|\[([^[\]]*)\]\((?![a-z]+:|#)([^
 
 /** Each file's path in the repository, and its path in the package. */
 function extras() {
-  const manual = MANUAL.map((page) => `docs/${page}.md`).filter((path) => existsSync(join(root, path)))
+  const manual = MANUAL.map((page) => `docs/${page}.md`)
   const contracts = readdirSync(join(root, 'generated'), { recursive: true })
     .map((path) => path.replaceAll('\\', '/'))
     .filter((path) => /^[^./][^/]*\/[^./][^/]*\.(json|md)$/.test(path))

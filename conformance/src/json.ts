@@ -58,6 +58,10 @@ export function placesOf(root: unknown, pointer: string): Path[] {
   return paths
 }
 
+export function valuesAt(root: unknown, pointer: string): unknown[] {
+  return placesOf(root, pointer).map((path) => valueAt(root, path))
+}
+
 export function withEvery<T>(root: T, pointer: string, value: unknown): T {
   // Last first, so that removing an array item does not move the next place.
   return placesOf(root, pointer).reduceRight((copy, path) => withValue(copy, path, value), root)

@@ -3,7 +3,7 @@ import { counted } from '../config/units.js'
 import { listOf } from '../json.js'
 import { defineCheck, defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { valuesAt } from '../run/scenarios/expectations.js'
+import { outputsAt } from '../run/scenarios/expectations.js'
 import { bytesOf, put } from '../run/scenarios/links.js'
 import { Play } from '../run/scenarios/play.js'
 import { declared, demand, Failure, Skip } from '../run/verdict.js'
@@ -48,7 +48,7 @@ async function uploadOfSize(run: Run, size: number): Promise<Reply> {
   const { name, upload, before, step } = declared(way, 'a scenario with an upload')
   const last = { ...step, upload: undefined, fetch: undefined }
   const { replies } = await new Play(run, name, { steps: [...before, last] }).as(run.owner)
-  const [link] = valuesAt(replies.get(last) as Reply, upload.at)
+  const [link] = outputsAt(replies.get(last) as Reply, upload.at)
   return put(run, link, upload.type, padded(upload, size))
 }
 

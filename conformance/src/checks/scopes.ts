@@ -1,11 +1,10 @@
-import { withImplied } from '../config/contract.js'
-import type { Key } from '../config/target.js'
 import { withMarker } from '../generate/variations.js'
 import { batchRevision } from '../run/batching.js'
 import type { CallOptions } from '../run/caller.js'
 import { listTools, type Tool } from '../run/catalog.js'
 import { defineCheck, defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
+import { keysLacking, lacksScope } from '../run/scopes.js'
 import { advise, declared, demand, orSkip, Skip } from '../run/verdict.js'
 import { isPersonal, isPrivate } from '../run/visibility.js'
 import type { Reply } from '../wire/http.js'
@@ -20,15 +19,6 @@ const CALL_ID = 'scoped-call'
 interface Way extends CallOptions {
   /** Sends the id of a session that a key with every scope has opened. */
   borrows?: boolean
-}
-
-function lacksScope(run: Run, held: string[], tool: Tool): boolean {
-  const scopes = withImplied(run.contract, held)
-  return (tool.declared?.scopes ?? []).some((scope) => !scopes.has(scope))
-}
-
-function keysLacking(run: Run, tool: Tool): Key[] {
-  return run.target.keys.scoped.filter(({ scopes = [] }) => lacksScope(run, scopes, tool))
 }
 
 /** The tools that some key could be refused. Where every scope implies a tool's own, none could. */

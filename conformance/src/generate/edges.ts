@@ -68,9 +68,10 @@ export function inputAtBounds(tool: Tool, base: JsonObject, end: 'min' | 'max', 
   const places: string[] = []
   for (const slot of slotsOf(base, tool.input).slice(1).filter(isFree)) {
     const value = atBound(slot, end)
+    if (value === undefined || valueAt(input, slot.path.slice(0, -1)) === undefined) continue
     const changed = withValue(input, slot.path, value)
     const fits = !tool.inputMistake(changed) && Buffer.byteLength(JSON.stringify(changed)) <= mostBytes
-    if (value === undefined || valueAt(input, slot.path.slice(0, -1)) === undefined || !fits) continue
+    if (!fits) continue
     input = changed
     places.push(pointerTo(slot.path))
   }

@@ -5,6 +5,7 @@ import { newMarker } from '../generate/lookalikes.js'
 import { withMarker } from '../generate/variations.js'
 import type { JsonObject } from '../json.js'
 import type { Tool } from '../run/catalog.js'
+import { stakeOf } from '../run/permissions.js'
 import type { Run } from '../run/run.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
@@ -71,8 +72,4 @@ export class Effects {
       this.run.notes.push(`${counted(count, 'call')} of ${name} got no answer, and may have left something behind.`)
     }
   }
-}
-
-function stakeOf({ cost }: Tool, { maxCredits }: JsonObject): number {
-  return cost === undefined ? 0 : Math.max(cost, typeof maxCredits === 'number' ? maxCredits : 0)
 }

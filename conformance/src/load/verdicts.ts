@@ -46,7 +46,7 @@ export function judgeErrors({ answers: { serverError, loss }, figures: { total }
   return `${answered} answers, ${total.served} of them results.`
 }
 
-/** An error may be a rule of the service, such as one vote a member. So it fails only a tool that was never served. */
+/** An error may be a rule of the service, such as one vote a member. So errors fail a tool only where they outnumber its results. */
 export function judgeService({ answers, parts, figures: { total, tools, stoppedEarly } }: Measurement): string {
   const findings = tools.map((tool, index) => {
     const name = parts[index]?.name ?? ''

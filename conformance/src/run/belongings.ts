@@ -1,7 +1,7 @@
 import type { Id } from '../config/target.js'
 import { counted } from '../config/units.js'
 import { proseOf } from '../generate/variations.js'
-import { isObject, placesOf, valueAt } from '../json.js'
+import { isObject, valuesAt } from '../json.js'
 import type { Reply } from '../wire/http.js'
 import type { Message } from '../wire/messages.js'
 import type { Tool } from './catalog.js'
@@ -43,7 +43,7 @@ export class Belongings {
     let isTraced = !tool.makesResource && (isVouched || Object.keys(tool.ids).length > 0)
     for (const [resource, { source, remove }] of Object.entries(this.run.contract.resources)) {
       const pointers = Object.keys(tool.ids).filter((pointer) => tool.ids[pointer] === resource)
-      const passed = pointers.flatMap((pointer) => placesOf(input, pointer)).map((path) => valueAt(input, path))
+      const passed = pointers.flatMap((pointer) => valuesAt(input, pointer))
       const wasPassed = (id: unknown): boolean => passed.some((given) => isSameId(given, id))
       const id = source?.tool === tool.name ? idIn(reply, { resource, source, tool }, messageId) : undefined
       const isOwn = (isVouched && Boolean(source?.at ?? source?.match)) || undefined
@@ -84,7 +84,7 @@ export class Belongings {
 
 function parentsIn({ ids }: Tool, input: unknown): Record<string, Id> {
   const pairs = Object.entries(ids).flatMap(([pointer, resource]) =>
-    placesOf(input, pointer).map((path) => [resource, valueAt(input, path)]),
+    valuesAt(input, pointer).map((value) => [resource, value]),
   )
   return Object.fromEntries(pairs)
 }

@@ -8,7 +8,7 @@ import { isTimeout, type Reply } from '../wire/http.js'
 import { cancellation, isRefusal, isToolError, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
 import type { Tool } from './catalog.js'
 import { numeralsIn } from './ids.js'
-import { tooSlow } from './permissions.js'
+import { stakeOf, tooSlow } from './permissions.js'
 import { Resources } from './resources.js'
 import type { Run } from './run.js'
 import { declared, demand, Skip } from './verdict.js'
@@ -44,8 +44,7 @@ export class Caller {
     const needsLabel = tool.isPublic && !isScripted && isObject(input)
     const message = toolCall(tool.name, needsLabel ? labelled(tool, input) : input, id)
     const key = send.key ?? this.roomiestKey([tool])
-    const cap = isObject(input) && typeof input.maxCredits === 'number' ? input.maxCredits : 0
-    const atStake = tool.cost === undefined ? 0 : Math.max(tool.cost, cap)
+    const atStake = stakeOf(tool, input)
     permissions.spend(atStake)
     const body = after ? [...after, message] : message
     // Nobody has said that the tool is quick for an input of the kit's own making.

@@ -2,7 +2,7 @@ import type { IdSource } from '../config/contract.js'
 import type { Id } from '../config/target.js'
 import { schemaAt, typeOf } from '../generate/schema.js'
 import { guessIdPlace } from '../guess/id-place.js'
-import { pathOf, placesOf, valueAt } from '../json.js'
+import { pathOf, valueAt, valuesAt } from '../json.js'
 import type { Reply } from '../wire/http.js'
 import { type Message, outputOf, succeeded, wordsOf } from '../wire/messages.js'
 import type { Tool } from './catalog.js'
@@ -51,7 +51,7 @@ export function typedFor(tool: Tool, pointer: string, id: Id): Id {
 export function numeralsIn(tool: Tool, input: unknown): string[] {
   return Object.keys(tool.ids)
     .filter((pointer) => wantsNumber(tool, pointer))
-    .flatMap((pointer) => placesOf(input, pointer).map((path) => valueAt(input, path)))
+    .flatMap((pointer) => valuesAt(input, pointer))
     .filter((id): id is string => typeof id === 'string' && /^[1-9]\d{15,}$/.test(id))
 }
 

@@ -17,6 +17,12 @@ function dangerOf(tool: Tool): string | undefined {
   return hasMadeUpId ? "would get a made-up id, which may be somebody's" : undefined
 }
 
+/** The most that one call may cost. */
+export function stakeOf({ cost }: Tool, input: unknown): number {
+  const cap = valueAt(input, ['maxCredits'])
+  return cost === undefined ? 0 : Math.max(cost, typeof cap === 'number' ? cap : 0)
+}
+
 export function tooSlow({ name }: Tool): Skip {
   const advice = 'Its input may ask for that. A contract can give it an example, and fuzz: false.'
   return new Skip(`${name} did not answer in time. ${advice}`, 'contract')

@@ -1,5 +1,5 @@
 import type { Contract } from '../config/contract.js'
-import { isObject, listOf, valueAt } from '../json.js'
+import { isObject, valueAt } from '../json.js'
 import type { Reply } from './http.js'
 import { answerIn, isResponse, type Message, wordsOf } from './messages.js'
 
@@ -54,7 +54,8 @@ export function refusalsIn(reply: Reply): Refusal[] {
 }
 
 export function sentenceFor({ sentences, errors }: Contract, code: string | undefined): string | undefined {
-  return listOf(code).map((name) => valueAt(sentences, [name]) ?? valueAt(errors, [name]))[0] as string | undefined
+  if (code === undefined) return undefined
+  return (valueAt(sentences, [code]) ?? valueAt(errors, [code])) as string | undefined
 }
 
 /** Whether the words are the whole sentence. A placeholder stands for its entry in `values`, or else for any text. */

@@ -2,6 +2,7 @@ import type { Contract } from '../../config/contract.js'
 import { takesKeys } from '../../config/target.js'
 import { counted } from '../../config/units.js'
 import { listOf } from '../../json.js'
+import type { Tool } from '../../run/catalog.js'
 import { type Check, defineCheck, perRun, type Trial } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { declared, Failure, orSkip, Skip } from '../../run/verdict.js'
@@ -107,9 +108,10 @@ function failure(run: Run, { reply }: Refusal, expected: string, code?: string):
   return Object.assign(new Failure(expected, reply), { after: run.occasions.get(reply), at })
 }
 
-function toolOf(run: Run, { reply, id }: Refusal): string | undefined {
+function toolOf(run: Run, { reply, id }: Refusal): Tool | undefined {
   const messages = listOf(run.client.sendOf(reply)?.body)
-  return messages.find((message) => message.method === 'tools/call' && message.id === id)?.params?.name as string
+  const call = messages.find((message) => message.method === 'tools/call' && message.id === id)
+  return run.tools.find(({ name }) => name === call?.params?.name)
 }
 
 export const errorCodesCheck = defineCheck(
@@ -129,7 +131,7 @@ export const errorCodesCheck = defineCheck(
       if (sentenceFor(contract, code) === undefined) throw failure(run, refusal, `a code of the contract, not ${code}`)
       const lacksWait = TEMPORARY.includes(code) && !Number.isInteger(detailIn(refusal.reply, refusal.id, 'retryAfter'))
       if (lacksWait) throw failure(run, refusal, `retryAfter in whole seconds beside the code ${code}`, code)
-      const tool = run.tools.find(({ name }) => name === toolOf(run, refusal))
+      const tool = toolOf(run, refusal)
       const isStray = Object.hasOwn(contract.errors, code) && tool?.declared?.errors?.includes(code) === false
       if (isStray) throw failure(run, refusal, `one of the errors of ${tool?.name}, not ${code}`, code)
     }

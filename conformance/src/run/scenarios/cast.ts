@@ -1,9 +1,9 @@
-import { withImplied } from '../../config/contract.js'
 import type { Step } from '../../config/scenarios.js'
 import type { Key } from '../../config/target.js'
 import type { Caller } from '../caller.js'
 import type { Tool } from '../catalog.js'
 import type { Run } from '../run.js'
+import { keysLacking } from '../scopes.js'
 import { Skip } from '../verdict.js'
 
 export interface Part {
@@ -14,9 +14,7 @@ export interface Part {
 
 function scopedCaller(run: Run, tool: Tool): Caller {
   run.keyFor('scoped')
-  const lacksScope = ({ scopes = [] }: Key): boolean =>
-    tool.declared?.scopes?.some((scope) => !withImplied(run.contract, scopes).has(scope)) ?? false
-  const key = run.target.keys.scoped.find(lacksScope)
+  const [key] = keysLacking(run, tool)
   if (!key) throw new Skip(`Needs a key in keys.scoped that lacks a scope of ${tool.name}.`, 'key')
   return run.callerFor(key)
 }

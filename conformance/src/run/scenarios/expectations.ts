@@ -1,7 +1,7 @@
 import type { Contract } from '../../config/contract.js'
 import { asText, filled, type Kept } from '../../config/placeholders.js'
 import type { Step } from '../../config/scenarios.js'
-import { isObject, placesOf, valueAt } from '../../json.js'
+import { isObject, valueAt, valuesAt } from '../../json.js'
 import type { Reply } from '../../wire/http.js'
 import { isDeclined, outputOf, resultIn, wordsOf } from '../../wire/messages.js'
 import { fenced, hasCode, saysExactly, sentenceFor, withoutFences } from '../../wire/sentences.js'
@@ -23,9 +23,8 @@ export function matches(value: unknown, expected: unknown): boolean {
   return isObject(value) && Object.entries(expected).every(([key, child]) => matches(valueAt(value, [key]), child))
 }
 
-export function valuesAt(reply: Reply, pointer: string): unknown[] {
-  const output = resultIn(reply)?.structuredContent ?? withoutFences(outputOf(reply))
-  return placesOf(output, pointer).map((path) => valueAt(output, path))
+export function outputsAt(reply: Reply, pointer: string): unknown[] {
+  return valuesAt(resultIn(reply)?.structuredContent ?? withoutFences(outputOf(reply)), pointer)
 }
 
 function shown(values: unknown[]): string {
@@ -38,21 +37,21 @@ const placeOf = (pointer: string): string => (pointer ? `at ${pointer}` : 'as th
 /** Keeps what the step names, and then holds the result to it. */
 export function judgeResult(step: Step, reply: Reply, kept: Kept): void {
   for (const [name, pointer] of Object.entries(step.keep ?? {})) {
-    const [value] = valuesAt(reply, pointer)
+    const [value] = outputsAt(reply, pointer)
     demand(value !== undefined, `a value ${placeOf(pointer)}`, reply)
     kept.set(name, value)
   }
   for (const [pointer, expected] of Object.entries(filled(step.expect ?? {}, kept, true))) {
-    const values = valuesAt(reply, pointer)
+    const values = outputsAt(reply, pointer)
     const holds = values.some((value) => matches(value, expected))
     demand(holds, `${shown([expected])} ${placeOf(pointer)}`, reply, shown(values))
   }
   for (const [pointer, unwanted] of Object.entries(filled(step.lacks ?? {}, kept, true))) {
-    const found = valuesAt(reply, pointer).filter((value) => matches(value, unwanted))
+    const found = outputsAt(reply, pointer).filter((value) => matches(value, unwanted))
     demand(found.length === 0, `no ${shown([unwanted])} ${placeOf(pointer)}`, reply, shown(found))
   }
   for (const pointer of step.absent ?? []) {
-    const found = valuesAt(reply, pointer)
+    const found = outputsAt(reply, pointer)
     demand(found.length === 0, `nothing ${placeOf(pointer)}`, reply, shown(found))
   }
 }

@@ -2,7 +2,7 @@ import { filled, type Kept } from '../../config/placeholders.js'
 import type { Step } from '../../config/scenarios.js'
 import { millisecondsOf } from '../../config/units.js'
 import { newMarker } from '../../generate/lookalikes.js'
-import { type JsonObject, leavesOf, listOf, placesOf, valueAt } from '../../json.js'
+import { type JsonObject, leavesOf, listOf, valuesAt } from '../../json.js'
 import type { Reply } from '../../wire/http.js'
 import { succeeded } from '../../wire/messages.js'
 import type { Caller } from '../caller.js'
@@ -10,7 +10,7 @@ import type { Run } from '../run.js'
 import { demandSoundAnswer, demandTextAgrees } from '../soundness.js'
 import { demand, Failure, orSkip, Skip, undeclared } from '../verdict.js'
 import { castOf, type Part } from './cast.js'
-import { judgeRefusal, judgeResult, valuesAt } from './expectations.js'
+import { judgeRefusal, judgeResult, outputsAt } from './expectations.js'
 import { fetchLink, uploadTo } from './links.js'
 
 interface Variant {
@@ -81,7 +81,7 @@ export class Play {
   #assertHarmless({ refused }: Step, { tool }: Part, input: JsonObject): void {
     const { writes } = this.run.target.allow
     if (!tool.destructive || (Array.isArray(writes) && writes.includes(tool.name))) return
-    const ids = Object.keys(tool.ids).flatMap((pointer) => placesOf(input, pointer).map((path) => valueAt(input, path)))
+    const ids = Object.keys(tool.ids).flatMap((pointer) => valuesAt(input, pointer))
     const isMadeUp = (id: unknown): boolean => refused !== undefined && ![...this.kept.values()].includes(id)
     if (ids.every((id) => this.madeIn.has(id) || isMadeUp(id))) return
     throw new Skip(`Needs allow.writes to name ${tool.name}, which ${this.name} aims at what it did not make.`, 'allow')
@@ -89,7 +89,7 @@ export class Play {
 
   async #followLinks(step: Step, reply: Reply): Promise<void> {
     const linksAt = (pointer: string): unknown[] => {
-      const links = valuesAt(reply, pointer)
+      const links = outputsAt(reply, pointer)
       demand(links.length > 0, `a link at ${pointer}`, reply)
       return links
     }
