@@ -1,3 +1,4 @@
+export type { Definition, Validators } from './definition/definition.js'
 export type { AccountRef } from './operations/account-lookup.js'
 export type { AccountOptions, AccountRecord } from './operations/accounts.js'
 export type { AuditEntry } from './operations/audit.js'
@@ -5,7 +6,6 @@ export { type Connection, type ConnectOptions, connect } from './operations/conn
 export type { LedgerEntry } from './operations/credits.js'
 export type { KeyOptions, KeyRecord } from './operations/keys.js'
 export type { LinkOptions, SignInLink } from './operations/links.js'
-export type { Definition, Validators } from './runtime/definition.js'
 export type {
   Account,
   CommonRefusals,

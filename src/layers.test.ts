@@ -4,7 +4,18 @@ import { expect, test } from 'vitest'
 
 const ROOT = join(import.meta.dirname, '..')
 /** Each may import those after it. */
-const LAYERS = ['cli', 'index.js', 'testing', 'server', 'web', 'operations', 'compiler', 'runtime', 'store']
+const LAYERS = [
+  'cli',
+  'index.js',
+  'testing',
+  'server',
+  'web',
+  'operations',
+  'compiler',
+  'runtime',
+  'store',
+  'definition',
+]
 const SERVICES = readdirSync(join(ROOT, 'src/services'))
 
 const sources = ['src', 'conformance/src']

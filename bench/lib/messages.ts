@@ -1,4 +1,4 @@
-import { MODERN_REVISION } from '../../src/runtime/revisions.js'
+import { MODERN_REVISION } from '../../src/definition/revisions.js'
 
 export interface HttpRequest {
   headers: Record<string, string>

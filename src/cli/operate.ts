@@ -1,6 +1,6 @@
+import { isObject } from '../definition/json.js'
 import { withoutUndefined } from '../operations/input.js'
 import type { AllOperations } from '../operations/operations.js'
-import { isObject } from '../runtime/json.js'
 import type { Service } from '../runtime/service.js'
 import type { CommonOptions } from './options.js'
 import { print } from './output.js'

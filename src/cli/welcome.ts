@@ -1,5 +1,5 @@
 import { relative } from 'node:path'
-import type { Definition } from '../runtime/definition.js'
+import type { Definition } from '../definition/definition.js'
 import type { Settings } from '../runtime/settings.js'
 import { DEMO_ACCOUNT } from '../server/demo.js'
 import { LIFETIME_SECONDS } from '../store/sign-ins.js'

@@ -1,5 +1,5 @@
-import type { BuiltInCode } from '../runtime/codes.js'
-import type { LimitRule, RefusalStyle } from '../runtime/definition.js'
+import type { BuiltInCode } from '../definition/codes.js'
+import type { LimitRule, RefusalStyle } from '../definition/definition.js'
 import { own } from './json.js'
 import { BUILT_INS } from './language.js'
 import type { Answer } from './model.js'

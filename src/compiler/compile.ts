@@ -1,5 +1,5 @@
 import { resolve as absolutePath, basename } from 'node:path'
-import type { Definition } from '../runtime/definition.js'
+import type { Definition } from '../definition/definition.js'
 import { findCutTexts } from './check/cut-text.js'
 import { checkErrors } from './check/errors.js'
 import { checkLimits } from './check/limits.js'

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../runtime/json.js'
+import type { JsonObject } from '../definition/json.js'
 
-export { formatPointer, isObject, type JsonObject, parsePointer, typeOfValue } from '../runtime/json.js'
+export { formatPointer, isObject, type JsonObject, parsePointer, typeOfValue } from '../definition/json.js'
 
 export const isEmpty = (value: object): boolean => Object.keys(value).length === 0
 

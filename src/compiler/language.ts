@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { parse } from 'yaml'
-import type { BuiltInCode } from '../runtime/codes.js'
+import type { BuiltInCode } from '../definition/codes.js'
 import { filterEntries, mapValues } from './json.js'
 import type { Schema } from './schema/walk.js'
 

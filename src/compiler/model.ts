@@ -1,4 +1,4 @@
-import type { Definition } from '../runtime/definition.js'
+import type { Definition } from '../definition/definition.js'
 import type { CompiledSchema } from './schema/validator.js'
 import type { Schema } from './schema/walk.js'
 import type { ErrorSpec, Spec, ToolSpec } from './spec.js'

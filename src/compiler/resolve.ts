@@ -1,4 +1,4 @@
-import type { Definition, LimitRule, ListedTool, ToolRule } from '../runtime/definition.js'
+import type { Definition, LimitRule, ListedTool, ToolRule } from '../definition/definition.js'
 import { resolveAnswers } from './answers.js'
 import type { ToolSchemas } from './check/schemas.js'
 import { filterEntries, formatPointer, mapValues } from './json.js'

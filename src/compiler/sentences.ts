@@ -1,4 +1,4 @@
-import { fill } from '../runtime/refusal.js'
+import { fill } from '../definition/fill.js'
 import { mapValues, own } from './json.js'
 import { BUILT_INS } from './language.js'
 import type { ErrorSpec, Spec } from './spec.js'

@@ -1,5 +1,5 @@
-import type { RefusalStyle } from '../runtime/definition.js'
-import type { Scenarios } from '../runtime/scenarios.js'
+import type { RefusalStyle } from '../definition/definition.js'
+import type { Scenarios } from '../definition/scenarios.js'
 import type { JsonObject } from './json.js'
 import type { Subschema } from './schema/walk.js'
 

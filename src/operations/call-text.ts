@@ -1,4 +1,4 @@
-import { isObject } from '../runtime/json.js'
+import { isObject } from '../definition/json.js'
 import type { OperationCall } from './operations.js'
 
 // JSON drops undefined and turns NaN into null. Either can lift a limit, so they cross the channel under a tag, and the

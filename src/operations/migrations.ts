@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url'
-import type { Definition } from '../runtime/definition.js'
+import type { Definition } from '../definition/definition.js'
 import type { Service } from '../runtime/service.js'
 import type { Database } from '../store/database.js'
 import { migrate } from '../store/migrate.js'

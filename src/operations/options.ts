@@ -1,4 +1,4 @@
-import { isObject } from '../runtime/json.js'
+import { isObject } from '../definition/json.js'
 import { invalid } from './input.js'
 
 /**

@@ -1,3 +1,4 @@
+import { MODERN_REVISION } from '../definition/revisions.js'
 import { forRevision, toolError } from './calls/result.js'
 import { accepts } from './http/door.js'
 import { EventStream } from './http/event-stream.js'
@@ -5,7 +6,6 @@ import { jsonReply, type Reply, rpcError } from './http/reply.js'
 import { answerMethod, rpcResult } from './protocol/methods.js'
 import { Refusal } from './refusal.js'
 import { type AdmittedRequest, ENDS_THE_BATCH, progressTokenOf, RequestCalls } from './request-calls.js'
-import { MODERN_REVISION } from './revisions.js'
 import type { Runtime } from './runtime.js'
 
 /** Answers an admitted request's messages, in their order. */

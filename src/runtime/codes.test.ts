@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
-import { BUILT_IN_CODES } from './codes.js'
+import { BUILT_IN_CODES } from '../definition/codes.js'
 import { RPC_CODES, STATUSES } from './http/reply.js'
 
 const declared = parse(readFileSync(new URL('../../spec/sentences.yaml', import.meta.url), 'utf8'))

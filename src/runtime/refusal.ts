@@ -1,5 +1,6 @@
-import type { BuiltInCode } from './codes.js'
-import type { Definition } from './definition.js'
+import type { BuiltInCode } from '../definition/codes.js'
+import type { Definition } from '../definition/definition.js'
+import { fill } from '../definition/fill.js'
 import type { SentenceValue } from './service.js'
 
 export interface RefusalDetails {
@@ -45,13 +46,6 @@ export class Refused extends Error {
   constructor(readonly refusal: Refusal) {
     super(refusal.code)
   }
-}
-
-/** One pass, so a value that looks like a placeholder stays text. */
-export function fill(template: string | undefined, values: Record<string, unknown>): string {
-  return (template ?? '').replace(/\{([A-Za-z]\w*)\}/g, (placeholder, name: string) =>
-    Object.hasOwn(values, name) ? String(values[name]) : placeholder,
-  )
 }
 
 export function outageRefusal(code: 'unavailable' | 'overloaded', { http }: Definition): Refusal {

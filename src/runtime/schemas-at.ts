@@ -1,4 +1,4 @@
-import { isObject, parsePointer, placesAt } from './json.js'
+import { isObject, parsePointer, placesAt } from '../definition/json.js'
 
 /** The keywords of a schema that the runtime reads. */
 export interface Schema {

@@ -1,5 +1,5 @@
+import type { Definition, Validators } from '../definition/definition.js'
 import type { CreditStatus } from '../store/holds.js'
-import type { Definition, Validators } from './definition.js'
 
 export type { CreditStatus }
 

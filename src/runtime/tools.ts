@@ -1,8 +1,8 @@
+import type { Definition, LimitRule, ToolRule, Validator } from '../definition/definition.js'
+import { type JsonObject, parsePointer } from '../definition/json.js'
+import { withImplied } from '../definition/scopes.js'
 import { LintelError } from '../store/errors.js'
-import { withImplied } from './admission/scopes.js'
 import { type UntrustedPlaces, untrustedPlacesOf } from './calls/untrusted-places.js'
-import type { Definition, LimitRule, ToolRule, Validator } from './definition.js'
-import { type JsonObject, parsePointer } from './json.js'
 import type { Context, Hooks, Owns, PaidContext, Service } from './service.js'
 
 type AnyRefusals = Record<string, never>

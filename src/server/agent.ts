@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { NEWEST_LEGACY_REVISION } from '../definition/revisions.js'
 import type { ToolResult } from '../runtime/calls/result.js'
-import { NEWEST_LEGACY_REVISION } from '../runtime/revisions.js'
 import type { ContentBlock, FileContent, Seeder, ToolTypes } from '../runtime/service.js'
 
 export type Fetch = (request: Request) => Response | Promise<Response>

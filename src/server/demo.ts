@@ -1,6 +1,6 @@
 import { Admission } from '../runtime/admission/admission.js'
-import { Credentials } from '../runtime/admission/credentials.js'
 import { createApp } from '../runtime/app.js'
+import { Credentials } from '../runtime/auth/credentials.js'
 import type { Runtime } from '../runtime/runtime.js'
 import type { Seeder } from '../runtime/service.js'
 import { readSetting, writeSetting } from '../store/settings.js'

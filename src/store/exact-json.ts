@@ -51,3 +51,8 @@ export function parseWithoutRounding(text: string, instead: (literal: string) =>
 export function parseJsonColumn(text: string): unknown {
   return parseWithoutRounding(text, (literal) => `"${literal}"`)
 }
+
+/** Such an integer is read as Infinity, which no check of arguments lets through. */
+export function parseCallersJson(text: string): unknown {
+  return parseWithoutRounding(text, () => '1e999')
+}

@@ -1,7 +1,7 @@
 import type { H3, H3Event } from 'h3'
 import type { Operations } from '../operations/operations.js'
-import { RESOURCE_METADATA_PATH } from '../runtime/admission/challenge.js'
 import type { Reword } from '../runtime/app.js'
+import { RESOURCE_METADATA_PATH } from '../runtime/auth/challenge.js'
 import { incomingOf } from '../runtime/http/incoming.js'
 import { originCalled } from '../runtime/http/origins.js'
 import type { Runtime } from '../runtime/runtime.js'

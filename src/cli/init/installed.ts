@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { join, relative, resolve, sep } from 'node:path'
-import { isObject } from '../../runtime/json.js'
+import { isObject } from '../../definition/json.js'
 import { LintelError } from '../../store/errors.js'
 
 export type Entries = Record<string, string>

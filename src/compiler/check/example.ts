@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv/dist/2020.js'
-import { fill } from '../../runtime/refusal.js'
+import { fill } from '../../definition/fill.js'
 import type { Report } from '../diagnostics.js'
 import { type JsonObject, own, parsePointer, valuesAt } from '../json.js'
 import { PHRASES } from '../language.js'

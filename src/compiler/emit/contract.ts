@@ -1,5 +1,5 @@
-import type { Contract, LimitRule, ToolRule } from '../../runtime/definition.js'
-import { REVISIONS } from '../../runtime/revisions.js'
+import type { Contract, LimitRule, ToolRule } from '../../definition/definition.js'
+import { REVISIONS } from '../../definition/revisions.js'
 import { isEmpty, mapValues, plainCopy } from '../json.js'
 import type { Model, ToolModel } from '../model.js'
 import type { KeptId, LimitSpec, Place } from '../spec.js'

@@ -1,4 +1,4 @@
-import type { Definition } from '../../runtime/definition.js'
+import type { Definition } from '../../definition/definition.js'
 import { literal } from './print.js'
 
 const IMPORT = "import type { Definition } from 'lintel'"

@@ -1,6 +1,6 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { describe, expect, test } from 'vitest'
-import { BUILT_IN_CODES } from '../../runtime/codes.js'
+import { BUILT_IN_CODES } from '../../definition/codes.js'
 import { compileDefinition } from '../compile.js'
 import { fixture, PING, specFolder } from '../test-support/project.js'
 

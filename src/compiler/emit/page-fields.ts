@@ -1,4 +1,4 @@
-import type { Definition } from '../../runtime/definition.js'
+import type { Definition } from '../../definition/definition.js'
 import { formatPointer, own } from '../json.js'
 import { asSchema, isSchema, type Schema } from '../schema/walk.js'
 import { counted, listOf } from '../words.js'

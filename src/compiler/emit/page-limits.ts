@@ -1,5 +1,5 @@
-import type { LimitRule } from '../../runtime/definition.js'
-import { MODERN_REVISION, REVISIONS } from '../../runtime/revisions.js'
+import type { LimitRule } from '../../definition/definition.js'
+import { MODERN_REVISION, REVISIONS } from '../../definition/revisions.js'
 import { own } from '../json.js'
 import type { Model } from '../model.js'
 import type { LimitSpec } from '../spec.js'

@@ -1,4 +1,4 @@
-import type { LimitRule, RefusalStyle } from '../../runtime/definition.js'
+import type { LimitRule, RefusalStyle } from '../../definition/definition.js'
 import type { Answer, Model } from '../model.js'
 import { listOf } from '../words.js'
 import { blocks, code, codeBlock, plain, table } from './markdown.js'

@@ -7,7 +7,7 @@ import {
   type Step,
   type Upload,
   uploadsOf,
-} from '../../runtime/scenarios.js'
+} from '../../definition/scenarios.js'
 import { isEmpty, parsePointer } from '../json.js'
 import { durationInWords, milliseconds } from '../units.js'
 import { counted, listOf } from '../words.js'

@@ -1,4 +1,4 @@
-import type { UntrustedPart } from '../../runtime/definition.js'
+import type { UntrustedPart } from '../../definition/definition.js'
 import { formatPointer } from '../json.js'
 import { PHRASES } from '../language.js'
 import { withSentences } from './sentences.js'

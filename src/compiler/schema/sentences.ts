@@ -1,4 +1,4 @@
-import { fill } from '../../runtime/refusal.js'
+import { fill } from '../../definition/fill.js'
 import type { JsonObject } from '../json.js'
 import { PHRASES } from '../language.js'
 import type { Schema } from './walk.js'

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { RULED_OUT } from '../../runtime/definition.js'
+import { RULED_OUT } from '../../definition/definition.js'
 import { own } from '../json.js'
 import { asSchema, mapParts, mapSubschemas, partName, partsOf, type Schema, type Subschema, valuesOf } from './walk.js'
 

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module'
 import { _, Ajv2020, type ValidateFunction } from 'ajv/dist/2020.js'
 import standalone from 'ajv/dist/standalone/index.js'
 import { fullFormats } from 'ajv-formats/dist/formats.js'
-import { RULED_OUT } from '../../runtime/definition.js'
+import { RULED_OUT } from '../../definition/definition.js'
 import {
   divideInDecimal,
   findRepeatsInOnePass,

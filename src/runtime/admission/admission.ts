@@ -1,10 +1,10 @@
+import type { Definition } from '../../definition/definition.js'
 import { createAdmitter } from '../../store/admit.js'
 import type { Database } from '../../store/database.js'
 import type { Identity } from '../../store/identify.js'
-import type { Definition } from '../definition.js'
+import type { Credential, Credentials } from '../auth/credentials.js'
 import type { Envelope } from '../protocol/messages.js'
 import { Refusal } from '../refusal.js'
-import type { Credential, Credentials } from './credentials.js'
 import { AdmissionPlan, type Decision, lacksScope } from './plan.js'
 import { StepUps } from './step-up.js'
 

@@ -1,6 +1,6 @@
+import type { LimitRule } from '../../definition/definition.js'
 import type { Charge } from '../../store/admit.js'
 import type { Identity } from '../../store/identify.js'
-import type { LimitRule } from '../definition.js'
 import { Refusal, timeInSentence } from '../refusal.js'
 
 export interface LimitCharge extends Charge {

@@ -1,11 +1,11 @@
+import type { Definition, LimitRule } from '../../definition/definition.js'
 import type { RefusedCharge } from '../../store/admit.js'
 import type { Identity } from '../../store/identify.js'
-import type { Definition, LimitRule } from '../definition.js'
+import type { Challenges } from '../auth/challenge.js'
 import type { Envelope, Message } from '../protocol/messages.js'
 import type { Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
 import { chargeFor, type LimitCharge, limitRefusal, oversizedBatchRefusal } from './budgets.js'
-import type { Challenges } from './challenge.js'
 
 export interface Decision {
   /** Refuses the whole request over HTTP. */

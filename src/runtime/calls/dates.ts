@@ -1,5 +1,5 @@
-import type { SchemaProblem, Validator } from '../definition.js'
-import { type JsonObject, placeOf } from '../json.js'
+import type { SchemaProblem, Validator } from '../../definition/definition.js'
+import { type JsonObject, placeOf } from '../../definition/json.js'
 import { hasType, type Schema, type SchemasAt, schemasIn } from '../schemas-at.js'
 
 /** How a `date` column's Date prints. Any other time falls on two days, by the zone, so it is not cut short. */

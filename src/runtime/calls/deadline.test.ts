@@ -1,11 +1,11 @@
 import postgres from 'postgres'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { findPgBouncer, startPgBouncer } from '../../../scripts/lib/pgbouncer.js'
+import { MODERN_REVISION } from '../../definition/revisions.js'
 import { createTestDatabase, POSTGRES } from '../../test-support/database.js'
 import { gate, notes } from '../../test-support/notes.js'
 import { startServer } from '../../test-support/server.js'
 import { HEADERS, rpc } from '../../test-support/wire.js'
-import { MODERN_REVISION } from '../revisions.js'
 
 const EVENTUALLY = { timeout: 5000 }
 const times = (count, act) => Array.from({ length: count }, act)

@@ -1,5 +1,7 @@
 import { hash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { CreditRules } from '../../definition/definition.js'
+import { isObject, type JsonObject } from '../../definition/json.js'
 import { isUnavailable } from '../../store/errors.js'
 import {
   type EarlierCall,
@@ -9,8 +11,6 @@ import {
   holdCredits,
   type Idempotency,
 } from '../../store/holds.js'
-import type { CreditRules } from '../definition.js'
-import { isObject, type JsonObject } from '../json.js'
 import { Refusal, Refused, timeInSentence } from '../refusal.js'
 import { type Execution, recordOf } from './execution.js'
 import { assertOwnIds } from './ids.js'

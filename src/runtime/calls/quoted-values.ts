@@ -1,4 +1,5 @@
-import { isDeeperThan, parseCallersJson } from '../json.js'
+import { isDeeperThan } from '../../definition/json.js'
+import { parseCallersJson } from '../../store/exact-json.js'
 
 /** Each costs an exception. */
 const MOST_FAILED_PARSES = 100

@@ -1,4 +1,4 @@
-import type { SchemaProblem, Validator } from '../definition.js'
+import type { SchemaProblem, Validator } from '../../definition/definition.js'
 import {
   formatPointer,
   type JsonObject,
@@ -7,7 +7,7 @@ import {
   parsePointer,
   placeOf,
   typeOfValue,
-} from '../json.js'
+} from '../../definition/json.js'
 import { hasType, type Schema, type SchemasAt } from '../schemas-at.js'
 import { looksQuoted, QuotedValues } from './quoted-values.js'
 

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http'
+import type { HttpRules } from '../../definition/definition.js'
 import { Shares } from '../../store/fairness/shares.js'
-import type { HttpRules } from '../definition.js'
 
 /** What requests keep in memory. Each kind is shared out on its own, so that none can starve another. */
 type Load = 'bodies' | 'replies' | 'transfers'

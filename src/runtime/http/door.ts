@@ -1,7 +1,7 @@
 import { isIP } from 'node:net'
 import { LRUCache } from 'lru-cache'
 import Negotiator from 'negotiator'
-import type { Definition } from '../definition.js'
+import type { Definition } from '../../definition/definition.js'
 import type { Logger } from '../log.js'
 import { Refusal } from '../refusal.js'
 import { LOOPBACK_NAMES, type Settings } from '../settings.js'

@@ -1,4 +1,4 @@
-import { wellFormedJson } from '../json.js'
+import { wellFormedJson } from '../../definition/json.js'
 import type { Reply } from './reply.js'
 
 /** Progress that a slow reader leaves unread is dropped past this many messages. */

@@ -1,7 +1,7 @@
 import { FastResponse } from 'srvx'
-import type { BuiltInCode } from '../codes.js'
-import type { Definition } from '../definition.js'
-import { wellFormedJson } from '../json.js'
+import type { BuiltInCode } from '../../definition/codes.js'
+import type { Definition } from '../../definition/definition.js'
+import { wellFormedJson } from '../../definition/json.js'
 import type { RequestId } from '../protocol/messages.js'
 import type { Refusal } from '../refusal.js'
 

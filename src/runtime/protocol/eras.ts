@@ -1,7 +1,13 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import { isObject, type JsonObject } from '../json.js'
+import { isObject, type JsonObject } from '../../definition/json.js'
+import {
+  ASSUMED_REVISION,
+  LEGACY_REVISIONS,
+  MODERN_REVISION,
+  REVISIONS,
+  type Revision,
+} from '../../definition/revisions.js'
 import { Refusal } from '../refusal.js'
-import { ASSUMED_REVISION, LEGACY_REVISIONS, MODERN_REVISION, REVISIONS, type Revision } from '../revisions.js'
 import type { Message } from './messages.js'
 
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion'

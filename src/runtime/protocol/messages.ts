@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import type { HttpRules } from '../definition.js'
-import { isDeeperThan, isObject, type JsonObject, parseCallersJson } from '../json.js'
+import type { HttpRules } from '../../definition/definition.js'
+import { isDeeperThan, isObject, type JsonObject } from '../../definition/json.js'
+import type { Revision } from '../../definition/revisions.js'
+import { parseCallersJson } from '../../store/exact-json.js'
 import { Refusal } from '../refusal.js'
-import type { Revision } from '../revisions.js'
 import type { Tool } from '../tools.js'
 import { revisionOf } from './eras.js'
 

@@ -1,6 +1,6 @@
-import type { Definition } from '../definition.js'
+import type { Definition } from '../../definition/definition.js'
+import { MODERN_REVISION, NEWEST_LEGACY_REVISION, type Revision } from '../../definition/revisions.js'
 import { Refusal } from '../refusal.js'
-import { MODERN_REVISION, NEWEST_LEGACY_REVISION, type Revision } from '../revisions.js'
 import { legacyRevision } from './eras.js'
 import { isCallShaped, type Message, type RequestId } from './messages.js'
 

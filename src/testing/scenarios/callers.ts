@@ -1,7 +1,7 @@
+import type { Role } from '../../definition/scenarios.js'
 import type { AccountOptions } from '../../operations/accounts.js'
 import type { KeyOptions } from '../../operations/keys.js'
 import type { Operations } from '../../operations/operations.js'
-import type { Role } from '../../runtime/scenarios.js'
 
 export type Caller = Role | 'primary'
 

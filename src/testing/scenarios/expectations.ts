@@ -1,4 +1,4 @@
-import type { CallStep } from '../../runtime/scenarios.js'
+import type { CallStep } from '../../definition/scenarios.js'
 import type { CallError } from '../../server/agent.js'
 import { asText, matches, valuesAt } from './values.js'
 

@@ -1,4 +1,4 @@
-import type { Upload } from '../../runtime/scenarios.js'
+import type { Upload } from '../../definition/scenarios.js'
 import type { Fetch } from '../../server/agent.js'
 import { shown, unmet } from './expectations.js'
 import { valuesAt } from './values.js'

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type CallStep, isCall, type Step, uploadsOf } from '../../runtime/scenarios.js'
+import { type CallStep, isCall, type Step, uploadsOf } from '../../definition/scenarios.js'
 import type { ContentBlock } from '../../runtime/service.js'
 import { createAgent } from '../../server/agent.js'
 import { Callers } from './callers.js'

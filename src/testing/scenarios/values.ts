@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, parsePointer } from '../../runtime/json.js'
-import { mapStrings, type Placeholder, piecesOf, solePlaceholder } from '../../runtime/scenarios.js'
+import { isObject, type JsonObject, parsePointer } from '../../definition/json.js'
+import { mapStrings, type Placeholder, piecesOf, solePlaceholder } from '../../definition/scenarios.js'
 
 /** What a run has kept so far, `unique` included. */
 export type Kept = Map<string, unknown>

@@ -1,4 +1,4 @@
-import type { Definition } from '../../runtime/definition.js'
+import type { Definition } from '../../definition/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { hidden } from '../pages/fields.js'
 import { type Content, html } from '../pages/html.js'

@@ -1,4 +1,4 @@
-import type { Definition } from '../../runtime/definition.js'
+import type { Definition } from '../../definition/definition.js'
 import { dailyLimitField, scopeChoices, scopeWords } from '../pages/fields.js'
 import { type Content, type Html, html } from '../pages/html.js'
 import type { Page } from '../pages/layout.js'

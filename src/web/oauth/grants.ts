@@ -1,5 +1,5 @@
 import type { Fragment, ISql } from 'postgres'
-import { withImplied } from '../../runtime/admission/scopes.js'
+import { withImplied } from '../../definition/scopes.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import type { Database } from '../../store/database.js'
 import { release } from '../../store/functions.js'

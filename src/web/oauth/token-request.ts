@@ -1,5 +1,5 @@
 import type { AuthorizationCode, KoaContextWithOIDC, Provider, RefreshToken } from 'oidc-provider'
-import { withImplied } from '../../runtime/admission/scopes.js'
+import { withImplied } from '../../definition/scopes.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { isOwnResource } from './resource.js'
 

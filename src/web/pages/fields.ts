@@ -1,4 +1,4 @@
-import type { Definition } from '../../runtime/definition.js'
+import type { Definition } from '../../definition/definition.js'
 import { type Content, type Html, html } from './html.js'
 
 export interface Mistake {

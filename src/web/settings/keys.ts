@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { Definition } from '../../runtime/definition.js'
+import type { Definition } from '../../definition/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { clientConfiguration } from '../client-configuration.js'
 import { resourceOf } from '../oauth/metadata.js'

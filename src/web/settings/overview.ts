@@ -1,6 +1,6 @@
+import type { LimitRule } from '../../definition/definition.js'
 import { readByIndex } from '../../operations/keyset.js'
 import { chargeFor, UNLIMITED } from '../../runtime/admission/budgets.js'
-import type { LimitRule } from '../../runtime/definition.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { readQuotas } from '../../store/admit.js'
 import type { Viewer } from '../sign-in/session.js'

@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv/dist/2020.js'
-import { type CallStep, mapStrings } from '../../../runtime/scenarios.js'
+import { type CallStep, mapStrings } from '../../../definition/scenarios.js'
 import type { Path, Report } from '../../diagnostics.js'
 import { formatPointer, parsePointer, valuesAt } from '../../json.js'
 import { unrolled } from '../../schema/recursion.js'

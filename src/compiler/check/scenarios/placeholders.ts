@@ -1,4 +1,4 @@
-import { GIVEN_NAMES, mapStrings, type Placeholder, piecesOf, solePlaceholder } from '../../../runtime/scenarios.js'
+import { GIVEN_NAMES, mapStrings, type Placeholder, piecesOf, solePlaceholder } from '../../../definition/scenarios.js'
 import { type Path, type Report, suggest } from '../../diagnostics.js'
 import { isObject } from '../../json.js'
 import { listOf } from '../../words.js'

@@ -1,4 +1,4 @@
-import type { CallStep } from '../../../runtime/scenarios.js'
+import type { CallStep } from '../../../definition/scenarios.js'
 import { type Path, type Report, suggest } from '../../diagnostics.js'
 import { own } from '../../json.js'
 import { placeholdersOf, resolveSentences } from '../../sentences.js'

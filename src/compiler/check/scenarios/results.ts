@@ -1,4 +1,4 @@
-import { type CallStep, GIVEN_NAMES, type Upload, uploadsOf } from '../../../runtime/scenarios.js'
+import { type CallStep, GIVEN_NAMES, type Upload, uploadsOf } from '../../../definition/scenarios.js'
 import type { Path, Report } from '../../diagnostics.js'
 import { parsePointer } from '../../json.js'
 import type { Spec } from '../../spec.js'

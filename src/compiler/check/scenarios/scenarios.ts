@@ -1,4 +1,4 @@
-import { isCall, type Step } from '../../../runtime/scenarios.js'
+import { isCall, type Step } from '../../../definition/scenarios.js'
 import { type Path, type Report, suggest } from '../../diagnostics.js'
 import { mapValues, own } from '../../json.js'
 import { unrolled } from '../../schema/recursion.js'

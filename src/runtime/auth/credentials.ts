@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache'
+import type { Definition, LimitRule } from '../../definition/definition.js'
+import { impliedInCommon } from '../../definition/scopes.js'
 import type { Database } from '../../store/database.js'
 import { createIdentifier, type Identity } from '../../store/identify.js'
 import { hashToken } from '../../store/tokens.js'
-import type { Definition, LimitRule } from '../definition.js'
+import { limitRefusal } from '../admission/budgets.js'
 import type { Refusal } from '../refusal.js'
 import { planInForce } from '../tools.js'
-import { limitRefusal } from './budgets.js'
 import { Challenges } from './challenge.js'
-import { impliedInCommon } from './scopes.js'
 
 export interface Credential {
   token: string

@@ -1,7 +1,8 @@
+import type { Definition } from '../../definition/definition.js'
+import { fill } from '../../definition/fill.js'
 import type { Identity } from '../../store/identify.js'
-import type { Definition } from '../definition.js'
 import { originCalled } from '../http/origins.js'
-import { fill, Refusal } from '../refusal.js'
+import { Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
 
 export const RESOURCE_METADATA_PATH = '/.well-known/oauth-protected-resource/mcp'

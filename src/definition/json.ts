@@ -1,5 +1,3 @@
-import { parseWithoutRounding } from '../store/exact-json.js'
-
 export type JsonObject = Record<string, unknown>
 
 export function isObject(value: unknown): value is JsonObject {
@@ -8,11 +6,6 @@ export function isObject(value: unknown): value is JsonObject {
 
 export const typeOfValue = (value: unknown): string =>
   value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value
-
-/** An integer that a number would round is read as Infinity, which no check of arguments lets through. */
-export function parseCallersJson(text: string): unknown {
-  return parseWithoutRounding(text, () => '1e999')
-}
 
 /** Half of a surrogate pair, as a cut emoji leaves, becomes U+FFFD: strict parsers refuse a whole message that has one. */
 export function wellFormedJson(value: unknown): string {

@@ -1,4 +1,4 @@
-import type { Definition } from '../definition.js'
+import type { Definition } from './definition.js'
 
 /** All that a holder of these scopes may do. */
 export function withImplied({ scopes }: Definition, held: readonly string[]): string[] {
