@@ -5,6 +5,11 @@ export interface CommonOptions {
   json?: boolean
 }
 
+export interface ServeCommandOptions extends CommonOptions {
+  overlay?: string
+  watch?: boolean
+}
+
 /** Adds a command with the options that every command has. */
 export function serviceCommand(parent: Command, usage: string, description: string): Command {
   return parent

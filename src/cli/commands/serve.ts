@@ -1,12 +1,7 @@
 import { setFlagsFromString } from 'node:v8'
 import type { Command } from 'commander'
-import { type CommonOptions, serviceCommand } from '../options.js'
+import { type ServeCommandOptions, serviceCommand } from '../options.js'
 import { chooseServiceWithDatabase } from '../project.js'
-
-export interface ServeCommandOptions extends CommonOptions {
-  overlay?: string
-  watch?: boolean
-}
 
 export function registerServe(program: Command): void {
   serviceCommand(program, 'serve', 'apply pending migrations and serve the MCP endpoint')
