@@ -1,5 +1,5 @@
-import { fileURLToPath } from 'node:url'
 import type { Row } from 'postgres'
+import { readAsset } from '../store/assets.js'
 import { LintelError } from '../store/errors.js'
 import { release } from '../store/functions.js'
 import { isoMilliseconds } from '../store/precise-date.js'
@@ -46,7 +46,6 @@ export interface Credits {
 
 const ENTRY: OptionRules<EntryOptions> = { idempotencyKey: null, note: null }
 const TIMEOUT_MS = 30_000
-const RECONCILE = fileURLToPath(new URL('reconcile.sql', import.meta.url))
 
 const inWords = (credits: number): string => `${credits} ${credits === 1 ? 'credit' : 'credits'}`
 
@@ -146,7 +145,7 @@ export function creditOperations({ database }: Store): Credits {
     spend: (account, credits, options = {}) => post('spend', account, credits, options),
     history: async (account, page = {}) => (await readEntries(database, 'ledger', account, page)).map(toEntry),
     async verify() {
-      const [found] = await guard(sql.file<Omit<Reconciliation, 'ok'>[]>(RECONCILE))
+      const [found] = await guard(sql.unsafe<Omit<Reconciliation, 'ok'>[]>(readAsset('operations/reconcile.sql')))
       const { accounts, entries, problems } = found as Reconciliation
       return { ok: problems.length === 0, accounts, entries, problems }
     },

@@ -1,9 +1,9 @@
-import { fileURLToPath } from 'node:url'
 import type { Definition } from '../definition/definition.js'
 import type { Service } from '../runtime/service.js'
 import type { Database } from '../store/database.js'
 import { migrate } from '../store/migrate.js'
 import type { UserTable } from '../store/owned-tables.js'
+import { migrationFolderOf } from './migration-folder.js'
 import type { Store } from './store.js'
 
 export interface Migrations {
@@ -17,11 +17,11 @@ export function userTablesOf({ resources }: Definition): UserTable[] {
   )
 }
 
-export function migrateService({ definition, generatedUrl }: Service, database: Database): Promise<string[]> {
-  const { folder } = definition
+export function migrateService(service: Service, database: Database): Promise<string[]> {
+  const { definition } = service
   return migrate(database, {
-    service: folder,
-    folder: fileURLToPath(new URL(`../../src/services/${folder}/migrations`, generatedUrl)),
+    service: definition.folder,
+    folder: migrationFolderOf(service),
     userTables: userTablesOf(definition),
   })
 }

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto'
-import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import type { ISql, TransactionSql } from 'postgres'
+import { LINTEL_VERSION, readAsset } from './assets.js'
 
 /** Each may use the ones before it. */
 const FILES = [
@@ -26,7 +25,7 @@ const FILES = [
   'first-release',
 ]
 
-const SOURCE = FILES.map((name) => readFileSync(new URL(`functions/${name}.sql`, import.meta.url), 'utf8'))
+const SOURCE = FILES.map((name) => readAsset(`store/functions/${name}.sql`))
   .join('\n')
   .replaceAll('\r\n', '\n')
 
@@ -40,7 +39,7 @@ export const FUNCTIONS_SCHEMA = `lintel_${hash('sha256', SOURCE).slice(0, 12)}`
 export const release = (sql: ISql) => sql.identifier(FUNCTIONS_SCHEMA)
 
 /** Without a suffix such as -beta, which would sort after its release. */
-const VERSION: string = createRequire(import.meta.url)('../../package.json').version.replace(/[-+].*/, '')
+const VERSION = LINTEL_VERSION.replace(/[-+].*/, '')
 
 async function install(sql: TransactionSql, source: string): Promise<void> {
   await sql`create schema if not exists ${release(sql)}`

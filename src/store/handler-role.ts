@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs'
 import { type ISql, PostgresError, type TransactionSql } from 'postgres'
+import { readAsset } from './assets.js'
 import { LintelError } from './errors.js'
 import { release } from './functions.js'
 
@@ -10,7 +10,7 @@ const ROLE_REFUSALS = ['42501', '42704', '42710', '23505']
 const NOTHING_TO_RESTORE = ['42710', '42P01', '3F000']
 const NOTHING_TO_GRANT = [...NOTHING_TO_RESTORE, '42883', '42703', '42704']
 
-const sqlFile = (name: string): string => readFileSync(new URL(name, import.meta.url), 'utf8')
+const sqlFile = (name: string): string => readAsset(`store/${name}`)
 
 async function attempt(sql: TransactionSql, statement: string, tolerated: string[]): Promise<void> {
   try {

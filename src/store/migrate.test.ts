@@ -5,6 +5,7 @@ import { asAdministrator, createTestDatabase, POSTGRES } from '../test-support/d
 import { notes, useNotesServer } from '../test-support/notes.js'
 import { startServer } from '../test-support/server.js'
 import { migrate } from './migrate.js'
+import { readMigrationFolder } from './migration-files.js'
 
 const server = useNotesServer()
 
@@ -12,7 +13,7 @@ function migrateWith(files, service = 'notes') {
   const folder = join(server.database.settings.dataDir, crypto.randomUUID())
   mkdirSync(folder)
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
-  return migrate(server.runtime.database, { service, folder, userTables: [] })
+  return migrate(server.runtime.database, { service, folder: readMigrationFolder(folder), userTables: [] })
 }
 
 test('files run once, in the order of their numbers, however they were saved', async () => {

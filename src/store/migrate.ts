@@ -1,11 +1,11 @@
-import { fileURLToPath } from 'node:url'
 import { PostgresError, type TransactionSql } from 'postgres'
+import { readAsset, readAssetFolder } from './assets.js'
 import { cleanConnection } from './connection.js'
 import type { Database } from './database.js'
 import { LintelError } from './errors.js'
 import { installFunctions } from './functions.js'
 import { adviceOnOwnership, ensureHandlerRole, recordHandlerRights } from './handler-role.js'
-import { compare, type Migration, readMigrations } from './migration-files.js'
+import { compare, type Migration, type MigrationFolder, migrationsIn } from './migration-files.js'
 import { assertCanWorkWith, record, recorded, recordNames } from './migration-records.js'
 import { isLockFailure, migrationTurn } from './migration-turn.js'
 import {
@@ -22,12 +22,11 @@ import {
 /** What a service asks of its database. */
 export interface Schema {
   service: string
-  folder: string
+  folder: MigrationFolder
   userTables: UserTable[]
 }
 
-const OWN_MIGRATIONS = fileURLToPath(new URL('migrations', import.meta.url))
-const BOOKKEEPING = fileURLToPath(new URL('bookkeeping.sql', import.meta.url))
+const OWN_MIGRATIONS = 'store/migrations'
 
 async function apply(sql: TransactionSql, migration: Migration): Promise<void> {
   const { path, text } = migration
@@ -63,9 +62,10 @@ async function claimFor(sql: TransactionSql, service: string): Promise<void> {
 /** Lintel's tables and its functions change together, so running instances never meet one without the other. */
 async function upgradeLintel(sql: TransactionSql, service: string): Promise<{ done: Migration[]; isOlder: boolean }> {
   const [found] = await sql`select to_regclass('lintel.migrations') as bookkeeping`
-  if (!found?.bookkeeping) await sql.file(BOOKKEEPING)
+  if (!found?.bookkeeping) await sql.unsafe(readAsset('store/bookkeeping.sql'))
   await claimFor(sql, service)
-  const { pending, missing } = compare(readMigrations('lintel', OWN_MIGRATIONS), await recorded(sql, 'lintel'), false)
+  const own = migrationsIn('lintel', { path: `lintel/${OWN_MIGRATIONS}`, files: readAssetFolder(OWN_MIGRATIONS) })
+  const { pending, missing } = compare(own, await recorded(sql, 'lintel'), false)
   assertCanWorkWith('lintel', missing)
   await ensureHandlerRole(sql)
   for (const migration of pending) await apply(sql, migration)
@@ -157,7 +157,7 @@ async function explainDenial({ sql }: Database, error: unknown): Promise<unknown
 
 /** Brings Lintel's own schema up to date, then the service's. Returns the names of the migrations that it applied. */
 export async function migrate(database: Database, { service, folder, userTables }: Schema): Promise<string[]> {
-  const files = readMigrations('service', folder)
+  const files = migrationsIn('service', folder)
   try {
     const { done, isOlder } = await migrationTurn(database, (sql) => upgradeLintel(sql, service))
     for (;;) {

@@ -1,7 +1,14 @@
 import { hash } from 'node:crypto'
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Texts } from './assets.js'
 import { LintelError } from './errors.js'
+
+export interface MigrationFolder {
+  /** For messages. */
+  path: string
+  files: Texts
+}
 
 export interface Migration {
   source: 'lintel' | 'service'
@@ -30,16 +37,22 @@ function isBlank(text: string): boolean {
   return text.split('\n').every((line) => /^\s*(--|$)/.test(line))
 }
 
-export function readMigrations(source: Migration['source'], folder: string): Migration[] {
-  if (!existsSync(folder)) return []
-  return readdirSync(folder)
-    .filter((name) => /^[^.].*\.sql$/i.test(name))
-    .sort(new Intl.Collator('en', { numeric: true }).compare)
-    .map((name) => {
-      const path = join(folder, name)
-      // A checkout with other line endings is the same migration.
-      const text = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n')
-      return { source, name, path, text, checksum: hash('sha256', text) }
+const isMigration = (name: string): boolean => /^[^.].*\.sql$/i.test(name)
+
+export function readMigrationFolder(path: string): MigrationFolder {
+  const names = readdirSync(path).filter(isMigration).sort()
+  return { path, files: Object.fromEntries(names.map((name) => [name, readFileSync(join(path, name), 'utf8')])) }
+}
+
+export function migrationsIn(source: Migration['source'], { path, files }: MigrationFolder): Migration[] {
+  const byName = new Intl.Collator('en', { numeric: true })
+  return Object.entries(files)
+    .filter(([name]) => isMigration(name))
+    .sort(([first], [second]) => byName.compare(first, second))
+    .map(([name, written]) => {
+      // A checkout with a byte order mark or other line endings is the same migration.
+      const text = written.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n')
+      return { source, name, path: join(path, name), text, checksum: hash('sha256', text) }
     })
     .filter(({ text }) => !isBlank(text))
 }

@@ -6,10 +6,7 @@ export const VALIDATOR_TYPES = `import type { Validators } from 'lintel'
 
 export declare const validators: Validators`
 
-const PRELUDE = `import { createRequire } from 'node:module'
-
-// AJV's helpers come from Lintel's own install, so that this project needs no dependency on AJV.
-const require = (id) => createRequire(createRequire(import.meta.url).resolve('lintel/package.json'))(id)`
+const PRELUDE = "import { loadPart as require } from 'lintel/ajv-runtime'"
 
 export function emitValidators(model: Model): string {
   const tools = stemsOf(model.tools)

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
-import { readFileSync } from 'node:fs'
 import type { Definition } from '../../definition/definition.js'
+import { readAsset } from '../../store/assets.js'
 import { PATHS } from '../paths.js'
 import { type Content, Html, html } from './html.js'
 
@@ -23,8 +23,7 @@ export interface Page {
   formLeavesSite?: boolean
 }
 
-const asset = (name: string): Html =>
-  new Html(readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r', ''))
+const asset = (name: string): Html => new Html(readAsset(`web/pages/${name}`).replaceAll('\r', ''))
 const STYLE = new Html(
   ['base', 'frame', 'forms', 'content', 'settings', 'docs']
     .map((name) => asset(`styles/${name}.css`).markup)
