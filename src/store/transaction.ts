@@ -7,6 +7,7 @@ import type { Guard } from './guard.js'
 import { callEnded, type Queries } from './queries.js'
 import { assertSchemaVersion, learnIfStale, prepared, type ServiceStatement, unprepared } from './statements.js'
 
+const begin: Statement = (sql) => sql`begin`
 const asOwner: Statement = (sql) => sql`select set_config('role', 'none', true)`
 const savepoint: Statement = (sql) => sql`savepoint lintel`
 const keepSavepoint: Statement = (sql) => sql`release savepoint lintel`
@@ -19,6 +20,8 @@ export class Transaction {
   private readonly database: Database
   private ticket: Ticket | undefined
   private reservedAt: number | undefined
+  /** Until this is certain, every batch opens with `begin`: one that failed may have ended before its own. */
+  private hasBegun = false
   private isOver = false
   /** Settles when the statements so far have. */
   private queue: Promise<unknown> = Promise.resolve()
@@ -34,7 +37,7 @@ export class Transaction {
     private readonly enter: Statement,
   ) {
     this.database = queries.database
-    this.connection = this.begin()
+    this.connection = this.connect()
     this.connection.catch(() => this.ticket?.leave())
   }
 
@@ -55,6 +58,8 @@ export class Transaction {
         return await this.send(sql, [this.enter, savepoint], query, [assertSchemaVersion(schemaVersion), keepSavepoint])
       } catch (error) {
         if (!learnIfStale(this.database, error) || this.isOver) throw error
+        // Only the query can be stale, and it came after `begin`.
+        this.hasBegun = true
         return this.send(sql, [undoSavepoint], unprepared<Shape>(statement), [keepSavepoint])
       }
     })
@@ -85,17 +90,11 @@ export class Transaction {
     this.connection.then((sql) => this.rollBack(sql).finally(() => this.giveBack(sql))).catch(() => {})
   }
 
-  private async begin(): Promise<ReservedSql> {
+  private async connect(): Promise<ReservedSql> {
     this.ticket = await this.queries.takeConnection()
     const sql = await this.reserve()
     this.reservedAt = performance.now()
-    try {
-      await this.patientGuard(sql`begin`)
-      return sql
-    } catch (error) {
-      sql.release()
-      throw error
-    }
+    return sql
   }
 
   /** A connection that comes after the wait for it was given up goes straight back. */
@@ -132,12 +131,15 @@ export class Transaction {
     return result
   }
 
-  private send<Shape extends object>(
+  private async send<Shape extends object>(
     sql: ReservedSql,
     before: Statement[],
     statement: Statement<Shape>,
     after: Statement[] = [],
   ): Promise<RowList<Shape[]>> {
-    return sendTogether(sql, (batch) => this.queries.guard(batch, this.reservedAt), [before, statement, after])
+    const guard: Guard = (batch) => this.queries.guard(batch, this.reservedAt)
+    const rows = await sendTogether(sql, guard, [this.hasBegun ? before : [begin, ...before], statement, after])
+    this.hasBegun = true
+    return rows
   }
 }
