@@ -1,6 +1,7 @@
 import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { advise, declared, demand, demandStatus, Failure, Skip } from '../run/verdict.js'
+import { addressesOf } from '../wire/addresses.js'
 import { isStream, isTimeout, NoReply, type Reply } from '../wire/http.js'
 import { idleRequest, inRevision, isDeclined, MODERN, succeeded, withMeta } from '../wire/messages.js'
 
@@ -27,6 +28,16 @@ function sendNested(run: Run, depth: number): Promise<Reply> {
   // The message, its params and their _meta are the first three levels.
   const filler = JSON.parse(`${'['.repeat(depth - 3)}0${']'.repeat(depth - 3)}`)
   return run.send({ body: withMeta(idleRequest(run.client.revision), { [FILLER]: filler }) })
+}
+
+/** A failure beside the endpoint stands, as the origin's page may be that of an app which the server is mounted in. */
+async function healthOf(run: Run, endpoint: string, path: string): Promise<Reply> {
+  let reply: Reply | undefined
+  for (const address of addressesOf(endpoint, path)) {
+    reply = await run.client.get(address)
+    if (reply.status === 200 || reply.status >= 500) break
+  }
+  return reply as Reply
 }
 
 export const doorChecks = withTraits({ isOneRequest: true }, [
@@ -145,8 +156,7 @@ export const doorChecks = withTraits({ isOneRequest: true }, [
     { id: 'door.health', rule: 'The health path answers 200 without a key.', needs: 'http.health' },
     async (run) => {
       const path = declared(run.contract.http.health, 'http.health')
-      for (const url of run.target.urls)
-        demandStatus(await run.client.get(new URL(path, url).href), 200, `from ${path}`)
+      for (const url of run.target.urls) demandStatus(await healthOf(run, url, path), 200, `from ${path}`)
     },
   ),
 ])

@@ -3,6 +3,7 @@ import { isObject, type JsonObject, listOf, parseJson } from '../json.js'
 import { defineCheck } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { advise, declared, demand, Failure, Warning } from '../run/verdict.js'
+import { sharesOrigin } from '../wire/addresses.js'
 import { NoReply, type Reply } from '../wire/http.js'
 import { keylessReply } from './auth.js'
 
@@ -13,7 +14,7 @@ async function firstDocument(run: Run, urls: string[], what: string): Promise<[J
   for (const url of new Set(urls)) {
     reply = await run.client.get(url).catch((error) => {
       // The machine that runs the kit may have no way to another host.
-      const isElsewhere = error instanceof NoReply && new URL(url).origin !== new URL(run.target.url).origin
+      const isElsewhere = error instanceof NoReply && !sharesOrigin(url, [run.target.url])
       throw isElsewhere ? new Warning(`${what} from ${url}, if the kit can reach it`, undefined, error.message) : error
     })
     const document = parseJson(reply.text)

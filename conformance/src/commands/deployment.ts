@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Address } from '../config/address.js'
 import { type Difference, differencesFromPublished } from '../config/differences.js'
-import { fetchPublished, type Publication, SHORT_TIMEOUT } from '../config/published.js'
+import { fetchPublished, isInconclusive, type Publication, SHORT_TIMEOUT } from '../config/published.js'
 import type { Terms } from '../config/terms.js'
 import type { Report } from '../reports/report.js'
 
@@ -16,9 +16,9 @@ const LONGEST_PAUSE = 5000
 export const isDeployed = ({ document, differences }: Deployment): boolean =>
   document !== undefined && differences.length === 0
 
-export function standingOf({ document, differences, status }: Deployment): Report['published'] {
-  if (document) return differences.length > 0 ? 'different' : 'same'
-  return status === undefined || status === 429 || status >= 500 ? 'unknown' : 'none'
+export function standingOf(deployment: Deployment): Report['published'] {
+  if (deployment.document) return deployment.differences.length > 0 ? 'different' : 'same'
+  return isInconclusive(deployment) ? 'unknown' : 'none'
 }
 
 /** Of a target's instances, one with another version comes first, and then one that shows none. */

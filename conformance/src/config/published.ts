@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, parseJson } from '../json.js'
+import { addressesOf } from '../wire/addresses.js'
 import { Transport } from '../wire/http.js'
 import { type Contract, emptyContract, parseContract } from './contract.js'
 import { SetupError, Source } from './document.js'
@@ -20,13 +21,33 @@ export interface Publication {
   text?: string
 }
 
+/** Passing trouble does not show that there is no contract. */
+export function isInconclusive({ status }: Publication): boolean {
+  return status === undefined || status === 429 || status >= 500
+}
+
+/** Trouble beside the endpoint ends the search, as the origin's contract may be another service's. */
 export async function fetchPublished(
-  url: string,
+  endpoint: string,
   headers: Target['headers'],
   timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<Publication> {
-  const address = new URL(CONTRACT_PATH, url).href
+  let nearest: Publication | undefined
+  for (const address of addressesOf(endpoint, CONTRACT_PATH)) {
+    const publication = await fetchFrom(address, headers, timeoutMs, signal)
+    if (publication.document || isInconclusive(publication)) return publication
+    nearest ??= publication
+  }
+  return nearest as Publication
+}
+
+async function fetchFrom(
+  address: string,
+  headers: Target['headers'],
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<Publication> {
   const transport = new Transport(timeoutMs)
   const close = (): void => transport.close()
   signal?.addEventListener('abort', close)
@@ -46,7 +67,7 @@ export async function fetchPublished(
 /** The text of the contract that the server publishes, if it does. */
 export async function publishedSource({ url, headers, timeoutMs, isBare }: Target): Promise<Source | undefined> {
   const { address, status, problem, text } = await fetchPublished(url, headers, isBare ? SHORT_TIMEOUT : timeoutMs)
-  // Passing trouble does not show that there is none, and a run without its contract would prove far less.
+  // A run without its contract would prove far less.
   if (status === undefined && !isBare) throw new SetupError(problem)
   if (UNAVAILABLE.includes(status ?? 0) || (status === 429 && !isBare)) {
     throw new SetupError(`${problem} Try again later, or name a contract file.`)

@@ -11,8 +11,11 @@ import { keepPromises } from './promises.js'
 const depthOf = (value) =>
   value && typeof value === 'object' ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0
 
-/** Two instances of a server that keeps `contract`, but for its `fault`, and for `enforced` in place of its limits. */
-export async function startNotesServer(contract, { fault, enforced = contract.limits } = {}) {
+/**
+ * Two instances of a server that keeps `contract`, but for its `fault`, and for `enforced` in place of its limits.
+ * With `mount`, it lies under that path, and `host` answers the others.
+ */
+export async function startNotesServer(contract, { fault, enforced = contract.limits, mount = '', host } = {}) {
   const has = (name) => name !== undefined && name === fault
   const state = { down: false, revoked: new Set(), accepted: new Set(), requests: [] }
   const sessions = new Map()
@@ -34,15 +37,15 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     throw new HttpError(429, 'Not so fast.', { headers: seconds === undefined ? {} : { 'retry-after': seconds } })
   }
 
-  function publicPage(path, origin) {
+  function publicPage(path, base) {
     if (path === '/admin/revoke' && !has('caches-keys-forever')) state.revoked.add(Object.keys(KEYS).at(-1))
     if (path === '/admin/down' || path === '/admin/up') state.down = path === '/admin/down'
     if (path.startsWith('/admin/') || (path === '/health' && !has('no-health'))) return { ok: true }
     if (path === '/.well-known/lintel-contract.json' && !has('has-no-contract')) return contract
-    if (path === '/resource') return { resource: `${origin}/mcp`, authorization_servers: [origin] }
+    if (path === '/resource') return { resource: `${base}/mcp`, authorization_servers: [base] }
     if (path !== '/.well-known/oauth-authorization-server') throw new HttpError(404, 'Nothing here.')
-    const endpoints = { authorization_endpoint: `${origin}/authorize`, token_endpoint: `${origin}/token` }
-    return { issuer: origin, ...endpoints, code_challenge_methods_supported: has('no-pkce') ? ['plain'] : ['S256'] }
+    const endpoints = { authorization_endpoint: `${base}/authorize`, token_endpoint: `${base}/token` }
+    return { issuer: base, ...endpoints, code_challenge_methods_supported: has('no-pkce') ? ['plain'] : ['S256'] }
   }
 
   function checkDoor({ method, headers }, origin) {
@@ -73,7 +76,11 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     if (!live) {
       const challenge = has('no-challenge')
         ? {}
-        : { 'www-authenticate': `Bearer resource_metadata="${origin}/resource"` }
+        : {
+            'www-authenticate': has('bare-challenge')
+              ? 'Bearer'
+              : `Bearer resource_metadata="${origin}${mount}/resource"`,
+          }
       const why = has('tells-revoked-apart') && token === REVOKED ? 'revoked' : 'not valid'
       throw new HttpError(401, `That key is ${why} (request ${Math.random()}).`, { headers: challenge })
     }
@@ -103,8 +110,15 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     return { messages, inBatch: Array.isArray(body) }
   }
 
+  /** The path as it would be at the root, or undefined for one of the host's. */
+  function ownPath({ url }) {
+    if (url === `/.well-known/oauth-protected-resource${mount}/mcp`) return '/resource'
+    if (url === `/.well-known/oauth-authorization-server${mount}`) return '/.well-known/oauth-authorization-server'
+    return url.startsWith(`${mount}/`) ? url.slice(mount.length) : undefined
+  }
+
   async function respond(request, response, origin) {
-    if (request.url !== '/mcp') return publicPage(request.url, origin)
+    if (ownPath(request) !== '/mcp') return publicPage(ownPath(request), origin + mount)
     if (request.method === 'DELETE' && (has('ends-sessions-without-key') || has('keeps-ended-sessions'))) return {}
     checkDoor(request, origin)
     const presented = await authenticate(request, origin)
@@ -137,6 +151,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
       response
         .writeHead(status, { 'content-type': 'application/json', ...headers })
         .end(JSON.stringify(keepPromises(body, contract, has)))
+    if (!ownPath(request)) return host(request, response)
     if (has('redirects')) return send(307, undefined, { location: '/elsewhere' })
     try {
       const body = await respond(request, response, `http://${request.headers.host}`)
@@ -151,5 +166,5 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
 
   const servers = [await listen(handle), await listen(handle)]
   const close = () => Promise.all(servers.map((server) => server.close()))
-  return { urls: servers.map(({ origin }) => `${origin}/mcp`), state, service, close }
+  return { urls: servers.map(({ origin }) => `${origin}${mount}/mcp`), state, service, close }
 }

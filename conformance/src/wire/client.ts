@@ -3,6 +3,7 @@ import { credentialOf, type Key, type Target } from '../config/target.js'
 import { listOf } from '../json.js'
 import type { Progress } from '../run/progress.js'
 import { CutShort, OutOfTime, Skip } from '../run/verdict.js'
+import { sharesOrigin } from './addresses.js'
 import { type HttpRequest, isTimeout, type Reply, Transport } from './http.js'
 import * as rpc from './messages.js'
 import { type Demand, Pacer, type Purpose } from './pacer.js'
@@ -80,9 +81,8 @@ export class Client {
   /** A GET without a key. The target's headers go only to the target, whose limits may count it. */
   get(url: string): Promise<Reply> {
     const accept = 'application/json, */*'
-    const isOwn = this.target.urls.some((known) => new URL(known).origin === new URL(url).origin)
     const headers = { accept, 'mcp-protocol-version': undefined }
-    if (isOwn) return this.send({ method: 'GET', url, headers, isForPage: true })
+    if (sharesOrigin(url, this.target.urls)) return this.send({ method: 'GET', url, headers, isForPage: true })
     return this.transport.send({ method: 'GET', url, headers: { accept } }, this.#timeoutFor({}))
   }
 

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
+import { serveJsonPages } from '../../test-support/json-pages.js'
 import { compileDefinition } from '../compile.js'
 import { fixture, folderWith } from '../test-support/project.js'
 import { compareContracts } from './compare.js'
@@ -9,6 +10,22 @@ import { readContract } from './read.js'
 test('one file of a spec is not taken for a contract', async () => {
   const folder = fileURLToPath(new URL('../../test-support/project/spec/notes', import.meta.url))
   await expect(readContract(`${folder}/notes.yaml`)).rejects.toThrow(`Give its folder, ${folder}.`)
+})
+
+test.each([
+  ['', 'root'],
+  ['/mcp', 'root'],
+  ['/agents', 'mounted'],
+  ['/agents/mcp/', 'mounted'],
+  ['/agents/.well-known/lintel-contract.json', 'mounted'],
+  ['/contracts/latest', 'stored'],
+])('the URL with the path %j gives the %s contract', async (path, name) => {
+  const origin = await serveJsonPages({
+    '/.well-known/lintel-contract.json': { lintel: 1, name: 'root' },
+    '/agents/.well-known/lintel-contract.json': { lintel: 1, name: 'mounted' },
+    '/contracts/latest': { lintel: 1, name: 'stored' },
+  })
+  expect((await readContract(origin + path)).name).toBe(name)
 })
 
 const { contract } = compileDefinition(fixture('notes')).documents

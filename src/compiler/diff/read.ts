@@ -115,16 +115,24 @@ function compileFolder(path: string, { service, overlay }: ReadOptions): unknown
   return compileDefinition(existsSync(inProject) ? inProject : path, { overlay }).documents.contract
 }
 
-/** A server's root or its MCP endpoint stands for the contract that it publishes. */
+/** A server's root or its MCP endpoint, also under a path, stands for the contract that it publishes there. */
 async function fetchContract(source: string): Promise<unknown> {
   try {
-    const url = new URL(source)
-    if (/(^|\/mcp)\/?$/.test(url.pathname)) url.pathname = url.pathname.replace(/(\/mcp)?\/?$/, CONTRACT_PATH)
-    const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) })
-    if (!response.ok) throw new Error(`${url.pathname} answered ${response.status}`)
-    return parse(await response.text())
+    const [url, published] = [new URL(source), new URL(source)]
+    published.pathname = url.pathname.replace(/(\/mcp)?\/?$/, CONTRACT_PATH)
+    if (/(^|\/mcp)\/?$/.test(url.pathname)) return await fetchDocument(published)
+    if (/\.(json|ya?ml)$/i.test(url.pathname)) return await fetchDocument(url)
+    // Either a contract's own URL, or the path that a server is mounted under.
+    const document = await fetchDocument(url).catch(() => undefined)
+    return isObject(document) && 'lintel' in document ? document : await fetchDocument(published)
   } catch (error) {
     const { message, cause } = error as Error
     throw new Error(`No contract could be read from ${source}: ${cause instanceof Error ? cause.message : message}`)
   }
+}
+
+async function fetchDocument(url: URL): Promise<unknown> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) })
+  if (!response.ok) throw new Error(`${url.pathname} answered ${response.status}`)
+  return parse(await response.text())
 }

@@ -1,5 +1,6 @@
 import type { Upload } from '../../config/scenarios.js'
 import { inSeconds } from '../../config/units.js'
+import { sharesOrigin } from '../../wire/addresses.js'
 import { messagesIn, type Reply } from '../../wire/http.js'
 import { retryAfterOf } from '../../wire/messages.js'
 import type { Run } from '../run.js'
@@ -23,13 +24,11 @@ const SIGNATURES: Record<string, (start: string) => boolean> = {
   'application/pdf': (start) => start.startsWith('%PDF-'),
 }
 
-const originOf = (url: string): string => new URL(url).origin
-
 /** A server must not be able to aim the kit at the network that it runs in. */
 function permitted({ target }: Run, link: unknown, base?: string): URL {
   const url = typeof link === 'string' ? URL.parse(link, base) : null
   demand(url && /^https?:$/.test(url.protocol), 'a whole http or https link', undefined, JSON.stringify(link))
-  if ([...target.urls, ...(target.allow.links ?? [])].some((known) => originOf(known) === url.origin)) return url
+  if (sharesOrigin(url, [...target.urls, ...(target.allow.links ?? [])])) return url
   const leave = `${target.isBare ? 'a target file with ' : ''}allow.links`
   throw new Skip(`Needs ${leave} to name ${url.origin}, to follow a link that leaves the target's origins.`, 'allow')
 }
@@ -48,7 +47,7 @@ async function startOf({ body }: Response): Promise<Buffer> {
 
 async function exchange(run: Run, url: URL, upload?: { type: string; body: Buffer }): Promise<Transfer> {
   const { target, client, progress } = run
-  const isOwn = target.urls.some((known) => originOf(known) === url.origin)
+  const isOwn = sharesOrigin(url, target.urls)
   const headers = { ...(isOwn && target.headers), ...(upload && { 'content-type': upload.type }) }
   const request = { method: upload ? 'PUT' : 'GET', url: url.href, headers }
   // A limit on an address may count it.
