@@ -1,5 +1,6 @@
 # The built-in codes. A spec rewords any of them under `sentences`, with the placeholders listed here.
 # `status` is the HTTP status. 200 is a tool error, or with `rpc` a JSON-RPC error; `rpc` is the JSON-RPC error code.
+# `httpStatus` is for a code that is a 200 within a message's answer, and can also refuse a whole request.
 # In every sentence the compiler also fills in {maxBodyBytes}, {maxBodySize}, {maxBatch}, {maxDepth} and, for a
 # service with files, {maxFileSize} and {fileQuota}.
 
@@ -90,7 +91,8 @@ header_mismatch:
   sentence: The {header} header is missing or differs from the body. Send the same value in both.
   placeholders: [header]
 method_not_found:
-  status: 200 # 404 under revision 2026-07-28
+  status: 200
+  httpStatus: 404 # under revision 2026-07-28
   rpc: -32601
   when: The method is unknown. The status is 404 under revision 2026-07-28, and 200 before it.
   sentence: This server has no such method. It offers tools, through tools/list and tools/call.
@@ -191,7 +193,8 @@ invalid_link:
   when: A file link or upload URL does not work, or no longer does.
   sentence: This link is wrong, has expired or has been used. Call the tool that gave it to get a new one.
 internal:
-  status: 200 # 500 outside a tool call
+  status: 200
+  httpStatus: 500 # outside a tool call
   when: The server failed, or the tool ran out of time.
   sentence: The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}.
   placeholders: [requestId]

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually } from '../../scripts/lib/wait.js'
 import { compileDefinition } from '../../src/compiler/compile.js'
+import { reachMs } from '../../src/definition/limits.js'
 import { AMPLE, keysOf, PROJECT } from '../lib/seed.js'
 import { type HoldsUntil, readBooks } from './books.js'
 import type { Deployment } from './deployment.js'
@@ -66,7 +67,7 @@ export async function runTrial(
     departures,
     terms,
     unrecovered,
-    limits: [...definition.limits] as Limit[],
+    limits: definition.limits.map((limit) => ({ ...limit, windowMs: reachMs(limit.meter) })) as Limit[],
     books: await readBooks(deployment, holdLifetimeMs, holdsUntil),
     days: Math.floor(Date.now() / DAY_MS) - firstDay + 1,
   })

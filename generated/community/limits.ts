@@ -5,37 +5,34 @@ export const limits: Definition['limits'] = [
   {
     "name": "reading-calls",
     "counts": "calls",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "key",
     "max": 60,
-    "windowMs": 60000,
-    "period": null,
     "refusal": "tool-error",
     "tools": ["whoami", "get_member", "list_notifications", "get_docket", "list_threads", "read_thread"],
     "rememberMs": null,
-    "wording": { "counts": "reading calls", "per": "key", "window": "minute" }
+    "wording": { "counts": "reading calls", "countsOne": "reading call", "per": "key", "window": "minute" }
   },
   {
     "name": "acting-calls",
     "counts": "calls",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "key",
     "max": 20,
-    "windowMs": 60000,
-    "period": null,
     "refusal": "tool-error",
     "tools": ["mark_notification_read", "open_proposal", "cast_vote", "start_thread", "reply_to_thread", "lock_thread"],
     "rememberMs": null,
-    "wording": { "counts": "acting calls", "per": "key", "window": "minute" }
+    "wording": { "counts": "acting calls", "countsOne": "acting call", "per": "key", "window": "minute" }
   },
   {
     "name": "connections",
     "counts": "key-exchanges",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "ip",
     "max": 10,
-    "windowMs": 60000,
-    "period": null,
     "refusal": "http",
     "tools": [],
     "rememberMs": 900000,
-    "wording": { "counts": "new key exchanges", "per": "address", "window": "minute" }
+    "wording": { "counts": "new key exchanges", "countsOne": "new key exchange", "per": "address", "window": "minute" }
   }
 ]

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { createJiti } from 'jiti'
 import { assertDatabaseChosen } from '../operations/database-choice.js'
+import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
 import { LintelError } from '../store/errors.js'
@@ -52,6 +53,9 @@ export async function loadService(name: string): Promise<Service> {
     moduleCache: false,
   })
   const service = await jiti.import<Service>(resolve(entry), { default: true })
-  if (service?.definition) return service
-  throw new LintelError('setup', `${entry} must export what defineService returns, as its default export.`)
+  if (!service?.definition) {
+    throw new LintelError('setup', `${entry} must export what defineService returns, as its default export.`)
+  }
+  assertCurrentFormat(service)
+  return service
 }

@@ -1,7 +1,9 @@
 import type { BuiltInCode } from '../definition/codes.js'
-import type { LimitRule, RefusalStyle } from '../definition/definition.js'
+import type { CodeNumbers } from '../definition/definition.js'
+import { CODE_WHEN_FULL, type LimitRule, type RefusalStyle } from '../definition/limits.js'
 import { own } from './json.js'
 import { BUILT_INS } from './language.js'
+import { COUNTS } from './limits/counts.js'
 import type { Answer } from './model.js'
 import type { ErrorSpec, Spec } from './spec.js'
 
@@ -9,10 +11,16 @@ type Styles = readonly RefusalStyle[]
 
 const BOTH: Styles = ['http', 'tool-error']
 const UPLOAD_REFUSED = 422
-/** Built-in codes whose status is not the one they have as a tool error or a JSON-RPC error. */
-const STATUS_OUTSIDE_A_CALL: Record<string, number> = { internal: 500, method_not_found: 404 }
 const FILES_ONLY = ['file_too_large', 'storage_full', 'invalid_link']
 const ON_EVERY_ROUTE = ['unsupported_media_type', 'body_timeout', 'unavailable', 'overloaded', 'internal']
+
+/** A code with no HTTP status of its own refuses a whole request only from `checkUpload`. */
+export function numbersOf(code: string): CodeNumbers {
+  const builtIn = own(BUILT_INS, code)
+  const stated = builtIn?.httpStatus ?? builtIn?.status ?? 200
+  const status = stated === 200 ? UPLOAD_REFUSED : stated
+  return { status, rpc: builtIn?.rpc ?? status }
+}
 
 /** The refusals that this service can give. Its page, contract and OpenAPI document list no others. */
 export function resolveAnswers(
@@ -30,7 +38,7 @@ export function resolveAnswers(
     }
     const usual: Styles = builtIn.status === 200 && !builtIn.rpc ? ['tool-error'] : ['http']
     const styles = conditional[code as BuiltInCode] ?? usual
-    const status = styles.includes('http') ? (STATUS_OUTSIDE_A_CALL[code] ?? builtIn.status) : undefined
+    const status = styles.includes('http') ? (builtIn.httpStatus ?? builtIn.status) : undefined
     const routes: Answer['routes'] = ON_EVERY_ROUTE.includes(code)
       ? ['mcp', 'files']
       : [FILES_ONLY.includes(code) ? 'files' : 'mcp']
@@ -58,7 +66,9 @@ function conditionalStyles(
   const paid = given(tools.some((tool) => tool.paid))
   const upstream = (code: string): Styles => given(listed.has(code) || resources.some(({ table }) => !table))
   const batchCanExceed = ({ counts, refusal, max }: LimitRule): boolean =>
-    counts === 'calls' && refusal === 'http' && lowest(max) < spec.http.maxBatch
+    COUNTS[counts].belowMaxBatch === 'batch_over_limit' && refusal === 'http' && lowest(max) < spec.http.maxBatch
+  const whenFull = (code: BuiltInCode): Styles =>
+    limits.filter(({ meter }) => CODE_WHEN_FULL[meter.kind] === code).map(({ refusal }) => refusal)
   return {
     batch_over_limit: given(limits.some(batchCanExceed), ['http']),
     insufficient_scope: given(
@@ -66,8 +76,8 @@ function conditionalStyles(
       // An OAuth app gets the 403 either way.
       spec.http.oauth ? [spec.missingScope, 'http'] : [spec.missingScope],
     ),
-    rate_limited: limits.filter((limit) => !limit.period).flatMap(stylesOf),
-    quota_exceeded: limits.filter((limit) => limit.period).flatMap(stylesOf),
+    rate_limited: whenFull('rate_limited'),
+    quota_exceeded: whenFull('quota_exceeded'),
     // In a batch, these may come after calls that went through.
     unauthorized: spec.http.maxBatch > 1 ? BOTH : ['http'],
     overloaded: BOTH,
@@ -88,7 +98,5 @@ function conditionalStyles(
     invalid_link: given(spec.files, ['http']),
   }
 }
-
-const stylesOf = ({ refusal }: LimitRule): Styles => [refusal]
 
 const lowest = (max: LimitRule['max']): number => (typeof max === 'number' ? max : Math.min(...Object.values(max)))

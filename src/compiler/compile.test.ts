@@ -22,9 +22,22 @@ describe('a definition', () => {
     expect(notes.tools.translate_note).toMatchObject({ timeoutMs: 120_000, paid: true })
     expect(notes.sentences.not_an_image).toBe('That is not an image. Send a PNG of at most 2 MiB.')
     expect(notes.limits).toMatchObject([
-      { windowMs: 60_000, refusal: 'http', tools: [], wording: { counts: 'messages', per: 'key', window: 'minute' } },
-      { refusal: 'tool-error', tools: ['create_note', 'translate_note'], wording: { counts: 'acting calls' } },
-      { windowMs: null, period: 'month', tools: ['get_note', 'create_note', 'translate_note'], rememberMs: null },
+      {
+        meter: { kind: 'sliding', windowMs: 60_000 },
+        refusal: 'http',
+        tools: [],
+        wording: { counts: 'messages', per: 'key', window: 'minute' },
+      },
+      {
+        refusal: 'tool-error',
+        tools: ['create_note', 'translate_note'],
+        wording: { counts: 'acting calls', countsOne: 'acting call' },
+      },
+      {
+        meter: { kind: 'calendar', period: 'month' },
+        tools: ['get_note', 'create_note', 'translate_note'],
+        rememberMs: null,
+      },
       { rememberMs: 900_000, wording: { per: 'address' } },
     ])
   })
@@ -91,9 +104,9 @@ describe('an overlay', () => {
       },
     })
     expect(limits).toMatchObject([
-      { max: 77, windowMs: 60_000 },
+      { max: 77, meter: { windowMs: 60_000 } },
       { max: { free: 3, pro: 200 } },
-      { windowMs: 5000, period: null },
+      { meter: { kind: 'sliding', windowMs: 5000 } },
       { name: 'connections' },
       { name: 'added' },
     ])

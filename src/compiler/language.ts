@@ -6,6 +6,7 @@ import type { Schema } from './schema/walk.js'
 
 export interface BuiltIn {
   status: number
+  httpStatus?: number
   rpc?: number
   sentence: string
   when?: string

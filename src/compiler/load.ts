@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { type Diagnostic, formatPosition, type Path, type Position, SpecError } from './diagnostics.js'
 import { filterEntries, isObject, type JsonObject, own } from './json.js'
 import { LANGUAGE } from './language.js'
+import { METER_KEYS } from './limits/meters.js'
 import type { Schema } from './schema/walk.js'
 import { displayPath, readSources, type Source } from './source.js'
 
@@ -107,6 +108,7 @@ function mergeFields(base: unknown, over: unknown, combine?: (base: unknown, ove
 
 function overlayLimit(base: unknown, over: unknown): unknown {
   if (!isObject(base) || !isObject(over)) return over
-  const { window: _window, period: _period, ...timeless } = base
-  return mergeFields('window' in over || 'period' in over ? timeless : base, over, mergeFields)
+  const changesMeter = METER_KEYS.some((key) => key in over)
+  const kept = filterEntries(base, (_, field) => !(changesMeter && METER_KEYS.some((key) => key === field)))
+  return mergeFields(kept, over, mergeFields)
 }

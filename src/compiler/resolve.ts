@@ -1,17 +1,17 @@
-import type { Definition, LimitRule, ListedTool, ToolRule } from '../definition/definition.js'
-import { resolveAnswers } from './answers.js'
+import { type Definition, FORMAT, type ListedTool, type ToolRule } from '../definition/definition.js'
+import { numbersOf, resolveAnswers } from './answers.js'
 import type { ToolSchemas } from './check/schemas.js'
-import { filterEntries, formatPointer, mapValues } from './json.js'
+import { formatPointer, mapValues } from './json.js'
 import { defaultsOf, PHRASES } from './language.js'
+import { resolveLimit } from './limits/resolve.js'
 import type { Model, ToolModel } from './model.js'
 import { listedSchema } from './schema/listed.js'
 import { portableRoot } from './schema/portable.js'
 import { unrolled, untrustedParts } from './schema/recursion.js'
 import { type Schema, untrustedPaths } from './schema/walk.js'
 import { resolveSentences } from './sentences.js'
-import type { CreditsSpec, LimitSpec, Spec, ToolSpec } from './spec.js'
-import { bytes, durationInWords, milliseconds } from './units.js'
-import { listOf } from './words.js'
+import type { CreditsSpec, Spec, ToolSpec } from './spec.js'
+import { bytes, milliseconds } from './units.js'
 
 const UNTRUSTED_FIELDS = {
   _untrusted: {
@@ -35,7 +35,7 @@ export function resolve(
   const { http, files } = spec
   const credits = spec.credits ?? (tools.some((tool) => tool.paid) ? defaultsOf<CreditsSpec>('credits') : undefined)
   const rules: Model['rules'] = {
-    format: 1,
+    format: FORMAT,
     ...origin,
     name: spec.name,
     version: spec.version,
@@ -71,6 +71,7 @@ export function resolve(
       : null,
     tools: Object.fromEntries(tools.map((tool) => [tool.name, toolRule(tool, spec)])),
     sentences: mapValues(sentences, ({ sentence }) => sentence) as Definition['sentences'],
+    numbers: mapValues(sentences, (_, code) => numbersOf(code)) as Definition['numbers'],
     phrases: PHRASES,
     listing: tools.map(listedTool),
   }
@@ -135,39 +136,4 @@ function listedTool(tool: ToolModel): ListedTool {
       openWorldHint: tool.openWorld,
     },
   }
-}
-
-function resolveLimit(name: string, limit: LimitSpec, tools: readonly ToolModel[]): LimitRule {
-  const { counts, per, max, window, period, kind } = limit
-  const selects = (tool: ToolModel): boolean =>
-    (kind ?? tool.kind) === tool.kind &&
-    (limit.tools?.includes(tool.name) ?? true) &&
-    !limit.except?.includes(tool.name)
-  const selected = counts === 'calls' ? tools.filter(selects).map((tool) => tool.name) : []
-  const windowMs = window ? milliseconds(window) : null
-  const remember = limit.remember ?? defaultsOf<Required<LimitSpec>>('limit').remember
-  return {
-    name,
-    counts,
-    per,
-    max: typeof max === 'number' ? max : (filterEntries(max, (most) => most !== 'unlimited') as Record<string, number>),
-    windowMs,
-    period: period ?? null,
-    refusal: limit.refusal ?? (counts === 'calls' ? 'tool-error' : 'http'),
-    tools: selected,
-    rememberMs: counts === 'key-exchanges' ? milliseconds(remember) : null,
-    wording: {
-      counts: countsInWords(name, limit, selected),
-      per: per === 'ip' ? 'address' : per,
-      window: period ?? durationInWords(windowMs ?? 0).replace(/^1 /, ''),
-    },
-  }
-}
-
-function countsInWords(name: string, { counts, kind, tools }: LimitSpec, selected: readonly string[]): string {
-  if (counts === 'key-exchanges') return 'new key exchanges'
-  if (kind) return `${kind} calls`
-  if (!tools) return counts
-  const few = selected.length > 0 && selected.length <= 3
-  return few ? `calls to ${listOf(selected, 'or')}` : `calls under ${name}`
 }

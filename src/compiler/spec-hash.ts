@@ -24,7 +24,7 @@ export function hashOf(merged: JsonObject): string {
   const defaults = [
     mapValues(LANGUAGE.properties ?? {}, (field) => (field as Schema).default),
     Object.keys(LANGUAGE.$defs).flatMap((section) => Object.entries(defaultsOf<object>(section))),
-    mapValues(BUILT_INS, ({ sentence }) => sentence),
+    mapValues(BUILT_INS, ({ sentence, status, httpStatus, rpc }) => [sentence, status, httpStatus, rpc]),
     PHRASES,
   ]
   return createHash('sha256')

@@ -1,4 +1,4 @@
-import type { RefusalStyle } from '../definition/definition.js'
+import type { Counted, Holder, Period, RefusalStyle } from '../definition/limits.js'
 import type { Scenarios } from '../definition/scenarios.js'
 import type { JsonObject } from './json.js'
 import type { Subschema } from './schema/walk.js'
@@ -40,11 +40,11 @@ export interface HttpSpec {
 }
 
 export interface LimitSpec {
-  counts: 'messages' | 'calls' | 'key-exchanges'
-  per: 'key' | 'user' | 'account' | 'ip'
+  counts: Counted
+  per: Holder
   max: number | Record<string, number | 'unlimited'>
   window?: Duration
-  period?: 'day' | 'month'
+  period?: Period
   kind?: ToolSpec['kind']
   tools?: string[]
   except?: string[]

@@ -2,7 +2,7 @@ import type { Duration, Size } from './spec.js'
 import { counted } from './words.js'
 
 export const SECOND = 1000
-export const DAY = 86_400_000
+const DAY = 86_400_000
 
 const TIME_UNITS = { hour: 3_600_000, minute: 60_000, second: SECOND, millisecond: 1 }
 const SIZE_UNITS = { GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10 }
@@ -25,6 +25,12 @@ export function durationInWords(ms: number): string {
   const [unit, length] = Object.entries(TIME_UNITS).find(([, each]) => ms % each === 0) ?? ['millisecond', 1]
   return counted(ms / length, unit)
 }
+
+/** As it follows "per" or "the last": "minute", "90 seconds". */
+export const spanInWords = (ms: number): string => durationInWords(ms).replace(/^1 /, '')
+
+/** As a contract writes it. */
+export const inSeconds = (ms: number): Duration => `${ms / SECOND}s`
 
 export function sizeInWords(size: number): string {
   const unit = Object.entries(SIZE_UNITS).find(([, each]) => size % each === 0)

@@ -1,4 +1,4 @@
-/** The built-in codes. Their sentences and statuses are in spec/sentences.yaml, which a test holds to this list. */
+/** The built-in codes. Their sentences and numbers are in spec/sentences.yaml, which a test holds to this list. */
 export const BUILT_IN_CODES = [
   'forbidden_origin',
   'forbidden_host',

@@ -1,9 +1,12 @@
 import type { BuiltInCode } from './codes.js'
+import type { LimitRule, RefusalStyle } from './limits.js'
+
+/** Names the shape of generated output. Raise it with any change that output of the last release would not fit. */
+export const FORMAT = 2
 
 /** All that the runtime knows of a service. The compiler writes it; every value is resolved, none is optional. */
 export interface Definition {
-  /** The shape of this object. Output that another Lintel generated is refused when it differs. */
-  format: 1
+  format: typeof FORMAT
   /** The spec's folder, which `--service` names. */
   folder: string
   /** Of the parsed spec, so that `serve` can tell stale output without generating it again. */
@@ -24,6 +27,7 @@ export interface Definition {
   tools: Record<string, ToolRule>
   /** Built-in and declared codes. Placeholders that the spec fixes, such as {maxBatch}, are already filled in. */
   sentences: Record<BuiltInCode, string> & Record<string, string>
+  numbers: Record<BuiltInCode, CodeNumbers> & Record<string, CodeNumbers>
   /** The pieces that `invalid_arguments` is built from, and other words that belong to no code. */
   phrases: Record<string, string>
   /** The `tools` of a `tools/list` result, with portable schemas. */
@@ -38,7 +42,12 @@ export interface Contract {
   tools: Record<string, { [key: string]: unknown; input: object; example: object }>
 }
 
-export type RefusalStyle = 'http' | 'tool-error'
+/** How a code is refused outside a tool's result. */
+export interface CodeNumbers {
+  status: number
+  /** The JSON-RPC error code: the one that the protocol prescribes, or else the status. */
+  rpc: number
+}
 
 export interface HttpRules {
   maxBodyBytes: number
@@ -60,24 +69,6 @@ export interface ScopeRule {
   description: string
   /** Every scope that this one stands for, directly or through another. */
   implies: readonly string[]
-}
-
-export interface LimitRule {
-  name: string
-  counts: 'messages' | 'calls' | 'key-exchanges'
-  per: 'key' | 'user' | 'account' | 'ip'
-  /** A number, or one for each plan that is limited. */
-  max: number | Record<string, number>
-  /** Exactly one of `windowMs` and `period` is set. */
-  windowMs: number | null
-  period: 'day' | 'month' | null
-  refusal: RefusalStyle
-  /** For `calls`: the tools that count, resolved from `kind`, `tools` and `except`. Otherwise empty. */
-  tools: readonly string[]
-  /** For `key-exchanges` only. */
-  rememberMs: number | null
-  /** Words for the placeholders of the limit's sentence: "reading calls", "key", "minute". */
-  wording: { counts: string; per: string; window: string }
 }
 
 export interface ResourceRule {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings, type Settings } from '../runtime/settings.js'
 import { sendOverChannel } from './channel.js'
@@ -82,6 +83,7 @@ class LazyStore {
 }
 
 export function connectAll(service: Service, options: ConnectOptions = {}): Connection & AllOperations {
+  assertCurrentFormat(service)
   const store = new LazyStore(service, readSettings(options))
   return { ...forwardOperations((call) => store.dispatch(call)), close: () => store.close() }
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service } from '../runtime/service.js'
 import type { Settings } from '../runtime/settings.js'
 import { type Database, openPostgres } from '../store/database.js'
@@ -35,12 +36,7 @@ async function migrated(service: Service, database: Database): Promise<Store> {
 
 /** Opens the service's database and brings it up to date. Undefined while another process has the embedded one. */
 export async function tryOpenStore(service: Service, settings: Settings): Promise<Store | undefined> {
-  if (service?.definition?.format !== 1) {
-    throw new LintelError(
-      'setup',
-      'That is not what defineService returns, or another Lintel generated it. Run "lintel generate".',
-    )
-  }
+  assertCurrentFormat(service)
   if (settings.databaseUrl !== null) {
     return migrated(service, await openPostgres(settings.databaseUrl, service.definition.http.storeTimeoutMs))
   }

@@ -1,4 +1,4 @@
-import type { Definition, LimitRule, ToolRule, Validator } from '../definition/definition.js'
+import type { Definition, ToolRule, Validator } from '../definition/definition.js'
 import { type JsonObject, parsePointer } from '../definition/json.js'
 import { withImplied } from '../definition/scopes.js'
 import { LintelError } from '../store/errors.js'
@@ -30,7 +30,6 @@ export interface Tool {
   inputSchema: object
   /** As listed. */
   outputSchema: object
-  limits: LimitRule[]
   /** Each scope that it needs, with all the scopes that satisfy that need. */
   needs: { scope: string; satisfiedBy: string[] }[]
   ids: { steps: string[]; resource: string }[]
@@ -77,7 +76,6 @@ export function gatherTools(service: Service): Map<string, Tool> {
       validateOutput: output,
       inputSchema: definition.documents.contract.tools[name]?.input ?? {},
       outputSchema,
-      limits: definition.limits.filter((limit) => limit.tools.includes(name)),
       needs: rule.scopes.map((scope) => ({ scope, satisfiedBy: scopesSatisfying(scope, definition) })),
       ids: rule.ids.map(({ pointer, resource }) => ({ steps: parsePointer(pointer), resource })),
       untrustedPlaces: untrustedPlacesOf(rule),

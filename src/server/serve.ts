@@ -1,6 +1,7 @@
 import { createServer, type RequestListener } from 'node:http'
 import { toNodeHandler } from 'h3/node'
 import type { Operations } from '../operations/operations.js'
+import { assertCurrentFormat } from '../runtime/format.js'
 import type { Logger } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
 import { localUrl, readSettings, type Settings } from '../runtime/settings.js'
@@ -43,6 +44,7 @@ export async function startListening(
   settings: Settings,
   { log, beforeOpening }: { log?: Logger; beforeOpening?: (instance: Instance) => Promise<void> } = {},
 ): Promise<Listening> {
+  assertCurrentFormat(service)
   const { bodyTimeoutMs } = service.definition.http
   const server = createServer({
     keepAliveTimeout: KEEP_ALIVE_MS,

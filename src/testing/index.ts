@@ -8,6 +8,7 @@ import type { AccountOptions } from '../operations/accounts.js'
 import { withoutUndefined } from '../operations/input.js'
 import type { KeyOptions } from '../operations/keys.js'
 import type { Operations } from '../operations/operations.js'
+import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service, ToolTypes } from '../runtime/service.js'
 import { readSettings, textOf } from '../runtime/settings.js'
 import { type Agent, createAgent } from '../server/agent.js'
@@ -44,7 +45,10 @@ const PUBLIC_URL = 'http://localhost'
 const scenariosIn = ({ definition }: Service): Scenarios => (definition.documents.contract.scenarios ?? {}) as Scenarios
 
 /** The names of a service's scenarios, for declaring a test for each before there is a client. */
-export const scenariosOf = (service: Service): string[] => Object.keys(scenariosIn(service))
+export function scenariosOf(service: Service): string[] {
+  assertCurrentFormat(service)
+  return Object.keys(scenariosIn(service))
+}
 
 /** A test of yesterday's spec passes or fails for reasons that nobody can see. */
 function assertFresh({ definition, generatedUrl }: Service): void {
@@ -64,6 +68,7 @@ export async function createTestClient<Tools extends ToolTypes>(
   service: Service<Tools>,
   { databaseUrl }: { databaseUrl?: string } = {},
 ): Promise<TestClient<Tools>> {
+  assertCurrentFormat(service)
   assertFresh(service)
   const dataDir = await mkdtemp(join(tmpdir(), 'lintel-test-'))
   const removeData = (): Promise<void> => rm(dataDir, { recursive: true, force: true })

@@ -1,33 +1,46 @@
+import { COUNTED, type Counted } from '../../definition/limits.js'
 import type { Path, Report } from '../diagnostics.js'
-import { isObject } from '../json.js'
+import { isObject, own } from '../json.js'
+import { COUNTS } from '../limits/counts.js'
+import { PER } from '../limits/holders.js'
+import { METER_KEYS, METERS, metersOf } from '../limits/meters.js'
+import { SELECTION_KEYS } from '../limits/selection.js'
 import type { LimitSpec, Spec } from '../spec.js'
+import { listOf } from '../words.js'
 
 export function checkLimits(spec: Spec, report: Report): void {
   const limits = Object.entries(spec.limits)
   for (const [name, limit] of limits) {
     const path = ['limits', name]
-    checkSpan(limit, path, report)
+    checkMeter(limit, path, report)
     checkMax(limit, path, spec, report)
     if (report.isDiscarded([...path, 'counts'])) continue
     checkSelection(limit, path, spec, report)
-    checkKeyExchanges(limit, path, report)
+    checkFitsCount(limit, path, report)
   }
-  const [first, ...others] = limits.filter(([, limit]) => limit.counts === 'key-exchanges').map(([name]) => name)
-  for (const name of others)
-    report.add('conflict', ['limits', name], `counts key-exchanges, as ${first} does. Keep one.`)
+  for (const counts of COUNTED.filter((each) => COUNTS[each].check.onePerSpec)) {
+    const [first, ...others] = limits.filter(([, limit]) => limit.counts === counts).map(([name]) => name)
+    for (const name of others) report.add('conflict', ['limits', name], `counts ${counts}, as ${first} does. Keep one.`)
+  }
 }
 
-function checkSpan({ window, period }: LimitSpec, path: Path, report: Report): void {
-  if (window && period) report.add('conflict', [...path, 'period'], 'is given beside window. Keep one of the two.')
-  if (window || period || ['window', 'period'].some((key) => report.isDiscarded([...path, key]))) return
+const countsThat = (test: (counts: Counted) => unknown): string => `counts: ${listOf(COUNTED.filter(test), 'or')}`
+
+function checkMeter(limit: LimitSpec, path: Path, report: Report): void {
+  const [first, ...others] = metersOf(limit).map(({ kind }) => METERS[kind].key)
+  for (const key of others) report.add('conflict', [...path, key], `is given beside ${first}. Keep one of the two.`)
+  if (first || METER_KEYS.some((key) => report.isDiscarded([...path, key]))) return
   report.add('missing-key', path, 'has no window. Add one, such as window: 60s, or period: day for a quota.')
 }
 
 function checkMax({ max, per, counts }: LimitSpec, path: Path, spec: Spec, report: Report): void {
   const at = [...path, 'max']
   const { maxBatch } = spec.http
+  // Either of `counts` and `per` may have been taken out as a mistake.
+  const mustFitBatch = own(COUNTS, counts)?.belowMaxBatch === 'mistake'
+  const lacksPlan = own(PER, per)?.check.hasPlan === false
   const checkFitsBatch = (most: number, where: Path): void => {
-    if (counts !== 'messages' || !(most < maxBatch) || report.isDiscarded(['http', 'maxBatch'])) return
+    if (!mustFitBatch || !(most < maxBatch) || report.isDiscarded(['http', 'maxBatch'])) return
     const fix = 'Raise it, or lower http.maxBatch.'
     report.add(
       'conflict',
@@ -39,7 +52,7 @@ function checkMax({ max, per, counts }: LimitSpec, path: Path, spec: Spec, repor
     checkFitsBatch(max, at)
     return
   }
-  if (per === 'ip') report.add('conflict', at, 'cannot vary by plan, because an address has no plan. Give one number.')
+  if (lacksPlan) report.add('conflict', at, 'cannot vary by plan, because an address has no plan. Give one number.')
   else if (!report.isDiscarded(['plans'])) checkPlans(Object.keys(max), at, spec.plans, report)
   for (const [plan, most] of Object.entries(max)) checkFitsBatch(Number(most), [...at, plan])
 }
@@ -57,9 +70,10 @@ function checkPlans(named: readonly string[], at: Path, plans: readonly string[]
 }
 
 function checkSelection(limit: LimitSpec, path: Path, spec: Spec, report: Report): void {
-  for (const key of ['kind', 'tools', 'except'] as const) {
-    if (limit[key] && limit.counts !== 'calls')
-      report.add('conflict', [...path, key], 'selects tools, so it needs counts: calls.')
+  for (const key of SELECTION_KEYS) {
+    if (!limit[key] || COUNTS[limit.counts].selectsTools) continue
+    const needed = countsThat((counts) => COUNTS[counts].selectsTools)
+    report.add('conflict', [...path, key], `selects tools, so it needs ${needed}.`)
   }
   if (limit.kind && limit.tools)
     report.add('conflict', [...path, 'tools'], 'is given beside kind. Keep one of the two.')
@@ -70,14 +84,16 @@ function checkSelection(limit: LimitSpec, path: Path, spec: Spec, report: Report
   }
 }
 
-function checkKeyExchanges(limit: LimitSpec, path: Path, report: Report): void {
+function checkFitsCount(limit: LimitSpec, path: Path, report: Report): void {
   const conflict = (key: string, problem: string): void => report.add('conflict', [...path, key], problem)
-  if (limit.counts !== 'key-exchanges') {
-    if (limit.remember) conflict('remember', 'belongs to counts: key-exchanges. Remove it.')
-    return
+  const { check, defaults } = COUNTS[limit.counts]
+  if (limit.remember && !defaults.remember)
+    conflict('remember', `belongs to ${countsThat((counts) => COUNTS[counts].defaults.remember)}. Remove it.`)
+  for (const [key, problem] of Object.entries(check.conflicts(limit))) if (problem) conflict(key, problem)
+  const fitting = check.meters.map((kind) => `a ${METERS[kind].key}`)
+  for (const { kind } of metersOf(limit)) {
+    if (check.meters.includes(kind)) continue
+    const counted = limit.counts.replace('-', ' ')
+    conflict(METERS[kind].key, `cannot be used for ${counted}. Give ${listOf(fitting, 'or')}.`)
   }
-  if (limit.per !== 'ip') conflict('per', 'must be ip: key exchanges are counted before the key is known.')
-  if (limit.period) conflict('period', 'cannot be used for key exchanges. Give a window.')
-  if (limit.refusal === 'tool-error')
-    conflict('refusal', 'must be http: a key exchange is refused before any tool is known.')
 }

@@ -23,6 +23,7 @@ export interface Contract {
   sentences?: Record<string, unknown>
 }
 
+/** It may count something, or have a `per` or a period, that no spec of this version can. */
 export type ContractLimit = Partial<Omit<LimitSpec, 'max'>> & { max: number | Record<string, number> }
 
 export type ContractResource = Partial<ResourceSpec>

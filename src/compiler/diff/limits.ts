@@ -1,6 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
+import { LONGEST_PERIOD_MS, maxOnPlan, reachMs } from '../../definition/limits.js'
 import { own } from '../json.js'
-import { DAY, milliseconds } from '../units.js'
+import { COUNTS } from '../limits/counts.js'
+import { PER } from '../limits/holders.js'
+import { describeMeter, metersOf } from '../limits/meters.js'
+import { selects } from '../limits/selection.js'
+import { milliseconds } from '../units.js'
 import type { Change, Contract, ContractLimit } from './contract.js'
 
 /** A limit as it bears on the accounts of one plan. */
@@ -19,8 +24,9 @@ export function compareLimits(before: Contract, after: Contract): Change[] {
   const tightens = (limit: ContractLimit): boolean =>
     plans.some((plan) => {
       const newer = budgetOf(limit, after, plan, oldTools)
-      const idle =
-        newer.max === Infinity || (limit.counts === 'calls' && oldTools.length > 0 && newer.tools.length === 0)
+      const selectsNone =
+        own(COUNTS, limit.counts ?? '')?.selectsTools && oldTools.length > 0 && newer.tools.length === 0
+      const idle = newer.max === Infinity || selectsNone
       return (
         !idle &&
         !Object.values(before.limits ?? {}).some((old) => keepsWithin(budgetOf(old, before, plan, oldTools), newer))
@@ -44,41 +50,44 @@ export function compareLimits(before: Contract, after: Contract): Change[] {
 }
 
 function budgetOf(limit: ContractLimit, contract: Contract, plan: string | undefined, tools: string[]): Budget {
-  const { max, kind, except } = limit
-  const { plans = Object.keys(max) } = contract
-  const inForce = plans.find((one) => one === plan) ?? plans[0] ?? ''
-  const counts = (tool: string): boolean =>
-    (!kind || own(contract.tools, tool)?.kind === kind) &&
-    (limit.tools?.includes(tool) ?? true) &&
-    !except?.includes(tool)
-  const most = typeof max === 'number' ? max : (own(max, inForce) ?? Infinity)
-  return { limit, max: most, tools: tools.filter(counts) }
+  const { plans = Object.keys(limit.max) } = contract
+  const inForce = plans.find((one) => one === plan) ?? plans[0] ?? null
+  const counts = (name: string): boolean => selects(limit, { name, kind: own(contract.tools, name)?.kind })
+  return { limit, max: maxOnPlan(limit, inForce) ?? Infinity, tools: tools.filter(counts) }
 }
 
 function keepsWithin(older: Budget, newer: Budget): boolean {
   const [from, to] = [older.limit, newer.limit]
-  const countsAsMuch = from.counts === to.counts || (from.counts === 'messages' && to.counts === 'calls')
-  const sharedAsWidely = from.per === to.per || (from.per === 'account' && to.per !== 'ip')
+  const widerCounts = own(COUNTS, to.counts ?? '')?.diff.partOf ?? []
+  const widerHolders = own(PER, to.per ?? 'key')?.diff.partOf ?? []
+  const countsAsMuch = [to.counts, ...widerCounts].includes(from.counts)
+  const sharedAsWidely = [to.per, ...widerHolders].includes(from.per)
   const sameTools = newer.tools.every((tool) => older.tools.includes(tool))
   return countsAsMuch && sharedAsWidely && sameTools && older.max * spansWithin(from, to) <= newer.max
 }
 
-/** How many of the old limit's spans one span of the new limit can touch. */
-function spansWithin(from: ContractLimit, to: ContractLimit): number {
-  const length = ({ window, period }: ContractLimit): number =>
-    window ? milliseconds(window) : period === 'day' ? DAY : 31 * DAY
-  const straddles = from.period && to.window ? 1 : 0
-  return Math.ceil(length(to) / length(from)) + straddles
+/** A span that this version cannot read is taken for the longest that it can. */
+function spanOf(limit: ContractLimit): { lengthMs: number; span?: string; isAligned?: boolean } {
+  const [meter] = metersOf(limit)
+  return { lengthMs: (meter && reachMs(meter)) ?? LONGEST_PERIOD_MS.month, ...(meter && describeMeter(meter).diff) }
 }
 
-function describe({ max, counts = 'messages', per, window, period, kind, tools, except }: ContractLimit): string {
+/** How many of the old limit's spans one span of the new limit can touch. */
+function spansWithin(from: ContractLimit, to: ContractLimit): number {
+  const [older, newer] = [spanOf(from), spanOf(to)]
+  const straddles = older.isAligned && newer.isAligned === false ? 1 : 0
+  return Math.ceil(newer.lengthMs / older.lengthMs) + straddles
+}
+
+function describe(limit: ContractLimit): string {
+  const { max, counts = 'messages', per, kind, tools, except } = limit
   const amount =
     typeof max === 'number'
       ? max
       : `(${Object.entries(max)
           .map((entry) => entry.join(' '))
           .join(', ')})`
-  const span = window ? `${milliseconds(window) / 1000}s` : period
+  const { span } = spanOf(limit)
   const selection = [
     tools && `to ${tools.toSorted().join(', ')}`,
     except?.length && `except ${except.toSorted().join(', ')}`,

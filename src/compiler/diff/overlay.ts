@@ -2,7 +2,9 @@ import { checkQuantities } from '../check/quantities.js'
 import { checkShape } from '../check/shape.js'
 import { Report, SpecError } from '../diagnostics.js'
 import { filterEntries, isObject, type JsonObject, mapValues, own } from '../json.js'
-import { defaultsOf } from '../language.js'
+import { COUNTS } from '../limits/counts.js'
+import { METER_KEYS, metersOf } from '../limits/meters.js'
+import { withoutUnlimited } from '../limits/resolve.js'
 import { applyOverlay, type LoadedSpec, locate } from '../load.js'
 import type { LimitSpec, Spec } from '../spec.js'
 import { bytes, sizeInWords } from '../units.js'
@@ -50,12 +52,12 @@ function changedSections(contract: Contract, file: string): { http: Http; limits
   const report = new Report((path) => locate(sources, path), problems)
   const spec = checkShape(data, report)
   checkQuantities(spec, report)
-  for (const [name, { window, period, max }] of Object.entries(spec.limits)) {
-    const isExplained = ['window', 'period'].some((key) => report.isDiscarded(['limits', name, key]))
-    if (!window === !period && !isExplained)
+  for (const [name, limit] of Object.entries(spec.limits)) {
+    const isExplained = METER_KEYS.some((key) => report.isDiscarded(['limits', name, key]))
+    if (metersOf(limit).length !== 1 && !isExplained)
       report.add('conflict', ['limits', name], 'needs either a window or a period.')
     const plans = Object.fromEntries((contract.plans ?? []).map((plan) => [plan, true]))
-    for (const plan of isObject(max) ? Object.keys(max) : [])
+    for (const plan of isObject(limit.max) ? Object.keys(limit.max) : [])
       report.expectDeclared(['limits', name, 'max', plan], plan, 'plans', plans)
   }
   if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
@@ -70,11 +72,5 @@ function overlaidOn(data: JsonObject, file: string): LoadedSpec {
 
 /** A new limit gets the values that the compiler would write out. */
 function entryOf(limit: LimitSpec, before: ContractLimit | undefined): ContractLimit {
-  const { counts, max } = limit
-  const defaults = {
-    refusal: counts === 'calls' ? 'tool-error' : 'http',
-    remember: counts === 'key-exchanges' ? defaultsOf<LimitSpec>('limit').remember : undefined,
-  } as const
-  const limited = typeof max === 'number' ? max : filterEntries(max, (most) => most !== 'unlimited')
-  return { ...(before ? {} : defaults), ...limit, max: limited as ContractLimit['max'] }
+  return { ...(before ? {} : COUNTS[limit.counts].defaults), ...limit, max: withoutUnlimited(limit.max) }
 }

@@ -1,9 +1,11 @@
-import type { Contract, LimitRule, ToolRule } from '../../definition/definition.js'
+import type { Contract, ToolRule } from '../../definition/definition.js'
+import type { LimitRule } from '../../definition/limits.js'
 import { REVISIONS } from '../../definition/revisions.js'
 import { isEmpty, mapValues, plainCopy } from '../json.js'
+import { describeMeter } from '../limits/meters.js'
 import type { Model, ToolModel } from '../model.js'
 import type { KeptId, LimitSpec, Place } from '../spec.js'
-import { SECOND } from '../units.js'
+import { inSeconds } from '../units.js'
 
 /** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
 export function emitContract({ spec, rules, tools, answers }: Model): Contract {
@@ -41,15 +43,15 @@ export function emitContract({ spec, rules, tools, answers }: Model): Contract {
       ? {
           balance: balance && { tool: balance.tool, at: balance.at },
           idempotency: true,
-          replay: seconds(credits.replayMs),
+          replay: inSeconds(credits.replayMs),
         }
       : undefined,
     files: files
       ? {
           maxBytes: files.maxBytes,
           quotaBytes: files.quotaBytes,
-          linkLifetime: seconds(files.linkLifetimeMs),
-          uploadLifetime: seconds(files.uploadLifetimeMs),
+          linkLifetime: inSeconds(files.linkLifetimeMs),
+          uploadLifetime: inSeconds(files.uploadLifetimeMs),
         }
       : undefined,
     tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool, rules.tools[tool.name])])),
@@ -61,31 +63,29 @@ export function emitContract({ spec, rules, tools, answers }: Model): Contract {
   })
 }
 
-const seconds = (ms: number | null): string | undefined => (ms === null ? undefined : `${ms / SECOND}s`)
-
 const sourceEntry = (source: Place | KeptId): Place | KeptId =>
   'tool' in source ? { tool: source.tool, at: source.at } : { scenario: source.scenario, keep: source.keep }
 
 function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
+  const { algorithm, ...span } = describeMeter(limit.meter).contract
   return {
     counts: limit.counts,
     per: limit.per,
     max: limit.max,
-    window: seconds(limit.windowMs),
-    period: limit.period ?? undefined,
+    ...span,
     kind: written?.kind,
     tools: written?.tools,
     except: written?.except,
     refusal: limit.refusal,
-    remember: seconds(limit.rememberMs),
-    algorithm: limit.period ? undefined : 'sliding',
+    remember: limit.rememberMs === null ? undefined : inSeconds(limit.rememberMs),
+    algorithm,
   }
 }
 
 function toolEntry(tool: ToolModel, rule: ToolRule | undefined): Contract['tools'][string] {
   const { title, description, kind, destructive, openWorld, idempotent, scopes, ids, errors, example = {} } = tool
   const hints = { kind, destructive, openWorld, idempotent }
-  const timeout = rule && seconds(rule.timeoutMs)
+  const timeout = rule && inSeconds(rule.timeoutMs)
   const schemas = { input: tool.input, output: tool.published.output, untrusted: rule?.untrusted }
   const paid = tool.paid && { exampleCost: tool.paid.exampleCost }
   return { title, description, ...hints, timeout, scopes, ...schemas, ids, errors, example, paid }

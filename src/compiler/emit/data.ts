@@ -8,7 +8,7 @@ const assertion = (key: string): string => (key === 'tools' || key === 'resource
 
 /** The definition as typed modules. They import no JSON, which Node 20 loads only with a warning. */
 export function emitData(definition: Definition): Record<string, string> {
-  const { limits, sentences, phrases, listing, documents, ...rest } = definition
+  const { limits, sentences, numbers, phrases, listing, documents, ...rest } = definition
   const constant = (name: keyof Definition, code: string): string =>
     `export const ${name}: Definition['${name}'] = ${code}`
   const module = (...statements: string[]): string => [IMPORT, ...statements].join('\n\n')
@@ -23,18 +23,22 @@ export function emitData(definition: Definition): Record<string, string> {
   ])
   const whole = object([
     ...Object.entries(rest).map(([key, value]) => `${key}: ${literal(value, '  ', key.length + 2)}${assertion(key)}`),
-    ...['limits', 'sentences', 'phrases', 'listing', 'documents'],
+    ...['limits', 'sentences', 'numbers', 'phrases', 'listing', 'documents'],
   ])
   return {
     'limits.ts': module(constant('limits', literal(limits))),
-    'sentences.ts': module(constant('sentences', literal(sentences)), constant('phrases', literal(phrases))),
+    'sentences.ts': module(
+      constant('sentences', literal(sentences)),
+      constant('numbers', literal(numbers)),
+      constant('phrases', literal(phrases)),
+    ),
     'listing.ts': module(constant('listing', literal(listing))),
     'documents.ts': module(constant('documents', published)),
     'definition.ts': `${IMPORT}
 import { documents } from './documents.js'
 import { limits } from './limits.js'
 import { listing } from './listing.js'
-import { phrases, sentences } from './sentences.js'
+import { numbers, phrases, sentences } from './sentences.js'
 
 export const definition: Definition = ${whole}`,
   }

@@ -120,7 +120,7 @@ export function behaviourSection(model: Model): string {
       model.tools.some(({ kind }) => kind === 'acting') && 'Read before you act, and use the ids that tools gave you.',
       `When ${limits.length > 0 ? 'a limit or a 503' : 'a 503'} tells you to wait, wait that long before you try again. ` +
         'Many MCP clients neither retry nor show you headers, which is why the wait is in the sentence too.',
-      limits.some(({ period }) => period) &&
+      model.answers.some((answer) => answer.code === 'quota_exceeded') &&
         'When a quota is used up, tell your user when it resets, and stop until then.',
       'Stop on a 401, and ask your user to check the key and the account.',
       'After any other refusal, do what its sentence says before you call again.',

@@ -1,13 +1,13 @@
-import type { LimitRule } from '../../definition/definition.js'
+import { COUNTED, HOLDERS, type LimitRule, maxOnPlan, reachMs } from '../../definition/limits.js'
 import { MODERN_REVISION, REVISIONS } from '../../definition/revisions.js'
-import { own } from '../json.js'
+import { COUNTS } from '../limits/counts.js'
+import { PER } from '../limits/holders.js'
+import { describeMeter, METERS } from '../limits/meters.js'
 import type { Model } from '../model.js'
 import type { LimitSpec } from '../spec.js'
 import { durationInWords, sizeInWords } from '../units.js'
 import { counted, listOf } from '../words.js'
 import { type Block, blocks, bullets, code, table } from './markdown.js'
-
-const HOLDERS = { key: 'Key', user: 'User, all keys together', account: 'Account, all keys together', ip: 'IP address' }
 
 export function limitsSection(model: Model): string {
   const { rules, spec } = model
@@ -15,15 +15,15 @@ export function limitsSection(model: Model): string {
   if (limits.length === 0) return blocks('## Limits', 'This service sets no rate limit and no quota.')
 
   const byPlan = limits.some(({ max }) => typeof max !== 'number')
-  const amounts = ({ max, wording }: LimitRule): string[] =>
+  const amounts = (limit: LimitRule): string[] =>
     (byPlan ? plans : ['']).map((plan) => {
-      const most = typeof max === 'number' ? max : own(max, plan)
-      return most === undefined ? 'No limit' : `${most} per ${wording.window}`
+      const most = maxOnPlan(limit, plan)
+      return most === undefined ? 'No limit' : `${most} per ${limit.wording.window}`
     })
   const rows = limits.map((limit) => [
     code(limit.name),
-    whatCounts(spec.limits[limit.name] as LimitSpec),
-    HOLDERS[limit.per],
+    COUNTS[limit.counts].page.whatCounts(spec.limits[limit.name] as LimitSpec),
+    PER[limit.per].page.forEach,
     ...amounts(limit),
     limit.refusal === 'http' ? '429' : 'Tool error',
   ])
@@ -40,12 +40,6 @@ export function limitsSection(model: Model): string {
   )
 }
 
-function whatCounts({ counts, kind, tools, except }: LimitSpec): string {
-  if (counts !== 'calls') return counts === 'messages' ? 'Messages' : 'New key exchanges'
-  const chosen = tools ? `Calls to ${listOf(tools.map(code), 'or')}` : kind ? `Calls to ${kind} tools` : 'Tool calls'
-  return except?.length ? `${chosen}, except ${listOf(except.map(code))}` : chosen
-}
-
 function kindNotes({ spec, tools }: Model): Block[] {
   const kinds = new Set(Object.values(spec.limits).flatMap(({ kind }) => kind ?? []))
   return [...kinds].map((kind) => {
@@ -55,25 +49,18 @@ function kindNotes({ spec, tools }: Model): Block[] {
 }
 
 function countingNotes(limits: readonly LimitRule[]): Block[] {
-  const any = (test: (limit: LimitRule) => unknown): boolean => limits.some(test)
-  const remembered = limits.find(({ rememberMs }) => rememberMs !== null)?.rememberMs
+  const ofCounts = COUNTED.map((counts) => {
+    const { note, noteIfUncounted } = COUNTS[counts].page
+    const limit = limits.find((one) => one.counts === counts)
+    return limit ? note(limit) : noteIfUncounted
+  })
+  const ofHolders = HOLDERS.map((per) => limits.some((limit) => limit.per === per) && PER[per].page.note)
+  const shortestFirst = limits.map(({ meter }) => meter).sort((a, b) => reachMs(a) - reachMs(b))
+  const meters = Object.keys(METERS).flatMap((kind) => shortestFirst.filter((meter) => meter.kind === kind))
   return [
-    any(({ counts }) => counts === 'messages')
-      ? 'A **message** is any JSON-RPC request or notification, and each one in a batch counts. Connecting with ' +
-        '`initialize` costs two; under revision 2026-07-28 there is no need to connect. With a valid key, a request ' +
-        'that is refused as malformed or for its scope costs one.'
-      : 'Connecting and listing tools are not counted as calls.',
-    any(({ counts }) => counts === 'calls') &&
-      'A **call** is one `tools/call`. It counts even if its arguments are then refused, but not if its tool is unknown or its key lacks the scope.',
-    typeof remembered === 'number' &&
-      'A **key exchange** is presenting a credential that was not accepted from your address in the last ' +
-        `${durationInWords(remembered).replace(/^1 /, '')}. A dead key counts every time, a request without one never, and keys in use carry on when the limit is reached.`,
-    any(({ per }) => per === 'user') && 'A key that names no user counts as a user of its own.',
-    any(({ per }) => per === 'ip') && 'IPv6 addresses count by their /64 network.',
-    any(({ windowMs }) => windowMs) &&
-      'A window slides: no span of that length holds more than the limit, and room comes back as earlier use ages out.',
-    any(({ period }) => period === 'day') && 'A day begins at 00:00 UTC.',
-    any(({ period }) => period === 'month') && 'A month begins at 00:00 UTC on its first day.',
+    ...ofCounts,
+    ...ofHolders,
+    ...new Set(meters.map((meter) => describeMeter(meter).pageNote)),
     'What a limit refuses uses none of that limit, and the refusal says how long to wait.',
   ]
 }

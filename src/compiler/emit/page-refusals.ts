@@ -1,4 +1,4 @@
-import type { LimitRule, RefusalStyle } from '../../definition/definition.js'
+import { CODE_WHEN_FULL, type LimitRule, type RefusalStyle } from '../../definition/limits.js'
 import type { Answer, Model } from '../model.js'
 import { listOf } from '../words.js'
 import { blocks, code, codeBlock, plain, table } from './markdown.js'
@@ -14,7 +14,7 @@ export function refusalSections(model: Model): string {
 /** Which limits give this code in this style, or nothing for any other code. */
 function limitsBehind(answer: Answer, limits: readonly LimitRule[], style: RefusalStyle): string {
   const names = limits
-    .filter(({ period, refusal }) => refusal === style && answer.code === (period ? 'quota_exceeded' : 'rate_limited'))
+    .filter(({ meter, refusal }) => refusal === style && answer.code === CODE_WHEN_FULL[meter.kind])
     .map(({ name }) => code(name))
   return names.length > 0 ? ` From ${listOf(names)}.` : ''
 }

@@ -5,22 +5,26 @@ import type { Identity } from '../../store/identify.js'
 import type { Credential, Credentials } from '../auth/credentials.js'
 import type { Envelope } from '../protocol/messages.js'
 import { Refusal } from '../refusal.js'
-import { AdmissionPlan, type Decision, lacksScope } from './plan.js'
+import { Budgets } from './budgets.js'
+import { AdmissionPlan, type AdmissionRules, type Decision, lacksScope } from './plan.js'
 import { StepUps } from './step-up.js'
 
 export class Admission {
   readonly countsAddresses: boolean
+  private readonly rules: AdmissionRules
   private readonly admitter: ReturnType<typeof createAdmitter>
   /** Where a missing scope is a tool error, which would leave an app no way to ask for more. */
   private readonly stepUps: StepUps | undefined
 
   constructor(
-    private readonly definition: Definition,
+    definition: Definition,
     database: Database,
     private readonly credentials: Credentials,
   ) {
-    this.countsAddresses = definition.limits.some((limit) => limit.per === 'ip')
-    this.admitter = createAdmitter(database, credentials.exchangeLimit?.rememberMs ?? null)
+    const budgets = new Budgets(definition.limits)
+    this.rules = { budgets, challenges: credentials.challenges, missingScope: definition.missingScope }
+    this.countsAddresses = budgets.countsAddresses
+    this.admitter = createAdmitter(database, budgets.ofExchanges?.rememberMs ?? null)
     if (definition.http.oauth && definition.missingScope !== 'http') this.stepUps = new StepUps(database)
   }
 
@@ -38,8 +42,8 @@ export class Admission {
         identity.isApp &&
         lacksScope(envelope, identity) &&
         (await this.stepUps.shouldChallenge(identity.keyId, tokenHash))
-      const definition: Definition = isChallenged ? { ...this.definition, missingScope: 'http' } : this.definition
-      const plan = new AdmissionPlan(definition, this.credentials.challenges, envelope, identity, address)
+      const rules: AdmissionRules = isChallenged ? { ...this.rules, missingScope: 'http' } : this.rules
+      const plan = new AdmissionPlan(rules, envelope, identity, address)
       const verdict = await this.admitter.submit(identity.account.id, {
         tokenHash,
         address,

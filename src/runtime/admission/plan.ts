@@ -1,11 +1,19 @@
-import type { Definition, LimitRule } from '../../definition/definition.js'
+import type { RefusalStyle } from '../../definition/limits.js'
 import type { RefusedCharge } from '../../store/admit.js'
 import type { Identity } from '../../store/identify.js'
 import type { Challenges } from '../auth/challenge.js'
 import type { Envelope, Message } from '../protocol/messages.js'
 import type { Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
-import { chargeFor, type LimitCharge, limitRefusal, oversizedBatchRefusal } from './budgets.js'
+import type { Spender } from './buckets.js'
+import type { Budget, Budgets, LimitCharge } from './budgets.js'
+
+/** What a plan needs of the service. */
+export interface AdmissionRules {
+  budgets: Budgets
+  challenges: Challenges
+  missingScope: RefusalStyle
+}
 
 export interface Decision {
   /** Refuses the whole request over HTTP. */
@@ -27,8 +35,8 @@ export function lacksScope({ messages }: Envelope, identity: Identity): boolean 
 /** Of several full budgets, the one that reopens last: only its wait is long enough. */
 function longestRefusal(refused: RefusedCharge[]): Refusal {
   const longest = refused.reduce((a, b) => (b.waitMs > a.waitMs ? b : a))
-  const { limit, max } = longest.charge as LimitCharge
-  return limitRefusal(limit, max, longest)
+  const { budget, max } = longest.charge as LimitCharge
+  return budget.refusal(max, longest)
 }
 
 /** What a request will be charged if its caller is who this instance remembers, and what each outcome means. */
@@ -38,15 +46,16 @@ export class AdmissionPlan implements Decision {
   /** The gate, then a group for each call that has budgets of its own. */
   readonly groups: LimitCharge[][] = [[]]
   private readonly chargedCalls: Message[] = []
+  private readonly spender: Spender
 
   constructor(
-    private readonly definition: Definition,
-    challenges: Challenges,
+    private readonly rules: AdmissionRules,
     private readonly envelope: Envelope,
     private readonly identity: Identity,
-    private readonly address: string,
+    address: string,
   ) {
-    this.refusal = envelope.refusal ?? this.checkScopes(challenges)
+    this.spender = { accountId: identity.account.id, user: identity.user, keyId: identity.keyId, address }
+    this.refusal = envelope.refusal ?? this.checkScopes()
     if (!this.refusal) this.planAdmission()
     else if (this.refusal.code !== 'body_too_large') this.groups[0] = this.messageCharges(1)
   }
@@ -59,7 +68,8 @@ export class AdmissionPlan implements Decision {
       if (inGroup.length === 0) continue
       const refusal = longestRefusal(inGroup)
       if (index > 0) this.refuse(this.chargedCalls[index - 1] as Message, refusal)
-      else if (inGroup.some(({ charge }) => (charge as LimitCharge).limit.refusal === 'http')) this.refusal = refusal
+      else if (inGroup.some(({ charge }) => (charge as LimitCharge).budget.limit.refusal === 'http'))
+        this.refusal = refusal
       else for (const message of this.envelope.messages) this.refuse(message, refusal)
     }
     return this
@@ -76,12 +86,13 @@ export class AdmissionPlan implements Decision {
     this.refusedMessages.set(message, refusal)
   }
 
-  private checkScopes(challenges: Challenges): Refusal | undefined {
+  private checkScopes(): Refusal | undefined {
+    const { challenges, missingScope } = this.rules
     const { identity } = this
     const lacking = this.envelope.messages.filter(({ tool }) => tool && missingScopes(tool, identity).length > 0)
     const missingFor = ({ tool }: Message): string[] => missingScopes(tool as Tool, identity)
     const [first] = lacking
-    if (first && this.definition.missingScope === 'http') {
+    if (first && missingScope === 'http') {
       return challenges.missingScope(first.tool as Tool, [...new Set(lacking.flatMap(missingFor))], identity)
     }
     for (const message of lacking) {
@@ -90,36 +101,45 @@ export class AdmissionPlan implements Decision {
     return undefined
   }
 
-  private charge(limit: LimitRule, need: number, take: number): LimitCharge {
-    return chargeFor(limit, this.identity, this.address, need, take)
+  private charge(budget: Budget, need: number, take: number): LimitCharge {
+    return budget.charge(this.spender, this.identity.account.plan, need, take)
   }
 
   private messageCharges(count: number): LimitCharge[] {
-    return this.definition.limits
-      .filter((limit) => limit.counts === 'messages')
-      .map((limit) => this.charge(limit, count, count))
+    return this.rules.budgets.ofMessages.map((budget) => this.charge(budget, count, count))
+  }
+
+  private budgetsOf({ tool }: Message): readonly Budget[] {
+    return tool ? this.rules.budgets.ofCallsTo(tool.name) : []
   }
 
   private planAdmission(): void {
     const { messages } = this.envelope
-    const calls = messages.filter((message) => message.tool?.limits.length && !this.refusedMessages?.has(message))
+    const calls = messages.filter((call) => this.budgetsOf(call).length > 0 && !this.refusedMessages?.has(call))
     const gate = this.messageCharges(messages.length)
-
-    // A call limit that answers 429 must have room for the whole request, but is used only by the calls that run.
-    const limits = calls.flatMap(({ tool }) => (tool as Tool).limits.filter((limit) => limit.refusal === 'http'))
-    for (const limit of new Set(limits)) {
-      const charge = this.charge(limit, limits.filter((other) => other === limit).length, 0)
-      if (charge.need > charge.max) {
-        this.refusal = oversizedBatchRefusal(charge)
-        return
-      }
-      gate.push(charge)
-    }
+    if (calls.length > 0) this.refusal = this.addRoomForCalls(gate, calls)
+    if (this.refusal) return
 
     this.groups[0] = gate
     for (const call of calls) {
-      this.groups.push((call.tool as Tool).limits.map((limit) => this.charge(limit, 1, 1)))
+      this.groups.push(this.budgetsOf(call).map((budget) => this.charge(budget, 1, 1)))
       this.chargedCalls.push(call)
     }
+  }
+
+  /** A call limit that answers 429 must have room for the whole request, but is used only by the calls that run. */
+  private addRoomForCalls(gate: LimitCharge[], calls: Message[]): Refusal | undefined {
+    const needs = new Map<Budget, number>()
+    for (const call of calls) {
+      for (const budget of this.budgetsOf(call)) {
+        if (budget.limit.refusal === 'http') needs.set(budget, (needs.get(budget) ?? 0) + 1)
+      }
+    }
+    for (const [budget, need] of needs) {
+      const charge = this.charge(budget, need, 0)
+      if (need > charge.max) return budget.oversizedBatchRefusal(charge.max)
+      gate.push(charge)
+    }
+    return undefined
   }
 }

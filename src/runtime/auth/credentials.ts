@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache'
-import type { Definition, LimitRule } from '../../definition/definition.js'
+import type { Definition } from '../../definition/definition.js'
 import { impliedInCommon } from '../../definition/scopes.js'
 import type { Database } from '../../store/database.js'
 import { createIdentifier, type Identity } from '../../store/identify.js'
 import { hashToken } from '../../store/tokens.js'
-import { limitRefusal } from '../admission/budgets.js'
+import { Budgets, type ExchangeBudget } from '../admission/budgets.js'
 import type { Refusal } from '../refusal.js'
 import { planInForce } from '../tools.js'
 import { Challenges } from './challenge.js'
@@ -24,7 +24,7 @@ const MOST_REMEMBERED = 20_000
  */
 export class Credentials {
   readonly challenges: Challenges
-  readonly exchangeLimit: LimitRule | undefined
+  private readonly exchangeLimit: ExchangeBudget | undefined
   /** Runs before a look-up. An outside issuer's token is verified and stored here, to be found like any other. */
   beforeLookUp: ((token: string) => Promise<void> | undefined) | undefined
   private readonly remembered: LRUCache<string, Identity>
@@ -35,13 +35,8 @@ export class Credentials {
     database: Database,
     publicUrl: string,
   ) {
-    const limit = definition.limits.find(({ counts }) => counts === 'key-exchanges')
-    const budget = limit && {
-      max: limit.max as number,
-      windowMs: limit.windowMs as number,
-      rememberMs: limit.rememberMs as number,
-    }
-    this.exchangeLimit = limit
+    const budget = new Budgets(definition.limits).ofExchanges
+    this.exchangeLimit = budget
     this.challenges = new Challenges(definition, publicUrl)
     this.identifier = createIdentifier(database, budget ?? null)
     // Forgotten here well before the database forgets, which alone decides what is a key exchange.
@@ -64,8 +59,8 @@ export class Credentials {
     const result = await this.identifier.submit(credential.tokenHash, credential)
     if (result.outcome === 'dead') return this.challenges.deadCredential
     if (result.outcome === 'over-budget') {
-      const limit = this.exchangeLimit as LimitRule
-      return limitRefusal(limit, limit.max as number, result)
+      const { budget, max } = this.exchangeLimit as ExchangeBudget
+      return budget.refusal(max, result)
     }
     const { appScopes, ...found } = result.found
     const identity: Identity = { ...found, isApp: appScopes !== null }

@@ -1,6 +1,6 @@
-import type { LimitRule } from '../../definition/definition.js'
+import { type LimitRule, maxOnPlan } from '../../definition/limits.js'
 import { readByIndex } from '../../operations/keyset.js'
-import { chargeFor, UNLIMITED } from '../../runtime/admission/budgets.js'
+import { Buckets } from '../../runtime/admission/buckets.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { readQuotas } from '../../store/admit.js'
 import type { Viewer } from '../sign-in/session.js'
@@ -108,18 +108,13 @@ async function spendingOf({ database }: Runtime, { account, user }: Viewer, quer
 }
 
 async function limitsOf({ database, definition }: Runtime, { account, user }: Viewer): Promise<LimitRow[]> {
-  const anyKey = { revision: 0, keyId: '', isApp: false, scopes: [], account, user }
-  const charges = definition.limits
-    .map((limit) => chargeFor(limit, anyKey, '', 0, 0))
-    .filter(({ max }) => max !== UNLIMITED)
-  const quotas = await readQuotas(
-    database,
-    charges.map(({ bucket }) => bucket).filter(({ period }) => period),
-  )
-  return charges.map(({ limit, max, bucket }) => {
-    const isOwnQuota = limit.period !== null && (limit.per === 'account' || (limit.per === 'user' && user !== null))
-    return { limit, max, used: isOwnQuota ? (quotas.get(bucket.id) ?? 0) : undefined }
+  const rows = definition.limits.flatMap((limit) => {
+    const max = maxOnPlan(limit, account.plan)
+    return max === undefined ? [] : { limit, max, quota: new Buckets(limit).quotaOf({ accountId: account.id, user }) }
   })
+  const quotas = rows.flatMap(({ quota }) => quota ?? [])
+  const used = await readQuotas(database, quotas)
+  return rows.map(({ limit, max, quota }) => ({ limit, max, used: quota && (used.get(quota.id) ?? 0) }))
 }
 
 /** What an address says of where each list is, and of the search. */

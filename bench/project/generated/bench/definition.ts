@@ -3,12 +3,12 @@ import type { Definition } from 'lintel'
 import { documents } from './documents.js'
 import { limits } from './limits.js'
 import { listing } from './listing.js'
-import { phrases, sentences } from './sentences.js'
+import { numbers, phrases, sentences } from './sentences.js'
 
 export const definition: Definition = {
-  format: 1,
+  format: 2,
   folder: "bench",
-  specHash: "28974aadf2258fdee5a0f860a7ded4c95a1ff7bd9e80006913cb7e091b8e03b4",
+  specHash: "2d34a779ae03b66ecbebdab515feb1280621b5df7850cc33b0e411bc45ba0c35",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
@@ -90,6 +90,7 @@ export const definition: Definition = {
   } as const,
   limits,
   sentences,
+  numbers,
   phrases,
   listing,
   documents,

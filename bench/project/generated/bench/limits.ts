@@ -5,25 +5,23 @@ export const limits: Definition['limits'] = [
   {
     "name": "key-messages",
     "counts": "messages",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "key",
     "max": { "roomy": 1000000, "tight": 10 },
-    "windowMs": 60000,
-    "period": null,
     "refusal": "http",
     "tools": [],
     "rememberMs": null,
-    "wording": { "counts": "messages", "per": "key", "window": "minute" }
+    "wording": { "counts": "messages", "countsOne": "message", "per": "key", "window": "minute" }
   },
   {
     "name": "account-messages",
     "counts": "messages",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "account",
     "max": { "roomy": 4000000, "tight": 15 },
-    "windowMs": 60000,
-    "period": null,
     "refusal": "http",
     "tools": [],
     "rememberMs": null,
-    "wording": { "counts": "messages", "per": "account", "window": "minute" }
+    "wording": { "counts": "messages", "countsOne": "message", "per": "account", "window": "minute" }
   }
 ]

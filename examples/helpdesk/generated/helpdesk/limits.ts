@@ -5,49 +5,50 @@ export const limits: Definition['limits'] = [
   {
     "name": "user-messages",
     "counts": "messages",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "user",
     "max": { "free": 60, "pro": 120 },
-    "windowMs": 60000,
-    "period": null,
     "refusal": "http",
     "tools": [],
     "rememberMs": null,
-    "wording": { "counts": "messages", "per": "user", "window": "minute" }
+    "wording": { "counts": "messages", "countsOne": "message", "per": "user", "window": "minute" }
   },
   {
     "name": "organisation-messages",
     "counts": "messages",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "account",
     "max": { "free": 100, "pro": 200 },
-    "windowMs": 60000,
-    "period": null,
     "refusal": "http",
     "tools": [],
     "rememberMs": null,
-    "wording": { "counts": "messages", "per": "account", "window": "minute" }
+    "wording": { "counts": "messages", "countsOne": "message", "per": "account", "window": "minute" }
   },
   {
     "name": "searches",
     "counts": "calls",
+    "meter": { "kind": "sliding", "windowMs": 60000 },
     "per": "user",
     "max": 5,
-    "windowMs": 60000,
-    "period": null,
     "refusal": "http",
     "tools": ["search_tickets"],
     "rememberMs": null,
-    "wording": { "counts": "calls to search_tickets", "per": "user", "window": "minute" }
+    "wording": {
+      "counts": "calls to search_tickets",
+      "countsOne": "call to search_tickets",
+      "per": "user",
+      "window": "minute"
+    }
   },
   {
     "name": "daily-calls",
     "counts": "calls",
+    "meter": { "kind": "calendar", "period": "day" },
     "per": "account",
     "max": { "free": 1000, "pro": 2000 },
-    "windowMs": null,
-    "period": "day",
     "refusal": "tool-error",
     "tools": ["search_tickets", "get_ticket", "open_ticket", "comment_on_ticket", "delete_ticket"],
     "rememberMs": null,
-    "wording": { "counts": "calls", "per": "account", "window": "day" }
+    "wording": { "counts": "calls", "countsOne": "call", "per": "account", "window": "day" }
   }
 ]
