@@ -19,7 +19,6 @@ const LAYERS = [
 ]
 /** Folders whose circles are still being removed. Take one out to see them. */
 const TANGLED = [
-  'src/compiler',
   'src/runtime',
   'src/runtime/protocol',
   'src/web',

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { parse } from 'yaml'
 import type { BuiltInCode } from '../definition/codes.js'
 import { filterEntries, mapValues } from './json.js'
-import type { Schema } from './schema/walk.js'
+import type { Schema } from './json-schema.js'
 
 export interface BuiltIn {
   status: number

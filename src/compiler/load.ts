@@ -2,9 +2,9 @@ import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Diagnostic, formatPosition, type Path, type Position, SpecError } from './diagnostics.js'
 import { filterEntries, isObject, type JsonObject, own } from './json.js'
+import type { Schema } from './json-schema.js'
 import { LANGUAGE } from './language.js'
 import { METER_KEYS } from './limits/meters.js'
-import type { Schema } from './schema/walk.js'
 import { displayPath, readSources, type Source } from './source.js'
 
 /** A spec's files, merged but not yet checked. */

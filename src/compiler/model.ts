@@ -1,6 +1,6 @@
 import type { Definition } from '../definition/definition.js'
+import type { Schema } from './json-schema.js'
 import type { CompiledSchema } from './schema/validator.js'
-import type { Schema } from './schema/walk.js'
 import type { ErrorSpec, Spec, ToolSpec } from './spec.js'
 
 /** A checked spec with everything worked out. Emitters only print it. */

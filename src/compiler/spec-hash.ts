@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { SpecError } from './diagnostics.js'
 import { type JsonObject, mapValues } from './json.js'
+import type { Schema } from './json-schema.js'
 import { BUILT_INS, defaultsOf, LANGUAGE, PHRASES } from './language.js'
 import { loadSpec } from './load.js'
-import type { Schema } from './schema/walk.js'
 
 /** Equals `definition.specHash` while the generated output is fresh. Throws `SpecError` if the files cannot be merged. */
 export function specHash(specDir: string): string {

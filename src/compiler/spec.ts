@@ -1,7 +1,7 @@
 import type { Counted, Holder, Period, RefusalStyle } from '../definition/limits.js'
 import type { Scenarios } from '../definition/scenarios.js'
 import type { JsonObject } from './json.js'
-import type { Subschema } from './schema/walk.js'
+import type { Subschema } from './json-schema.js'
 
 /** A merged spec, in the shape of spec/lintel.schema.json and with its defaults filled in. */
 export interface Spec {

@@ -1,5 +1,6 @@
 import type { Path, Report } from '../diagnostics.js'
-import { mapSubschemas, partsOf, type Schema } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
+import { mapSubschemas, partsOf } from '../schema/walk.js'
 import type { Spec } from '../spec.js'
 import type { ToolSchemas } from './schemas.js'
 

@@ -1,10 +1,11 @@
 import { type Path, type Report, suggest } from '../diagnostics.js'
 import { isEmpty, mapValues, own } from '../json.js'
+import type { Schema } from '../json-schema.js'
 import { slownessOf } from '../patterns/plan.js'
 import { closeObjects } from '../schema/close.js'
 import { type Inspect, inlineSchema } from '../schema/inline.js'
 import { type CompiledSchema, compileSchema, FORMATS } from '../schema/validator.js'
-import { asSchema, BRANCHES, mapSubschemas, type Schema, typesOf, withBranches } from '../schema/walk.js'
+import { asSchema, BRANCHES, mapSubschemas, typesOf, withBranches } from '../schema/walk.js'
 import type { Spec, ToolSpec } from '../spec.js'
 import { describeProblem } from './example.js'
 

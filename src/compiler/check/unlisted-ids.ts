@@ -1,6 +1,7 @@
 import type { Path, Report } from '../diagnostics.js'
 import { formatPointer, parsePointer } from '../json.js'
-import { isSchema, partsOf, type Schema, typesOf, valuesOf, withBranches } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
+import { isSchema, partsOf, typesOf, valuesOf, withBranches } from '../schema/walk.js'
 import type { Spec } from '../spec.js'
 import type { ToolSchemas } from './schemas.js'
 

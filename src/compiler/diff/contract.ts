@@ -1,4 +1,4 @@
-import type { Schema } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
 import type { Duration, FilesSpec, LimitSpec, ResourceSpec, Size } from '../spec.js'
 
 /** What `diff` reads of a contract. One that was written by hand may leave anything out. */

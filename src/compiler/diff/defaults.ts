@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { mapValues } from '../json.js'
-import { isSchema, mapSubschemas, type Schema } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
+import { isSchema, mapSubschemas } from '../schema/walk.js'
 
 /** The schema's defaults at every depth, by where they are. */
 function defaultsIn(schema: Schema, place = '', found = new Map<string, unknown>()): Map<string, unknown> {

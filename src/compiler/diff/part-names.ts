@@ -1,4 +1,5 @@
-import { mapParts, mapSubschemas, partName, partReference, partsOf, type Schema } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
+import { mapParts, mapSubschemas, partName, partReference, partsOf } from '../schema/walk.js'
 
 /** No caller sees what a recursive schema's parts are called, so those with a new name take the names that have gone. */
 export function withPartNamesOf(older: Schema, newer: Schema): Schema {

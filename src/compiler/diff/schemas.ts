@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { filterEntries, own, typeOfValue } from '../json.js'
-import { asSchema, mapSubschemas, partsOf, type Schema, type Subschema, typesOf, valuesOf } from '../schema/walk.js'
+import type { Schema, Subschema } from '../json-schema.js'
+import { asSchema, mapSubschemas, partsOf, typesOf, valuesOf } from '../schema/walk.js'
 import { losesDefaults } from './defaults.js'
 
 /**

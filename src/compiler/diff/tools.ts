@@ -1,5 +1,6 @@
 import { own } from '../json.js'
-import { mapParts, type Schema } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
+import { mapParts } from '../schema/walk.js'
 import { milliseconds } from '../units.js'
 import { change, compareAllowance, compareEntries, compareNames, harmless, lacking } from './changes.js'
 import type { Change, Contract, ContractTool } from './contract.js'

@@ -1,5 +1,5 @@
+import { blocks, plain } from '../markdown.js'
 import type { Model } from '../model.js'
-import { blocks, plain } from './markdown.js'
 import {
   behaviourSection,
   creditsSection,

@@ -1,7 +1,7 @@
+import { type Block, blocks, bullets, code, paragraphs, plain, table } from '../markdown.js'
 import type { Model } from '../model.js'
 import { durationInWords, sizeInWords } from '../units.js'
 import { listOf } from '../words.js'
-import { type Block, blocks, bullets, code, paragraphs, plain, table } from './markdown.js'
 
 export const REPLAY_OWNER =
   'An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.'

@@ -1,8 +1,9 @@
 import type { Definition } from '../../definition/definition.js'
 import { formatPointer, own } from '../json.js'
-import { asSchema, isSchema, type Schema } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
+import { code, plain, table } from '../markdown.js'
+import { asSchema, isSchema } from '../schema/walk.js'
 import { counted, listOf } from '../words.js'
-import { code, plain, table } from './markdown.js'
 
 interface Field {
   path: readonly string[]

@@ -3,11 +3,11 @@ import { MODERN_REVISION, REVISIONS } from '../../definition/revisions.js'
 import { COUNTS } from '../limits/counts.js'
 import { PER } from '../limits/holders.js'
 import { describeMeter, METERS } from '../limits/meters.js'
+import { type Block, blocks, bullets, code, table } from '../markdown.js'
 import type { Model } from '../model.js'
 import type { LimitSpec } from '../spec.js'
 import { durationInWords, sizeInWords } from '../units.js'
 import { counted, listOf } from '../words.js'
-import { type Block, blocks, bullets, code, table } from './markdown.js'
 
 export function limitsSection(model: Model): string {
   const { rules, spec } = model

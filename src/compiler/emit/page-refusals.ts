@@ -1,7 +1,7 @@
 import { CODE_WHEN_FULL, type LimitRule, type RefusalStyle } from '../../definition/limits.js'
+import { blocks, code, codeBlock, plain, table } from '../markdown.js'
 import type { Answer, Model } from '../model.js'
 import { listOf } from '../words.js'
-import { blocks, code, codeBlock, plain, table } from './markdown.js'
 import { literal } from './print.js'
 
 /** Past this many, naming the tools that give an error would bury the row. */

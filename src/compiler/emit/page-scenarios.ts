@@ -9,9 +9,9 @@ import {
   uploadsOf,
 } from '../../definition/scenarios.js'
 import { isEmpty, parsePointer } from '../json.js'
+import { type Block, blocks, bullets, code, codeBlock, plain } from '../markdown.js'
 import { durationInWords, milliseconds } from '../units.js'
 import { counted, listOf } from '../words.js'
-import { type Block, blocks, bullets, code, codeBlock, plain } from './markdown.js'
 import { literal } from './print.js'
 
 const CALLERS: Record<Role, string> = {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { filterEntries } from '../json.js'
+import type { Schema } from '../json-schema.js'
 import type { Model, ToolModel } from '../model.js'
-import type { Schema } from '../schema/walk.js'
 import { placeholdersOf } from '../sentences.js'
 import { docComment, propertyKey, stemsOf } from './print.js'
 import { declareTypes, withDefaultsFilled } from './types.js'

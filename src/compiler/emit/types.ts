@@ -1,6 +1,7 @@
 import { compile } from 'json-schema-to-typescript'
 import { filterEntries } from '../json.js'
-import { asSchema, mapSubschemas, partName, partsOf, type Schema, typesOf } from '../schema/walk.js'
+import type { Schema } from '../json-schema.js'
+import { asSchema, mapSubschemas, partName, partsOf, typesOf } from '../schema/walk.js'
 import { commentText } from './print.js'
 
 const ROOT = 'AllTypes'

@@ -1,6 +1,6 @@
 import type { Counted, LimitRule, MeterKind, RefusalStyle } from '../../definition/limits.js'
-import { code } from '../emit/markdown.js'
 import { defaultsOf } from '../language.js'
+import { code } from '../markdown.js'
 import type { LimitSpec } from '../spec.js'
 import { spanInWords } from '../units.js'
 import { listOf } from '../words.js'

@@ -1,15 +1,6 @@
 import { isEmpty, own } from '../json.js'
-import {
-  asSchema,
-  BRANCHES,
-  impliedType,
-  mapParts,
-  mapSubschemas,
-  type Schema,
-  type Subschema,
-  TESTS,
-  withBranches,
-} from './walk.js'
+import type { Schema, Subschema } from '../json-schema.js'
+import { asSchema, BRANCHES, impliedType, mapParts, mapSubschemas, TESTS, withBranches } from './walk.js'
 
 /** Closes every object that lists `properties` and says nothing of other ones. */
 export const closeObjects = (whole: Schema): Schema => mapParts(whole, closeObject)

@@ -1,4 +1,5 @@
 import { filterEntries, isEmpty, own } from '../json.js'
+import type { Schema, Subschema } from '../json-schema.js'
 import { PHRASES } from '../language.js'
 import { withSentences } from './sentences.js'
 import { tagsOf } from './tags.js'
@@ -12,8 +13,6 @@ import {
   NOTES,
   partName,
   partsOf,
-  type Schema,
-  type Subschema,
   typesOf,
   valuesOf,
   withBranches,

@@ -1,18 +1,10 @@
 import { type Path, type Report, suggest } from '../diagnostics.js'
 import { filterEntries, isEmpty, parsePointer, valuesAt } from '../json.js'
+import type { Schema } from '../json-schema.js'
 import type { Spec } from '../spec.js'
 import { discriminated, standardised, withoutNullDefaults } from './dialects.js'
 import { endlessPart } from './recursion.js'
-import {
-  BRANCHES,
-  isSchema,
-  leadsToSubschema,
-  mapSubschemas,
-  NOTES,
-  partReference,
-  type Schema,
-  TESTS,
-} from './walk.js'
+import { BRANCHES, isSchema, leadsToSubschema, mapSubschemas, NOTES, partReference, TESTS } from './walk.js'
 
 /** Looks at one schema where it was written. `partial` says that it adds to another schema of the same value. */
 export type Inspect = (schema: Schema, path: Path, partial: boolean) => void

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Schema } from '../json-schema.js'
 import { PHRASES } from '../language.js'
 import { type Sentence, withSentences } from './sentences.js'
-import { asSchema, mapSubschemas, type Schema } from './walk.js'
+import { asSchema, mapSubschemas } from './walk.js'
 
 /** What the linear-time engines of some clients, or Python's, cannot compile. */
 const UNPORTABLE_PATTERN = /\(\?[<=!]|\\([1-9k]|[pPu]\{)/

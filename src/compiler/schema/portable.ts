@@ -1,6 +1,7 @@
 import { filterEntries, isEmpty, mapValues, own, typeOfValue } from '../json.js'
+import type { Schema, Subschema } from '../json-schema.js'
 import { unrolled } from './recursion.js'
-import { asSchema, isSchema, NOTES, type Schema, type Subschema, typesOf, valuesOf, withBranches } from './walk.js'
+import { asSchema, isSchema, NOTES, typesOf, valuesOf, withBranches } from './walk.js'
 
 const NUMERIC = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'format']
 /** The keywords that draft-07 and 2020-12 read alike, by the type they speak of. */

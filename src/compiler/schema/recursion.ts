@@ -1,5 +1,6 @@
 import type { UntrustedPart } from '../../definition/definition.js'
 import { formatPointer } from '../json.js'
+import type { Schema } from '../json-schema.js'
 import { PHRASES } from '../language.js'
 import { withSentences } from './sentences.js'
 import {
@@ -9,7 +10,6 @@ import {
   partName,
   partsOf,
   placesIn,
-  type Schema,
   typesOf,
   untrustedPaths,
   withBranches,

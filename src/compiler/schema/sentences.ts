@@ -1,7 +1,7 @@
 import { fill } from '../../definition/fill.js'
 import type { JsonObject } from '../json.js'
+import type { Schema } from '../json-schema.js'
 import { PHRASES } from '../language.js'
-import type { Schema } from './walk.js'
 
 /** A phrase, and the values for its placeholders. */
 export type Sentence = [phrase: string | undefined, values: JsonObject]

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { RULED_OUT } from '../../definition/definition.js'
 import { own } from '../json.js'
-import { asSchema, mapParts, mapSubschemas, partName, partsOf, type Schema, type Subschema, valuesOf } from './walk.js'
+import type { Schema, Subschema } from '../json-schema.js'
+import { asSchema, mapParts, mapSubschemas, partName, partsOf, valuesOf } from './walk.js'
 
 type Parts = Record<string, Schema>
 

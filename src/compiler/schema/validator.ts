@@ -3,6 +3,7 @@ import { _, Ajv2020, type ValidateFunction } from 'ajv/dist/2020.js'
 import standalone from 'ajv/dist/standalone/index.js'
 import { fullFormats } from 'ajv-formats/dist/formats.js'
 import { RULED_OUT } from '../../definition/definition.js'
+import type { Schema } from '../json-schema.js'
 import {
   divideInDecimal,
   findRepeatsInOnePass,
@@ -15,7 +16,7 @@ import {
 } from './keywords.js'
 import { rewriteValidator, type ValidatorCode } from './rewrite.js'
 import { withTagsFirst } from './tags.js'
-import { partName, partsOf, type Schema } from './walk.js'
+import { partName, partsOf } from './walk.js'
 
 const require = createRequire(import.meta.url)
 

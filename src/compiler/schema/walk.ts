@@ -1,27 +1,6 @@
 import type { Path } from '../diagnostics.js'
 import { isObject, mapValues, own } from '../json.js'
-
-export type Subschema = Schema | boolean
-
-export interface Schema {
-  [keyword: string]: unknown
-  $ref?: string
-  $defs?: Record<string, Schema>
-  type?: string | string[]
-  description?: string
-  enum?: unknown[]
-  pattern?: string
-  properties?: Record<string, Subschema>
-  patternProperties?: Record<string, Subschema>
-  additionalProperties?: Subschema
-  dependentSchemas?: Record<string, Subschema>
-  required?: string[]
-  items?: Subschema
-  prefixItems?: Subschema[]
-  allOf?: Subschema[]
-  anyOf?: Subschema[]
-  oneOf?: Subschema[]
-}
+import type { Schema, Subschema } from '../json-schema.js'
 
 const NAMED = new Set(['properties', 'patternProperties', 'dependentSchemas'])
 const LISTED = new Set(['prefixItems', 'allOf', 'anyOf', 'oneOf'])

@@ -1,8 +1,8 @@
 import type { ValidateFunction } from 'ajv/dist/2020.js'
 import type { Path, Report } from '../../diagnostics.js'
 import { isObject, typeOfValue } from '../../json.js'
+import type { Schema } from '../../json-schema.js'
 import { compileSchema } from '../../schema/validator.js'
-import type { Schema } from '../../schema/walk.js'
 import { describeProblem } from '../example.js'
 import {
   checkPlaceholderType,

@@ -1,6 +1,7 @@
 import { type Path, type Report, suggest } from '../../diagnostics.js'
 import { formatPointer, own, parsePointer, typeOfValue } from '../../json.js'
-import { asSchema, isSchema, type Schema, typesOf, valuesOf, withBranches } from '../../schema/walk.js'
+import type { Schema } from '../../json-schema.js'
+import { asSchema, isSchema, typesOf, valuesOf, withBranches } from '../../schema/walk.js'
 
 /** The schemas of which any one may describe a value. None means that there can be no such value. */
 export type Shape = readonly Schema[]
