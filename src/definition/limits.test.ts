@@ -53,7 +53,6 @@ describe('a new member is a type error wherever it must be handled', () => {
   )
   const host = ts.createCompilerHost(options)
   const parsed = new Map()
-  let program
 
   /** How many type errors each file has, once the unions' file is edited in memory. */
   function errorsAfter([before, after]) {
@@ -64,7 +63,7 @@ describe('a new member is a type error wherever it must be handled', () => {
       if (!parsed.has(path)) parsed.set(path, host.getSourceFile(path, version))
       return parsed.get(path)
     }
-    program = ts.createProgram(files.map(pathOf), options, { ...host, getSourceFile }, program)
+    const program = ts.createProgram(files.map(pathOf), options, { ...host, getSourceFile })
     const counts = files.map((file) => [
       file,
       program.getSemanticDiagnostics(program.getSourceFile(pathOf(file))).length,
