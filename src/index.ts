@@ -27,5 +27,6 @@ export type {
   Sql,
   StagedHandler,
 } from './runtime/service.js'
+export { createLintel, type Lintel, type LintelOptions } from './server/mount.js'
 export { type ServeOptions, type Server, serve } from './server/serve.js'
 export { LintelError } from './store/errors.js'

@@ -19,8 +19,6 @@ const LAYERS = [
 ]
 /** Folders whose circles are still being removed. Take one out to see them. */
 const TANGLED = [
-  'src/runtime',
-  'src/runtime/protocol',
   'src/web',
   'conformance/src',
   'conformance/src/commands',

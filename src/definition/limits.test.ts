@@ -22,7 +22,7 @@ describe('a new member is a type error wherever it must be handled', () => {
     {
       union: 'what is counted',
       edit: ['const COUNTED = [', "const COUNTED = ['novel', "],
-      errors: { 'compiler/limits/counts.ts': 1, 'runtime/admission/budgets.ts': 1, 'server/fixtures/needs.ts': 1 },
+      errors: { 'compiler/limits/counts.ts': 1, 'runtime/limits/budgets.ts': 1, 'server/fixtures/needs.ts': 1 },
     },
     {
       union: 'how it is counted',
@@ -30,19 +30,19 @@ describe('a new member is a type error wherever it must be handled', () => {
       errors: {
         [UNIONS]: 2,
         'compiler/limits/meters.ts': 2,
-        'runtime/admission/buckets.ts': 1,
+        'runtime/limits/buckets.ts': 1,
         'server/fixtures/needs.ts': 1,
       },
     },
     {
       union: 'per',
       edit: ['const HOLDERS = [', "const HOLDERS = ['novel', "],
-      errors: { 'compiler/limits/holders.ts': 1, 'runtime/admission/buckets.ts': 1, 'server/fixtures/needs.ts': 1 },
+      errors: { 'compiler/limits/holders.ts': 1, 'runtime/limits/buckets.ts': 1, 'server/fixtures/needs.ts': 1 },
     },
     {
       union: 'period',
       edit: ['const PERIODS = [', "const PERIODS = ['novel', "],
-      errors: { [UNIONS]: 1, 'compiler/limits/meters.ts': 1, 'runtime/admission/buckets.ts': 1 },
+      errors: { [UNIONS]: 1, 'compiler/limits/meters.ts': 1, 'runtime/limits/buckets.ts': 1 },
     },
   ]
   const files = [...new Set(ADDITIONS.flatMap(({ errors }) => Object.keys(errors)))]

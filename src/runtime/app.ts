@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto'
-import { H3, type H3Event } from 'h3'
-import { serveMcp } from './endpoint.js'
+import type { H3Event } from 'h3'
 import { refusalForFailure } from './failure.js'
-import { fileRoute } from './files/routes.js'
-import { incomingOf } from './http/incoming.js'
-import { jsonReply, refusalReply, toResponse } from './http/reply.js'
+import type { Incoming } from './http/incoming.js'
+import { jsonReply, type Reply, refusalReply, responseOf } from './http/reply.js'
+import { incomingOf, Router } from './http/router.js'
 import { Refusal } from './refusal.js'
 import type { Runtime } from './runtime.js'
 
@@ -13,35 +12,49 @@ const ANY_ORIGIN = { 'access-control-allow-origin': '*' }
 /** May put a page in place of a refusal, where a person is reading. */
 export type Reword = (event: H3Event, response: Response) => Response | Promise<Response>
 
-export function createApp(runtime: Runtime, reword: Reword = (_event, response) => response): H3 {
-  const { definition, database } = runtime
-  const healthy = { ok: true, service: definition.name }
-  const published = (document: object): Response => toResponse(jsonReply(document), ANY_ORIGIN)
+/** What an adapter serves. */
+export interface App {
+  router: Router
+  /** Calls `send` once. A reply that streams is sent while calls are still running. */
+  answer(incoming: Incoming, send: (reply: Reply) => void): void
+}
 
-  const app = new H3({
-    silent: true,
-    onError(error, event): Response | Promise<Response> {
-      const refusal = error.unhandled
-        ? refusalForFailure(error.cause ?? error, runtime, randomUUID())
-        : new Refusal('route_not_found')
-      return reword(event, toResponse(refusalReply(refusal, definition)))
-    },
-  })
+export function createApp(runtime: Runtime, reword: Reword = (_event, response) => response): App {
+  const { definition, database, publicUrl, endpoint, serveFile } = runtime
+  const failed = (error: unknown): Reply => refusalReply(refusalForFailure(error, runtime, randomUUID()), definition)
+  const notFound = (): Reply => refusalReply(new Refusal('route_not_found'), definition)
+  const router = new Router(publicUrl, { notFound, failed }, reword)
 
-  app.all('/mcp', (event) => serveMcp(runtime, incomingOf(event)))
-  app.get('/mcp', async (event) => reword(event, await serveMcp(runtime, incomingOf(event))))
-  app.get('/health', () => published(healthy))
-  app.get('/ready', async () => {
-    await database.assertReady()
-    return published(healthy)
+  router.on('ALL', '/mcp', async (event) => {
+    const reply = await new Promise<Reply>((send) => endpoint.serve(incomingOf(event), send))
+    return reword(event, responseOf(reply))
   })
-  app.get('/.well-known/lintel-contract.json', () => published(definition.documents.contract))
-  app.get('/.well-known/openapi.json', () => published(definition.documents.openapi))
-  if (definition.files) {
-    const serveFile = fileRoute(runtime)
-    app.all('/files/:token', async (event) =>
-      reword(event, await serveFile(event.context.params?.token ?? '', incomingOf(event))),
+  if (serveFile) {
+    router.on('ALL', '/files/:token', async (event) =>
+      reword(event, responseOf(await serveFile(event.context.params?.token ?? '', incomingOf(event)))),
     )
   }
-  return app
+
+  const published = (document: object): Response => responseOf(jsonReply(document, 200, ANY_ORIGIN))
+  router.on('GET', '/.well-known/lintel-contract.json', () => published(definition.documents.contract))
+  router.on('GET', '/.well-known/openapi.json', () => published(definition.documents.openapi))
+
+  const health = (): Response => published({ ok: true, service: definition.name })
+  const probes = { '/health': health, '/ready': () => database.assertReady().then(health) }
+  for (const [path, probe] of Object.entries(probes)) {
+    router.on('GET', path, probe)
+    // A platform's probes need not know the public URL.
+    if (router.basePath) router.unlessMounted('GET', path, probe)
+  }
+
+  const endpointPath = `${router.basePath}/mcp`
+  return {
+    router,
+    answer(incoming, send) {
+      // The web's Request and Response would cost a call more than all of its steps.
+      if (incoming.method === 'POST' && incoming.target.split('?', 1)[0] === endpointPath)
+        endpoint.serve(incoming, send)
+      else router.answer(incoming).catch(failed).then(send)
+    },
+  }
 }

@@ -1,12 +1,12 @@
+import type { Definition } from '../definition/definition.js'
 import { isUnavailable } from '../store/errors.js'
-import { describeError } from './log.js'
+import { describeError, type Logger } from './log.js'
 import { outageRefusal, Refusal, Refused } from './refusal.js'
-import type { Runtime } from './runtime.js'
 
 /** The one place where an error becomes an answer. An unexpected one's cause goes to the log and nowhere else. */
 export function refusalForFailure(
   error: unknown,
-  { definition, log }: Runtime,
+  { definition, log }: { definition: Definition; log: Logger },
   requestId: string,
   call?: { tool: string; args: unknown },
 ): Refusal {

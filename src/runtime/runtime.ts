@@ -1,91 +1,115 @@
 import type { Definition } from '../definition/definition.js'
 import { Activity } from '../store/activity.js'
-import type { Database } from '../store/database.js'
 import { HoldKeeper } from '../store/hold-keeper.js'
 import { assertIsolated } from '../store/isolation.js'
 import { ensureSecret } from '../store/settings.js'
 import { Admission } from './admission/admission.js'
+import type { OutsideIssuer } from './auth/authenticator.js'
+import { Challenges } from './auth/challenge.js'
 import { Credentials } from './auth/credentials.js'
-import { type OwnershipCheck, prepareOwnershipChecks } from './calls/ids.js'
+import { storedTokens } from './auth/stored-tokens.js'
+import { ToolCalls } from './calls/call.js'
+import { prepareIdChecks } from './calls/ids.js'
+import type { Deployment } from './deployment.js'
+import { Endpoint } from './endpoint.js'
 import { Durations } from './fairness/durations.js'
 import { Places } from './fairness/places.js'
 import { Turns } from './fairness/turns.js'
 import { FileLinks } from './files/links.js'
+import { type FileRoute, fileRoute } from './files/routes.js'
 import { Door } from './http/door.js'
-import type { Incoming } from './http/incoming.js'
-import type { Logger } from './log.js'
+import type { Source } from './http/incoming.js'
+import { Budgets } from './limits/budgets.js'
+import { methodsOf } from './methods/index.js'
+import { Operator } from './operate/operator.js'
+import { Reader } from './protocol/reader.js'
+import { Reporter } from './reporting/reporter.js'
+import { Traces } from './reporting/traces.js'
 import type { Service } from './service.js'
-import type { Settings } from './settings.js'
-import { gatherTools, type Handlers, handlersOf, type Tool } from './tools.js'
+import { gatherTools, handlersOf } from './tools.js'
 
-/** What one request to /mcp came to. It never holds a token or arguments. */
-export interface RequestReport {
-  requestId: string
-  status: number
-  ms: number
-  accountId: string | undefined
-  keyId: string | undefined
-  /** Of an HTTP refusal. */
-  code: string | undefined
-  calls: { tool: string; outcome: string }[]
+/** What the layers above the runtime add to it. */
+export interface Extensions {
+  outsideIssuer?: OutsideIssuer
+  /** What a limit by address counts a request under, where that is not its address alone. */
+  countedAddress?(address: string, source: Source): string
 }
 
-/** A service bound to a database and a deployment. */
-export interface Runtime {
+/** A service bound to a deployment: the parts that a server starts, watches and stops. No step of a request sees it. */
+export interface Runtime extends Deployment {
+  service: Service
   definition: Definition
-  handlers: Handlers
-  tools: Map<string, Tool>
-  settings: Settings
-  /** An origin, with no slash at its end. */
-  publicUrl: string
-  database: Database
-  log: Logger
+  endpoint: Endpoint
+  serveFile: FileRoute | undefined
+  /** Whether a limit of the spec needs the caller's address. */
+  countsAddresses: boolean
   door: Door
-  /** What a limit by address counts a request to /mcp under. */
-  countedAddressOf(incoming: Incoming): string
-  credentials: Credentials
-  admission: Admission
-  ownership: Map<string, OwnershipCheck>
-  links: FileLinks
-  activity: Activity
-  holds: HoldKeeper
   places: Places
-  turns: Turns
-  durations: Durations
-  /** The `performance.now()` at which the instance was told to stop. */
-  stoppingSince: number | undefined
-  observers: ((report: RequestReport) => void)[]
+  activity: Activity
+  reporter: Reporter
 }
 
+/** The one place where the steps are given what they need. */
 export async function createRuntime(
   service: Service,
-  deployment: Pick<Runtime, 'settings' | 'publicUrl' | 'database' | 'log'>,
+  { settings, publicUrl, database, log }: Deployment,
+  { outsideIssuer, countedAddress }: Extensions = {},
 ): Promise<Runtime> {
   const { definition } = service
-  const { database, settings, publicUrl } = deployment
   const handlers = handlersOf(service)
   const tools = gatherTools(service)
   await assertIsolated(database)
-  const credentials = new Credentials(definition, database, publicUrl)
-  const door = new Door(definition, settings, publicUrl, deployment.log)
+
   const places = new Places(definition.http)
-  return {
-    ...deployment,
+  const turns = new Turns(() => places.isContested)
+  const door = new Door(definition, settings, publicUrl, log, countedAddress)
+
+  const budgets = new Budgets(definition.limits)
+  const challenges = new Challenges(definition, publicUrl, outsideIssuer?.scopesToRequest)
+  const stored = storedTokens(definition, database, challenges, budgets.ofExchanges)
+  const credentials = new Credentials(outsideIssuer?.authenticator(stored) ?? stored, budgets.ofExchanges?.rememberMs)
+  const admission = new Admission(definition, database, credentials, challenges, budgets)
+
+  const links = new FileLinks(await ensureSecret(database, 'file-links'), publicUrl)
+  const calls = new ToolCalls(
+    { definition, database, links, turns, durations: new Durations() },
+    await prepareIdChecks(definition, handlers, database),
+    new HoldKeeper(database, definition.credits?.holdGraceMs ?? 0),
+    log,
+  )
+  const methods = methodsOf(definition, { tools, budgets, calls, turns })
+  const reader = new Reader(definition, methods, turns)
+  const operator = new Operator({ definition, log, door, admission, challenges, places, turns })
+
+  const activity = new Activity(database)
+  const reporter = new Reporter(activity, log)
+  const steps = { door, credentials, reader, admission, operator, reporter }
+  const endpoint = new Endpoint({
     definition,
-    handlers,
-    tools,
-    door,
-    countedAddressOf: (incoming) => door.addressOf(incoming),
-    credentials,
-    admission: new Admission(definition, database, credentials),
-    ownership: await prepareOwnershipChecks(definition, handlers, database),
-    links: new FileLinks(await ensureSecret(database, 'file-links'), publicUrl),
-    activity: new Activity(database),
-    holds: new HoldKeeper(database, definition.credits?.holdGraceMs ?? 0),
+    log,
+    challenges,
     places,
-    turns: new Turns(() => places.isContested),
-    durations: new Durations(),
-    stoppingSince: undefined,
-    observers: [],
+    turns,
+    traces: new Traces(definition),
+    ...steps,
+  })
+
+  const serveFile = definition.files
+    ? fileRoute({ definition, database, log, links, places, turns }, handlers)
+    : undefined
+  return {
+    settings,
+    publicUrl,
+    database,
+    log,
+    service,
+    definition,
+    endpoint,
+    serveFile,
+    countsAddresses: admission.countsAddresses,
+    door,
+    places,
+    activity,
+    reporter,
   }
 }

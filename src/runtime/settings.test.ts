@@ -20,10 +20,25 @@ test('settings are read as people type them', () => {
 })
 
 test.each([
+  ['https://example.com/agents', 'https://example.com/agents'],
+  ['https://example.com/agents/', 'https://example.com/agents'],
+  ['https://example.com/api/v1.2/mcp', 'https://example.com/api/v1.2'],
+  ['https://example.com/mcp/mcp', 'https://example.com/mcp'],
+  ['https://example.com/notes-mcp', 'https://example.com/notes-mcp'],
+])('the public URL %s stands for %s', (publicUrl, expected) => {
+  expect(readSettings({ publicUrl }).publicUrl).toBe(expected)
+})
+
+test.each([
   ['PORT', '80a'],
   ['PORT', '70000'],
   ['LINTEL_PUBLIC_URL', 'mcp.example.com'],
-  ['LINTEL_PUBLIC_URL', 'https://example.com/tools'],
+  ['LINTEL_PUBLIC_URL', 'localhost:3000'],
+  ['LINTEL_PUBLIC_URL', 'https://example.com/:tenant'],
+  ['LINTEL_PUBLIC_URL', 'https://example.com/a;b'],
+  ['LINTEL_PUBLIC_URL', 'https://example.com//a'],
+  ['LINTEL_PUBLIC_URL', 'https://example.com/a?b'],
+  ['LINTEL_ALLOWED_ORIGINS', 'https://example.com/tools'],
   ['LINTEL_ALLOWED_ORIGINS', '*'],
   ['LINTEL_LOG_LEVEL', 'loud'],
   ['LINTEL_AUDIT_DAYS', '0'],

@@ -10,7 +10,7 @@ export interface Settings {
   dataDir: string
   /** Why no embedded database may be created, or null if one may. It follows from the others, and cannot be given. */
   noNewDatabase: string | null
-  /** An origin. Null for the address that the server listens on. */
+  /** An origin, and perhaps a path. Null for the address that the server listens on. */
   publicUrl: string | null
   allowedOrigins: string[]
   trustedProxies: string[]
@@ -90,6 +90,17 @@ function originOf(name: string, text: string): string {
   // The endpoint's own URL is a natural thing to paste.
   if (url?.host && /^(\/mcp)?\/?$/.test(url.pathname) && !url.search) return `${url.protocol}//${url.host}`
   throw badSetting(name, text, 'an origin with no path, such as https://mcp.example.com')
+}
+
+/** A path that ends in /mcp names the endpoint. The rest goes into routes and cookies, so it is kept plain. */
+function publicUrlOf(text: string): string {
+  const url = URL.parse(text)
+  const path = url?.pathname.replace(/(\/mcp)?\/?$/, '') ?? ''
+  const isPlain = url && /^https?:$/.test(url.protocol) && !url.search && /^(\/[\w.~-]+)*$/.test(path)
+  if (isPlain) return url.origin + path
+  const expected =
+    'a URL such as https://mcp.example.com or https://example.com/agents, with letters, digits and . _ ~ - in its path'
+  throw badSetting('LINTEL_PUBLIC_URL', text, expected)
 }
 
 /** Keys and codes come from these addresses, so plain HTTP is for this machine alone. */
@@ -182,7 +193,7 @@ export function readSettings(given: Partial<Settings> = {}): Settings {
   }
   assertSignInSettings(settings)
   assertFixturesToken(settings)
-  const publicUrl = settings.publicUrl && originOf('LINTEL_PUBLIC_URL', settings.publicUrl)
+  const publicUrl = settings.publicUrl && publicUrlOf(settings.publicUrl)
   return {
     ...settings,
     dataDir: resolve(settings.dataDir),

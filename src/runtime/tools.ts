@@ -2,8 +2,8 @@ import type { Definition, ToolRule, Validator } from '../definition/definition.j
 import { type JsonObject, parsePointer } from '../definition/json.js'
 import { withImplied } from '../definition/scopes.js'
 import { LintelError } from '../store/errors.js'
-import { type UntrustedPlaces, untrustedPlacesOf } from './calls/untrusted-places.js'
 import type { Context, Hooks, Owns, PaidContext, Service } from './service.js'
+import { type UntrustedPlaces, untrustedPlacesOf } from './untrusted-places.js'
 
 type AnyRefusals = Record<string, never>
 

@@ -7,7 +7,11 @@ import { seedDemo } from './demo.js'
 test.skipIf(POSTGRES)('after a first start that died while seeding, the next shows a key', async (context) => {
   const server = await startServer(notes)
   context.onTestFinished(() => server.close())
-  const seed = (demo) => seedDemo({ runtime: { ...server.runtime, handlers: { demo } }, operations: server })
+  const seed = (demo) =>
+    seedDemo({
+      runtime: { ...server.runtime, service: { ...notes, handlers: { ...notes.handlers, demo } } },
+      operations: server,
+    })
   // A hook that never returns leaves the database as a kill would.
   await new Promise((reached) => seed(() => new Promise(reached)))
 

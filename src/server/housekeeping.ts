@@ -1,4 +1,4 @@
-import { reachOfLimits } from '../runtime/admission/budgets.js'
+import { reachOfLimits } from '../runtime/limits/budgets.js'
 import { describeError } from '../runtime/log.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { isUnavailable } from '../store/errors.js'

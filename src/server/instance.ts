@@ -1,34 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { H3 } from 'h3'
 import { hasChannel, openChannel } from '../operations/channel.js'
 import { migrateService, userTablesOf } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
-import { createOperations, type Operations } from '../operations/operations.js'
 import type { Store } from '../operations/store.js'
-import { createApp } from '../runtime/app.js'
+import type { Deployment } from '../runtime/deployment.js'
 import { createLog, type Logger } from '../runtime/log.js'
-import { createRuntime, type Runtime } from '../runtime/runtime.js'
 import type { Service } from '../runtime/service.js'
 import type { Settings } from '../runtime/settings.js'
 import { isolationWarnings } from '../store/isolation.js'
 import { writeSetting } from '../store/settings.js'
-import { mountWeb, pagesForPeople } from '../web/routes.js'
+import { type Assembly, assemble } from './assemble.js'
 import { startHousekeeping } from './housekeeping.js'
 
-/** A running service that is not tied to a port. */
-export interface Instance {
-  runtime: Runtime
-  app: H3
-  operations: Operations
+interface Parts extends Assembly {
   /** What the operator should be told of the service's tables. */
   warnings: string[]
+}
+
+/** A running service that is not tied to a port. */
+export interface Instance extends Parts {
   /** Becomes another version of the service, on the database that is open. If that fails, this version stays. */
   replace(service: Service): Promise<void>
   close(): Promise<void>
 }
-
-type Parts = Pick<Instance, 'runtime' | 'app' | 'operations' | 'warnings'>
-type Deployment = Parameters<typeof createRuntime>[1]
 
 /** Waits for a command that has the embedded database, but not for another server. */
 async function openStore(service: Service, settings: Settings): Promise<Store> {
@@ -42,19 +36,9 @@ async function openStore(service: Service, settings: Settings): Promise<Store> {
   }
 }
 
-/** Whatever can go wrong with a service does so here, and there is nothing to close afterwards. */
-async function assemble(service: Service, deployment: Deployment): Promise<Parts> {
-  const runtime = await createRuntime(service, deployment)
-  const { database, publicUrl, settings } = deployment
-  const store: Store = { service, database, publicUrl, unreported: [] }
-  const operations = createOperations(store)
-  const app = createApp(runtime, pagesForPeople(runtime, operations))
-  mountWeb(app, runtime, operations)
-  if (settings.fixturesToken !== null) {
-    const { mountFixtures } = await import('./fixtures/routes.js')
-    mountFixtures(app, runtime, store, settings.fixturesToken)
-  }
-  return { runtime, operations, app, warnings: await isolationWarnings(database, userTablesOf(service.definition)) }
+async function prepare(service: Service, deployment: Deployment): Promise<Parts> {
+  const assembly = await assemble(service, deployment)
+  return { ...assembly, warnings: await isolationWarnings(deployment.database, userTablesOf(service.definition)) }
 }
 
 export async function startInstance(
@@ -80,11 +64,11 @@ export async function startInstance(
 
   try {
     const instance: Instance = {
-      ...(await assemble(service, deployment)),
+      ...(await prepare(service, deployment)),
       close,
       async replace(next) {
         await migrateService(next, database)
-        const parts = await assemble(next, deployment)
+        const parts = await prepare(next, deployment)
         await detach()
         await attach(Object.assign(instance, parts))
       },

@@ -44,7 +44,7 @@ export async function serveMetrics(runtime: Runtime): Promise<() => Promise<void
     },
   })
 
-  runtime.observers.push((report) => {
+  runtime.reporter.observers.push((report) => {
     requests.inc({ status: report.status, code: report.code ?? '' })
     duration.observe(report.ms / 1000)
     for (const call of report.calls) calls.inc(call)

@@ -1,10 +1,12 @@
 import { createServer, type RequestListener } from 'node:http'
-import { toNodeHandler } from 'h3/node'
 import type { Operations } from '../operations/operations.js'
+import type { App } from '../runtime/app.js'
 import { assertCurrentFormat } from '../runtime/format.js'
+import { basePathOf } from '../runtime/http/origins.js'
 import type { Logger } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
 import { localUrl, readSettings, type Settings } from '../runtime/settings.js'
+import { nodeAdapter } from './adapters/node.js'
 import { drain } from './drain.js'
 import { type Instance, startInstance } from './instance.js'
 import { listen } from './listen.js'
@@ -38,11 +40,17 @@ function sayWarnings({ runtime, warnings }: Instance): void {
   for (const warning of warnings) runtime.log.warn(warning)
 }
 
-/** `beforeOpening` runs once the instance works, while requests still wait. */
+interface Listener {
+  log?: Logger
+  /** Runs once the instance works, while requests still wait. */
+  beforeOpening?(instance: Instance): Promise<void>
+  listenerFor?(app: App): RequestListener
+}
+
 export async function startListening(
   service: Service,
   settings: Settings,
-  { log, beforeOpening }: { log?: Logger; beforeOpening?: (instance: Instance) => Promise<void> } = {},
+  { log, beforeOpening, listenerFor = nodeAdapter }: Listener = {},
 ): Promise<Listening> {
   assertCurrentFormat(service)
   const { bodyTimeoutMs } = service.definition.http
@@ -75,7 +83,7 @@ export async function startListening(
 
   const instance = started
   function open(): void {
-    handle = toNodeHandler(instance.app) as RequestListener
+    handle = listenerFor(instance.app)
     for (const exchange of early.splice(0)) handle(...exchange)
   }
   open()
@@ -83,7 +91,7 @@ export async function startListening(
   let closing: Promise<void> | undefined
   return {
     instance,
-    url: `${origin}/mcp`,
+    url: `${origin}${basePathOf(instance.runtime.publicUrl)}/mcp`,
     async reload(load) {
       handle = holdBack
       try {

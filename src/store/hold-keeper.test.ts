@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test, vi } from 'vitest'
 import { gate, notesWith } from '../test-support/notes.js'
 import { useServer } from '../test-support/server.js'
+import { HoldKeeper } from './hold-keeper.js'
 import { sweep } from './sweep.js'
 
 const server = useServer(notesWith({ credits: { replayMs: 60_000, holdGraceMs: 1000 } }))
@@ -42,7 +43,7 @@ test.for([
   ['commits if nobody needed its credits', () => {}, undefined],
   ['cannot commit once they were spent', (caller) => server.credits.spend(caller.account, 3), 'unavailable'],
 ])('a call whose renewals were held up %s', async ([, meanwhile, code], { onTestFinished }) => {
-  const stalled = vi.spyOn(server.runtime.holds, 'during').mockImplementation((_call, work) => work())
+  const stalled = vi.spyOn(HoldKeeper.prototype, 'during').mockImplementation((_call, work) => work())
   onTestFinished(() => stalled.mockRestore())
   const caller = await server.caller({ credits: 3 })
   const { step, reached, open } = gate()

@@ -14,7 +14,9 @@ test('calls that share a check each get their own answer, and a further policy i
   await server.sql`insert into pages values (1, ${ann.accountId}, 'ann'), (2, ${ann.accountId}, 'eve'), (3, ${bob.accountId}, 'ann')`
   const ask = (check, questions) =>
     Promise.all(
-      questions.map(([{ accountId }, ...ids]) => check(new Session(database, { accountId, user: 'ann' }, 5000), ids)),
+      questions.map(([{ accountId }, ...ids]) =>
+        check.allows(new Session(database, { accountId, user: 'ann' }, 5000), ids),
+      ),
     )
   const questions = [
     [ann, '1', '2'],

@@ -10,6 +10,16 @@ import { SharedTrip } from './shared-trip.js'
 /** Whether the session's caller can see a row for every one of these ids. */
 type IdCheck = (session: Session, ids: string[]) => Promise<boolean>
 
+export interface TableCheck {
+  oid: number
+  allows: IdCheck
+  /** The same before there is a session. Undefined where that would take more than a place in a shared round trip. */
+  ahead(accountId: string, ids: string[], timeoutMs: number): Promise<boolean> | undefined
+}
+
+/** Whoever waits for a shared check. */
+type Asker = Pick<Session, 'isClosed' | 'msLeft'>
+
 /** Its name and its id's type come quoted from the catalogue. */
 interface Table {
   oid: number
@@ -22,11 +32,29 @@ interface Table {
 
 /** A longer list would hold up the calls that share its round trip. */
 const MOST_SHARED_IDS = 32
+/** Of an id that has not met its schema yet. */
+const LONGEST_ID_AHEAD = 256
 /** A shared query is cancelled once none of its calls waits for it. */
 const ABANDONMENT_CHECK_MS = 100
 
 /** A malformed id fails its cast (class 22) or its domain's check. */
 const isMalformedId = (error: unknown): boolean => error instanceof PostgresError && /^(22|23514)/.test(error.code)
+
+class Deadline implements Asker {
+  private readonly endsAt: number
+
+  constructor(ms: number) {
+    this.endsAt = performance.now() + ms
+  }
+
+  get msLeft(): number {
+    return this.endsAt - performance.now()
+  }
+
+  get isClosed(): boolean {
+    return this.msLeft < 0
+  }
+}
 
 async function describeTable({ sql }: Database, table: string): Promise<Table | undefined> {
   const [found] = await sql<Table[]>`
@@ -64,44 +92,43 @@ function checkAsCaller({ name, type }: Table): IdCheck {
 }
 
 /** Asks for many callers in one round trip, which nearly halves the cost of reading a row. */
-function checkTogether(database: Database, { name, type }: Table, alone: IdCheck): IdCheck {
+function checkTogether(database: Database, { oid, name, type }: Table, alone: IdCheck): TableCheck {
   const text = `
     select call from unnest($1::integer[], $2::uuid[], $3::text[]) asked (call, account, id)
     where (select true from ${name} stored where stored.id = asked.id::${type} and stored.account_id = asked.account limit 1) is null`
-  const trip = new SharedTrip<{ session: Session; ids: string[] }, boolean>(async (calls) => {
-    const asked = calls.flatMap(({ session, ids }, call) =>
-      ids.map((id) => ({ call, accountId: session.caller.accountId, id })),
-    )
+  const trip = new SharedTrip<{ asker: Asker; accountId: string; ids: string[] }, boolean>(async (calls) => {
+    const asked = calls.flatMap(({ accountId, ids }, call) => ids.map((id) => ({ call, accountId, id })))
     const columns = [asked.map(({ call }) => call), asked.map(({ accountId }) => accountId), asked.map(({ id }) => id)]
     const statement: Statement = (sql) => sql.unsafe(text, columns, { prepare: true })
     const queries = new Queries(database, '')
-    const watch = setInterval(
-      () => calls.every(({ session }) => session.isClosed) && queries.stop(),
-      ABANDONMENT_CHECK_MS,
-    )
-    const msLeft = Math.max(...calls.map(({ session }) => session.msLeft))
+    const watch = setInterval(() => calls.every(({ asker }) => asker.isClosed) && queries.stop(), ABANDONMENT_CHECK_MS)
+    const msLeft = Math.max(...calls.map(({ asker }) => asker.msLeft))
     const rows = await withinTime(database, msLeft, statement, queries.guard).finally(() => clearInterval(watch))
     const refused = new Set(rows.map((row) => row.call))
     return calls.map((_, call) => !refused.has(call))
   }, null)
 
-  return async (session, ids) => {
-    if (ids.length > MOST_SHARED_IDS) return alone(session, ids)
-    try {
-      return await trip.submit(session.caller.accountId, { session, ids })
-    } catch (error) {
-      // The malformed id may be another call's.
-      if (isMalformedId(error)) return alone(session, ids)
-      throw error
-    }
+  return {
+    oid,
+    async allows(session, ids) {
+      if (ids.length > MOST_SHARED_IDS) return alone(session, ids)
+      const { accountId } = session.caller
+      try {
+        return await trip.submit(accountId, { asker: session, accountId, ids })
+      } catch (error) {
+        // The malformed id may be another call's.
+        if (isMalformedId(error)) return alone(session, ids)
+        throw error
+      }
+    },
+    ahead(accountId, ids, timeoutMs) {
+      if (ids.length > MOST_SHARED_IDS || ids.some((id) => id.length > LONGEST_ID_AHEAD)) return undefined
+      return trip.submit(accountId, { asker: new Deadline(timeoutMs), accountId, ids })
+    },
   }
 }
 
-export async function prepareIdCheck(
-  database: Database,
-  resource: string,
-  tableName: string,
-): Promise<IdCheck & { table: number }> {
+export async function prepareIdCheck(database: Database, resource: string, tableName: string): Promise<TableCheck> {
   const table = await describeTable(database, tableName)
   if (!table?.readable) {
     throw new LintelError(
@@ -111,5 +138,7 @@ export async function prepareIdCheck(
     )
   }
   const alone = checkAsCaller(table)
-  return Object.assign(table.simplyOwned ? checkTogether(database, table, alone) : alone, { table: table.oid })
+  return table.simplyOwned
+    ? checkTogether(database, table, alone)
+    : { oid: table.oid, allows: alone, ahead: () => undefined }
 }

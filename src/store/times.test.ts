@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { fenceValues } from '../runtime/calls/untrusted.js'
+import { fenceValues } from '../runtime/untrusted.js'
 import { asAdministrator, POSTGRES } from '../test-support/database.js'
 import { useOwnService } from '../test-support/own-service.js'
 import { succeeding } from '../test-support/server.js'

@@ -11,6 +11,7 @@ import type { Operations } from '../operations/operations.js'
 import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service, ToolTypes } from '../runtime/service.js'
 import { readSettings, textOf } from '../runtime/settings.js'
+import { fetchInProcess } from '../server/adapters/fetch.js'
 import { type Agent, createAgent } from '../server/agent.js'
 import { startInstance } from '../server/instance.js'
 import { copyBlankDatabase } from '../store/embedded/directory.js'
@@ -81,6 +82,7 @@ export async function createTestClient<Tools extends ToolTypes>(
     throw error
   })
   const { app, operations, close } = instance
+  const fetch = fetchInProcess(app)
 
   const scenarios = scenariosOf(service)
   let stage: Promise<Stage> | undefined
@@ -101,9 +103,9 @@ export async function createTestClient<Tools extends ToolTypes>(
       if (!accounts.has(account)) accounts.set(account, operations.accounts.create(account, ofAccount))
       await accounts.get(account)
       const { id, token } = await operations.keys.create(account, withoutUndefined(ofKey))
-      return { ...createAgent<Tools>(app.fetch, { url: `${PUBLIC_URL}/mcp`, name: account, token }), token, keyId: id }
+      return { ...createAgent<Tools>(fetch, { url: `${PUBLIC_URL}/mcp`, name: account, token }), token, keyId: id }
     },
-    fetch: async (url, init) => app.fetch(new Request(new URL(url, PUBLIC_URL), init)),
+    fetch: async (url, init) => fetch(new Request(new URL(url, PUBLIC_URL), init)),
     scenarios,
     runScenario,
     async runScenarios() {

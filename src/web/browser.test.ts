@@ -222,7 +222,7 @@ describe.skipIf(isSkipped)('in Chromium', () => {
       await page.goto(`${server.origin}/docs`)
       const contents = page.getByRole('navigation', { name: 'On this page' })
       const shown = await contents.getByRole('link').allTextContents()
-      expect(shown).toEqual(expect.arrayContaining([...server.runtime.tools.keys()]))
+      expect(shown).toEqual(expect.arrayContaining(Object.keys(server.runtime.definition.tools)))
       const broken = () => [...document.links].filter(({ hash }) => hash && !document.getElementById(hash.slice(1)))
       expect(await page.evaluate(broken)).toEqual([])
 

@@ -76,7 +76,7 @@ function renderPart(source: string, id: string, label: string, tools: string[]):
 
 const docsPage = perRuntime(async (runtime): Promise<Page> => {
   const { name, version, documents, http } = runtime.definition
-  const tools = [...runtime.tools.keys()]
+  const tools = runtime.definition.listing.map((tool) => tool.name)
   const parts = [
     renderPart(documents.limitsPage, 'limits', 'Limits and errors', tools),
     renderPart(documents.toolsPage, 'tools', 'Tools', tools),

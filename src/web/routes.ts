@@ -1,13 +1,12 @@
-import type { H3, H3Event } from 'h3'
+import type { H3Event } from 'h3'
 import type { Operations } from '../operations/operations.js'
 import type { Reword } from '../runtime/app.js'
 import { RESOURCE_METADATA_PATH } from '../runtime/auth/challenge.js'
-import { incomingOf } from '../runtime/http/incoming.js'
-import { originCalled } from '../runtime/http/origins.js'
+import { publicUrlCalled } from '../runtime/http/origins.js'
+import { incomingOf, type Router } from '../runtime/http/router.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { ANY_PAGE } from './oauth/cors.js'
 import { OAUTH_PATHS, resourceMetadata, serverMetadata } from './oauth/metadata.js'
-import { assertDefaultScopes, scopesToRequest } from './oauth/outside-scopes.js'
 import { PATHS } from './paths.js'
 import type { Visit } from './visit.js'
 
@@ -19,7 +18,6 @@ const settings = (): Promise<typeof import('./settings/routes.js')> => import('.
 const consent = (): Promise<typeof import('./oauth/consent.js')> => import('./oauth/consent.js')
 const endpoints = (): Promise<typeof import('./oauth/endpoints.js')> => import('./oauth/endpoints.js')
 
-const KEY_SHAPE = /^lintel_/
 const AMONG_PAGES = /^\/(settings|docs)/i
 const preflight = (): Response => new Response(null, { status: 204, headers: ANY_PAGE })
 
@@ -44,32 +42,28 @@ function mountSettings(route: PageRoute, runtime: Runtime): void {
   }
 }
 
-function mountOAuth(app: H3, route: PageRoute, runtime: Runtime): void {
+function mountOAuth(router: Router, route: PageRoute, runtime: Runtime): void {
   const publish = (path: string, documentFor: (runtime: Runtime, origin: string) => object): void => {
     const serve = (event: H3Event): Response => {
-      const origin = originCalled(runtime.publicUrl, incomingOf(event).headers.host)
+      const origin = publicUrlCalled(runtime.publicUrl, incomingOf(event).headers.host)
       return Response.json(documentFor(runtime, origin), { headers: ANY_PAGE })
     }
-    app.get(path, serve).options(path, preflight)
+    router.on('GET', path, serve)
+    router.on('OPTIONS', path, preflight)
   }
   publish(RESOURCE_METADATA_PATH, resourceMetadata)
   publish('/.well-known/oauth-protected-resource', resourceMetadata)
 
-  if (runtime.settings.oauthIssuer) {
-    assertDefaultScopes(runtime)
-    runtime.credentials.challenges.scopesToRequest = (scopes) => scopesToRequest(runtime.settings, scopes)
-    runtime.credentials.beforeLookUp = (token) =>
-      KEY_SHAPE.test(token)
-        ? undefined
-        : import('./oauth/outside-tokens.js').then(({ storeIfValid }) => storeIfValid(runtime, token))
-    return
-  }
+  if (runtime.settings.oauthIssuer) return
 
   publish('/.well-known/oauth-authorization-server', serverMetadata)
   const serve = async (event: H3Event): Promise<Response> => (await endpoints()).serveEndpoint(runtime, event)
   const { authorization, ...calledByApps } = OAUTH_PATHS
-  for (const path of Object.values(calledByApps)) app.post(path, serve).options(path, preflight)
-  app.get(authorization, serve).get(`${authorization}/:id`, serve)
+  for (const path of Object.values(calledByApps)) {
+    router.on('POST', path, serve)
+    router.on('OPTIONS', path, preflight)
+  }
+  for (const path of [authorization, `${authorization}/:id`]) router.on('GET', path, serve)
   route('GET', `${PATHS.consent}/:id`, async (visit) => (await consent()).askConsent(visit))
   route('POST', `${PATHS.consent}/:id`, async (visit) => (await consent()).recordConsent(visit))
 }
@@ -91,12 +85,12 @@ export function pagesForPeople(runtime: Runtime, operations: Operations): Reword
 }
 
 /** Adds routes and no middleware, so /mcp is as fast as without. Each part loads at its first request. */
-export function mountWeb(app: H3, runtime: Runtime, operations: Operations): void {
+export function mountWeb(router: Router, runtime: Runtime, operations: Operations): void {
   const route: PageRoute = (method, path, handle) =>
-    app.on(method, path, async (event) => {
+    router.on(method, path, async (event) => {
       const { Visit } = await import('./visit.js')
       return new Visit(runtime, operations, event).answer(handle)
     })
   mountSettings(route, runtime)
-  if (runtime.definition.http.oauth) mountOAuth(app, route, runtime)
+  if (runtime.definition.http.oauth) mountOAuth(router, route, runtime)
 }

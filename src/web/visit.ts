@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto'
 import { getCookie, type H3Event, parseCookies } from 'h3'
 import type { Operations } from '../operations/operations.js'
 import { refusalForFailure } from '../runtime/failure.js'
-import { declaresMoreThan, discardBody, readBody } from '../runtime/http/body.js'
-import { type Incoming, incomingOf } from '../runtime/http/incoming.js'
+import { declaresMoreThan, readBody } from '../runtime/http/body.js'
+import type { Incoming } from '../runtime/http/incoming.js'
+import { incomingOf } from '../runtime/http/router.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { type Page, PRIVATE_HEADERS, renderPage } from './pages/layout.js'
 import { Problem, problemPage, unexpected } from './pages/problem.js'
@@ -39,7 +40,7 @@ export class Visit {
     try {
       return await handle(this)
     } catch (error) {
-      discardBody(this.incoming, this.runtime.definition.http.bodyTimeoutMs)
+      this.incoming.discardBody(this.runtime.definition.http.bodyTimeoutMs)
       const problem =
         error instanceof Problem ? error : unexpected(refusalForFailure(error, this.runtime, randomUUID()))
       return this.show(problemPage(problem))

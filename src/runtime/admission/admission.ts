@@ -2,10 +2,12 @@ import type { Definition } from '../../definition/definition.js'
 import { createAdmitter } from '../../store/admit.js'
 import type { Database } from '../../store/database.js'
 import type { Identity } from '../../store/identify.js'
-import type { Credential, Credentials } from '../auth/credentials.js'
+import type { Credential } from '../auth/authenticator.js'
+import type { Challenges } from '../auth/challenge.js'
+import type { Credentials } from '../auth/credentials.js'
+import type { Budgets } from '../limits/budgets.js'
 import type { Envelope } from '../protocol/messages.js'
 import { Refusal } from '../refusal.js'
-import { Budgets } from './budgets.js'
 import { AdmissionPlan, type AdmissionRules, type Decision, lacksScope } from './plan.js'
 import { StepUps } from './step-up.js'
 
@@ -20,9 +22,10 @@ export class Admission {
     definition: Definition,
     database: Database,
     private readonly credentials: Credentials,
+    challenges: Challenges,
+    budgets: Budgets,
   ) {
-    const budgets = new Budgets(definition.limits)
-    this.rules = { budgets, challenges: credentials.challenges, missingScope: definition.missingScope }
+    this.rules = { budgets, challenges, missingScope: definition.missingScope }
     this.countsAddresses = budgets.countsAddresses
     this.admitter = createAdmitter(database, budgets.ofExchanges?.rememberMs ?? null)
     if (definition.http.oauth && definition.missingScope !== 'http') this.stepUps = new StepUps(database)

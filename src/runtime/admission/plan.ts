@@ -2,11 +2,11 @@ import type { RefusalStyle } from '../../definition/limits.js'
 import type { RefusedCharge } from '../../store/admit.js'
 import type { Identity } from '../../store/identify.js'
 import type { Challenges } from '../auth/challenge.js'
+import type { Spender } from '../limits/buckets.js'
+import type { Budget, Budgets, LimitCharge } from '../limits/budgets.js'
 import type { Envelope, Message } from '../protocol/messages.js'
+import type { Errand } from '../protocol/method.js'
 import type { Refusal } from '../refusal.js'
-import type { Tool } from '../tools.js'
-import type { Spender } from './buckets.js'
-import type { Budget, Budgets, LimitCharge } from './budgets.js'
 
 /** What a plan needs of the service. */
 export interface AdmissionRules {
@@ -24,12 +24,14 @@ export interface Decision {
   toolsRefused(): string[]
 }
 
-function missingScopes({ needs }: Tool, { scopes }: Identity): string[] {
+function missingScopes({ needs }: Errand, { scopes }: Identity): string[] {
   return needs.filter((need) => !need.satisfiedBy.some((scope) => scopes.includes(scope))).map((need) => need.scope)
 }
 
+const budgetsOf = ({ errand }: Message): readonly Budget[] => errand?.budgets ?? []
+
 export function lacksScope({ messages }: Envelope, identity: Identity): boolean {
-  return messages.some(({ tool }) => tool && missingScopes(tool, identity).length > 0)
+  return messages.some(({ errand }) => errand && missingScopes(errand, identity).length > 0)
 }
 
 /** Of several full budgets, the one that reopens last: only its wait is long enough. */
@@ -76,7 +78,7 @@ export class AdmissionPlan implements Decision {
   }
 
   toolsRefused(): string[] {
-    const tools = this.envelope.messages.flatMap(({ tool }) => tool ?? [])
+    const tools = this.envelope.messages.flatMap(({ errand }) => errand ?? [])
     const isForScope = this.refusal?.code === 'insufficient_scope'
     return tools.filter((tool) => !isForScope || missingScopes(tool, this.identity).length > 0).map(({ name }) => name)
   }
@@ -89,14 +91,14 @@ export class AdmissionPlan implements Decision {
   private checkScopes(): Refusal | undefined {
     const { challenges, missingScope } = this.rules
     const { identity } = this
-    const lacking = this.envelope.messages.filter(({ tool }) => tool && missingScopes(tool, identity).length > 0)
-    const missingFor = ({ tool }: Message): string[] => missingScopes(tool as Tool, identity)
+    const lacking = this.envelope.messages.filter(({ errand }) => errand && missingScopes(errand, identity).length > 0)
+    const missingFor = ({ errand }: Message): string[] => missingScopes(errand as Errand, identity)
     const [first] = lacking
     if (first && missingScope === 'http') {
-      return challenges.missingScope(first.tool as Tool, [...new Set(lacking.flatMap(missingFor))], identity)
+      return challenges.missingScope(first.errand as Errand, [...new Set(lacking.flatMap(missingFor))], identity)
     }
     for (const message of lacking) {
-      this.refuse(message, challenges.missingScope(message.tool as Tool, missingFor(message), identity))
+      this.refuse(message, challenges.missingScope(message.errand as Errand, missingFor(message), identity))
     }
     return undefined
   }
@@ -109,20 +111,16 @@ export class AdmissionPlan implements Decision {
     return this.rules.budgets.ofMessages.map((budget) => this.charge(budget, count, count))
   }
 
-  private budgetsOf({ tool }: Message): readonly Budget[] {
-    return tool ? this.rules.budgets.ofCallsTo(tool.name) : []
-  }
-
   private planAdmission(): void {
     const { messages } = this.envelope
-    const calls = messages.filter((call) => this.budgetsOf(call).length > 0 && !this.refusedMessages?.has(call))
+    const calls = messages.filter((call) => budgetsOf(call).length > 0 && !this.refusedMessages?.has(call))
     const gate = this.messageCharges(messages.length)
     if (calls.length > 0) this.refusal = this.addRoomForCalls(gate, calls)
     if (this.refusal) return
 
     this.groups[0] = gate
     for (const call of calls) {
-      this.groups.push(this.budgetsOf(call).map((budget) => this.charge(budget, 1, 1)))
+      this.groups.push(budgetsOf(call).map((budget) => this.charge(budget, 1, 1)))
       this.chargedCalls.push(call)
     }
   }
@@ -131,7 +129,7 @@ export class AdmissionPlan implements Decision {
   private addRoomForCalls(gate: LimitCharge[], calls: Message[]): Refusal | undefined {
     const needs = new Map<Budget, number>()
     for (const call of calls) {
-      for (const budget of this.budgetsOf(call)) {
+      for (const budget of budgetsOf(call)) {
         if (budget.limit.refusal === 'http') needs.set(budget, (needs.get(budget) ?? 0) + 1)
       }
     }

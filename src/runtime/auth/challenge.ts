@@ -1,9 +1,9 @@
 import type { Definition } from '../../definition/definition.js'
 import { fill } from '../../definition/fill.js'
 import type { Identity } from '../../store/identify.js'
-import { originCalled } from '../http/origins.js'
+import { publicUrlCalled } from '../http/origins.js'
+import type { Reply } from '../http/reply.js'
 import { Refusal } from '../refusal.js'
-import type { Tool } from '../tools.js'
 
 export const RESOURCE_METADATA_PATH = '/.well-known/oauth-protected-resource/mcp'
 
@@ -12,19 +12,25 @@ export class Challenges {
   readonly noCredential: Refusal
   /** The same for every dead credential, so that none can be told from another. */
   readonly deadCredential: Refusal
-  /** An outside issuer may know the spec's scopes by other names. */
-  scopesToRequest = (scopes: string[]): string[] => scopes
 
   constructor(
     private readonly definition: Definition,
     private readonly publicUrl: string,
+    /** An outside issuer may know the spec's scopes by other names. */
+    private readonly scopesToRequest = (scopes: string[]): string[] => scopes,
   ) {
     this.noCredential = new Refusal('unauthorized', { headers: this.header({}) })
     this.deadCredential = new Refusal('unauthorized', { headers: this.header({ error: 'invalid_token' }) })
   }
 
+  /** Some clients open with a GET, and find the sign-in by its challenge. */
+  wrongMethod(authorization: string | undefined): Refusal {
+    const challenge = authorization ? {} : this.noCredential.details.headers
+    return new Refusal('method_not_allowed', { headers: { allow: 'POST', ...challenge } })
+  }
+
   /** Names the scopes already held as well: a 1.x client that steps up asks only for those named. */
-  missingScope(tool: Tool, missing: string[], { scopes: held, isApp }: Identity): Refusal {
+  missingScope(tool: { name: string }, missing: string[], { scopes: held, isApp }: Identity): Refusal {
     const { phrases } = this.definition
     const kind = isApp ? 'app' : 'key'
     const remedy = fill(phrases[`remedy.${kind}`], { settings: `${this.publicUrl}/settings` })
@@ -39,10 +45,10 @@ export class Challenges {
   }
 
   /** Points a reply's challenge, if it has one, to the metadata under the name that the client called. */
-  readdress(headers: Record<string, string>, host: string | undefined): void {
+  readdress({ headers }: Reply, host: string | undefined): void {
     const challenge = headers['www-authenticate']
     if (challenge === undefined) return
-    const called = originCalled(this.publicUrl, host) + RESOURCE_METADATA_PATH
+    const called = publicUrlCalled(this.publicUrl, host) + RESOURCE_METADATA_PATH
     headers['www-authenticate'] = challenge.replace(this.publicUrl + RESOURCE_METADATA_PATH, called)
   }
 

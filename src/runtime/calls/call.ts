@@ -1,56 +1,75 @@
+import type { JsonObject } from '../../definition/json.js'
+import type { HoldKeeper } from '../../store/hold-keeper.js'
 import { finishCall } from '../../store/holds.js'
+import type { Identity } from '../../store/identify.js'
 import { missedParentIn, refusalIn } from '../../store/refusals.js'
 import { refusalForFailure } from '../failure.js'
+import { declaredRefusal } from '../handler-refusals.js'
+import type { Logger } from '../log.js'
 import { Refusal } from '../refusal.js'
-import type { Runtime } from '../runtime.js'
+import type { Tool } from '../tools.js'
 import { checkArguments } from './arguments.js'
-import { type Call, Cancelled, Execution, recordOf } from './execution.js'
-import { declaredRefusal } from './handler-refusals.js'
-import { assertOwnIds, notFoundIn } from './ids.js'
+import { type Call, Cancelled, Execution, type Means, recordOf } from './execution.js'
+import type { IdChecks } from './ids.js'
 import { runPaid } from './paid.js'
 import type { ToolResult } from './result.js'
 
-async function runFree(execution: Execution): Promise<ToolResult> {
+async function runFree(execution: Execution, ids: IdChecks): Promise<ToolResult> {
   const { call } = execution
-  const result = await execution.within(async () => {
-    if (call.tool.ids.length > 0) await assertOwnIds(execution)
-    return execution.produce()
-  })
+  const result = await execution.within(() =>
+    call.tool.ids.length > 0 ? ids.assertOwn(execution).then(() => execution.produce()) : execution.produce(),
+  )
   if (call.tool.rule.kind === 'acting') await execution.commit(finishCall(recordOf(call), null))
   return result
 }
 
-function refusalFor(error: unknown, runtime: Runtime, { tool, input, requestId }: Call): Refusal {
-  // Nobody is left to read the answer, and nothing went wrong.
-  if (error instanceof Cancelled) return new Refusal('cancelled')
-  const named = refusalIn(error)
-  const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
-  if (declared) return declared
-  const parent = missedParentIn(error)
-  if (parent !== undefined) return notFoundIn(parent, runtime.ownership)
-  const isUnlisted = named && Object.hasOwn(runtime.definition.sentences, named.code)
-  const cause = isUnlisted
-    ? new Error(`The database refused with "${named.code}". Add it to this tool's errors in the spec.`, {
-        cause: error,
-      })
-    : error
-  return refusalForFailure(cause, runtime, requestId, { tool: tool.name, args: input })
-}
+/** Takes an admitted call through its arguments, replay, ids and credits to its handler. */
+export class ToolCalls {
+  constructor(
+    private readonly means: Means,
+    private readonly ids: IdChecks,
+    private readonly holds: HoldKeeper,
+    private readonly log: Logger,
+  ) {}
 
-/** Takes an admitted call through its arguments, replay, ids and credits to its handler. Never throws. */
-export async function callTool(runtime: Runtime, call: Call): Promise<ToolResult | Refusal> {
-  let execution: Execution | undefined
-  try {
-    const invalid = checkArguments(call.tool, call.input, runtime.definition)
-    if (invalid) return invalid
-    execution = new Execution(runtime, call)
-    return await (call.tool.rule.paid ? runPaid : runFree)(execution)
-  } catch (error) {
-    execution?.end()
-    // Taking large arguments out of an error is work too.
-    await runtime.turns.resume(call.identity.account.id)
-    return refusalFor(error, runtime, call)
-  } finally {
-    execution?.end()
+  anticipate(tool: Tool, input: JsonObject, presumed: Identity): void {
+    this.ids.anticipate(tool, input, presumed)
+  }
+
+  /** Never throws. */
+  async run(call: Call): Promise<ToolResult | Refusal> {
+    const { means, ids, holds } = this
+    let execution: Execution | undefined
+    try {
+      const invalid = checkArguments(call.tool, call.input, means.definition)
+      if (invalid) return invalid
+      execution = new Execution(means, call)
+      return await (call.tool.rule.paid ? runPaid(execution, { ids, holds }) : runFree(execution, ids))
+    } catch (error) {
+      execution?.end()
+      // Taking large arguments out of an error is work too.
+      await means.turns.resume(call.identity.account.id)
+      return this.refusalFor(error, call)
+    } finally {
+      execution?.end()
+    }
+  }
+
+  private refusalFor(error: unknown, { tool, input, requestId }: Call): Refusal {
+    const { definition } = this.means
+    // Nobody is left to read the answer, and nothing went wrong.
+    if (error instanceof Cancelled) return new Refusal('cancelled')
+    const named = refusalIn(error)
+    const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
+    if (declared) return declared
+    const parent = missedParentIn(error)
+    if (parent !== undefined) return this.ids.notFoundIn(parent)
+    const isUnlisted = named && Object.hasOwn(definition.sentences, named.code)
+    const cause = isUnlisted
+      ? new Error(`The database refused with "${named.code}". Add it to this tool's errors in the spec.`, {
+          cause: error,
+        })
+      : error
+    return refusalForFailure(cause, { definition, log: this.log }, requestId, { tool: tool.name, args: input })
   }
 }

@@ -1,30 +1,33 @@
-import type { ServerResponse } from 'node:http'
+import type { Definition } from '../../definition/definition.js'
 import type { JsonObject } from '../../definition/json.js'
 import type { Statement } from '../../store/connection.js'
+import type { Database } from '../../store/database.js'
 import { isUnavailable } from '../../store/errors.js'
 import { type CallRecord, readCreditStatus } from '../../store/holds.js'
-import type { Identity } from '../../store/identify.js'
 import { Session } from '../../store/session.js'
-import type { Place } from '../fairness/places.js'
+import type { Durations } from '../fairness/durations.js'
+import type { Turns } from '../fairness/turns.js'
 import { filesFor } from '../files/context.js'
+import type { FileLinks } from '../files/links.js'
+import { refuserFor } from '../handler-refusals.js'
+import type { Asking } from '../protocol/method.js'
 import { outageRefusal, Refused } from '../refusal.js'
-import type { Runtime } from '../runtime.js'
 import type { ContentBlock, Context, Sql } from '../service.js'
 import type { Tool } from '../tools.js'
-import { refuserFor } from './handler-refusals.js'
 import { type ToolResult, toolResult } from './result.js'
 
-export type ProgressReporter = (update: { progress: number; total?: number; message?: string }) => void
-
-export interface Call {
+export interface Call extends Omit<Asking, 'params' | 'revision'> {
   tool: Tool
   input: JsonObject
-  identity: Identity
-  requestId: string
-  place: Place
-  onProgress: ProgressReporter | undefined
-  /** The response whose closing cancels the call. */
-  cancelledBy: ServerResponse | undefined
+}
+
+/** What every call works with. */
+export interface Means {
+  definition: Definition
+  database: Database
+  links: FileLinks
+  turns: Turns
+  durations: Durations
 }
 
 export class Cancelled extends Error {}
@@ -47,13 +50,14 @@ function onDemand(make: (execution: Execution) => unknown): PropertyDescriptor {
 }
 
 const SIGNAL = onDemand((execution) => execution.signal())
-const FILES = onDemand(({ runtime, session }) => filesFor(runtime, session, session.caller.accountId))
+const FILES = onDemand(({ means, session }) => filesFor(means.definition.files, means.links, session))
 
 /** One call: its context, its use of the database, and the one deadline that covers it from its first wait to its commit. */
 export class Execution {
   readonly session: Session
   readonly context: Context<Record<string, never>>
   private readonly timer: NodeJS.Timeout
+  private readonly stopListening: (() => void) | undefined
   private readonly attached: ContentBlock[] = []
   private lastProgress = Number.NEGATIVE_INFINITY
   private hasPrepared = false
@@ -62,16 +66,16 @@ export class Execution {
   private interrupt: ((reason: Error) => void) | undefined
 
   constructor(
-    readonly runtime: Runtime,
+    readonly means: Means,
     readonly call: Call,
   ) {
     const { timeoutMs } = call.tool.rule
     const { account, user } = call.identity
-    this.session = new Session(runtime.database, { accountId: account.id, user }, timeoutMs, account.id, this.afterWait)
+    this.session = new Session(means.database, { accountId: account.id, user }, timeoutMs, account.id, this.afterWait)
     this.context = this.createContext()
     this.timer = setTimeout(this.timeOut, timeoutMs)
-    if (call.cancelledBy?.destroyed) this.cancel()
-    else call.cancelledBy?.once('close', this.cancel)
+    if (call.cancelledBy?.isGone) this.cancel()
+    else this.stopListening = call.cancelledBy?.whenGone(this.cancel)
   }
 
   /** Runs the service's code, and stops waiting for it at the timeout or a cancellation. */
@@ -110,16 +114,16 @@ export class Execution {
       this.session.allowWrites()
     }
     const output = await tool.stages.commit(input, Object.assign(this.context, extras), prepared)
-    await this.runtime.turns.resume(this.call.identity.account.id)
+    await this.means.turns.resume(this.call.identity.account.id)
     if (this.abortedBy) throw this.abortedBy
-    return toolResult(tool, output, this.attached, this.runtime.definition)
+    return toolResult(tool, output, this.attached, this.means.definition)
   }
 
   end(): void {
     const { begunAt } = this.session
-    if (begunAt !== undefined) this.runtime.durations.record(this.call.tool, performance.now() - begunAt)
+    if (begunAt !== undefined) this.means.durations.record(this.call.tool, performance.now() - begunAt)
     clearTimeout(this.timer)
-    this.call.cancelledBy?.off('close', this.cancel)
+    this.stopListening?.()
     this.lastProgress = Number.POSITIVE_INFINITY
     this.session.close()
   }
@@ -129,7 +133,7 @@ export class Execution {
     this.abort(
       this.hasPrepared
         ? new Error('No connection to the database came free in time.')
-        : new Refused(outageRefusal('overloaded', this.runtime.definition)),
+        : new Refused(outageRefusal('overloaded', this.means.definition)),
     )
   }
 
@@ -143,8 +147,8 @@ export class Execution {
     const { session } = this
     const { tool, place } = this.call
     // Rows that were read before become results first, or they would pile up uncounted.
-    if (tool.rule.kind === 'reading') await this.runtime.turns.take(place.owner)
-    const isTooLate = session.begunAt === undefined && !this.runtime.durations.isEnough(tool, session.msLeft)
+    if (tool.rule.kind === 'reading') await this.means.turns.take(place.owner)
+    const isTooLate = session.begunAt === undefined && !this.means.durations.isEnough(tool, session.msLeft)
     if (isTooLate || (tool.rule.kind === 'reading' && !place.hasRoomFor('replies'))) this.giveUpWaiting()
   }
 

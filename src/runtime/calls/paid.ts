@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { CreditRules } from '../../definition/definition.js'
 import { isObject, type JsonObject } from '../../definition/json.js'
 import { isUnavailable } from '../../store/errors.js'
+import type { HoldKeeper } from '../../store/hold-keeper.js'
 import {
   type EarlierCall,
   findEarlierCall,
@@ -13,8 +14,13 @@ import {
 } from '../../store/holds.js'
 import { Refusal, Refused, timeInSentence } from '../refusal.js'
 import { type Execution, recordOf } from './execution.js'
-import { assertOwnIds } from './ids.js'
+import type { IdChecks } from './ids.js'
 import type { ToolResult } from './result.js'
+
+interface PaidParts {
+  ids: IdChecks
+  holds: HoldKeeper
+}
 
 const SHORTEST_POLL_MS = 50
 const LONGEST_POLL_MS = 1000
@@ -46,9 +52,9 @@ function creditRefusal(hold: Exclude<HoldResult, EarlierCall | { outcome: 'held'
   })
 }
 
-async function quote(execution: Execution): Promise<number> {
+async function quote(execution: Execution, ids: IdChecks): Promise<number> {
   const { tool, input } = execution.call
-  await assertOwnIds(execution)
+  await ids.assertOwn(execution)
   const cost = await tool.stages.cost?.(input, execution.context)
   assertCredits(cost, Number.MAX_SAFE_INTEGER, 'cost')
   const maxCredits = input.maxCredits as number
@@ -64,16 +70,19 @@ async function workAndSettle(execution: Execution, cost: number, replays: boolea
     charge = credits
   }
   const result = await execution.within(() => execution.produce({ cost, charge: lowerCharge }))
-  const { replayMs } = execution.runtime.definition.credits as CreditRules
+  const { replayMs } = execution.means.definition.credits as CreditRules
   const reply = replays ? JSON.stringify(result) : null
   await execution.commit(finishCall(recordOf(execution.call), { charge, reply, replayMs }))
   return result
 }
 
-async function attempt(execution: Execution, idempotency: Idempotency | null): Promise<ToolResult | EarlierCall> {
-  const { holds } = execution.runtime
+async function attempt(
+  execution: Execution,
+  { ids, holds }: PaidParts,
+  idempotency: Idempotency | null,
+): Promise<ToolResult | EarlierCall> {
   const record = recordOf(execution.call)
-  const cost = await execution.within(() => quote(execution))
+  const cost = await execution.within(() => quote(execution, ids))
   let hold: HoldResult
   try {
     const terms = { cost, lifetimeMs: holds.leaseMs, idempotency }
@@ -94,20 +103,20 @@ async function attempt(execution: Execution, idempotency: Idempotency | null): P
 }
 
 /** A twin of a call that is still running waits for it, then gets its result or, if it failed, runs itself. */
-export async function runPaid(execution: Execution): Promise<ToolResult | Refusal> {
-  const { call, session, runtime } = execution
+export async function runPaid(execution: Execution, parts: PaidParts): Promise<ToolResult | Refusal> {
+  const { call, session } = execution
   const idempotency = idempotencyOf(call.input)
   const startedAt = performance.now()
   for (;;) {
     const earlier = idempotency && (await execution.within(() => findEarlierCall(session, recordOf(call), idempotency)))
-    const outcome = earlier ?? (await attempt(execution, idempotency))
+    const outcome = earlier ?? (await attempt(execution, parts, idempotency))
     if (!('outcome' in outcome)) return outcome
     if (outcome.outcome === 'replay') return JSON.parse(outcome.result) as ToolResult
     if (outcome.outcome === 'conflict') return new Refusal('idempotency_conflict')
 
     const pollMs = Math.min(SHORTEST_POLL_MS + (performance.now() - startedAt) / 10, LONGEST_POLL_MS)
     // It stops while there is time to say so.
-    if (session.msLeft < 2 * pollMs) return new Refusal('still_running', { waitMs: runtime.holds.leaseMs })
+    if (session.msLeft < 2 * pollMs) return new Refusal('still_running', { waitMs: parts.holds.leaseMs })
     await sleep(pollMs)
   }
 }

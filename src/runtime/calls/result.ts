@@ -4,9 +4,9 @@ import type { Revision } from '../../definition/revisions.js'
 import type { Refusal } from '../refusal.js'
 import type { ContentBlock } from '../service.js'
 import type { Tool } from '../tools.js'
+import { fence } from '../untrusted.js'
+import type { UntrustedPlaces } from '../untrusted-places.js'
 import { fitDates } from './dates.js'
-import { fence } from './untrusted.js'
-import type { UntrustedPlaces } from './untrusted-places.js'
 
 export interface ToolResult {
   content: ContentBlock[]
@@ -117,4 +117,16 @@ export function forRevision(result: ToolResult, revision: Revision | undefined):
       block.type === 'resource_link' ? { type: 'text', text: `${block.name}: ${block.uri}` } : block,
   )
   return { ...result, content }
+}
+
+function contentOf(block: ContentBlock): string {
+  if (block.type === 'text') return block.text
+  if (block.type === 'resource') return 'text' in block.resource ? block.resource.text : block.resource.blob
+  return block.type === 'resource_link' ? block.uri : block.data
+}
+
+/** Roughly the length of its JSON, without the cost of writing that. */
+export function weightOfResult({ content, structuredContent }: ToolResult): number {
+  const length = content.reduce((sum, block) => sum + (contentOf(block)?.length ?? 0), 0)
+  return structuredContent ? 2 * length : length
 }

@@ -1,6 +1,6 @@
-import type { ServerResponse } from 'node:http'
 import type { HttpRules } from '../../definition/definition.js'
 import { Shares } from '../../store/fairness/shares.js'
+import type { Client } from '../http/incoming.js'
 
 /** What requests keep in memory. Each kind is shared out on its own, so that none can starve another. */
 type Load = 'bodies' | 'replies' | 'transfers'
@@ -11,10 +11,13 @@ export const SMALL_BYTES = 16 * 1024
 /** A client that takes nothing of its reply for this long is cut off. */
 const STALLED_READER_MS = 60_000
 const CONTEST_LINGERS_MS = 1000
+/** An instance that is stopping starts calls for this long, which lets a quick batch finish. */
+export const LAST_START_MS = 1000
 
 /** One request's place on this instance, and the memory that it answers for. */
 export class Place {
   private readonly bytes: Record<Load, number> = { bodies: 0, replies: 0, transfers: 0 }
+  private resultBytes = 0
 
   constructor(
     readonly owner: string,
@@ -45,8 +48,16 @@ export class Place {
     return true
   }
 
+  /** Answers for one more result of the request. Unless it `mustBeTold`, there may be no room for it. */
+  addResult(bytes: number, mustBeTold: boolean): boolean {
+    this.resultBytes += bytes
+    if (!mustBeTold) return this.tryToHold('replies', this.resultBytes)
+    this.hold('replies', this.resultBytes)
+    return true
+  }
+
   /** Leaves, but answers for a reply or a download until the client has taken it. */
-  leave(response?: ServerResponse): void {
+  leave(client?: Client): void {
     this.seats.add(this.owner, -1)
     this.hold('bodies', 0)
     if (this.bytes.replies + this.bytes.transfers === 0) return
@@ -54,8 +65,11 @@ export class Place {
       this.hold('replies', 0)
       this.hold('transfers', 0)
     }
-    if (!response || response.destroyed) letGo()
-    else response.once('close', letGo).setTimeout(STALLED_READER_MS)
+    if (!client || client.isGone) letGo()
+    else {
+      client.whenGone(letGo)
+      client.dropIfStalled(STALLED_READER_MS)
+    }
   }
 }
 
@@ -65,6 +79,7 @@ export class Places {
   private readonly memory: Record<Load, Shares>
   private contestedUntil = 0
   private lastOwner: string | undefined
+  private lastStartAt: number | undefined
 
   constructor({ maxInFlight, maxBodyBytes }: HttpRules) {
     this.seats = new Shares(maxInFlight)
@@ -84,6 +99,14 @@ export class Places {
   /** Whether several accounts are being served, or just were: one that has called is likely to call again. */
   get isContested(): boolean {
     return this.seats.owners > 1 || performance.now() < this.contestedUntil
+  }
+
+  get isTooLateToStart(): boolean {
+    return this.lastStartAt !== undefined && performance.now() > this.lastStartAt
+  }
+
+  beginToStop(): void {
+    this.lastStartAt ??= performance.now() + LAST_START_MS
   }
 
   /** Undefined for an owner that is over its share. */

@@ -4,8 +4,8 @@ import { readFile, readSizes, removeFiles, saveFile } from '../../store/files.js
 import type { Session } from '../../store/session.js'
 import { isUuid } from '../../store/uuid.js'
 import { Refusal, Refused } from '../refusal.js'
-import type { Runtime } from '../runtime.js'
 import type { FileContent, FileLink, Files } from '../service.js'
+import type { FileLinks } from './links.js'
 
 /** Publishing the same bytes again reuses their row, so repeated exports do not eat the quota. */
 function contentId(accountId: string, { contentType, bytes }: FileContent): string {
@@ -13,9 +13,11 @@ function contentId(accountId: string, { contentType, bytes }: FileContent): stri
   return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5')
 }
 
-export function filesFor({ definition, links }: Runtime, session: Session, accountId: string): Files {
+export function filesFor(declared: FileRules | null, links: FileLinks, session: Session): Files {
+  const { accountId } = session.caller
+
   function rules(): FileRules {
-    if (definition.files) return definition.files
+    if (declared) return declared
     throw new Error('This service keeps no files. Add "files: {}" to its spec.')
   }
 

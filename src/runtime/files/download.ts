@@ -1,10 +1,10 @@
+import type { Definition } from '../../definition/definition.js'
 import { type FileAddress, type FilePart, PART_BYTES, readFilePart } from '../../store/files.js'
 import type { Queries } from '../../store/queries.js'
 import type { Place } from '../fairness/places.js'
 import type { Turns } from '../fairness/turns.js'
 import type { Reply } from '../http/reply.js'
 import { outageRefusal, Refusal } from '../refusal.js'
-import type { Runtime } from '../runtime.js'
 import type { Permit } from './links.js'
 
 /** Anything else could run script on the origin that Settings lives on. */
@@ -47,7 +47,7 @@ function streamOf(
 }
 
 export async function download(
-  { definition, turns }: Runtime,
+  { definition, turns }: { definition: Definition; turns: Turns },
   permit: Permit,
   place: Place,
   queries: Queries,

@@ -1,13 +1,18 @@
 import { randomUUID } from 'node:crypto'
+import type { Definition } from '../../definition/definition.js'
+import type { Database } from '../../store/database.js'
 import { Queries } from '../../store/queries.js'
 import { isUuid } from '../../store/uuid.js'
 import { refusalForFailure } from '../failure.js'
-import { discardBody } from '../http/body.js'
+import type { Places } from '../fairness/places.js'
+import type { Turns } from '../fairness/turns.js'
 import type { Incoming } from '../http/incoming.js'
-import { type Reply, refusalReply, toResponse } from '../http/reply.js'
+import { type Reply, refusalReply } from '../http/reply.js'
+import type { Logger } from '../log.js'
 import { outageRefusal, Refusal } from '../refusal.js'
-import type { Runtime } from '../runtime.js'
+import type { Hooks } from '../service.js'
 import { download } from './download.js'
+import type { FileLinks } from './links.js'
 import { Uploads } from './upload.js'
 
 /** The link is the credential, so any page that holds one may use it. */
@@ -20,9 +25,20 @@ const HEADERS = {
   'cache-control': 'private, no-cache',
 }
 
-export function fileRoute(runtime: Runtime): (token: string, incoming: Incoming) => Promise<Response> {
-  const { definition, database, links, places } = runtime
-  const uploads = new Uploads(runtime)
+export type FileRoute = (token: string, incoming: Incoming) => Promise<Reply>
+
+interface Parts {
+  definition: Definition
+  database: Database
+  log: Logger
+  links: FileLinks
+  places: Places
+  turns: Turns
+}
+
+export function fileRoute(parts: Parts, hooks: Hooks): FileRoute {
+  const { definition, database, links, places, turns } = parts
+  const uploads = new Uploads(definition, turns, hooks)
 
   async function answer(token: string, incoming: Incoming): Promise<Reply | Refusal> {
     if (incoming.method === 'OPTIONS') return { status: 204, headers: {}, body: null }
@@ -34,16 +50,17 @@ export function fileRoute(runtime: Runtime): (token: string, incoming: Incoming)
     if (!place) return outageRefusal('overloaded', definition)
     const queries = new Queries(database, permit.accountId)
     try {
-      if (method === 'GET') return await download(runtime, permit, place, queries)
+      if (method === 'GET') return await download(parts, permit, place, queries)
       return await uploads.receive(permit, incoming, place, queries)
     } finally {
-      place.leave(incoming.response)
+      place.leave(incoming.client)
     }
   }
 
   return async (token, incoming) => {
-    const outcome = await answer(token, incoming).catch((error) => refusalForFailure(error, runtime, randomUUID()))
-    discardBody(incoming, definition.http.bodyTimeoutMs)
-    return toResponse(outcome instanceof Refusal ? refusalReply(outcome, definition) : outcome, HEADERS)
+    const outcome = await answer(token, incoming).catch((error) => refusalForFailure(error, parts, randomUUID()))
+    incoming.discardBody(definition.http.bodyTimeoutMs)
+    const reply = outcome instanceof Refusal ? refusalReply(outcome, definition) : outcome
+    return { ...reply, headers: { ...reply.headers, ...HEADERS } }
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { clientAddress, trustIn } from './address.js'
+import { nearestUntrusted, networkOf, trustIn } from './address.js'
 
 test.each([
   ['an untrusted peer', '203.0.113.9', '198.51.100.1', '203.0.113.9'],
@@ -12,7 +12,8 @@ test.each([
   ['garbage', '10.0.0.1', '198.51.100.1, unknown', '10.0.0.1'],
   ['no header', '10.0.0.1', undefined, '10.0.0.1'],
 ])('%s', (_name, peer, forwarded, expected) => {
-  expect(clientAddress({ peer, headers: { 'x-forwarded-for': forwarded } }, trustIn(['10.0.0.0/8']))).toBe(expected)
+  const { address } = nearestUntrusted(peer, { 'x-forwarded-for': forwarded }, trustIn(['10.0.0.0/8']))
+  expect(networkOf(address)).toBe(expected)
 })
 
 test('a wrong proxy list names its setting', () => {

@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js'
 import proxyAddress from 'proxy-addr'
 import { badSetting } from '../settings.js'
-import type { Incoming } from './incoming.js'
+import type { RequestHeaders } from './incoming.js'
 
 export type ProxyTrust = (address: string) => boolean
 
@@ -21,11 +21,12 @@ function withoutPort(hop: string): string {
 
 /** The nearest hop that is not a trusted proxy, and whether it named others before it. */
 export function nearestUntrusted(
-  { peer, headers }: Incoming,
+  peer: string,
+  headers: RequestHeaders,
   isTrusted: ProxyTrust,
 ): { address: string; hasForwarded: boolean } {
   let address = peer
-  const hops = String(headers['x-forwarded-for'] ?? '').split(',')
+  const hops = (headers['x-forwarded-for'] ?? '').split(',')
   while (isTrusted(address) && hops.length > 0) {
     const hop = withoutPort((hops.pop() as string).trim())
     if (!ipaddr.isValid(hop)) break
@@ -34,9 +35,9 @@ export function nearestUntrusted(
   return { address, hasForwarded: hops.some(Boolean) }
 }
 
-/** What a per-address limit counts by: that hop, and for IPv6 its /64. */
-export function clientAddress(incoming: Incoming, isTrusted: ProxyTrust): string {
-  const address = ipaddr.process(nearestUntrusted(incoming, isTrusted).address)
+/** What a limit by address counts by: for IPv6, the /64. */
+export function networkOf(text: string): string {
+  const address = ipaddr.process(text)
   if (address instanceof ipaddr.IPv4) return address.toString()
   return `${new ipaddr.IPv6([...address.parts.slice(0, 4), 0, 0, 0, 0]).toString()}/64`
 }

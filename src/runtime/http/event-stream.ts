@@ -4,25 +4,23 @@ import type { Reply } from './reply.js'
 /** Progress that a slow reader leaves unread is dropped past this many messages. */
 const MOST_UNREAD = 64
 
+/** A proxy that buffers, or a host app that compresses, would hold the progress back. */
+const HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-store, no-transform',
+  'x-accel-buffering': 'no',
+}
+
 const encoder = new TextEncoder()
 
 /** An SSE reply that begins with its first notification. Until then the request can still get any status. */
 export class EventStream {
-  /** Resolves once there is something to stream. */
-  readonly reply: Promise<Reply>
-  private begin!: (reply: Reply) => void
+  /** Set once there is something to stream. */
+  reply: Reply | undefined
   private controller: ReadableStreamDefaultController<Uint8Array> | undefined
   private ended = false
 
-  constructor() {
-    this.reply = new Promise((resolve) => {
-      this.begin = resolve
-    })
-  }
-
-  get hasBegun(): boolean {
-    return this.controller !== undefined
-  }
+  constructor(private readonly begin: (reply: Reply) => void) {}
 
   notify(message: object): void {
     if (!this.controller) this.open()
@@ -52,7 +50,7 @@ export class EventStream {
       },
       { highWaterMark: MOST_UNREAD },
     )
-    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-store', 'x-accel-buffering': 'no' }
-    this.begin({ status: 200, headers, body })
+    this.reply = { status: 200, headers: { ...HEADERS }, body }
+    this.begin(this.reply)
   }
 }

@@ -1,36 +1,35 @@
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http'
-import { Readable } from 'node:stream'
-import type { H3Event } from 'h3'
+import type { Readable } from 'node:stream'
 
-/** A request as the runtime reads it. Node's own objects are used where there are any: the web ones cost half the speed. */
-export interface Incoming {
-  method: string
-  headers: IncomingHttpHeaders
-  /** The other end of the socket. */
-  peer: string
-  body: Readable
-  /** Undefined for a request made in this process. */
-  response: ServerResponse | undefined
+/** By lower-case name. */
+export type RequestHeaders = Record<string, string | undefined>
+
+/** Who sent a request, as far as its connection and headers say. */
+export interface Source {
+  headers: RequestHeaders
+  /** The address at the other end of the connection. Undefined where the host does not know it. */
+  peer: string | undefined
 }
 
-export function incomingOf(event: H3Event): Incoming {
-  const node = event.runtime?.node
-  if (node) {
-    const request = node.req as IncomingMessage
-    return {
-      method: request.method as string,
-      headers: request.headers,
-      peer: request.socket.remoteAddress ?? '::',
-      body: request,
-      response: node.res as ServerResponse,
-    }
-  }
-  const { method, headers, body } = event.req
-  return {
-    method,
-    headers: { host: event.url.host, ...Object.fromEntries(headers) },
-    peer: '127.0.0.1',
-    body: Readable.from(body ?? [], { objectMode: false }),
-    response: undefined,
-  }
+/** The other end of a request. It is gone once it has hung up, or has taken the whole reply. */
+export interface Client {
+  readonly isGone: boolean
+  /** Returns the function that takes the listener off. */
+  whenGone(listener: () => void): () => void
+  /** Cuts it off if it takes nothing of its reply for this long. */
+  dropIfStalled(ms: number): void
+}
+
+/** A request as an adapter hands it to the core. */
+export interface Incoming extends Source {
+  method: string
+  /** The path and the query, as they were sent. */
+  target: string
+  client: Client
+  /**
+   * Whole if all of it has arrived, and otherwise as a stream. Called once at most. A body that the host has parsed is
+   * written out again, which keeps its meaning but not its bytes, so with `exact` that is an error.
+   */
+  takeBody(exact: boolean): Buffer | Readable
+  /** For an answer that has not read the body to its end. What is still coming after this long is cut off. */
+  discardBody(timeoutMs: number): void
 }

@@ -2,7 +2,7 @@ import ipaddr from 'ipaddr.js'
 import { LRUCache } from 'lru-cache'
 import type { Logger } from '../log.js'
 import { nearestUntrusted, type ProxyTrust } from './address.js'
-import type { Incoming } from './incoming.js'
+import type { Source } from './incoming.js'
 
 const FORWARDING_HEADERS = ['x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip', 'forwarded']
 const INTERNAL_RANGES = ['loopback', 'private', 'linkLocal', 'uniqueLocal', 'carrierGradeNat']
@@ -28,14 +28,13 @@ export class UndeclaredProxies {
     private readonly log: Logger,
   ) {}
 
-  notice(incoming: Incoming): void {
-    const { peer, headers } = incoming
-    if (!FORWARDING_HEADERS.some((name) => name in headers)) return
+  notice({ peer, headers }: Source): void {
+    if (peer === undefined || !FORWARDING_HEADERS.some((name) => name in headers)) return
     if (!this.isTrusted(peer)) {
       if (!this.nameIfInternal(peer)) this.warnOfPublic()
     } else if (headers['x-forwarded-for']?.includes(',')) {
       // A declared proxy may have been reached through another.
-      const { address, hasForwarded } = nearestUntrusted(incoming, this.isTrusted)
+      const { address, hasForwarded } = nearestUntrusted(peer, headers, this.isTrusted)
       if (hasForwarded && !this.isTrusted(address)) this.nameIfInternal(address)
     }
   }

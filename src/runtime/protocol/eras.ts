@@ -1,5 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http'
-import { isObject, type JsonObject } from '../../definition/json.js'
+import { isObject } from '../../definition/json.js'
 import {
   ASSUMED_REVISION,
   LEGACY_REVISIONS,
@@ -7,8 +6,9 @@ import {
   REVISIONS,
   type Revision,
 } from '../../definition/revisions.js'
+import type { RequestHeaders } from '../http/incoming.js'
 import { Refusal } from '../refusal.js'
-import type { Message } from './messages.js'
+import { type Message, metaOf } from './messages.js'
 
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion'
 const CAPABILITIES_KEY = 'io.modelcontextprotocol/clientCapabilities'
@@ -18,11 +18,6 @@ const NAMED_BY = new Map([
   ['prompts/get', 'name'],
   ['resources/read', 'uri'],
 ])
-const NO_META: JsonObject = {}
-
-export function metaOf({ params }: Message): JsonObject {
-  return isObject(params._meta) ? params._meta : NO_META
-}
 
 export function legacyRevision(version: unknown): Revision | undefined {
   return LEGACY_REVISIONS.find((revision) => revision === version)
@@ -38,12 +33,12 @@ function unsupported(requested: string, supported: readonly string[]): Refusal {
 const missing = (key: string): Refusal => new Refusal('missing_meta', { values: { key } })
 const mismatch = (header: string): Refusal => new Refusal('header_mismatch', { values: { header } })
 
-function decodeHeader(value: IncomingHttpHeaders[string]): IncomingHttpHeaders[string] {
+function decodeHeader(value: string | undefined): string | undefined {
   const encoded = /^=\?base64\?([A-Za-z0-9+/]*={0,2})\?=$/.exec(String(value))?.[1]
   return encoded === undefined ? value : Buffer.from(encoded, 'base64').toString()
 }
 
-function checkModern(message: Message, headers: IncomingHttpHeaders): Refusal | undefined {
+function checkModern(message: Message, headers: RequestHeaders): Refusal | undefined {
   if (message.method === undefined) return new Refusal('invalid_message')
   // The revision sets no header rules for notifications.
   if (message.id === undefined) return undefined
@@ -61,8 +56,8 @@ function checkModern(message: Message, headers: IncomingHttpHeaders): Refusal | 
 }
 
 /** One endpoint serves both eras: a version in `_meta` or a modern header selects the modern one. */
-export function revisionOf(messages: Message[], isBatch: boolean, headers: IncomingHttpHeaders): Revision | Refusal {
-  const header = headers['mcp-protocol-version'] as string | undefined
+export function revisionOf(messages: Message[], isBatch: boolean, headers: RequestHeaders): Revision | Refusal {
+  const header = headers['mcp-protocol-version']
   const isModern = header === MODERN_REVISION || messages.some((message) => VERSION_KEY in metaOf(message))
   const initializes = messages.some((message) => message.method === 'initialize')
   const [first] = messages

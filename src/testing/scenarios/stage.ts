@@ -1,8 +1,7 @@
 import type { Operations } from '../../operations/operations.js'
-import { createApp } from '../../runtime/app.js'
-import { createRuntime } from '../../runtime/runtime.js'
 import type { Service } from '../../runtime/service.js'
 import type { Fetch } from '../../server/agent.js'
+import { withoutLimits } from '../../server/assemble.js'
 import type { Instance } from '../../server/instance.js'
 
 /** Where scenarios run. */
@@ -15,13 +14,12 @@ export interface Stage {
 
 /** The service once more on the instance's database, without its rate limits and quotas, so that no step has to wait. */
 export async function createStage(service: Service, { runtime, operations }: Instance): Promise<Stage> {
-  const { settings, publicUrl, database, log } = runtime
-  const unlimited = { ...service, definition: { ...service.definition, limits: [] } }
-  const app = createApp(await createRuntime(unlimited, { settings, publicUrl, database, log }))
+  const { publicUrl } = runtime
+  const fetchOwn = await withoutLimits(service, runtime)
   return {
     url: `${publicUrl}/mcp`,
     // A handler may give links to files that are kept elsewhere.
-    fetch: (request) => (new URL(request.url).origin === publicUrl ? app.fetch(request) : fetch(request)),
+    fetch: (request) => (new URL(request.url).origin === publicUrl ? fetchOwn(request) : fetch(request)),
     operations,
     sentences: service.definition.sentences,
   }

@@ -16,7 +16,7 @@ const USED_PARAMETERS = /^(client_id|redirect_uri|response_type|state|code_chall
 const ERROR_CODES: Record<number, string> = { 429: 'too_many_requests', 503: 'temporarily_unavailable' }
 
 export function assertWithin(runtime: Runtime, what: Throttled, { req }: Context): Promise<void> {
-  const source = { peer: req.socket.remoteAddress || '127.0.0.1', headers: req.headers } as Incoming
+  const source = (req as unknown as { incoming: Incoming }).incoming
   return throttle(runtime, what, runtime.door.addressOf(source))
 }
 

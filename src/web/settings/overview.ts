@@ -1,6 +1,6 @@
 import { type LimitRule, maxOnPlan } from '../../definition/limits.js'
 import { readByIndex } from '../../operations/keyset.js'
-import { Buckets } from '../../runtime/admission/buckets.js'
+import { Buckets } from '../../runtime/limits/buckets.js'
 import type { Runtime } from '../../runtime/runtime.js'
 import { readQuotas } from '../../store/admit.js'
 import type { Viewer } from '../sign-in/session.js'

@@ -1,8 +1,8 @@
-import { toNodeHandler } from 'h3/node'
-import { createOperations } from '../../operations/operations.js'
 import { createApp } from '../../runtime/app.js'
-import { createRuntime } from '../../runtime/runtime.js'
 import { readSettings } from '../../runtime/settings.js'
+import { fetchInProcess } from '../../server/adapters/fetch.js'
+import { nodeAdapter } from '../../server/adapters/node.js'
+import { assemble } from '../../server/assemble.js'
 import { notes } from '../../test-support/notes.js'
 import { wireTo } from '../../test-support/wire.js'
 import { mountWeb } from '../routes.js'
@@ -16,8 +16,8 @@ export function variantOf(server, { definition, settings }) {
     settings: { ...server.runtime.settings, ...settings },
   }
   const app = createApp(runtime)
-  mountWeb(app, runtime, server)
-  return (url, init) => app.fetch(new Request(url, init))
+  mountWeb(app.router, runtime, server)
+  return (url, init) => fetchInProcess(app)(new Request(url, init))
 }
 
 /**
@@ -31,15 +31,12 @@ export async function instanceBeside(server, given = {}) {
   let handle = null
   const { origin, port, close } = await serveLocally((...exchange) => handle(...exchange))
   const publicUrl = settings.publicUrl ?? origin
-  const runtime = await createRuntime(service, { settings, publicUrl, database, log })
-  const operations = createOperations({ service, database, publicUrl, unreported: [] })
-  const app = createApp(runtime)
-  try {
-    mountWeb(app, runtime, operations)
-  } catch (error) {
-    close()
-    throw error
-  }
-  handle = toNodeHandler(app)
+  const { app, runtime, operations } = await assemble(service, { settings, publicUrl, database, log }).catch(
+    (error) => {
+      close()
+      throw error
+    },
+  )
+  handle = nodeAdapter(app)
   return { ...operations, runtime, origin, port, close, wire: (token) => wireTo(`${origin}/mcp`, token, definition) }
 }

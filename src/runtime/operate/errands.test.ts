@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { gate, useNotesServer } from '../test-support/notes.js'
-import { toolCall } from '../test-support/wire.js'
+import { gate, useNotesServer } from '../../test-support/notes.js'
+import { toolCall } from '../../test-support/wire.js'
 
 const server = useNotesServer()
 const change = (assignment) => (caller) =>

@@ -1,4 +1,4 @@
-import { Refusal, Refused } from '../refusal.js'
+import { Refusal, Refused } from './refusal.js'
 import { fenceValues } from './untrusted.js'
 
 const WAITING_CODES = ['upstream_limited', 'upstream_unavailable']

@@ -1,5 +1,5 @@
-import { isoMilliseconds } from '../../store/precise-date.js'
-import type { SentenceValue } from '../service.js'
+import { isoMilliseconds } from '../store/precise-date.js'
+import type { SentenceValue } from './service.js'
 
 const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' }
 /** An id, a date or a username: too little room to pass for an instruction. */

@@ -1,5 +1,5 @@
-import type { ToolRule } from '../../definition/definition.js'
-import { type JsonObject, type Place, parsePointer, placesAt } from '../../definition/json.js'
+import type { ToolRule } from '../definition/definition.js'
+import { type JsonObject, type Place, parsePointer, placesAt } from '../definition/json.js'
 
 /** Gives the places of an output that are marked `x-untrusted`. One may come twice. */
 export type UntrustedPlaces = (output: JsonObject) => Place[]

@@ -1,0 +1,19 @@
+import type { Method } from '../protocol/method.js'
+import { Refusal } from '../refusal.js'
+
+/** Every caller gets the same list, so that an OAuth client sees what it could step up to. A deploy may change it. */
+export const CACHE_HINTS = { ttlMs: 0, cacheScope: 'public' }
+
+/** `field` is the one that the result gives the items in. */
+export function list(field: string, items: readonly object[]): Method {
+  return {
+    era: 'both',
+    errandOf: null,
+    // There is one page, so no cursor can be one of ours.
+    answer: ({ cursor }, isModern) =>
+      cursor == null ? { [field]: items, ...(isModern && CACHE_HINTS) } : new Refusal('invalid_params'),
+  }
+}
+
+/** The modern era declares the empty lists, so asking for one of their items is no unknown method. */
+export const itemOfEmptyList: Method = { era: 'modern', errandOf: null, answer: () => new Refusal('invalid_params') }

@@ -1,0 +1,3 @@
+import type { Method } from '../protocol/method.js'
+
+export const ping: Method = { era: 'legacy', errandOf: null, answer: () => ({}) }

@@ -1,0 +1,22 @@
+import { randomUUID } from 'node:crypto'
+import type { Identity } from '../../store/identify.js'
+import type { Decision } from '../admission/plan.js'
+import type { RequestId } from '../http/reply.js'
+import type { Message } from '../protocol/messages.js'
+import type { Refusal } from '../refusal.js'
+import type { Spans } from './spans.js'
+
+/** What is noted of one request to /mcp on its way. */
+export class RequestRecord {
+  readonly requestId: string = randomUUID()
+  readonly startedAt = performance.now()
+  readonly calls: { tool: string; outcome: string }[] = []
+  admitted: { identity: Identity; decision: Decision; id: RequestId | undefined } | undefined
+  /** Only while traces are wanted. */
+  spans: Spans | undefined
+
+  answered(message: Message, refusal: Refusal | undefined): void {
+    if (message.errand) this.calls.push({ tool: message.errand.name, outcome: refusal?.code ?? 'ok' })
+    this.spans?.answered(message, refusal)
+  }
+}

@@ -1,0 +1,39 @@
+import { createOperations, type Operations } from '../operations/operations.js'
+import type { Store } from '../operations/store.js'
+import { type App, createApp } from '../runtime/app.js'
+import type { Deployment } from '../runtime/deployment.js'
+import { createRuntime, type Runtime } from '../runtime/runtime.js'
+import type { Service } from '../runtime/service.js'
+import { outsideIssuerOf } from '../web/oauth/outside-issuer.js'
+import { mountWeb, pagesForPeople } from '../web/routes.js'
+import { fetchInProcess } from './adapters/fetch.js'
+import type { Fetch } from './agent.js'
+
+export interface Assembly {
+  runtime: Runtime
+  app: App
+  operations: Operations
+}
+
+/** Whatever can go wrong with a service does so here, and there is nothing to close afterwards. */
+export async function assemble(service: Service, deployment: Deployment): Promise<Assembly> {
+  const { database, publicUrl, settings, log } = deployment
+  const store: Store = { service, database, publicUrl, unreported: [] }
+  const operations = createOperations(store)
+  const { fixturesToken } = settings
+  const fixtures =
+    fixturesToken === null ? undefined : (await import('./fixtures/routes.js')).fixturesFor(fixturesToken)
+
+  const outsideIssuer = outsideIssuerOf({ definition: service.definition, settings, publicUrl, database, log })
+  const runtime = await createRuntime(service, deployment, { outsideIssuer, countedAddress: fixtures?.countedAddress })
+  const app = createApp(runtime, pagesForPeople(runtime, operations))
+  mountWeb(app.router, runtime, operations)
+  fixtures?.mount(app, runtime, store)
+  return { runtime, operations, app }
+}
+
+/** The service once more, in this process and without its limits, for calls that must neither wait nor use up a budget. */
+export async function withoutLimits(service: Service, deployment: Deployment): Promise<Fetch> {
+  const unlimited = { ...service, definition: { ...service.definition, limits: [] } }
+  return fetchInProcess(createApp(await createRuntime(unlimited, deployment)))
+}
