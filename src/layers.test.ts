@@ -17,16 +17,32 @@ const LAYERS = [
   'store',
   'definition',
 ]
-/** Folders whose circles are still being removed. Take one out to see them. */
-const TANGLED = [
-  'src/web',
-  'conformance/src',
-  'conformance/src/commands',
-  'conformance/src/config',
-  'conformance/src/load',
-  'conformance/src/run',
-  'conformance/src/wire',
+const KIT_LAYERS = [
+  'main.ts',
+  'cli.ts',
+  'commands',
+  'reports',
+  'load',
+  'checks',
+  'run',
+  'client',
+  'limits',
+  'generate',
+  'guess',
+  'tools',
+  'setup',
+  'fixtures',
+  'progress.ts',
+  'verdict.ts',
+  'wire',
+  'io.ts',
+  'config',
+  'secrets.ts',
+  'json.ts',
+  'package-info.ts',
 ]
+/** Folders whose circles are still being removed. Take one out to see them. */
+const TANGLED = ['src/web']
 const SERVICES = readdirSync(join(ROOT, 'src/services'))
 
 const sources = ['src', 'conformance/src']
@@ -100,6 +116,13 @@ function isAllowed({ file, target }) {
 test('imports run one way', () => {
   expect(imports.length).toBeGreaterThan(500)
   expect(imports.filter((found) => !isAllowed(found))).toEqual([])
+})
+
+test("the kit's imports run one way", () => {
+  const rankOf = (path) => KIT_LAYERS.indexOf(path.split('/')[2])
+  const inKit = imports.filter(({ target }) => target.startsWith('conformance/'))
+  expect(inKit.length).toBeGreaterThan(500)
+  expect(inKit.filter(({ file, target }) => rankOf(file) === -1 || rankOf(target) < rankOf(file))).toEqual([])
 })
 
 test('imports form no circle', () => {

@@ -1,21 +1,13 @@
 import { DEAD_ROLES, isBearer, type Key } from '../config/target.js'
 import { unknownKeyLike } from '../generate/lookalikes.js'
-import type { Tool } from '../run/catalog.js'
 import { type Check, defineCheck, defineChecks, perRun, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { advise, CutShort, demand, Failure, Skip, Warning } from '../run/verdict.js'
 import { isPrivate } from '../run/visibility.js'
+import type { Tool } from '../tools/tool.js'
+import { advise, CutShort, demand, Failure, Skip, Warning } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
-import {
-  firstMessage,
-  isRefusal,
-  type Message,
-  MODERN,
-  refusesKey,
-  request,
-  succeeded,
-  toolCall,
-} from '../wire/messages.js'
+import type { Message } from '../wire/json-rpc.js'
+import { firstMessage, isRefusal, MODERN, refusesKey, request, succeeded, toolCall } from '../wire/messages.js'
 import { compareAnswers } from './likeness.js'
 
 const MALFORMED_KEY = { token: 'not-a-key', label: 'malformed' }

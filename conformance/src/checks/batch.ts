@@ -1,7 +1,8 @@
 import { batchKey, batchRevision, NoBatches } from '../run/batching.js'
 import { defineCheck, withTraits } from '../run/check.js'
-import { declared, demand, demandStatus, Skip, Warning } from '../run/verdict.js'
-import { answerIn, idleNotification, isResponse, pings, request, succeeded } from '../wire/messages.js'
+import { declared, demand, demandStatus, Skip, Warning } from '../verdict.js'
+import { isResponse } from '../wire/json-rpc.js'
+import { answerIn, idleNotification, pings, request, succeeded } from '../wire/messages.js'
 
 export const batchChecks = withTraits({ isOneRequest: true }, [
   defineCheck(

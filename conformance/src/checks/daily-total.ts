@@ -1,6 +1,6 @@
 import { counted } from '../config/units.js'
 import { defineCheck } from '../run/check.js'
-import { demand, Skip } from '../run/verdict.js'
+import { demand, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { succeeded } from '../wire/messages.js'
 import { keyOfKind, repeatableCall } from './paid-tools.js'

@@ -1,6 +1,6 @@
 import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { advise, declared, demand, demandStatus, Failure, Skip } from '../run/verdict.js'
+import { advise, declared, demand, demandStatus, Failure, Skip } from '../verdict.js'
 import { addressesOf } from '../wire/addresses.js'
 import { isStream, isTimeout, NoReply, type Reply } from '../wire/http.js'
 import { idleRequest, inRevision, isDeclined, MODERN, succeeded, withMeta } from '../wire/messages.js'

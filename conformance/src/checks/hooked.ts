@@ -1,7 +1,7 @@
 import { inSeconds, millisecondsOf } from '../config/units.js'
 import { defineCheck } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { demand, demandStatus, Failure, Skip } from '../run/verdict.js'
+import { demand, demandStatus, Failure, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isToolError, request, succeeded, toolCall } from '../wire/messages.js'
 

@@ -1,9 +1,9 @@
 import type { Key, Role } from '../config/target.js'
 import { type JsonObject, placesOf } from '../json.js'
-import type { Tool } from '../run/catalog.js'
-import { requiredIds } from '../run/resources.js'
+import { requiredIds } from '../run/example.js'
 import type { Run } from '../run/run.js'
-import { declared, orSkip, Skip } from '../run/verdict.js'
+import type { Tool } from '../tools/tool.js'
+import { declared, orSkip, Skip } from '../verdict.js'
 
 export type PaidTool = Tool & { cost: number }
 

@@ -2,8 +2,9 @@ import { isObject, valueAt } from '../json.js'
 import { type Check, defineCheck, defineChecks, perRun, withTraits } from '../run/check.js'
 import { connect } from '../run/connect.js'
 import type { Run } from '../run/run.js'
-import { advise, declared, demand, demandStatus, Skip } from '../run/verdict.js'
+import { advise, declared, demand, demandStatus, Skip } from '../verdict.js'
 import { isStream, type Reply } from '../wire/http.js'
+import { isResponse, type Message } from '../wire/json-rpc.js'
 import * as rpc from '../wire/messages.js'
 
 const { MODERN } = rpc
@@ -63,7 +64,7 @@ export const protocolChecks = withTraits({ isOneRequest: true }, [
         const reply = await run.send({ revision, body })
         const typed = isStream(reply.headers) || /^application\/json/i.test(reply.headers['content-type'] ?? '')
         demand(reply.status === 200 && typed, '200 with JSON or an event stream', reply)
-        const [answer, ...surplus] = reply.messages.filter(rpc.isResponse)
+        const [answer, ...surplus] = reply.messages.filter(isResponse)
         const wellFormed = answer?.jsonrpc === '2.0' && answer.id === body.id && !answer.error && surplus.length === 0
         demand(wellFormed && isObject(answer.result), `one JSON-RPC result with id ${JSON.stringify(body.id)}`, reply)
         const { tools, resultType, ttlMs, cacheScope } = answer.result
@@ -119,7 +120,7 @@ export const protocolChecks = withTraits({ isOneRequest: true }, [
       if (!(await run.revisions()).includes(MODERN)) throw new Skip(`The server does not offer ${MODERN}.`, 'contract')
       const listing = run.idleRequest(MODERN)
       const tool = run.permissions.harmlessAmong(run.tools)
-      const flaws: [rpc.Message, string, string | undefined][] = [
+      const flaws: [Message, string, string | undefined][] = [
         [listing, 'mcp-method', undefined],
         [listing, 'mcp-method', 'prompts/list'],
         [rpc.toolCall(tool?.name ?? 'no_such_tool', tool?.example ?? {}), 'mcp-name', 'another_tool'],

@@ -1,5 +1,5 @@
 import { defineChecks } from '../run/check.js'
-import { advise, declared, Skip } from '../run/verdict.js'
+import { advise, declared, Skip } from '../verdict.js'
 import { succeeded } from '../wire/messages.js'
 
 export const removalCheck = defineChecks(

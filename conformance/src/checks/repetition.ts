@@ -1,7 +1,7 @@
 import { listOf } from '../json.js'
 import type { Run } from '../run/run.js'
 import type { Outcome } from '../run/runner.js'
-import { Failure } from '../run/verdict.js'
+import { Failure } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { differenceOf, type Likeness, likenessOfReply } from './likeness.js'
 

@@ -2,9 +2,10 @@ import { parseJson } from '../json.js'
 import { kitInfo } from '../package-info.js'
 import { defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { Failure, Skip } from '../run/verdict.js'
+import { Failure, Skip } from '../verdict.js'
 import { isTimeout, type Reply } from '../wire/http.js'
-import { isDeclined, type Message, MODERN } from '../wire/messages.js'
+import type { Message } from '../wire/json-rpc.js'
+import { isDeclined, MODERN } from '../wire/messages.js'
 
 interface Trace {
   last?: Reply

@@ -1,6 +1,6 @@
 import { defineCheck } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { advise, demand, Skip } from '../run/verdict.js'
+import { advise, demand, Skip } from '../verdict.js'
 import { isRefusal } from '../wire/messages.js'
 
 export async function assertHasSessions({ client, target }: Run): Promise<void> {

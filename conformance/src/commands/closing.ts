@@ -1,6 +1,6 @@
 import { counted } from '../config/units.js'
+import type { Io } from '../io.js'
 import type { Run } from '../run/run.js'
-import type { Io } from './io.js'
 
 const CLOSING_TIME = 3000
 

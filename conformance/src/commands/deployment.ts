@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Address } from '../config/address.js'
-import { type Difference, differencesFromPublished } from '../config/differences.js'
-import { fetchPublished, isInconclusive, type Publication, SHORT_TIMEOUT } from '../config/published.js'
 import type { Terms } from '../config/terms.js'
 import type { Report } from '../reports/report.js'
+import { type Difference, differencesFromPublished } from '../setup/differences.js'
+import { fetchPublished, isInconclusive, type Publication, SHORT_TIMEOUT } from '../setup/published.js'
 
 /** How what a server publishes compares with the contract of the run. */
 export interface Deployment extends Publication {

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml'
 import type { Contract, Limit, Resource } from '../config/contract.js'
 import { type Target, takesKeys } from '../config/target.js'
-import type { Tool } from '../run/catalog.js'
+import type { Tool } from '../tools/tool.js'
 
 /** What `init` has learnt of a server that publishes no contract. */
 export interface Findings {

@@ -5,7 +5,7 @@ import { checksOf } from '../load/checks.js'
 import { LoadTest } from '../load/load-test.js'
 import { type LoadOptions, type Mix, spelledMix } from '../load/options.js'
 import { duration, wholeNumber, withReportOptions } from './options.js'
-import type { Proof, ProveOptions } from './prove.js'
+import type { Proof, ProveOptions } from './proof.js'
 
 interface Flags extends ProveOptions {
   duration?: number

@@ -3,57 +3,31 @@ import { byArea } from '../checks/index.js'
 import { repeatsAlone } from '../checks/repetition.js'
 import { SetupError } from '../config/document.js'
 import { Hooks } from '../config/hooks.js'
-import { applyKnownFailures, loadKnownFailures } from '../config/known-failures.js'
-import type { TargetOptions } from '../config/load-target.js'
+import type { Io } from '../io.js'
 import { kitInfo } from '../package-info.js'
 import { adviceAfter } from '../reports/advice.js'
 import { allChecks } from '../reports/check-list.js'
 import { Shell } from '../reports/commands.js'
 import { coverageOf } from '../reports/coverage.js'
-import { excerpt } from '../reports/evidence.js'
-import { type ReportFiles, writeReports } from '../reports/files.js'
+import { writeReports } from '../reports/files.js'
 import { isGithub, reportToGithub } from '../reports/github.js'
 import { groundsOf, inForce, keySourceOf } from '../reports/grounds.js'
+import { applyKnownFailures, loadKnownFailures } from '../reports/known-failures.js'
 import { mismatchOf } from '../reports/mismatch.js'
 import { placeIn } from '../reports/places.js'
 import { type Report, type Result, tally, verdictOf } from '../reports/report.js'
 import { commandsFor, resultOf } from '../reports/results.js'
 import { progressLine, terminalReport } from '../reports/terminal.js'
-import type { Check } from '../run/check.js'
 import type { Run } from '../run/run.js'
 import { isSelected, type Outcome, runAll } from '../run/runner.js'
-import type { Failure } from '../run/verdict.js'
 import type { Secrets } from '../secrets.js'
+import type { Failure } from '../verdict.js'
+import { excerpt } from '../wire/evidence.js'
 import { hangUp, tidyUp } from './closing.js'
 import { standingOf } from './deployment.js'
-import type { Io } from './io.js'
 import { asDuration } from './options.js'
 import { Preparation } from './prepare.js'
-
-export interface ProveOptions extends TargetOptions, ReportFiles {
-  only?: string[]
-  require?: string[]
-  strict?: boolean
-  seed?: number
-  knownFailures?: string
-  overlay?: string
-  /** In milliseconds. */
-  wait?: number
-}
-
-/** One command line: `run` or `load`. */
-export interface Proof {
-  /** A target file or a URL. */
-  given: string
-  checks: Check[]
-  options: ProveOptions
-  /** The command, and the options of its own that would repeat these checks. */
-  repeating(ids: string[], seed: number): [command: string, ...options: string[]]
-  /** From a URL alone, it gives a quick first verdict. */
-  isQuick?: boolean
-  /** What the command adds to the report, once its checks have run. */
-  extras?(run: Run): Partial<Report>
-}
+import type { Proof, ProveOptions } from './proof.js'
 
 export const COULD_NOT_RUN = 2
 

@@ -4,6 +4,8 @@ import type { Mistake } from './document.js'
 
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g
 
+export const TOKEN_VARIABLE = 'LINTEL_FIXTURES_TOKEN'
+
 export type Environment = Record<string, string | undefined>
 
 interface Context {

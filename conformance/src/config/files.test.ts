@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { Secrets } from '../secrets.js'
+import { loadTarget } from '../setup/load-target.js'
 import { inFolder, kit, runKit } from '../test-support/harness.js'
 import { notesContract } from '../test-support/notes-contract.js'
 import { startNotesServer } from '../test-support/notes-server.js'
-import { maxFor, parseContract } from './contract.js'
+import { maxFor } from './contract.js'
 import { Source } from './document.js'
 import { Hooks } from './hooks.js'
-import { loadTarget } from './load-target.js'
+import { parseContract } from './parse-contract.js'
 
 const HEAD = 'lintel: 1\nname: notes\n'
 const contractOf = (text) => parseContract(new Source('c.yaml', HEAD + text))

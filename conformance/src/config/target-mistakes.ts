@@ -1,7 +1,7 @@
-import { TOKEN_VARIABLE } from '../fixtures/desk.js'
 import { listOf, type Path } from '../json.js'
 import type { Contract } from './contract.js'
 import type { Mistake } from './document.js'
+import { TOKEN_VARIABLE } from './environment.js'
 import { ROLES, type Target, type TargetFile } from './target.js'
 
 const HEADER_NAME = /^[\w.-]+$/

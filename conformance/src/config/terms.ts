@@ -1,6 +1,7 @@
-import { type Contract, parseContract } from './contract.js'
+import type { Contract } from './contract.js'
 import type { Source } from './document.js'
 import { overlaid } from './overlay.js'
+import { parseContract } from './parse-contract.js'
 import type { ContractSource } from './shipped.js'
 
 /** What a run holds the server to: a contract, with any overlay laid over it. */

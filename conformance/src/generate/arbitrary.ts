@@ -1,6 +1,6 @@
 import fc, { type Arbitrary } from 'fast-check'
 import { type JsonObject, listOf } from '../json.js'
-import { boundsOf, resolve, type Schema, typeOf } from './schema.js'
+import { boundsOf, resolve, type Schema, typeOf } from '../tools/schema.js'
 
 /** Valid JSON strings that break careless servers. Those that careful ones refuse go first, as they leave nothing. */
 export const AWKWARD_TEXTS = [

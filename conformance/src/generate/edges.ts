@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, listOf, placesOf, pointerTo, valueAt, withValue } from '../json.js'
-import type { Tool } from '../run/catalog.js'
+import { boundsOf, isFreeText, type Slot, slotsOf, typeOf } from '../tools/schema.js'
+import type { Tool } from '../tools/tool.js'
 import { AWKWARD_TEXTS } from './arbitrary.js'
-import { boundsOf, isFreeText, type Slot, slotsOf, typeOf } from './schema.js'
 
 export interface InvalidInput {
   kind: string

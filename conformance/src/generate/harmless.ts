@@ -1,8 +1,8 @@
 import { wordsIn } from '../guess/names.js'
 import { seemsToAddressOthers } from '../guess/reach.js'
 import { type JsonObject, withValue } from '../json.js'
-import type { Tool } from '../run/catalog.js'
-import { boundsOf, type Slot, slotsOf, typeOf } from './schema.js'
+import { boundsOf, type Slot, slotsOf, typeOf } from '../tools/schema.js'
+import type { Tool } from '../tools/tool.js'
 import { proseOf, withTexts } from './variations.js'
 
 const LABELS = ['Automated conformance test, please ignore. ', 'Test: ']

@@ -1,7 +1,7 @@
 import { snakeCased } from '../guess/names.js'
 import { type JsonObject, type Path, placesOf, pointerTo, withValue } from '../json.js'
-import type { Tool } from '../run/catalog.js'
-import { resolve, type Slot, slotsOf, typeOf } from './schema.js'
+import { resolve, type Slot, slotsOf, typeOf } from '../tools/schema.js'
+import type { Tool } from '../tools/tool.js'
 
 /** A place in a tool's input that looks like an id, or a list of them. */
 export interface IdInput {

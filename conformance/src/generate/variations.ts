@@ -1,8 +1,8 @@
 import { type JsonObject, type Path, placesOf, withValue } from '../json.js'
-import type { Tool } from '../run/catalog.js'
+import { isFreeText, type Slot, slotsOf, typeOf } from '../tools/schema.js'
+import type { Tool } from '../tools/tool.js'
+import { validatorFor } from '../tools/validator.js'
 import { newMarker, scrambled } from './lookalikes.js'
-import { isFreeText, type Slot, slotsOf, typeOf } from './schema.js'
-import { validatorFor } from './validator.js'
 
 const PROSE_NAMES = /^(title|name|text|body|notes?|description|content|message|summary|subject|label|comment)$/i
 const UNIQUE_NAMES = /name|title|label|slug|handle|key|code|email/i

@@ -1,6 +1,6 @@
-import { resolve } from '../generate/schema.js'
 import { listOf } from '../json.js'
-import type { ListedTool } from '../run/catalog.js'
+import { resolve } from '../tools/schema.js'
+import type { ListedTool } from '../tools/tool.js'
 import { meaningOf, singular, wordsIn } from './names.js'
 
 const OUTWARD_NAMES =

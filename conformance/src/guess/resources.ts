@@ -1,7 +1,7 @@
 import type { Resource } from '../config/contract.js'
-import { resolve } from '../generate/schema.js'
 import { listOf } from '../json.js'
-import type { ListedTool } from '../run/catalog.js'
+import { resolve } from '../tools/schema.js'
+import type { ListedTool } from '../tools/tool.js'
 import { type Deed, meaningOf, singular, wordsIn } from './names.js'
 
 /** What a list of tools suggests of the things that they handle. */

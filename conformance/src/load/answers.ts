@@ -1,5 +1,6 @@
 import type { Contract } from '../config/contract.js'
-import type { Budget } from '../wire/budget.js'
+import type { Budget } from '../limits/budget.js'
+import { soundsThrottled } from '../limits/throttling.js'
 import type { Reply } from '../wire/http.js'
 import {
   isInternalError,
@@ -10,8 +11,8 @@ import {
   succeeded,
   wordsOf,
 } from '../wire/messages.js'
-import { soundsThrottled } from '../wire/throttling.js'
-import type { Lane, Part } from './plan.js'
+import type { Lane } from './lane.js'
+import type { Part } from './plan.js'
 import type { Fate } from './tally.js'
 
 export interface Usage {

@@ -2,11 +2,7 @@ import { readFileSync, statSync } from 'node:fs'
 import { compileFormat, SetupError } from '../config/document.js'
 import { parseJson, valueAt } from '../json.js'
 import type { LoadFigures } from './figures.js'
-import { type LoadOptions, spelledMix } from './options.js'
-
-export interface Baseline extends Pick<LoadFigures, 'settings' | 'total' | 'tools' | 'stoppedEarly'> {
-  file: string
-}
+import { type Baseline, type LoadOptions, spelledMix } from './options.js'
 
 const LARGEST_MIB = 8
 const AMOUNT = { type: 'number', minimum: 0 }

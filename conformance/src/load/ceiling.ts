@@ -1,6 +1,6 @@
-import { mostAdmitted } from '../checks/limits/bounds.js'
 import type { Limit } from '../config/contract.js'
 import { inSeconds } from '../config/units.js'
+import { mostAdmitted } from '../limits/bounds.js'
 import type { Run } from '../run/run.js'
 import { rounded } from './figures.js'
 import type { LoadOptions } from './options.js'

@@ -1,5 +1,5 @@
-import type { Baseline } from './baseline.js'
 import { type CallFigures, type Comparison, type Counts, callsIn, type LoadFigures, rounded } from './figures.js'
+import type { Baseline } from './options.js'
 
 /** The share of the baseline's served rate that must be left. */
 const LEAST_RATE = 0.7

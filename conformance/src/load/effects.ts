@@ -4,12 +4,12 @@ import { labelled } from '../generate/harmless.js'
 import { newMarker } from '../generate/lookalikes.js'
 import { withMarker } from '../generate/variations.js'
 import type { JsonObject } from '../json.js'
-import type { Tool } from '../run/catalog.js'
 import { stakeOf } from '../run/permissions.js'
 import type { Run } from '../run/run.js'
+import type { Tool } from '../tools/tool.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
-import type { Lane } from './plan.js'
+import type { Lane } from './lane.js'
 
 /** Each must be remembered, and removed by a call of its own. */
 const MOST_MADE = 5000
@@ -60,7 +60,7 @@ export class Effects {
     if (tool.makesResource && !reply) this.#unanswered.set(tool.name, (this.#unanswered.get(tool.name) ?? 0) + 1)
     if (reply && tool.cost !== undefined && isRefusal(reply)) this.run.permissions.adjust(-stakeOf(tool, input))
     if (!reply || tool.kind === 'reading' || !succeeded(reply)) return
-    const note = (): void => this.run.callerFor(key).resources.note(tool, input, reply, undefined)
+    const note = (): void => this.run.callerFor(key).belongings.note(tool, input, reply, undefined)
     if (tool.makesResource) this.#makings.push(note)
     else note()
   }

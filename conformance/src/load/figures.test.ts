@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
+import { loadLines, loadMarkdown, loadSection } from '../reports/load/presentation.js'
 import { compare, whyUnlike } from './comparison.js'
 import { drive } from './pace.js'
-import { loadLines, loadMarkdown, loadSection } from './presentation.js'
 import { Strain } from './strain.js'
 import { Tally, Timeline } from './tally.js'
 import { judgeLatency } from './verdicts.js'

@@ -1,6 +1,6 @@
-import { printable } from '../reports/evidence.js'
 import { perRun } from '../run/check.js'
 import type { Run } from '../run/run.js'
+import { printable } from '../wire/evidence.js'
 import { whyFloorIsImpossible } from './ceiling.js'
 import { compare, whyUnlike } from './comparison.js'
 import type { LoadFigures } from './figures.js'

@@ -1,4 +1,8 @@
-import type { Baseline } from './baseline.js'
+import type { LoadFigures } from './figures.js'
+
+export interface Baseline extends Pick<LoadFigures, 'settings' | 'total' | 'tools' | 'stoppedEarly'> {
+  file: string
+}
 
 /** Weights by the names of tools. */
 export type Mix = Map<string, number>

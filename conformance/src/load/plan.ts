@@ -1,24 +1,15 @@
 import { SetupError } from '../config/document.js'
 import type { Key } from '../config/target.js'
 import type { JsonObject } from '../json.js'
+import type { Budget } from '../limits/budget.js'
 import type { Run } from '../run/run.js'
-import { CutShort, orSkip, Skip } from '../run/verdict.js'
-import type { Budget } from '../wire/budget.js'
-import type { Session } from '../wire/sessions.js'
+import { CutShort, orSkip, Skip } from '../verdict.js'
 import { assertSameMix } from './baseline.js'
 import { worded } from './effects.js'
+import type { Lane } from './lane.js'
 import { cannotCall, overdraws, type Share, sharesOf } from './mix.js'
 import type { LoadOptions } from './options.js'
 import { callsPlanned } from './pace.js'
-
-/** One way to send a tool: with one key, to one instance. Whatever it needs has been made. */
-export interface Lane {
-  key: Key
-  url: string
-  session: Session
-  input: JsonObject
-  budgets: Budget[]
-}
 
 export interface Part extends Share {
   /** Of all calls, from 0 to 1. */

@@ -1,6 +1,6 @@
+import { TOKEN_VARIABLE } from '../config/environment.js'
 import { takesKeys } from '../config/target.js'
 import { counted } from '../config/units.js'
-import { TOKEN_VARIABLE } from '../fixtures/desk.js'
 import type { Run } from '../run/run.js'
 import type { Result } from './report.js'
 

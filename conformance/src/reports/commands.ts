@@ -1,6 +1,6 @@
 import type { Secrets } from '../secrets.js'
+import { printable } from '../wire/evidence.js'
 import type { HttpRequest } from '../wire/http.js'
-import { printable } from './evidence.js'
 
 const RUN_OF_FILLER = /(.)\1{199,}/gu
 /** Stands around a variable's name while a word is quoted. No header, URL or JSON text has one. */

@@ -1,6 +1,6 @@
 import { areaOf, byArea } from '../checks/index.js'
 import type { Check } from '../run/check.js'
-import { UNDECLARED } from '../run/verdict.js'
+import { UNDECLARED } from '../verdict.js'
 import { type Coverage, checkOf, type Result, tally } from './report.js'
 
 /** An area's other checks can pass where these have not run, and then prove little. */

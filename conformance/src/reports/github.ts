@@ -1,7 +1,7 @@
 import { appendFileSync, realpathSync } from 'node:fs'
 import { isAbsolute, relative, sep } from 'node:path'
-import type { Io } from '../commands/io.js'
 import type { Terms } from '../config/terms.js'
+import type { Io } from '../io.js'
 import { detailsOf, headlineOf, type Report, type Result, skipGroupsOf } from './report.js'
 import { stepSummary } from './step-summary.js'
 

@@ -1,12 +1,12 @@
 // What a verdict rests on. Every format of a report gives the same facts, in the same words.
 import { createHash } from 'node:crypto'
 import type { Limit } from '../config/contract.js'
-import { differencesBetween } from '../config/differences.js'
 import { type Target, takesKeys } from '../config/target.js'
 import type { Terms } from '../config/terms.js'
 import { inSeconds } from '../config/units.js'
 import type { Secrets } from '../secrets.js'
-import { excerpt } from './evidence.js'
+import { differencesBetween } from '../setup/differences.js'
+import { excerpt } from '../wire/evidence.js'
 import { placeOf, shownSides } from './mismatch.js'
 import type { LimitInForce, Report } from './report.js'
 

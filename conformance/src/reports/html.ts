@@ -1,5 +1,5 @@
-import { loadSection } from '../load/presentation.js'
 import { factsOf } from './grounds.js'
+import { loadSection } from './load/presentation.js'
 import {
   type Coverage,
   checkOf,

@@ -1,6 +1,6 @@
 import { areaOf } from '../checks/index.js'
-import { loadLines } from '../load/presentation.js'
 import { factsOf } from './grounds.js'
+import { loadLines } from './load/presentation.js'
 import { detailsOf, escapeMarkup, headlineOf, type Report, type Result, scopeOf } from './report.js'
 
 interface Case {

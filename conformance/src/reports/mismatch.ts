@@ -1,9 +1,9 @@
-import type { Difference } from '../config/differences.js'
-import type { Publication } from '../config/published.js'
 import type { Terms } from '../config/terms.js'
 import { counted } from '../config/units.js'
 import type { Secrets } from '../secrets.js'
-import { excerpt } from './evidence.js'
+import type { Difference } from '../setup/differences.js'
+import type { Publication } from '../setup/published.js'
+import { excerpt } from '../wire/evidence.js'
 import type { Mismatch } from './report.js'
 
 const MOST_IN_SUMMARY = 3

@@ -2,7 +2,7 @@ import { areaOf } from '../checks/index.js'
 import type { Contract, DeclaredLimit } from '../config/contract.js'
 import { counted } from '../config/units.js'
 import type { LoadFigures } from '../load/figures.js'
-import type { Cure } from '../run/verdict.js'
+import type { Cure } from '../verdict.js'
 
 export const STATUSES = ['failed', 'warning', 'skipped', 'passed'] as const
 

@@ -1,10 +1,10 @@
 import { SetupError } from '../config/document.js'
 import type { Outcome } from '../run/runner.js'
-import { CutShort, Failure, Skip, Warning } from '../run/verdict.js'
 import type { Secrets } from '../secrets.js'
+import { CutShort, Failure, Skip, Warning } from '../verdict.js'
+import { describeReply, excerpt } from '../wire/evidence.js'
 import { type HttpRequest, NoReply } from '../wire/http.js'
 import { Shell } from './commands.js'
-import { describeReply, excerpt } from './evidence.js'
 import type { Result } from './report.js'
 
 const sentOf = ({ method, url, body }: HttpRequest): string => body || `${method} ${url}`

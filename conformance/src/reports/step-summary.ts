@@ -1,7 +1,8 @@
 // GitHub reads no Markdown inside a block of HTML, and makes no link, mention or emoji inside <code>. A blank line would
 // end such a block, so every text is kept to one line.
-import { loadMarkdown } from '../load/presentation.js'
+
 import { factsOf } from './grounds.js'
+import { loadMarkdown } from './load/presentation.js'
 import {
   detailsOf,
   escapeMarkup,

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util'
-import { loadLines } from '../load/presentation.js'
 import { factsOf } from './grounds.js'
+import { loadLines } from './load/presentation.js'
 import { detailsOf, headlineOf, type Report, type Result, type Status, skipGroupsOf, troublesOf } from './report.js'
 
 const LABELS = {

@@ -1,8 +1,8 @@
 import type { Key } from '../config/target.js'
+import { declared, Skip } from '../verdict.js'
 import { BATCHING, MODERN, request, succeeded } from '../wire/messages.js'
 import { perRun } from './check.js'
 import type { Run } from './run.js'
-import { declared, Skip } from './verdict.js'
 
 /** The server agrees to the revision with batches and takes none, as many do. Its contract promises neither. */
 export class NoBatches extends Skip {}

@@ -1,49 +1,17 @@
 import fc from 'fast-check'
-import type { Contract, DeclaredTool, Kind } from '../config/contract.js'
+import type { Client } from '../client/client.js'
+import type { Send } from '../client/send.js'
+import type { Contract } from '../config/contract.js'
 import { arbitraryFor } from '../generate/arbitrary.js'
 import { gentle } from '../generate/harmless.js'
-import { resolve } from '../generate/schema.js'
-import { type Validator, validatorFor } from '../generate/validator.js'
 import { meaningOf } from '../guess/names.js'
 import { seemsClosedWorld, seemsToAddressOthers } from '../guess/reach.js'
 import { isObject, type JsonObject, listOf, pathOf, withValue } from '../json.js'
-import type { Client, Send } from '../wire/client.js'
+import { resolve } from '../tools/schema.js'
+import type { ListedTool, Tool } from '../tools/tool.js'
+import { validatorFor } from '../tools/validator.js'
+import { demand } from '../verdict.js'
 import { request, resultIn } from '../wire/messages.js'
-import { demand } from './verdict.js'
-
-export interface ListedTool {
-  name: string
-  description?: string
-  inputSchema?: JsonObject
-  outputSchema?: JsonObject
-  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean }
-}
-
-/** A tool as the contract declares it, with the gaps filled from `tools/list`. */
-export interface Tool {
-  name: string
-  declared?: DeclaredTool
-  listed?: ListedTool
-  kind: Kind
-  destructive: boolean
-  openWorld: boolean
-  /** People outside the test's account may see what it writes. That is assumed of a tool without an example. */
-  isPublic: boolean
-  /** An acting tool that is some resource's source. */
-  makesResource: boolean
-  ids: Record<string, string>
-  input: JsonObject
-  inputMistake: Validator
-  output?: JsonObject
-  example?: JsonObject
-  /** The kit made the example up, so the server may well refuse it. */
-  guessed: boolean
-  /** It may be sent more than its example. */
-  fuzz: boolean
-  cost?: number
-  /** It takes `maxCredits`. */
-  takesCap: boolean
-}
 
 /** What stands in for a contract, where the server has none. */
 export interface Guesses {

@@ -1,13 +1,13 @@
+import { agreedIn } from '../client/sessions.js'
 import { SetupError } from '../config/document.js'
 import { takesKeys } from '../config/target.js'
 import { valueAt } from '../json.js'
+import { demand, Failure } from '../verdict.js'
 import { NoReply, type Reply } from '../wire/http.js'
 import { LEGACY, MODERN, OLDEST, refusesKey, resultIn, succeeded, wordsOf } from '../wire/messages.js'
-import { agreedIn } from '../wire/sessions.js'
 import { buildCatalog, listTools } from './catalog.js'
 import type { Run } from './run.js'
 import { keepToAdvertisedLimits, survey } from './survey.js'
-import { demand, Failure } from './verdict.js'
 
 const FIRST_ANSWER_TIMEOUT = 10_000
 const USUAL_KEY_HEADER = 'X-API-Key'

@@ -1,11 +1,12 @@
 import type { IdSource } from '../config/contract.js'
 import type { Id } from '../config/target.js'
-import { schemaAt, typeOf } from '../generate/schema.js'
 import { guessIdPlace } from '../guess/id-place.js'
 import { pathOf, valueAt, valuesAt } from '../json.js'
+import { schemaAt, typeOf } from '../tools/schema.js'
+import type { Tool } from '../tools/tool.js'
 import type { Reply } from '../wire/http.js'
-import { type Message, outputOf, succeeded, wordsOf } from '../wire/messages.js'
-import type { Tool } from './catalog.js'
+import type { Message } from '../wire/json-rpc.js'
+import { outputOf, succeeded, wordsOf } from '../wire/messages.js'
 
 interface Origin {
   resource: string

@@ -1,8 +1,8 @@
 import type { Target } from '../config/target.js'
 import { idInputsOf } from '../generate/id-inputs.js'
 import { valueAt } from '../json.js'
-import type { Tool } from './catalog.js'
-import { Skip, undeclared } from './verdict.js'
+import type { Tool } from '../tools/tool.js'
+import { Skip, undeclared } from '../verdict.js'
 
 /** Why calling the tool could do harm that no clean-up undoes. */
 function dangerOf(tool: Tool): string | undefined {

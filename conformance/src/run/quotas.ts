@@ -1,11 +1,11 @@
 import type { Limit } from '../config/contract.js'
 import { hasFreshKeys, type Key } from '../config/target.js'
 import { parseJson, valueAt } from '../json.js'
-import type { Budget } from '../wire/budget.js'
+import type { Budget } from '../limits/budget.js'
+import { demand, QuotaSkip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
-import { isRefusal, isToolError, succeeded, toolCall } from '../wire/messages.js'
-import type { Run } from './run.js'
-import { demand, orSkip, QuotaSkip, Skip } from './verdict.js'
+import { isRefusal, isToolError, toolCall } from '../wire/messages.js'
+import type { Context } from './context.js'
 
 interface Unproven {
   quota: Budget
@@ -17,7 +17,7 @@ interface Unproven {
  * A quota that earlier runs used up refuses in words that the kit cannot know. So after a tool error, a plain read
  * is tried under each of the tool's quotas. Skips if one is refused, and returns a quota that counts no such read.
  */
-export async function probeQuotas(run: Run, reply: Reply | undefined): Promise<Unproven | undefined> {
+export async function probeQuotas(run: Context, reply: Reply | undefined): Promise<Unproven | undefined> {
   if (!reply || !isToolError(reply)) return undefined
   const tool = String(valueAt(parseJson(reply.request.body ?? ''), ['params', 'name']))
   const key = run.client.sendOf(reply)?.key
@@ -36,22 +36,11 @@ export async function probeQuotas(run: Run, reply: Reply | undefined): Promise<U
   return unproven
 }
 
-/** Skips unless the tool error is known not to be a quota's. Where no plain read can tell, the tool's example must work. */
-export async function assertNotForQuota(run: Run, reply: Reply | undefined): Promise<void> {
-  const unproven = await probeQuotas(run, reply)
-  if (!unproven) return
-  const { quota, key, tool } = unproven
-  const example = await orSkip(() => run.callerFor(key).callExample(run.tool(tool), { key, purpose: 'rehearsal' }))
-  if (example instanceof Skip || !succeeded(example)) {
-    throw new Skip(`Refused, and ${quota.limit.name} may be used up.`, 'circumstance', reply)
-  }
-}
-
 /**
  * A quota that is far too tight runs out during the ordinary checks, which then only skip. With fresh keys,
  * a plain read that was served before, and is refused while every limit has room, is the server's fault.
  */
-export async function demandQuotaLasted(run: Run, limit: Limit, key: Key): Promise<void> {
+export async function demandQuotaLasted(run: Context, limit: Limit, key: Key): Promise<void> {
   const { pacer } = run.client
   const quota = pacer.budgetOf(limit, key)
   const { used, max, served } = quota
@@ -66,7 +55,7 @@ export async function demandQuotaLasted(run: Run, limit: Limit, key: Key): Promi
   demand(!isRefusal(reply), `${max} to pass`, reply, `a refusal after at most ${used}`)
 }
 
-function quietQuotas(run: Run, key: Key, tool: string): Budget[] {
+function quietQuotas(run: Context, key: Key, tool: string): Budget[] {
   const budgets = run.client.pacer.chargesOf({ key, messages: 1, tools: [tool] }).map(([budget]) => budget)
   return budgets.filter(({ limit }) => limit.isQuota && limit.refusal !== 'http')
 }

@@ -1,59 +1,27 @@
-import type { Contract } from '../config/contract.js'
-import type { Hooks } from '../config/hooks.js'
-import type { LoadedTarget } from '../config/load-target.js'
-import { type Key, type Role, type Target, takesKeys } from '../config/target.js'
-import type { Secrets } from '../secrets.js'
-import { Client, type Send } from '../wire/client.js'
+import type { Send } from '../client/send.js'
+import { agreedIn } from '../client/sessions.js'
+import type { Key } from '../config/target.js'
+import { Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
-import { idleRequest, LEGACY, type Message, MODERN, request, resultIn } from '../wire/messages.js'
-import { agreedIn } from '../wire/sessions.js'
-import { Caller } from './caller.js'
-import type { ListedTool, Tool } from './catalog.js'
-import { Permissions } from './permissions.js'
-import type { Progress } from './progress.js'
-import { Skip } from './verdict.js'
+import type { Message } from '../wire/json-rpc.js'
+import { idleRequest, LEGACY, MODERN, request, resultIn } from '../wire/messages.js'
+import { Caller } from './callers/caller.js'
+import type { PlayScenario } from './callers/sources.js'
+import { Context } from './context.js'
+import { Play } from './scenarios/play.js'
 import { hasPersonalResources, isSameUser } from './visibility.js'
 
-export interface Setting {
-  target: Target
-  contract: Contract
-  hooks: Hooks
-  secrets: Secrets
-  progress: Progress
-  seed: number
-  assertFits?: LoadedTarget['assertFits']
-  /** A run from a URL that asks for nothing in particular. It does not sit out long windows. */
-  isFirstLook?: boolean
-}
-
 /** Everything that the checks of one run share. */
-export class Run {
-  readonly target: Target
-  readonly contract: Contract
-  readonly progress: Progress
-  readonly client: Client
-  readonly permissions: Permissions
+export class Run extends Context {
   /** What the reader of the report should know, beside the results. */
   readonly notes: string[] = []
-  listing: ListedTool[] = []
-  tools: Tool[] = []
   offersTools = true
   /** Whether the user asked for a check, so that work which only it needs can be left out. */
   wants: (id: string) => boolean = () => true
   /** The check during which each refusal came. */
   readonly occasions = new WeakMap<Reply, string>()
-  /** The results of tools that must mark text as untrusted, for the check that reads them all. */
-  readonly untrustedResults: { tool: Tool; reply: Reply; id: Message['id'] }[] = []
   readonly #callers = new Map<Key, Caller>()
   #revisions?: Promise<string[]>
-
-  constructor(readonly setting: Setting) {
-    this.target = setting.target
-    this.contract = setting.contract
-    this.progress = setting.progress
-    this.client = new Client(this.target, this.contract, this.progress)
-    this.permissions = new Permissions(this.target)
-  }
 
   /** The revisions that the contract declares, or else that the server agrees to. */
   revisions(): Promise<string[]> {
@@ -71,35 +39,12 @@ export class Run {
     return revision === MODERN && !this.offersTools ? request('server/discover', {}, id) : idleRequest(revision, id)
   }
 
-  assertTakesKeys(): void {
-    if (!takesKeys(this.target)) throw new Skip('The server is used without a key.', 'contract')
-  }
-
-  tool(name: string): Tool {
-    const tool = this.tools.find((known) => known.name === name)
-    if (!tool) throw new Skip(`The contract names the tool ${name}, which the server does not list.`, 'contract')
-    return tool
-  }
-
-  keyFor(role: Role): Key {
-    const [key] = this.target.keys[role]
-    if (key) return key
-    this.assertTakesKeys()
-    if (!this.target.isBare) throw new Skip(`Needs keys.${role} in the target.`, 'key')
-    if (role === 'other') throw new Skip('Needs a key of a second account in MCP_OTHER_KEY.', 'key')
-    throw new Skip(`Needs a target file with keys.${role}.`, 'key').among('Needs a target file with more keys.')
-  }
-
   get owner(): Caller {
     return this.callerFor(this.target.key)
   }
 
-  /** Of the other account. The user of the owner's name goes first, as a server may go by the name alone. */
   get stranger(): Caller {
-    const first = this.keyFor('other')
-    const { key: owner, keys } = this.target
-    const namesake = keys.other.find(({ account, user }) => account === first.account && user === owner.user)
-    return this.callerFor(namesake ?? first)
+    return this.callerFor(this.strangerKey)
   }
 
   /** Skips unless the stranger has the owner's name. */
@@ -131,7 +76,8 @@ export class Run {
     const alike = group.filter(({ account, user }) => account === key.account && user === key.user)
     const keys = hasPersonalResources(this.contract) ? alike.filter((twin) => isSameUser(twin, key)) : alike
     const first = keys[0] as Key
-    if (!this.#callers.has(first)) this.#callers.set(first, new Caller(this, keys))
+    const play: PlayScenario = (name) => new Play(this, name).as(this.callerFor(first))
+    if (!this.#callers.has(first)) this.#callers.set(first, new Caller(this, keys, play))
     return this.#callers.get(first) as Caller
   }
 

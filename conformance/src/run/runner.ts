@@ -1,11 +1,11 @@
 import { SetupError } from '../config/document.js'
+import { CutShort, Failure, OutOfTime, QuotaSkip, Skip, undeclared, Warning } from '../verdict.js'
 import { NoReply } from '../wire/http.js'
 import type { Check, Trial } from './check.js'
 import { Lookout } from './foreign-use/lookout.js'
 import { disturbanceBehind, foreignUse, keysInUse, mayShareKeys } from './foreign-use/suspicion.js'
-import { assertNotForQuota } from './quotas.js'
+import { assertNotForQuota } from './quota-refusals.js'
 import type { Run } from './run.js'
-import { CutShort, Failure, OutOfTime, QuotaSkip, Skip, undeclared, Warning } from './verdict.js'
 
 /** How one trial ended. Nothing in it is masked yet. */
 export interface Outcome {

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
-import { validatorFor } from '../generate/validator.js'
 import { isObject, leavesOf, parseJson, pointerTo, valueAt } from '../json.js'
+import type { Tool } from '../tools/tool.js'
+import { validatorFor } from '../tools/validator.js'
+import { advise, demand, Failure } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import * as rpc from '../wire/messages.js'
 import { withoutFences } from '../wire/sentences.js'
-import type { Tool } from './catalog.js'
-import type { Run } from './run.js'
-import { advise, demand, Failure } from './verdict.js'
+import type { Context } from './context.js'
 
 /** Many clients show the model only the text, so it must not tell another story. Unless `isWhole`, it may tell less. */
 export function demandTextAgrees(reply: Reply, { isWhole = false } = {}): void {
@@ -28,7 +28,7 @@ export function demandTextAgrees(reply: Reply, { isWhole = false } = {}): void {
 }
 
 /** Whatever the input was, the answer is a deliberate refusal or a well-formed result. */
-export function demandSoundAnswer(run: Run, tool: Tool, reply: Reply): void {
+export function demandSoundAnswer(run: Context, tool: Tool, reply: Reply): void {
   // The specification allows an internal error, and gives a refusal no status. A contract's tools are held to more.
   const insist: typeof advise = tool.declared ? demand : advise
   demand(rpc.succeeded(reply) || rpc.isDeclined(reply), 'a result or a refusal', reply)

@@ -1,8 +1,8 @@
 import { takesKeys } from '../config/target.js'
 import { guessResources } from '../guess/resources.js'
+import { limitsAdvertisedIn, standingIn } from '../limits/policy.js'
 import type { Reply } from '../wire/http.js'
 import { firstMessage, serverNameIn, succeeded } from '../wire/messages.js'
-import { limitsAdvertisedIn, standingIn } from '../wire/policy.js'
 import type { Guesses } from './catalog.js'
 import type { Run } from './run.js'
 

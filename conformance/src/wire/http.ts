@@ -1,8 +1,7 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https'
 import { inSeconds } from '../config/units.js'
-import { isObject, listOf, parseJson } from '../json.js'
-import { isResponse, type Message } from './messages.js'
+import { isResponse, type Message, messagesIn } from './json-rpc.js'
 
 export interface HttpRequest {
   method: string
@@ -118,14 +117,4 @@ function readBody(incoming: IncomingMessage, request: HttpRequest): Promise<stri
     incoming.on('end', () => resolve(text)).on('error', reject)
     if (request.method === 'GET') stopIfAnswered()
   })
-}
-
-export function messagesIn(text: string, stream: boolean): Message[] {
-  const payloads = stream ? text.split(/\r\n\r\n|\n\n|\r\r/).map(dataOf) : [text]
-  return payloads.flatMap((payload) => listOf(parseJson(payload))).filter(isObject)
-}
-
-function dataOf(event: string): string {
-  const lines = event.split(/\r\n|\n|\r/).filter((line) => line.startsWith('data:'))
-  return lines.map((line) => line.slice('data:'.length)).join('\n')
 }

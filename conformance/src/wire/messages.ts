@@ -1,15 +1,7 @@
 import { isObject, type JsonObject, listOf, parseJson, valueAt } from '../json.js'
 import { kitInfo } from '../package-info.js'
 import type { Reply } from './http.js'
-
-export interface Message {
-  jsonrpc?: string
-  id?: string | number | null
-  method?: string
-  params?: JsonObject
-  result?: JsonObject
-  error?: { code?: number; message?: string; data?: unknown }
-}
+import { isResponse, type Message } from './json-rpc.js'
 
 export const BATCHING = '2025-03-26'
 export const LEGACY = [BATCHING, '2025-06-18', '2025-11-25']
@@ -75,10 +67,6 @@ export function inRevision(message: Message, revision: string): Message {
     [`${META}clientCapabilities`]: {},
     [`${META}clientInfo`]: kitInfo,
   })
-}
-
-export function isResponse(message: Message): boolean {
-  return 'result' in message || 'error' in message
 }
 
 /** The response to a request, or the only response. */

@@ -1,7 +1,8 @@
 import type { Contract } from '../config/contract.js'
 import { isObject, valueAt } from '../json.js'
 import type { Reply } from './http.js'
-import { answerIn, isResponse, type Message, wordsOf } from './messages.js'
+import { isResponse, type Message } from './json-rpc.js'
+import { answerIn, wordsOf } from './messages.js'
 
 /** One no, of which a batch may hold several. */
 export interface Refusal {

@@ -1,10 +1,10 @@
+import type { Session } from '../../client/send.js'
 import { newMarker } from '../../generate/lookalikes.js'
 import { defineCheck } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
-import { advise, demand, Failure, Skip, Warning } from '../../run/verdict.js'
+import { advise, demand, Failure, Skip, Warning } from '../../verdict.js'
 import { NoReply, type Reply } from '../../wire/http.js'
 import { answerIn } from '../../wire/messages.js'
-import type { Session } from '../../wire/sessions.js'
 import { assertHasSessions } from '../sessions.js'
 import { type Pair, pairsOf } from './pairs.js'
 

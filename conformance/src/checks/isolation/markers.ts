@@ -1,11 +1,11 @@
 import { newMarker } from '../../generate/lookalikes.js'
 import { proseOf, widenedInputs } from '../../generate/variations.js'
-import type { Caller } from '../../run/caller.js'
-import type { Tool } from '../../run/catalog.js'
+import type { Caller } from '../../run/callers/caller.js'
 import { defineChecks, perRun } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
-import { orSkip, Skip } from '../../run/verdict.js'
 import { hasPersonalResources } from '../../run/visibility.js'
+import type { Tool } from '../../tools/tool.js'
+import { orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import {
   demandNoSign,

@@ -1,10 +1,10 @@
 import type { Id } from '../../config/target.js'
 import { placesOf, valueAt } from '../../json.js'
-import type { Caller } from '../../run/caller.js'
-import type { Tool } from '../../run/catalog.js'
+import type { Caller } from '../../run/callers/caller.js'
 import type { Run } from '../../run/run.js'
-import { declared, demand, orSkip, Skip } from '../../run/verdict.js'
 import { isPersonal, isPrivate } from '../../run/visibility.js'
+import type { Tool } from '../../tools/tool.js'
+import { declared, demand, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 
 // A shorter id could appear in anybody's results by chance, or name something else as well.

@@ -1,9 +1,9 @@
+import { mostAdmitted, refillWithin } from '../../limits/bounds.js'
+import type { Budget } from '../../limits/budget.js'
 import type { Run } from '../../run/run.js'
-import { demand, Skip } from '../../run/verdict.js'
-import type { Budget } from '../../wire/budget.js'
+import { demand, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { answerIn, isRefusal } from '../../wire/messages.js'
-import { mostAdmitted, refillWithin } from './bounds.js'
 import { windowsOf } from './pace.js'
 import type { Probe } from './probes.js'
 

@@ -1,10 +1,10 @@
 import type { Limit } from '../../config/contract.js'
 import { inSeconds, millisecondsOf } from '../../config/units.js'
+import { untilReset } from '../../limits/bounds.js'
+import type { Budget } from '../../limits/budget.js'
+import type { Demand } from '../../limits/pacer.js'
 import type { Run } from '../../run/run.js'
-import { Skip } from '../../run/verdict.js'
-import type { Budget } from '../../wire/budget.js'
-import type { Demand } from '../../wire/pacer.js'
-import { untilReset } from './bounds.js'
+import { Skip } from '../../verdict.js'
 
 const LONGEST_DRAIN = millisecondsOf('15m')
 export const CLOCK_SKEW = 120_000

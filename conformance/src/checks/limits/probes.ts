@@ -1,14 +1,14 @@
+import type { Send } from '../../client/send.js'
 import { countsTraffic, type Limit, selects } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
 import { unknownKeyLike } from '../../generate/lookalikes.js'
-import type { Tool } from '../../run/catalog.js'
-import { requiredIds } from '../../run/resources.js'
+import type { Demand } from '../../limits/pacer.js'
+import { requiredIds } from '../../run/example.js'
 import type { Run } from '../../run/run.js'
-import { orSkip, Skip } from '../../run/verdict.js'
-import type { Send } from '../../wire/client.js'
+import type { Tool } from '../../tools/tool.js'
+import { orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { firstMessage, idleNotification, idleRequest, succeeded } from '../../wire/messages.js'
-import type { Demand } from '../../wire/pacer.js'
 
 /** A request that is ready to be sent again and again, unpaced. Whatever it needs has been made. */
 export interface Probe {

@@ -1,7 +1,7 @@
 import type { Limit } from '../../config/contract.js'
 import { foreignUse, mayShareKeys } from '../../run/foreign-use/suspicion.js'
 import type { Run } from '../../run/run.js'
-import { Failure, Warning } from '../../run/verdict.js'
+import { Failure, Warning } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { isRefusal, retryAfterOf } from '../../wire/messages.js'
 

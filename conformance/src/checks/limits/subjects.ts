@@ -2,7 +2,7 @@ import { type Limit, maxFor } from '../../config/contract.js'
 import type { Key } from '../../config/target.js'
 import { isObject } from '../../json.js'
 import type { Run } from '../../run/run.js'
-import { declared, OutOfTime, Skip } from '../../run/verdict.js'
+import { declared, OutOfTime, Skip } from '../../verdict.js'
 
 /** One limit, as it applies to one plan. */
 export interface Subject {

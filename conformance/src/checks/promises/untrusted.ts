@@ -1,11 +1,12 @@
 import { counted } from '../../config/units.js'
 import { isObject, listOf, type Path, parseJson, placesOf, pointerTo, valueAt } from '../../json.js'
-import type { Tool } from '../../run/catalog.js'
 import { defineChecks } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
-import { declared, demand, orSkip, Skip } from '../../run/verdict.js'
+import type { Tool } from '../../tools/tool.js'
+import { declared, demand, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { type Message, resultIn } from '../../wire/messages.js'
+import type { Message } from '../../wire/json-rpc.js'
+import { resultIn } from '../../wire/messages.js'
 import { fenced, withoutFencedText } from '../../wire/sentences.js'
 
 /** A shorter one may stand in a text by chance. */

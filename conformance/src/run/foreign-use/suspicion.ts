@@ -1,7 +1,7 @@
 import { hasFreshKeys, takesKeys } from '../../config/target.js'
+import { CutShort, Failure } from '../../verdict.js'
 import { perRun } from '../check.js'
 import type { Run } from '../run.js'
-import { CutShort, Failure } from '../verdict.js'
 
 const IN_USE =
   'The keys are in use elsewhere, so this says nothing of the server. Give each job fixtures of its own with ' +

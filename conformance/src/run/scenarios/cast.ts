@@ -1,10 +1,17 @@
 import type { Step } from '../../config/scenarios.js'
 import type { Key } from '../../config/target.js'
-import type { Caller } from '../caller.js'
-import type { Tool } from '../catalog.js'
-import type { Run } from '../run.js'
+import type { Tool } from '../../tools/tool.js'
+import { Skip } from '../../verdict.js'
+import type { Caller } from '../callers/caller.js'
+import type { Context } from '../context.js'
 import { keysLacking } from '../scopes.js'
-import { Skip } from '../verdict.js'
+
+/** The callers that a scenario's steps may name. */
+export interface Stage extends Context {
+  readonly stranger: Caller
+  readonly colleague: Caller
+  callerFor(key: Key): Caller
+}
 
 export interface Part {
   tool: Tool
@@ -12,14 +19,14 @@ export interface Part {
   key: Key
 }
 
-function scopedCaller(run: Run, tool: Tool): Caller {
+function scopedCaller(run: Stage, tool: Tool): Caller {
   run.keyFor('scoped')
   const [key] = keysLacking(run, tool)
   if (!key) throw new Skip(`Needs a key in keys.scoped that lacks a scope of ${tool.name}.`, 'key')
   return run.callerFor(key)
 }
 
-function callerAs(run: Run, role: NonNullable<Step['as']>, tool: Tool): Caller {
+function callerAs(run: Stage, role: NonNullable<Step['as']>, tool: Tool): Caller {
   if (role === 'other') return run.stranger
   if (role === 'colleague') return run.colleague
   return role === 'scoped' ? scopedCaller(run, tool) : run.callerFor(run.keyFor(role))
@@ -29,7 +36,7 @@ function callerAs(run: Run, role: NonNullable<Step['as']>, tool: Tool): Caller {
  * Who makes each call. It skips before the first, so that no scenario stops halfway for want of a key or of leave.
  * A caller keeps to one key, as some of what it sees may be the key's own.
  */
-export function castOf(run: Run, steps: Step[], lead: Caller): Map<Step, Part> {
+export function castOf(run: Stage, steps: Step[], lead: Caller): Map<Step, Part> {
   const calls = steps.flatMap((step) => {
     if (!step.call) return []
     const tool = run.tool(step.call)

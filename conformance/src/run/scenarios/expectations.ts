@@ -2,10 +2,10 @@ import type { Contract } from '../../config/contract.js'
 import { asText, filled, type Kept } from '../../config/placeholders.js'
 import type { Step } from '../../config/scenarios.js'
 import { isObject, valueAt, valuesAt } from '../../json.js'
+import { demand } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { isDeclined, outputOf, resultIn, wordsOf } from '../../wire/messages.js'
 import { fenced, hasCode, saysExactly, sentenceFor, withoutFences } from '../../wire/sentences.js'
-import { demand } from '../verdict.js'
 
 const LONGEST_SHOWN = 300
 const PLAIN_WORD = /^[\p{L}\p{N}_.:@+-]{0,64}$/u

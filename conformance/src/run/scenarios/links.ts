@@ -1,10 +1,11 @@
 import type { Upload } from '../../config/scenarios.js'
 import { inSeconds } from '../../config/units.js'
+import { demand, Failure, Skip } from '../../verdict.js'
 import { sharesOrigin } from '../../wire/addresses.js'
-import { messagesIn, type Reply } from '../../wire/http.js'
+import type { Reply } from '../../wire/http.js'
+import { messagesIn } from '../../wire/json-rpc.js'
 import { retryAfterOf } from '../../wire/messages.js'
-import type { Run } from '../run.js'
-import { demand, Failure, Skip } from '../verdict.js'
+import type { Context } from '../context.js'
 import { judgeRefusal } from './expectations.js'
 
 interface Transfer {
@@ -25,7 +26,7 @@ const SIGNATURES: Record<string, (start: string) => boolean> = {
 }
 
 /** A server must not be able to aim the kit at the network that it runs in. */
-function permitted({ target }: Run, link: unknown, base?: string): URL {
+function permitted({ target }: Context, link: unknown, base?: string): URL {
   const url = typeof link === 'string' ? URL.parse(link, base) : null
   demand(url && /^https?:$/.test(url.protocol), 'a whole http or https link', undefined, JSON.stringify(link))
   if (sharesOrigin(url, [...target.urls, ...(target.allow.links ?? [])])) return url
@@ -45,7 +46,7 @@ async function startOf({ body }: Response): Promise<Buffer> {
   return start
 }
 
-async function exchange(run: Run, url: URL, upload?: { type: string; body: Buffer }): Promise<Transfer> {
+async function exchange(run: Context, url: URL, upload?: { type: string; body: Buffer }): Promise<Transfer> {
   const { target, client, progress } = run
   const isOwn = sharesOrigin(url, target.urls)
   const headers = { ...(isOwn && target.headers), ...(upload && { 'content-type': upload.type }) }
@@ -72,7 +73,7 @@ async function exchange(run: Run, url: URL, upload?: { type: string; body: Buffe
   }
 }
 
-async function transfer(run: Run, link: unknown, upload?: { type: string; body: Buffer }): Promise<Transfer> {
+async function transfer(run: Context, link: unknown, upload?: { type: string; body: Buffer }): Promise<Transfer> {
   let url = permitted(run, link)
   for (let hop = 1; ; hop++) {
     const done = await exchange(run, url, upload)
@@ -86,7 +87,7 @@ async function transfer(run: Run, link: unknown, upload?: { type: string; body: 
   }
 }
 
-export async function fetchLink(run: Run, link: unknown, type: string): Promise<void> {
+export async function fetchLink(run: Context, link: unknown, type: string): Promise<void> {
   const { reply, start } = await transfer(run, link)
   demand(reply.status === 200, `200 from GET ${link}`, reply)
   const given = reply.headers['content-type']?.split(';')[0]?.trim().toLowerCase()
@@ -96,7 +97,7 @@ export async function fetchLink(run: Run, link: unknown, type: string): Promise<
   demand(isOfType, `a file of the type ${type} from GET ${link}`, undefined, beginning)
 }
 
-export async function put(run: Run, link: unknown, type: string, body: Buffer): Promise<Reply> {
+export async function put(run: Context, link: unknown, type: string, body: Buffer): Promise<Reply> {
   return (await transfer(run, link, { type, body })).reply
 }
 
@@ -104,7 +105,7 @@ export function bytesOf({ base64, text = '' }: Upload): Buffer {
   return base64 === undefined ? Buffer.from(text) : Buffer.from(base64, 'base64')
 }
 
-export async function uploadTo(run: Run, link: unknown, upload: Upload): Promise<void> {
+export async function uploadTo(run: Context, link: unknown, upload: Upload): Promise<void> {
   const { type, refused } = upload
   const reply = await put(run, link, type, bytesOf(upload))
   if (!refused) return demand(reply.status >= 200 && reply.status < 300, `a 2xx from PUT ${link}`, reply)

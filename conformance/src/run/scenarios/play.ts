@@ -3,13 +3,12 @@ import type { Step } from '../../config/scenarios.js'
 import { millisecondsOf } from '../../config/units.js'
 import { newMarker } from '../../generate/lookalikes.js'
 import { type JsonObject, leavesOf, listOf, valuesAt } from '../../json.js'
+import { demand, Failure, orSkip, Skip, undeclared } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { succeeded } from '../../wire/messages.js'
-import type { Caller } from '../caller.js'
-import type { Run } from '../run.js'
+import type { Caller } from '../callers/caller.js'
 import { demandSoundAnswer, demandTextAgrees } from '../soundness.js'
-import { demand, Failure, orSkip, Skip, undeclared } from '../verdict.js'
-import { castOf, type Part } from './cast.js'
+import { castOf, type Part, type Stage } from './cast.js'
 import { judgeRefusal, judgeResult, outputsAt } from './expectations.js'
 import { fetchLink, uploadTo } from './links.js'
 
@@ -30,7 +29,7 @@ export class Play {
   readonly madeIn = new Map<unknown, Reply>()
 
   constructor(
-    private readonly run: Run,
+    private readonly run: Stage,
     private readonly name: string,
     private readonly variant: Variant = {},
   ) {}

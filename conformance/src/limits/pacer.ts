@@ -1,8 +1,8 @@
 import { countsTraffic, type Kind, type Limit, maxFor, selects } from '../config/contract.js'
 import type { Key } from '../config/target.js'
 import { inSeconds, millisecondsOf } from '../config/units.js'
-import type { Progress } from '../run/progress.js'
-import { CutShort, QuotaSkip, Skip } from '../run/verdict.js'
+import type { Progress } from '../progress.js'
+import { CutShort, QuotaSkip, Skip } from '../verdict.js'
 import { Budget } from './budget.js'
 
 /** What one HTTP request asks of the server's limits. */

@@ -1,4 +1,4 @@
-import type { Reply } from '../wire/http.js'
+import type { Reply } from './wire/http.js'
 
 /** What would turn a skip into a verdict. `--strict` insists on the first two. */
 export type Cure = 'key' | 'allow' | 'time' | 'hook' | 'url' | 'contract' | 'circumstance'

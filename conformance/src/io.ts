@@ -1,4 +1,4 @@
-import type { Environment } from '../config/environment.js'
+import type { Environment } from './config/environment.js'
 
 /** A command's whole contact with its process. */
 export interface Io {

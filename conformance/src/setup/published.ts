@@ -1,9 +1,10 @@
+import type { Contract } from '../config/contract.js'
+import { SetupError, Source } from '../config/document.js'
+import { emptyContract, parseContract } from '../config/parse-contract.js'
+import type { Target } from '../config/target.js'
 import { isObject, type JsonObject, parseJson } from '../json.js'
 import { addressesOf } from '../wire/addresses.js'
 import { Transport } from '../wire/http.js'
-import { type Contract, emptyContract, parseContract } from './contract.js'
-import { SetupError, Source } from './document.js'
-import type { Target } from './target.js'
 
 const CONTRACT_PATH = '/.well-known/lintel-contract.json'
 /** A server that takes every GET for its event stream may never answer. */

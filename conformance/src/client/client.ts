@@ -1,37 +1,15 @@
 import type { Contract } from '../config/contract.js'
-import { credentialOf, type Key, type Target } from '../config/target.js'
+import { credentialOf, type Target } from '../config/target.js'
 import { listOf } from '../json.js'
-import type { Progress } from '../run/progress.js'
-import { CutShort, OutOfTime, Skip } from '../run/verdict.js'
-import { sharesOrigin } from './addresses.js'
-import { type HttpRequest, isTimeout, type Reply, Transport } from './http.js'
-import * as rpc from './messages.js'
-import { type Demand, Pacer, type Purpose } from './pacer.js'
-import { type Session, Sessions, saysSessionEnded } from './sessions.js'
-import { ATTEMPTS, cutShortBy, pauseAfter, soundsThrottled } from './throttling.js'
-
-export interface Send {
-  key?: Key
-  body?: rpc.Message | rpc.Message[]
-  /** Sent in place of the body's JSON. */
-  text?: string
-  /** Texts of the body that go out as numbers, which JavaScript's own would round. */
-  numerals?: string[]
-  method?: string
-  url?: string
-  revision?: string
-  /** Added last; `undefined` removes one. */
-  headers?: Record<string, string | undefined>
-  /** Left out, the key's own session is used, and opened if need be. */
-  session?: Session
-  chunked?: boolean
-  isForPage?: boolean
-  timeoutMs?: number
-  /** A 503 is the answer that it is after, and no reason to wait. */
-  awaitsOutage?: boolean
-  /** A burst is neither paced nor retried: its refusals are the point. */
-  purpose?: Purpose
-}
+import { type Demand, Pacer } from '../limits/pacer.js'
+import { ATTEMPTS, cutShortBy, pauseAfter, soundsThrottled } from '../limits/throttling.js'
+import type { Progress } from '../progress.js'
+import { CutShort, OutOfTime, Skip } from '../verdict.js'
+import { sharesOrigin } from '../wire/addresses.js'
+import { type HttpRequest, isTimeout, type Reply, Transport } from '../wire/http.js'
+import * as rpc from '../wire/messages.js'
+import type { Send, Session } from './send.js'
+import { Sessions, saysSessionEnded } from './sessions.js'
 
 /** How long after a deadline the kit still waits for an answer. */
 const LAST_ANSWER = 2000

@@ -1,5 +1,5 @@
+import { type Interval, type LoadFigures, rounded } from '../../load/figures.js'
 import type { Chart, Series } from './chart.js'
-import { type Interval, type LoadFigures, rounded } from './figures.js'
 
 /** Rate, latency and refusals over time. */
 export function chartsOf({ timeline, settings, goals, total }: LoadFigures): Chart[] {

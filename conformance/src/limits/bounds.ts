@@ -1,4 +1,4 @@
-import type { Limit } from '../../config/contract.js'
+import type { Limit } from '../config/contract.js'
 
 /** The most that a server which keeps the limit can admit in this many milliseconds, starting from idle. */
 export function mostAdmitted({ algorithm, period, windowMs }: Limit, max: number, elapsed: number): number {

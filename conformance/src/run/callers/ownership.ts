@@ -1,17 +1,16 @@
-import { SAYS_TEST } from '../generate/harmless.js'
-import { meaningOf, snakeCased } from '../guess/names.js'
-import { isObject, leavesOf, valueAt } from '../json.js'
-import { patternFor } from '../secrets.js'
-import type { Reply } from '../wire/http.js'
-import { outputOf, succeeded } from '../wire/messages.js'
+import { SAYS_TEST } from '../../generate/harmless.js'
+import { meaningOf, snakeCased } from '../../guess/names.js'
+import { isObject, leavesOf, valueAt } from '../../json.js'
+import { patternFor } from '../../secrets.js'
+import type { Tool } from '../../tools/tool.js'
+import type { Reply } from '../../wire/http.js'
+import { outputOf, succeeded } from '../../wire/messages.js'
+import type { Context } from '../context.js'
+import { isSameId } from '../ids.js'
 import type { Made } from './belongings.js'
-import type { Caller } from './caller.js'
-import type { Tool } from './catalog.js'
-import { isSameId } from './ids.js'
-import type { Run } from './run.js'
 
 /** A tool that the kit may call, and whose name says that it lists the resource. */
-export function listerOf({ tools, permissions }: Run, resource: string): Tool | undefined {
+export function listerOf({ tools, permissions }: Context, resource: string): Tool | undefined {
   const lists = ({ name, ids }: Tool): boolean => {
     const { deed, noun } = meaningOf(name) ?? {}
     return (
@@ -44,12 +43,8 @@ function showsBeside(reply: Reply, made: Made): boolean {
 }
 
 /** The kit changes or removes a thing with a guessed id only once the server has shown the kit's text under that id. */
-export async function isShownToBeOwn(run: Run, caller: Caller, made: Made): Promise<boolean> {
-  const { resource, id } = made
-  const ask = async (tool: Tool): Promise<Reply> => {
-    const input = await caller.resources.inputFor(tool, { given: caller.resources.aim(tool, resource, id), lean: true })
-    return caller.call(tool, input, { purpose: 'cleanup' })
-  }
+export async function isShownToBeOwn(run: Context, made: Made, ask: (tool: Tool) => Promise<Reply>): Promise<boolean> {
+  const { resource } = made
   const reader = run.permissions.harmlessAmong(
     run.tools.filter(({ name }) => name === run.contract.resources[resource]?.read),
   )

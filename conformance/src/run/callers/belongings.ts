@@ -1,12 +1,12 @@
-import type { Id } from '../config/target.js'
-import { counted } from '../config/units.js'
-import { proseOf } from '../generate/variations.js'
-import { isObject, valuesAt } from '../json.js'
-import type { Reply } from '../wire/http.js'
-import type { Message } from '../wire/messages.js'
-import type { Tool } from './catalog.js'
-import { idIn, isSameId } from './ids.js'
-import type { Run } from './run.js'
+import type { Id } from '../../config/target.js'
+import { counted } from '../../config/units.js'
+import { proseOf } from '../../generate/variations.js'
+import { isObject, valuesAt } from '../../json.js'
+import type { Tool } from '../../tools/tool.js'
+import type { Reply } from '../../wire/http.js'
+import type { Message } from '../../wire/json-rpc.js'
+import type { Context } from '../context.js'
+import { idIn, isSameId } from '../ids.js'
 
 export interface Made {
   resource: string
@@ -27,17 +27,21 @@ const MOST_IDS_SHOWN = 5
 /** What one caller's calls have made, and not yet removed. */
 export class Belongings {
   made: Made[] = []
+  /** The ids that are set aside for a tool, or for all that read, by resource and rank. */
+  readonly shelves = new Map<string, Map<string, Id>>()
   /** By tool, the calls that may have made something whose id the kit does not have. */
   readonly #untraced = new Map<string, number>()
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: Context) {}
 
   find(resource: string, id: unknown): Made | undefined {
     return this.made.find((made) => made.resource === resource && isSameId(made.id, id))
   }
 
   /** Keeps track of what a successful acting call made or removed. */
-  note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id'], isTaken: boolean): void {
+  note(tool: Tool, input: unknown, reply: Reply, messageId: Message['id'], isTaken = false): void {
+    if (tool.kind === 'reading') return
+    if (tool.destructive) this.shelves.delete(tool.name)
     const isVouched = tool.declared?.example !== undefined
     const texts = isObject(input) ? proseOf(tool, input).map(({ value }) => value) : []
     let isTraced = !tool.makesResource && (isVouched || Object.keys(tool.ids).length > 0)
@@ -56,6 +60,12 @@ export class Belongings {
       this.made = this.made.filter((made) => !isRemoved(made))
     }
     if (!isTraced) this.#untraced.set(tool.name, (this.#untraced.get(tool.name) ?? 0) + 1)
+  }
+
+  take(resource: string, id: Id): Id {
+    const made = this.find(resource, id)
+    if (made) made.isTaken = true
+    return id
   }
 
   /** What a scenario made. It may be known as another resource already, as an image is the upload that it came by. */

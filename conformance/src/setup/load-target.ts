@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import type { Contract } from '../config/contract.js'
+import { compileFormat, type Mistake, SetupError, Source } from '../config/document.js'
+import { type Environment, substitute, TOKEN_VARIABLE } from '../config/environment.js'
+import type { Hooks } from '../config/hooks.js'
+import { type Target, type TargetFile, targetOf } from '../config/target.js'
+import { misfits, mistakesBesideKeys, mistakesIn } from '../config/target-mistakes.js'
 import { fixturesTokenIn, withFixtures } from '../fixtures/borrow.js'
-import { TOKEN_VARIABLE } from '../fixtures/desk.js'
 import { isObject, type Path, valueAt, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
 import type { Secrets } from '../secrets.js'
-import type { Contract } from './contract.js'
-import { compileFormat, type Mistake, SetupError, Source } from './document.js'
-import { type Environment, substitute } from './environment.js'
-import type { Hooks } from './hooks.js'
-import { type Target, type TargetFile, targetOf } from './target.js'
-import { misfits, mistakesBesideKeys, mistakesIn } from './target-mistakes.js'
 
 /** What the command line lays over a target. */
 export interface TargetOptions {

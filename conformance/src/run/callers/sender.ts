@@ -1,17 +1,17 @@
-import type { Key } from '../config/target.js'
-import { counted } from '../config/units.js'
-import { labelled } from '../generate/harmless.js'
-import { variationsOf } from '../generate/variations.js'
-import { isObject, type JsonObject, pathOf, valueAt } from '../json.js'
-import type { Send } from '../wire/client.js'
-import { isTimeout, type Reply } from '../wire/http.js'
-import { cancellation, isRefusal, isToolError, type Message, outputOf, succeeded, toolCall } from '../wire/messages.js'
-import type { Tool } from './catalog.js'
-import { numeralsIn } from './ids.js'
-import { stakeOf, tooSlow } from './permissions.js'
-import { Resources } from './resources.js'
-import type { Run } from './run.js'
-import { declared, demand, Skip } from './verdict.js'
+import type { Send } from '../../client/send.js'
+import type { Key } from '../../config/target.js'
+import { labelled } from '../../generate/harmless.js'
+import { variationsOf } from '../../generate/variations.js'
+import { isObject, type JsonObject } from '../../json.js'
+import type { Tool } from '../../tools/tool.js'
+import { Skip } from '../../verdict.js'
+import { isTimeout, type Reply } from '../../wire/http.js'
+import type { Message } from '../../wire/json-rpc.js'
+import { cancellation, isRefusal, isToolError, succeeded, toolCall } from '../../wire/messages.js'
+import type { Context } from '../context.js'
+import { numeralsIn } from '../ids.js'
+import { stakeOf, tooSlow } from '../permissions.js'
+import { Belongings } from './belongings.js'
 
 export interface CallOptions extends Omit<Send, 'body'> {
   id?: string | number
@@ -23,15 +23,15 @@ export interface CallOptions extends Omit<Send, 'body'> {
 
 export const LONGEST_UNVOUCHED = 4000
 
-/** Calls tools as one user of one account, within what the target allows. */
-export class Caller {
-  readonly resources: Resources
+/** Sends the inputs that it is given as one user of one account, within what the target allows. */
+export class Sender {
+  readonly belongings: Belongings
 
   constructor(
-    private readonly run: Run,
+    protected readonly run: Context,
     readonly keys: Key[],
   ) {
-    this.resources = new Resources(run, this)
+    this.belongings = new Belongings(run)
   }
 
   get key(): Key {
@@ -64,20 +64,13 @@ export class Caller {
     })
     if (isRefusal(reply, message.id)) permissions.adjust(-atStake)
     if (succeeded(reply, message.id)) {
-      this.resources.note(tool, input, reply, message.id, isScripted)
+      this.belongings.note(tool, input, reply, message.id, isScripted)
       if (tool.declared?.untrusted?.length) this.run.untrustedResults.push({ tool, reply, id: message.id })
     }
     // Where no contract gives the tool's scopes, any key may lack them.
     const lacksRight = reply.status === 401 || (reply.status === 403 && !tool.declared)
     if (!lacksRight || send.purpose || send.session) return reply
     throw new Skip(key.token ? `The server refused the key ${key.label}.` : 'The tool needs a key.', 'key', reply)
-  }
-
-  /** Calls the example. A business rule may refuse a resource that was used before, so it gets a second try. */
-  async callExample(tool: Tool, options?: CallOptions): Promise<Reply> {
-    const attempt = async (): Promise<Reply> => this.callVarying(tool, [await this.resources.inputFor(tool)], options)
-    const reply = await attempt()
-    return isRefusal(reply) && this.resources.renew(tool) ? attempt() : reply
   }
 
   /**
@@ -93,30 +86,6 @@ export class Caller {
       if (succeeded(another)) return another
     }
     return reply
-  }
-
-  async balance(): Promise<number> {
-    const { tool, at } = declared(this.run.contract.credits?.balance, 'credits.balance')
-    const reply = await this.callExample(this.run.tool(tool))
-    if (isRefusal(reply)) throw new Skip(`The balance of ${this.key.label} cannot be read.`, 'circumstance', reply)
-    const balance = Number(valueAt(outputOf(reply), pathOf(at)) ?? Number.NaN)
-    demand(Number.isFinite(balance), `a number at ${at} from ${tool}`, reply)
-    return balance
-  }
-
-  /** Does the work between two readings of the balance. */
-  async metered<T>(work: () => Promise<T>): Promise<{ value: T; charged: number }> {
-    const before = await this.balance()
-    const value = await work()
-    return { value, charged: Number((before - (await this.balance())).toFixed(6)) }
-  }
-
-  /** Skips where a refusal could be for lack of credit alone. */
-  async assertCanPay(credits: number): Promise<void> {
-    if (!this.run.contract.credits?.balance || credits === 0) return
-    const balance = await this.balance()
-    if (balance < credits)
-      throw new Skip(`Needs ${counted(credits, 'credit')} on ${this.key.label}; it has ${balance}.`, 'key')
   }
 
   roomiestKey(tools: Tool[]): Key {

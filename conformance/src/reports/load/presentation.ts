@@ -1,8 +1,8 @@
-import { escapeMarkup as text } from '../reports/report.js'
+import type { LoadFigures } from '../../load/figures.js'
+import { summaryOf, type Table, tablesOf, timelineTable } from '../../load/tables.js'
+import { escapeMarkup as text } from '../report.js'
 import { CHART_STYLE, chartMarkup } from './chart.js'
 import { chartsOf } from './charts.js'
-import type { LoadFigures } from './figures.js'
-import { summaryOf, type Table, tablesOf, timelineTable } from './tables.js'
 
 const TABLE_STYLE = `
 .load .table { overflow-x: auto; margin: 1rem 0 } .load table { font-variant-numeric: tabular-nums }

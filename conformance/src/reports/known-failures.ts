@@ -1,5 +1,5 @@
-import type { Result } from '../reports/report.js'
-import { compileFormat, Source } from './document.js'
+import { compileFormat, Source } from '../config/document.js'
+import type { Result } from './report.js'
 
 export interface KnownFailure {
   id: string

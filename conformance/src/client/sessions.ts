@@ -1,15 +1,16 @@
-import type { Key } from '../config/target.js'
+import type { Key, Target } from '../config/target.js'
 import { listOf } from '../json.js'
-import type { Client, Send } from './client.js'
-import type { Reply } from './http.js'
-import * as rpc from './messages.js'
+import type { Pacer } from '../limits/pacer.js'
+import type { Reply } from '../wire/http.js'
+import * as rpc from '../wire/messages.js'
+import type { Send, Session } from './send.js'
 
-export interface Session {
-  id?: string
-  /** The answers to `initialize` and to the notification after it. */
-  opening?: Reply
-  initialized?: Reply
-  usedAt?: number
+/** What sessions are opened and ended through. */
+interface Speaker {
+  target: Target
+  pacer: Pacer
+  revision: string
+  send(send: Send): Promise<Reply>
 }
 
 const SURELY_ALIVE = 500
@@ -29,7 +30,7 @@ export class Sessions {
   /** By id, with who opened it and where. */
   readonly #open = new Map<string, Send>()
 
-  constructor(private readonly client: Client) {}
+  constructor(private readonly client: Speaker) {}
 
   get count(): number {
     return this.#open.size

@@ -1,5 +1,5 @@
 import type { Secrets } from '../secrets.js'
-import { isStream, type Reply } from '../wire/http.js'
+import { isStream, type Reply } from './http.js'
 
 const TELLING_HEADERS = ['retry-after', 'www-authenticate', 'location', 'content-type']
 const LONGEST_TEXT = 700

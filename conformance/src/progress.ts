@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { inSeconds } from '../config/units.js'
+import { inSeconds } from './config/units.js'
 import { OutOfTime } from './verdict.js'
 
 /** Tells the user what the run is doing, and is the one place where it sleeps. */

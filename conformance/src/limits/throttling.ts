@@ -1,8 +1,8 @@
 import type { Contract, Limit } from '../config/contract.js'
 import { inSeconds } from '../config/units.js'
-import { CutShort, Skip } from '../run/verdict.js'
-import type { Reply } from './http.js'
-import { isSentence, retryAfterOf, succeeded, wordsOf } from './messages.js'
+import { CutShort, Skip } from '../verdict.js'
+import type { Reply } from '../wire/http.js'
+import { isSentence, retryAfterOf, succeeded, wordsOf } from '../wire/messages.js'
 
 const PLAIN_WORDS = /rate.?limit|too many (\w+ )?(requests|calls)|slow down|throttl/i
 /** Without a limit that would explain them, these may be about anything, such as storage. */

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
+import { ANY_SENTENCE, LIMIT_CODES, SENTENCE_SECTIONS } from '../config/open-sentences.js'
+import { spelledPlainly } from '../config/overlay.js'
 import { isObject, type Path, valueAt, withValue } from '../json.js'
 import { saysExactly } from '../wire/sentences.js'
-import { ANY_SENTENCE, LIMIT_CODES, SENTENCE_SECTIONS } from './open-sentences.js'
-import { spelledPlainly } from './overlay.js'
 
 export interface Difference {
   path: Path

@@ -1,5 +1,5 @@
-import { escapeMarkup as text } from '../reports/report.js'
-import { rounded } from './figures.js'
+import { rounded } from '../../load/figures.js'
+import { escapeMarkup as text } from '../report.js'
 
 export interface Series {
   label: string

@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto'
+import { type JsonObject, withValue } from '../json.js'
+import { readPackaged } from '../package-info.js'
+import { type Contract, type DeclaredLimit, limitOf, type Resource } from './contract.js'
+import { contractMistakes, toolsNamedBy } from './contract-mistakes.js'
+import { compileFormat, Source } from './document.js'
+import type { ScenarioSource } from './scenarios.js'
+import { bytesOf } from './units.js'
+
+const format = compileFormat(readPackaged('schema/contract.schema.json'))
+
+export function parseContract(source: Source, { fetched = false } = {}): Contract {
+  const mistakes = source.mistakesBy(format)
+  const novelties = mistakes.filter(({ unknown }) => fetched && unknown)
+  source.assertNone(mistakes.filter((mistake) => !novelties.includes(mistake)))
+
+  // A new key may change what a whole limit or scenario means. Elsewhere it is a rule of its own.
+  const rules = novelties.map(({ path }) => (path[0] === 'limits' || path[0] === 'scenarios' ? path.slice(0, 2) : path))
+  const value = rules.reduce((rest, path) => withValue(rest, path, undefined), source.value as JsonObject)
+  const http = (value.http ?? {}) as Contract['http']
+  const contract: Contract = {
+    ...(value as unknown as Contract),
+    origin: {
+      source: source.name,
+      sha256: createHash('sha256').update(source.text).digest('hex'),
+      document: source.value,
+    },
+    auth: value.auth ?? {},
+    http: { ...http, maxBodyBytes: http.maxBodyBytes && bytesOf(http.maxBodyBytes) },
+    scopes: entriesOf(value.scopes),
+    limits: Object.entries(entriesOf<DeclaredLimit>(value.limits)).map(([name, limit]) => limitOf(name, limit)),
+    resources: Object.fromEntries(Object.entries(entriesOf<Resource>(value.resources)).map(withMaker)),
+    tools: entriesOf(value.tools),
+    scenarios: entriesOf(value.scenarios),
+    errors: entriesOf(value.errors),
+    sentences: entriesOf(value.sentences),
+    warnings: novelties.map(({ path }) => `This kit does not know the contract's ${path.join('.')}: rule skipped.`),
+    undescribed: [],
+  }
+  source.assertNone([...contractMistakes(contract)])
+  for (const [path, tool] of toolsNamedBy(contract)) {
+    if (Object.hasOwn(contract.tools, tool)) continue
+    const message = `names ${tool}, which is neither under tools nor in the server's list.`
+    contract.undescribed.push({ tool, complaint: source.describe({ path, message }) })
+  }
+  return contract
+}
+
+/** What the kit holds a server to that has no contract: the MCP specification alone. */
+export function emptyContract(): Contract {
+  const empty = parseContract(new Source('', 'lintel: 1\nname: An MCP server\nauth: { uniform: false }'))
+  return { ...empty, origin: undefined }
+}
+
+function withMaker([name, { source, ...resource }]: [string, Resource]): [string, Resource] {
+  const isScenario = source !== undefined && 'scenario' in source
+  return [name, isScenario ? { ...resource, madeBy: source as unknown as ScenarioSource } : { ...resource, source }]
+}
+
+function entriesOf<T>(section: unknown): Record<string, T> {
+  const entries = Object.entries(section ?? {}).filter(([name]) => !name.startsWith('x-'))
+  return Object.fromEntries(entries.map(([name, entry]) => [name, entry ?? {}]))
+}
