@@ -1,4 +1,5 @@
 import fc from 'fast-check'
+import { countsRequests } from '../config/limit.js'
 import { counted, inSeconds } from '../config/units.js'
 import { arbitraryFor } from '../generate/arbitrary.js'
 import { type InvalidInput, invalidEdges, validEdges } from '../generate/edges.js'
@@ -58,7 +59,7 @@ export function assertMayVary(tool: Tool): void {
 function assertRoomToSpare({ client, target, progress }: Run, tool: Tool): void {
   for (const [{ limit, used, max }] of client.pacer.chargesOf({ key: target.key, messages: 1, tools: [tool.name] })) {
     if (used <= max * (1 - SPARED_SHARE)) continue
-    if (limit.isQuota && limit.counts === 'requests') throw new QuotaSkip(`Needs more of ${limit.name} to spare.`)
+    if (limit.isQuota && countsRequests(limit)) throw new QuotaSkip(`Needs more of ${limit.name} to spare.`)
     if (limit.windowMs > Math.max(progress.timeLeft, SHORT_WINDOW)) throw new OutOfTime()
   }
 }

@@ -1,5 +1,6 @@
 import { stringify } from 'yaml'
-import type { Contract, Limit, Resource } from '../config/contract.js'
+import type { Contract, Resource } from '../config/contract.js'
+import type { Limit } from '../config/limit.js'
 import { type Target, takesKeys } from '../config/target.js'
 import type { Tool } from '../tools/tool.js'
 

@@ -1,6 +1,7 @@
 import { isObject, type Path, placesOf, valueAt } from '../json.js'
 import type { Contract } from './contract.js'
 import type { Mistake } from './document.js'
+import { COUNTINGS, countsNewKeys } from './limit.js'
 import { scenarioMistakes, scenarioSourceMistakes } from './scenarios.js'
 
 /** What the contract's JSON Schema cannot see. */
@@ -19,10 +20,10 @@ function* limitMistakes({ limits, plans, http }: Contract): Generator<Mistake> {
     const path = ['limits', limit.name]
     if (!limit.window === !limit.period) yield { path, message: 'needs either a window or a period.' }
     else if (!(limit.windowMs > 0)) yield { path: [...path, 'window'], message: 'must be a duration, such as 60s.' }
-    if (limit.counts !== 'calls' && (limit.kind || limit.tools || limit.except)) {
+    if (!COUNTINGS[limit.counts].selectsTools && (limit.kind || limit.tools || limit.except)) {
       yield { path, message: 'selects tools, so it must have counts: calls.' }
     }
-    if (limit.counts === 'key-exchanges' && limit.per !== 'ip') {
+    if (countsNewKeys(limit) && limit.per !== 'ip') {
       yield { path: [...path, 'per'], message: 'must be ip: a dead key has no account.' }
     }
     for (const plan of isObject(limit.max) ? Object.keys(limit.max) : []) {

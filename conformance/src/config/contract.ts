@@ -1,9 +1,6 @@
 import type { JsonObject } from '../json.js'
+import type { Kind, Limit, Refusal } from './limit.js'
 import type { ScenarioSource, Step } from './scenarios.js'
-import { millisecondsOf } from './units.js'
-
-export type Refusal = 'http' | 'tool-error'
-export type Kind = 'reading' | 'acting'
 
 export interface Place {
   tool: string
@@ -15,29 +12,6 @@ export interface IdSource {
   tool: string
   at?: string
   match?: string
-}
-
-export interface DeclaredLimit {
-  counts: 'requests' | 'messages' | 'calls' | 'key-exchanges'
-  per: 'key' | 'user' | 'account' | 'ip'
-  max: number | Record<string, number | 'unlimited' | null>
-  window?: string
-  period?: 'day' | 'month'
-  kind?: Kind
-  tools?: string[]
-  except?: string[]
-  refusal?: Refusal
-  remember?: string
-  algorithm?: 'sliding' | 'fixed' | 'bucket'
-}
-
-export interface Limit extends DeclaredLimit {
-  name: string
-  windowMs: number
-  /** It outlasts a run, so the kit never waits for it. */
-  isQuota: boolean
-  /** No contract has it. The server's RateLimit-Policy header does, which promises less. */
-  isAdvertised?: boolean
 }
 
 export interface Resource {
@@ -101,31 +75,6 @@ export interface Contract {
   warnings: string[]
   /** Tools that it names but does not describe, each with the complaint to make if the server does not list it. */
   undescribed: { tool: string; complaint: string }[]
-}
-
-const LONGEST_WAIT = millisecondsOf('5m')
-const PERIODS = { day: '1d', month: '31d' }
-
-export function limitOf(name: string, limit: DeclaredLimit): Limit {
-  const windowMs = millisecondsOf(limit.period ? PERIODS[limit.period] : (limit.window ?? ''))
-  return { ...limit, name, windowMs, isQuota: windowMs > LONGEST_WAIT }
-}
-
-/** Infinity where the plan is not limited. While the plan is unknown, the smallest that any plan has. */
-export function maxFor({ max }: Limit, plan: string | undefined): number {
-  if (typeof max === 'number') return max
-  const values = plan === undefined ? Object.values(max).filter(Boolean) : [max[plan]]
-  return Math.min(...values.filter((value) => typeof value === 'number'))
-}
-
-/** Whether it counts every request, and not only some calls or keys. */
-export function countsTraffic({ counts }: Limit): boolean {
-  return counts === 'requests' || counts === 'messages'
-}
-
-export function selects(limit: Limit, tool: { name: string; kind: Kind }): boolean {
-  if (limit.counts !== 'calls' || limit.except?.includes(tool.name)) return false
-  return (limit.tools?.includes(tool.name) ?? true) && (limit.kind ?? tool.kind) === tool.kind
 }
 
 export function withImplied(contract: Contract, scopes: string[]): Set<string> {

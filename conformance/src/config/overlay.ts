@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, type Path, valueAt, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
 import { compileFormat, type Mistake, Source } from './document.js'
+import { COUNTINGS, type Counting } from './limit.js'
 import { withOpenSentences } from './open-sentences.js'
 import { bytesOf, millisecondsOf } from './units.js'
 
@@ -77,8 +78,9 @@ function overlaidLimit(base: JsonObject | undefined, written: JsonObject): JsonO
 
   // What is new gets the defaults that it would get in a spec.
   if (changesKind && limit.window) limit.algorithm ??= 'sliding'
-  if (base === undefined) limit.refusal ??= limit.counts === 'calls' ? 'tool-error' : 'http'
-  if (base === undefined && limit.counts === 'key-exchanges') limit.remember ??= USUAL_MEMORY
+  const counting = base === undefined ? (valueAt(COUNTINGS, [String(limit.counts)]) as Counting | undefined) : undefined
+  if (counting) limit.refusal ??= counting.usualRefusal
+  if (counting?.isOfNewKeys) limit.remember ??= USUAL_MEMORY
   return limit
 }
 

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto'
 import { type JsonObject, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
-import { type Contract, type DeclaredLimit, limitOf, type Resource } from './contract.js'
+import type { Contract, Resource } from './contract.js'
 import { contractMistakes, toolsNamedBy } from './contract-mistakes.js'
 import { compileFormat, Source } from './document.js'
+import { type DeclaredLimit, limitOf } from './limit.js'
 import type { ScenarioSource } from './scenarios.js'
 import { bytesOf } from './units.js'
 

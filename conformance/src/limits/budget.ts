@@ -1,4 +1,5 @@
-import type { Limit } from '../config/contract.js'
+import type { Limit } from '../config/limit.js'
+import { sinceReset } from '../config/limit.js'
 
 export interface Use {
   amount: number
@@ -55,10 +56,6 @@ export class Budget {
     // What stands in the way is still in flight.
     return 20
   }
-}
-
-function sinceReset(period: 'day' | 'month', now = new Date()): number {
-  return now.getTime() - Date.UTC(now.getUTCFullYear(), now.getUTCMonth(), period === 'day' ? now.getUTCDate() : 1)
 }
 
 function total(uses: Use[]): number {

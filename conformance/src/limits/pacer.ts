@@ -1,4 +1,13 @@
-import { countsTraffic, type Kind, type Limit, maxFor, selects } from '../config/contract.js'
+import {
+  type Counts,
+  countsNewKeys,
+  countsRequests,
+  countsTraffic,
+  type Kind,
+  type Limit,
+  maxFor,
+  selects,
+} from '../config/limit.js'
 import type { Key } from '../config/target.js'
 import { inSeconds, millisecondsOf } from '../config/units.js'
 import type { Progress } from '../progress.js'
@@ -55,7 +64,7 @@ export class Pacer {
     if (usedUp) return 0
     if (limit.isQuota) {
       const mayDrain = purpose !== 'check' && limit === this.draining
-      const share = Math.max(QUOTA_SHARE[purpose], limit.counts === 'requests' ? SHARE_OF_REQUESTS : 0)
+      const share = Math.max(QUOTA_SHARE[purpose], countsRequests(limit) ? SHARE_OF_REQUESTS : 0)
       return mayDrain ? max : Math.floor(max * share)
     }
     const keepsRoom = purpose !== 'cleanup' && countsTraffic(limit) && limit.windowMs > this.progress.timeLeft
@@ -100,7 +109,7 @@ export class Pacer {
         if (level < 0 || (limit.isQuota && used > level)) {
           const reason = `Needs more of ${limit.name} (${max} per ${limit.period ?? limit.window}) than the kit takes.`
           const advice = `${reason} Use keys with a larger allowance, or raise it for the run.`
-          if (limit.counts === 'requests') {
+          if (countsRequests(limit)) {
             throw new CutShort(`${advice} It is whole again in ${inSeconds(budget.timeUntil(0))}.`).among(advice)
           }
           throw limit.isQuota ? new QuotaSkip(advice) : new Skip(advice, 'circumstance')
@@ -143,11 +152,16 @@ export class Pacer {
   }
 
   #amountOf(limit: Limit, { key, messages, tools }: Demand): number {
-    if (limit.counts === 'requests') return 1
-    if (limit.counts === 'messages') return messages
-    if (limit.counts === 'calls') {
-      return tools.filter((name) => selects(limit, { name, kind: this.kinds.get(name) ?? 'acting' })).length
+    const amounts: Record<Counts, () => number> = {
+      requests: () => 1,
+      messages: () => messages,
+      calls: () => tools.filter((name) => selects(limit, { name, kind: this.kinds.get(name) ?? 'acting' })).length,
+      'key-exchanges': () => this.#exchangesOf(limit, key),
     }
+    return amounts[limit.counts]()
+  }
+
+  #exchangesOf(limit: Limit, key: Key | undefined): number {
     if (!key?.token) return 0
     const acceptedAt = this.#acceptedAt.get(key.token) ?? Number.NEGATIVE_INFINITY
     const memory = limit.remember ? millisecondsOf(limit.remember) * 0.9 : Number.MAX_VALUE
@@ -156,7 +170,7 @@ export class Pacer {
 }
 
 function mayRefuseQuietly(limit: Limit): boolean {
-  return limit.counts !== 'key-exchanges' && limit.refusal !== 'http'
+  return !countsNewKeys(limit) && limit.refusal !== 'http'
 }
 
 function headroomOf(limit: Limit, max: number): number {

@@ -1,5 +1,5 @@
 import { type Item, parseDictionary, parseList } from 'structured-headers'
-import { type Limit, limitOf } from '../config/contract.js'
+import { type Limit, limitOf } from '../config/limit.js'
 import type { Reply } from '../wire/http.js'
 
 /** What is left of an advertised limit, and the milliseconds until it is whole again. */

@@ -1,4 +1,5 @@
-import type { Contract, Limit } from '../config/contract.js'
+import type { Contract } from '../config/contract.js'
+import type { Limit } from '../config/limit.js'
 import { inSeconds } from '../config/units.js'
 import { CutShort, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'

@@ -1,4 +1,4 @@
-import type { Limit } from '../config/contract.js'
+import type { Limit } from '../config/limit.js'
 import { inSeconds } from '../config/units.js'
 import { mostAdmitted } from '../limits/bounds.js'
 import type { Run } from '../run/run.js'

@@ -1,6 +1,6 @@
 // What a verdict rests on. Every format of a report gives the same facts, in the same words.
 import { createHash } from 'node:crypto'
-import type { Limit } from '../config/contract.js'
+import type { Limit } from '../config/limit.js'
 import { type Target, takesKeys } from '../config/target.js'
 import type { Terms } from '../config/terms.js'
 import { inSeconds } from '../config/units.js'

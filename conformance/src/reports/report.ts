@@ -1,5 +1,6 @@
 import { areaOf } from '../checks/index.js'
-import type { Contract, DeclaredLimit } from '../config/contract.js'
+import type { Contract } from '../config/contract.js'
+import type { DeclaredLimit } from '../config/limit.js'
 import { counted } from '../config/units.js'
 import type { LoadFigures } from '../load/figures.js'
 import type { Cure } from '../verdict.js'

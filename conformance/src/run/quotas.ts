@@ -1,4 +1,4 @@
-import type { Limit } from '../config/contract.js'
+import type { Limit } from '../config/limit.js'
 import { hasFreshKeys, type Key } from '../config/target.js'
 import { parseJson, valueAt } from '../json.js'
 import type { Budget } from '../limits/budget.js'

@@ -1,4 +1,5 @@
-import type { DeclaredTool, Kind } from '../config/contract.js'
+import type { DeclaredTool } from '../config/contract.js'
+import type { Kind } from '../config/limit.js'
 import type { JsonObject } from '../json.js'
 import type { Validator } from './validator.js'
 export interface ListedTool {

@@ -1,4 +1,4 @@
-import type { Limit } from '../../config/contract.js'
+import type { Limit } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { mostAdmitted, refillWithin } from '../../limits/bounds.js'
 import { batchKey, batchRevision } from '../../run/batching.js'

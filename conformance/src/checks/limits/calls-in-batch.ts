@@ -1,4 +1,4 @@
-import { type Limit, maxFor } from '../../config/contract.js'
+import { type Limit, maxFor } from '../../config/limit.js'
 import { mostAdmitted } from '../../limits/bounds.js'
 import { batchKey, batchRevision } from '../../run/batching.js'
 import { defineChecks } from '../../run/check.js'

@@ -1,5 +1,5 @@
 import type { Send } from '../../client/send.js'
-import { countsTraffic, type Limit, selects } from '../../config/contract.js'
+import { countsNewKeys, countsTraffic, type Limit, selects } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { batchRevision } from '../../run/batching.js'
 import type { Run } from '../../run/run.js'
@@ -20,7 +20,7 @@ const MOST_TOOLS = 3
 export function appliesTo(aspect: Aspect, limit: Limit): boolean {
   // A header does not say whose requests count, or which.
   if (limit.isAdvertised) return false
-  const exchanges = limit.counts === 'key-exchanges'
+  const exchanges = countsNewKeys(limit)
   if (aspect === 'shared-by-keys') return limit.per !== 'key' && !exchanges
   if (aspect === 'coverage') return !exchanges
   if (aspect === 'independent') return limit.per !== 'ip' || exchanges
@@ -100,7 +100,7 @@ export async function companionsOf(run: Run, limit: Limit, key: Key, main: Probe
       return probes.length > 0 ? [...probes, ...silent] : others
     },
     async independent() {
-      if (limit.counts === 'key-exchanges') return [await messageProbe(run, key)]
+      if (countsNewKeys(limit)) return [await messageProbe(run, key)]
       const { nearest, needed, stranger } = outsidersOf(run, limit, key)
       if (!nearest) return new Skip(`Needs ${needed}.`, 'key')
       const probes = [await withKey(run, main, nearest, 1)]

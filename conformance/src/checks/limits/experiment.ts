@@ -1,3 +1,4 @@
+import { countsNewKeys } from '../../config/limit.js'
 import { inSeconds } from '../../config/units.js'
 import { mostAdmitted, refillWithin } from '../../limits/bounds.js'
 import type { Budget } from '../../limits/budget.js'
@@ -48,7 +49,7 @@ export async function experiment(run: Run, subject: Subject): Promise<Findings> 
     const main = await probeFor(run, limit, key)
     const budget = pacer.budgetOf(limit, main.key)
     const probes: [Probe, ...Probe[]] = [main]
-    if (limit.counts !== 'key-exchanges' && isHindered(run, budget, main)) {
+    if (!countsNewKeys(limit) && isHindered(run, budget, main)) {
       for (const sharer of sharersOf(run, limit, key)) probes.push(await withKey(run, main, sharer))
     }
     if (limit.isQuota && budget.max <= LARGEST_BURST) {

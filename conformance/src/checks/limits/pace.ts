@@ -1,6 +1,6 @@
-import type { Limit } from '../../config/contract.js'
+import type { Limit } from '../../config/limit.js'
+import { untilReset } from '../../config/limit.js'
 import { inSeconds, millisecondsOf } from '../../config/units.js'
-import { untilReset } from '../../limits/bounds.js'
 import type { Budget } from '../../limits/budget.js'
 import type { Demand } from '../../limits/pacer.js'
 import type { Run } from '../../run/run.js'

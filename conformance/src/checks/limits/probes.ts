@@ -1,5 +1,5 @@
 import type { Send } from '../../client/send.js'
-import { countsTraffic, type Limit, selects } from '../../config/contract.js'
+import { type Counts, countsTraffic, type Limit, selects } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { unknownKeyLike } from '../../generate/lookalikes.js'
 import type { Demand } from '../../limits/pacer.js'
@@ -92,10 +92,24 @@ export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[]
     .sort((a, b) => burden(a) - burden(b) || limitsOn(a) - limitsOn(b))
 }
 
-/** The probe that a limit counts, through the tool that other limits hinder least. */
+const PROBES: Record<Counts, (run: Run, limit: Limit, key: Key) => Probe | Promise<Probe>> = {
+  requests: trafficProbe,
+  messages: trafficProbe,
+  calls: leastHinderedProbe,
+  'key-exchanges': exchangeProbe,
+}
+
+/** The probe that a limit counts. */
 export async function probeFor(run: Run, limit: Limit, key: Key): Promise<Probe> {
-  if (limit.counts === 'key-exchanges') return exchangeProbe(run)
-  if (countsTraffic(limit) && limit.refusal !== 'tool-error') return messageProbe(run, key)
+  return PROBES[limit.counts](run, limit, key)
+}
+
+async function trafficProbe(run: Run, limit: Limit, key: Key): Promise<Probe> {
+  return limit.refusal === 'tool-error' ? leastHinderedProbe(run, limit, key) : messageProbe(run, key)
+}
+
+/** Through the tool that other limits hinder least. */
+async function leastHinderedProbe(run: Run, limit: Limit, key: Key): Promise<Probe> {
   const { pacer } = run.client
   const reach = ({ name }: Tool): number => {
     const others = pacer.chargesOf({ key, messages: 1, tools: [name] }).filter(([budget]) => budget.limit !== limit)

@@ -1,4 +1,4 @@
-import type { Limit } from '../../config/contract.js'
+import type { Limit } from '../../config/limit.js'
 import { foreignUse, mayShareKeys } from '../../run/foreign-use/suspicion.js'
 import type { Run } from '../../run/run.js'
 import { Failure, Warning } from '../../verdict.js'

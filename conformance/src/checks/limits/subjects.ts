@@ -1,4 +1,4 @@
-import { type Limit, maxFor } from '../../config/contract.js'
+import { countsNewKeys, type Limit, maxFor } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { isObject } from '../../json.js'
 import type { Run } from '../../run/run.js'
@@ -31,7 +31,7 @@ export function liveKeys(run: Run): Key[] {
 export function subjectsOf(run: Run): Subject[] {
   const { limits } = run.contract
   declared(limits.length > 0, 'limits')
-  const turn = (limit: Limit): number => (limit.counts === 'key-exchanges' ? 2 : Number(limit.isQuota))
+  const turn = (limit: Limit): number => (countsNewKeys(limit) ? 2 : Number(limit.isQuota))
   return limits
     .toSorted((a, b) => turn(a) - turn(b))
     .flatMap((limit): Subject[] => {

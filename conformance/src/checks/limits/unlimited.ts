@@ -1,4 +1,4 @@
-import { countsTraffic, maxFor, selects } from '../../config/contract.js'
+import { countsNewKeys, countsTraffic, maxFor, selects } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { hasFreshKeys } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
@@ -19,7 +19,7 @@ function unlimitedSubjects(run: Run): Subject[] {
   const { limits, plans = [] } = run.contract
   declared(limits.length > 0, 'limits')
   return limits.flatMap((limit) => {
-    if (!isObject(limit.max) || limit.counts === 'key-exchanges' || numbersOf({ limit }).length === 0) return []
+    if (!isObject(limit.max) || countsNewKeys(limit) || numbersOf({ limit }).length === 0) return []
     const named = new Set([...plans, ...Object.keys(limit.max), ...liveKeys(run).flatMap(({ plan }) => plan ?? [])])
     const keyWith = (plan: string): Key | undefined => liveKeys(run).find((key) => key.plan === plan)
     return [...named]
