@@ -1,4 +1,4 @@
-type Json = Record<string, unknown>
+export type Json = Record<string, unknown>
 
 /** One way to falsify one tool's results. */
 export interface Lie {

@@ -2,9 +2,7 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
-import { falsified, type Lie } from './lies.js'
-
-type Json = Record<string, unknown>
+import { falsified, type Json, type Lie } from './lies.js'
 
 export interface LyingProxy {
   url: string

@@ -1,4 +1,4 @@
-import { DEAD_ROLES, isBearer, type Key } from '../config/target.js'
+import { DEAD_ROLES, isBare, isBearer, type Key } from '../config/target.js'
 import { unknownKeyLike } from '../generate/lookalikes.js'
 import { type Check, defineCheck, defineChecks, perRun, withTraits } from '../run/check.js'
 import type { Run } from '../run/run.js'
@@ -172,11 +172,11 @@ const oneRequestChecks = [
 
   defineCheck({ id: 'auth.live-keys', rule: 'Every primary and other key is served by every URL.' }, async (run) => {
     run.assertTakesKeys()
-    const { keys, urls, isBare } = run.target
+    const { keys, urls } = run.target
     for (const key of [...keys.primary, ...keys.other]) {
       for (const url of urls) {
         const { opening } = await run.client.sessions.shared({ key, url })
-        const isMistyped = isBare && opening && refusesKey(opening)
+        const isMistyped = isBare(run.target) && opening && refusesKey(opening)
         if (isMistyped) throw new CutShort('The server refused the key in MCP_OTHER_KEY.', opening)
         demand(opening && succeeded(opening), `a result for the key ${key.label}`, opening)
       }

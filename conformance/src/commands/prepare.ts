@@ -5,6 +5,7 @@ import { readOverlay } from '../config/overlay.js'
 import { emptyContract } from '../config/parse-contract.js'
 import { readContractSource } from '../config/shipped.js'
 import type { Target } from '../config/target.js'
+import { isBare } from '../config/target.js'
 import { type Terms, termsOf } from '../config/terms.js'
 import type { Io } from '../io.js'
 import { Progress } from '../progress.js'
@@ -46,7 +47,7 @@ export class Preparation {
     const { target, assertFits } = await loadTarget(given, io.env, hooks, secrets, options)
     this.target = target
     const { strict, require: required, only, contract: named, overlay } = options
-    const isFirstLook = proof.isQuick && target.isBare && !(strict || required || only || named || overlay)
+    const isFirstLook = proof.isQuick && isBare(target) && !(strict || required || only || named || overlay)
     const progress = new Progress(io.err, io.signal)
     // A run that writes takes the time to finish what it has begun.
     if (isFirstLook && !options.allowWrites) {

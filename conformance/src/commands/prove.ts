@@ -3,6 +3,7 @@ import { byArea } from '../checks/index.js'
 import { repeatsAlone } from '../checks/repetition.js'
 import { SetupError } from '../config/document.js'
 import { Hooks } from '../config/hooks.js'
+import { isBare } from '../config/target.js'
 import type { Io } from '../io.js'
 import { kitInfo } from '../package-info.js'
 import { adviceAfter } from '../reports/advice.js'
@@ -168,7 +169,7 @@ function findings(run: Run, { given, checks, options }: Proof, results: Result[]
   const { target, contract, notes, setting } = run
   const show = (text: string): string => excerpt(text, setting.secrets)
   const exitCode = judge(results, options)
-  const address = target.isBare ? given : target.url
+  const address = isBare(target) ? given : target.url
   const init = new Shell(setting.secrets).command([
     ...io.program,
     'init',

@@ -48,8 +48,6 @@ export interface Target extends Required<Pick<TargetFile, 'headers' | 'allow' | 
   urls: string[]
   /** The user gave a URL and no file, so it may lack its path or redirect. */
   isFromUrl?: boolean
-  /** It is from a URL, and has no keys but those of the environment. */
-  isBare?: boolean
   /** Its keys are a set of fixtures from the server, and go when the run ends. */
   isBorrowed?: boolean
   /** What the report should say of how it came about. */
@@ -126,6 +124,11 @@ function keysOf(file: TargetFile, role: Role): Key[] {
 
 export function takesKeys({ key }: Target): boolean {
   return key.token !== ''
+}
+
+/** It is from a URL, and has no keys but those of the environment. */
+export function isBare({ isFromUrl, isBorrowed }: Target): boolean {
+  return Boolean(isFromUrl && !isBorrowed)
 }
 
 /** Its keys were made for this run, so nothing else has used them or is using them. */

@@ -1,5 +1,5 @@
 import { TOKEN_VARIABLE } from '../config/environment.js'
-import { takesKeys } from '../config/target.js'
+import { isBare, takesKeys } from '../config/target.js'
 import { counted } from '../config/units.js'
 import type { Run } from '../run/run.js'
 import type { Result } from './report.js'
@@ -10,7 +10,7 @@ export function adviceAfter(
   results: Result[],
   initCommand: string,
 ): string[] {
-  const { isBare, keys, allow } = target
+  const { keys, allow } = target
   const acting = tools.filter(({ kind, openWorld }) => kind === 'acting' && !openWorld)
   const unnamed = tools.filter(
     (tool) => !tool.declared && (tool.openWorld || allow.writes) && permissions.objectionTo(tool)?.cure === 'allow',
@@ -18,10 +18,10 @@ export function adviceAfter(
   const lines = [
     takesKeys(target) &&
       keys.other.length === 0 &&
-      `A key of a second account, in ${isBare ? 'MCP_OTHER_KEY' : 'keys.other'}, would check that neither sees the other's data.`,
+      `A key of a second account, in ${isBare(target) ? 'MCP_OTHER_KEY' : 'keys.other'}, would check that neither sees the other's data.`,
     !allow.writes &&
       acting.length > 0 &&
-      `${isBare ? '--allow-writes' : 'allow.writes'} would try the tools that are not marked as read-only: ${counted(acting.length, 'tool')}.`,
+      `${isBare(target) ? '--allow-writes' : 'allow.writes'} would try the tools that are not marked as read-only: ${counted(acting.length, 'tool')}.`,
     unnamed.length > 0 &&
       `${counted(unnamed.length, 'tool')} may reach outside or do harm, and ${unnamed.length === 1 ? 'was' : 'were'} left alone. Hints or a contract can say otherwise.`,
     !contract.origin &&

@@ -20,7 +20,6 @@ const KEYS: Record<string, string[]> = {
   protocol: ['protocols'],
   batch: ['http', 'maxBatch'],
   isolation: ['resources'],
-  contract: ['tools'],
   load: ['limits'],
 }
 const SECTIONS = ['tools', 'resources', 'limits', 'scenarios', 'sentences', 'errors']

@@ -1,6 +1,6 @@
 import { agreedIn } from '../client/sessions.js'
 import { SetupError } from '../config/document.js'
-import { takesKeys } from '../config/target.js'
+import { isBare, takesKeys } from '../config/target.js'
 import { valueAt } from '../json.js'
 import { demand, Failure } from '../verdict.js'
 import { NoReply, type Reply } from '../wire/http.js'
@@ -111,12 +111,12 @@ const tryUsualHeader: Adjustment = async (run, opening, again) => {
 
 function keyTrouble({ target }: Run, reply: Reply): SetupError {
   const answer = `${reply.status}: ${wordsOf(reply).slice(0, 300)}`
-  const headerAdvice = `If it is not a bearer token, name its header with ${target.isBare ? '--key-header' : 'auth.header'}.`
+  const headerAdvice = `If it is not a bearer token, name its header with ${isBare(target) ? '--key-header' : 'auth.header'}.`
   if (takesKeys(target)) {
-    const key = target.isBare ? 'the key in MCP_KEY' : 'the primary key'
+    const key = isBare(target) ? 'the key in MCP_KEY' : 'the primary key'
     return new SetupError(`${target.url} refused ${key} with ${answer}${target.keyHeader ? '' : `\n${headerAdvice}`}`)
   }
-  const advice = target.isBare
+  const advice = isBare(target)
     ? 'Put a key or an access token in MCP_KEY, or set LINTEL_FIXTURES_TOKEN.'
     : 'Remove auth: none, and give keys.primary.'
   return new SetupError(`${target.url} needs a key. Without one it answers ${answer}\n${advice} ${headerAdvice}`)

@@ -1,7 +1,7 @@
 import { Client } from '../client/client.js'
 import type { Contract } from '../config/contract.js'
 import type { Hooks } from '../config/hooks.js'
-import { type Key, type Role, type Target, takesKeys } from '../config/target.js'
+import { isBare, type Key, type Role, type Target, takesKeys } from '../config/target.js'
 import type { Progress } from '../progress.js'
 import type { Secrets } from '../secrets.js'
 import type { LoadedTarget } from '../setup/load-target.js'
@@ -57,7 +57,7 @@ export class Context {
     const [key] = this.target.keys[role]
     if (key) return key
     this.assertTakesKeys()
-    if (!this.target.isBare) throw new Skip(`Needs keys.${role} in the target.`, 'key')
+    if (!isBare(this.target)) throw new Skip(`Needs keys.${role} in the target.`, 'key')
     if (role === 'other') throw new Skip('Needs a key of a second account in MCP_OTHER_KEY.', 'key')
     throw new Skip(`Needs a target file with keys.${role}.`, 'key').among('Needs a target file with more keys.')
   }

@@ -1,4 +1,5 @@
 import type { Target } from '../config/target.js'
+import { isBare } from '../config/target.js'
 import { idInputsOf } from '../generate/id-inputs.js'
 import { valueAt } from '../json.js'
 import type { Tool } from '../tools/tool.js'
@@ -42,14 +43,14 @@ export class Permissions {
 
   /** Why the tool may not be called. Calls that ought to be refused need leave too, as the server may be faulty. */
   objectionTo(tool: Tool): Skip | undefined {
-    const { allow, isBare } = this.target
+    const { allow } = this.target
     const named = Array.isArray(allow.writes) && allow.writes.includes(tool.name)
     const needs = (leave: string, purpose: string): Skip =>
       new Skip(`Needs ${leave}, to call ${tool.name}${purpose}.`, 'allow').among(`Needs ${leave}${purpose}.`)
-    const inTarget = (key: string): string => (isBare ? `a target file with ${key}` : key)
+    const inTarget = (key: string): string => (isBare(this.target) ? `a target file with ${key}` : key)
 
     if (!named && tool.kind === 'acting' && allow.writes !== true && !tool.openWorld) {
-      return needs(isBare ? '--allow-writes' : 'allow.writes', '')
+      return needs(isBare(this.target) ? '--allow-writes' : 'allow.writes', '')
     }
     const danger = !named && dangerOf(tool)
     if (danger) return needs(`${inTarget('allow.writes')} to name the tool`, `, which ${danger}`)

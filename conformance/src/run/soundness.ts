@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { isObject, leavesOf, parseJson, pointerTo, valueAt } from '../json.js'
+import { isObject, leavesOf, pointerTo, valueAt } from '../json.js'
 import type { Tool } from '../tools/tool.js'
 import { validatorFor } from '../tools/validator.js'
 import { advise, demand, Failure } from '../verdict.js'
@@ -13,7 +13,7 @@ export function demandTextAgrees(reply: Reply, { isWhole = false } = {}): void {
   const result = rpc.resultIn(reply)
   if (!isObject(result?.structuredContent)) return
   const { _untrusted, _untrustedNotice, ...structured } = result.structuredContent
-  const inText = parseJson(String(valueAt(result, ['content', 0, 'text'])))
+  const inText = rpc.jsonTextIn(result)
   demand(isObject(inText) || !isWhole, 'a first text block that is structuredContent as JSON', reply)
   if (!isObject(inText)) return
   const promised = isWhole && Object.keys(structured).length > 0 ? leavesOf(structured) : []

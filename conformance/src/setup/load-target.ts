@@ -56,7 +56,7 @@ async function borrowingTarget(
   secrets: Secrets,
   options: TargetOptions,
 ): Promise<LoadedTarget> {
-  const file = withOptions({ url }, { ...options, allowWrites: false })
+  const file = withOptions({ url }, options)
   assertTypedWell(mistakesBesideKeys(targetOf(file, secrets), file))
   const target = await withFixtures(file, token, { env, hooks, secrets })
   const notes = Object.values(KEY_VARIABLES)
@@ -80,7 +80,7 @@ export function bareTarget(url: string, env: Environment, secrets: Secrets, opti
   const unused = other ? `${KEY_VARIABLES.other} is set` : options.keyHeader && '--key-header is given'
   if (!primary && unused) throw new SetupError(`${unused}, but ${KEY_VARIABLES.primary} is empty. Put a key in it.`)
   const file = withOptions(primary ? { url, keys: { primary, other } } : { url, auth: 'none' }, options)
-  const target = { ...targetOf(file, secrets), isFromUrl: true, isBare: true }
+  const target = { ...withLeave(targetOf(file, secrets), options), isFromUrl: true }
   assertTypedWell(mistakesIn(target, file))
   return { target, assertFits: () => undefined }
 }
@@ -116,10 +116,10 @@ async function fileTarget(
   assertNone(unset)
   const located = { ...filled, contract: filled.contract && resolve(dirname(file), filled.contract) }
   const borrows = token && located.auth !== 'none' && Object.values(located.keys ?? {}).flat().length === 0
-  const whole = withOptions(located, borrows ? { ...options, allowWrites: false } : options)
+  const whole = withOptions(located, options)
   const own = targetOf(whole, secrets)
   assertNone([...(borrows ? mistakesBesideKeys : mistakesIn)(own, whole)])
-  const target = borrows ? withLeave(await withFixtures(whole, token, { env, hooks, secrets }), options) : own
+  const target = withLeave(borrows ? await withFixtures(whole, token, { env, hooks, secrets }) : own, options)
   // Only what the user wrote is held to the contract. A set that does not fit it shows in the checks.
   return { target, assertFits: (contract, tools) => assertNone([...misfits(own, contract, tools)]) }
 }
@@ -138,13 +138,8 @@ function checked(source: Source): TargetFile {
   return value as TargetFile
 }
 
-function withOptions(file: TargetFile, { contract, keyHeader, allowWrites }: TargetOptions): TargetFile {
-  return {
-    ...file,
-    contract: contract ?? file.contract,
-    auth: keyHeader ? { header: keyHeader } : file.auth,
-    allow: allowWrites && !file.allow?.writes ? { ...file.allow, writes: true } : file.allow,
-  }
+function withOptions(file: TargetFile, { contract, keyHeader }: TargetOptions): TargetFile {
+  return { ...file, contract: contract ?? file.contract, auth: keyHeader ? { header: keyHeader } : file.auth }
 }
 
 /** Applied after a set's own `allow`, whose list of tools may permit more than `true` does. */

@@ -2,6 +2,7 @@ import type { Contract } from '../config/contract.js'
 import { SetupError, Source } from '../config/document.js'
 import { emptyContract, parseContract } from '../config/parse-contract.js'
 import type { Target } from '../config/target.js'
+import { isBare } from '../config/target.js'
 import { isObject, type JsonObject, parseJson } from '../json.js'
 import { addressesOf } from '../wire/addresses.js'
 import { Transport } from '../wire/http.js'
@@ -66,11 +67,16 @@ async function fetchFrom(
 }
 
 /** The text of the contract that the server publishes, if it does. */
-export async function publishedSource({ url, headers, timeoutMs, isBare }: Target): Promise<Source | undefined> {
-  const { address, status, problem, text } = await fetchPublished(url, headers, isBare ? SHORT_TIMEOUT : timeoutMs)
+export async function publishedSource(target: Target): Promise<Source | undefined> {
+  const { url, headers, timeoutMs } = target
+  const { address, status, problem, text } = await fetchPublished(
+    url,
+    headers,
+    isBare(target) ? SHORT_TIMEOUT : timeoutMs,
+  )
   // A run without its contract would prove far less.
-  if (status === undefined && !isBare) throw new SetupError(problem)
-  if (UNAVAILABLE.includes(status ?? 0) || (status === 429 && !isBare)) {
+  if (status === undefined && !isBare(target)) throw new SetupError(problem)
+  if (UNAVAILABLE.includes(status ?? 0) || (status === 429 && !isBare(target))) {
     throw new SetupError(`${problem} Try again later, or name a contract file.`)
   }
   return text === undefined ? undefined : new Source(address, text)

@@ -125,10 +125,14 @@ export function wordsOf(reply: Reply, id?: Message['id']): string {
   return texts.filter((text) => typeof text === 'string').join('\n')
 }
 
+/** The value of a result's first block, if that is JSON. */
+export function jsonTextIn(result: JsonObject | undefined): unknown {
+  return parseJson(String(valueAt(result, ['content', 0, 'text'])))
+}
+
 export function outputOf(reply: Reply, id?: Message['id']): unknown {
   const result = resultIn(reply, id)
-  const firstBlock = String(valueAt(result, ['content', 0, 'text']))
-  return result?.structuredContent ?? parseJson(firstBlock) ?? wordsOf(reply, id)
+  return result?.structuredContent ?? jsonTextIn(result) ?? wordsOf(reply, id)
 }
 
 /** Whole seconds, or undefined when the header is missing or has another form. */

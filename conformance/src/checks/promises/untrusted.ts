@@ -1,12 +1,12 @@
 import { counted } from '../../config/units.js'
-import { isObject, listOf, type Path, parseJson, placesOf, pointerTo, valueAt } from '../../json.js'
+import { isObject, listOf, type Path, placesOf, pointerTo, valueAt } from '../../json.js'
 import { defineChecks } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import type { Tool } from '../../tools/tool.js'
 import { declared, demand, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import type { Message } from '../../wire/json-rpc.js'
-import { resultIn } from '../../wire/messages.js'
+import { jsonTextIn, resultIn } from '../../wire/messages.js'
 import { fenced, withoutFencedText } from '../../wire/sentences.js'
 
 /** A shorter one may stand in a text by chance. */
@@ -24,7 +24,7 @@ function stringsIn(output: unknown, { declared }: Tool): [Path, string][] {
 function judge(tool: Tool, reply: Reply, id: Message['id']): number {
   const result = resultIn(reply, id)
   const structured = result?.structuredContent
-  const inText = parseJson(String(valueAt(result, ['content', 0, 'text'])))
+  const inText = jsonTextIn(result)
   // A block of JSON is read place by place, as another field may rightly hold the same words.
   const prose = listOf(result?.content)
     .slice(isObject(inText) ? 1 : 0)

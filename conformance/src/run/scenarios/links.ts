@@ -1,4 +1,5 @@
 import type { Upload } from '../../config/scenarios.js'
+import { isBare } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
 import { demand, Failure, Skip } from '../../verdict.js'
 import { sharesOrigin } from '../../wire/addresses.js'
@@ -30,7 +31,7 @@ function permitted({ target }: Context, link: unknown, base?: string): URL {
   const url = typeof link === 'string' ? URL.parse(link, base) : null
   demand(url && /^https?:$/.test(url.protocol), 'a whole http or https link', undefined, JSON.stringify(link))
   if (sharesOrigin(url, [...target.urls, ...(target.allow.links ?? [])])) return url
-  const leave = `${target.isBare ? 'a target file with ' : ''}allow.links`
+  const leave = `${isBare(target) ? 'a target file with ' : ''}allow.links`
   throw new Skip(`Needs ${leave} to name ${url.origin}, to follow a link that leaves the target's origins.`, 'allow')
 }
 

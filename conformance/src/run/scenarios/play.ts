@@ -68,7 +68,8 @@ export class Play {
     }
     demand(succeeded(reply), 'a result', reply)
     demandSoundAnswer(run, tool, reply)
-    demandTextAgrees(reply)
+    // With jsonText, a sound answer has passed the stricter form of this.
+    if (!run.contract.jsonText) demandTextAgrees(reply)
     const earlier = new Set([...kept.values(), ...leavesOf(input).map(([, leaf]) => leaf)])
     judgeResult(step, reply, kept)
     const fresh = [...kept.values()].filter((value) => !earlier.has(value))
