@@ -1,4 +1,5 @@
 // The story of docs/ci.md, on loopback: a project's own workflow proves a branch on staging, with a URL and one secret.
+// Staging runs `lintel serve` before the deploy, and the file that `lintel build` wrote after it.
 import assert from 'node:assert/strict'
 import { randomBytes } from 'node:crypto'
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
@@ -7,6 +8,7 @@ import postgres from 'postgres'
 import { parse } from 'yaml'
 import { freePort } from '../lib/ports.js'
 import { startCluster } from '../lib/postgres.js'
+import { assertOneRelease, deployBuilt } from './built.js'
 import type { Shell } from './shell.js'
 
 export type OpenShell = (folder: string, env: NodeJS.ProcessEnv) => Shell
@@ -17,7 +19,7 @@ interface Job {
 }
 
 const SERVICE = 'notes'
-const SERVE = `node_modules/.bin/lintel serve --overlay overlays/${SERVICE}-staging.yaml --json`
+const OVERLAY = `--overlay overlays/${SERVICE}-staging.yaml`
 const WAITING = /waiting up to/i
 
 export function checkOut(project: string, folder: string): string {
@@ -99,10 +101,15 @@ export async function playStaging(main: string, scratch: string, open: OpenShell
   try {
     edit(join(branch, `spec/${SERVICE}/server.yaml`), 'version: 0.1.0', 'version: 0.2.0')
     edit(join(branch, `spec/${SERVICE}/tools.yaml`), 'maximum: 100', 'maximum: 200')
-    await staging.run(`${SERVE} & server=$!\n(cd ${branch} && node_modules/.bin/lintel generate)`)
+    await staging.run(`(cd ${branch} && node_modules/.bin/lintel generate)`)
+    const deployed = join(scratch, 'deployed')
+    const { entrypoint, healthCheck } = await deployBuilt(staging, branch, OVERLAY, deployed)
+    const migrated = await staging.run(`(cd ${deployed} && ${entrypoint} migrate)`)
+    assert.match(migrated, /^applied lintel\/0001.*^applied service\/0001_notes/ms)
+    await staging.run(`node_modules/.bin/lintel serve ${OVERLAY} --json & server=$!`)
     await staging.waitFor(/\{"service"/)
     const customer = JSON.parse(await staging.run('node_modules/.bin/lintel accounts create acme --credits 5 --json'))
-    await staging.run('node_modules/.bin/lintel keys create --account acme')
+    await staging.run(`(cd ${deployed} && ${entrypoint} keys create --account acme)`)
     const before = await contentsOf(cluster.url)
 
     const command = stagingCommandOf(branch)
@@ -110,12 +117,14 @@ export async function playStaging(main: string, scratch: string, open: OpenShell
     const finished = Promise.allSettled(jobs.map(({ shell }) => shell.run(`(${command})`)))
     await assertOlderVersionFails(jobIn('early-job'), command)
     for (const { shell } of jobs) await shell.waitFor(WAITING)
-    await staging.run(`kill $server; wait $server; cd ${branch}; ${SERVE} & server=$!`)
+    await staging.run(`kill $server; wait $server; cd ${deployed}; ${entrypoint} --json & server=$!`)
     for (const outcome of await finished) if (outcome.status === 'rejected') throw outcome.reason
     for (const job of jobs) assertFullPass(job, token)
 
     await assertTokenIsNoKey(url, token, customer.id)
     assert.deepEqual(await contentsOf(cluster.url), before, 'the jobs left something behind, or changed a customer')
+    await assertOneRelease(cluster.url)
+    await staging.run(`${healthCheck}; kill $server; wait $server; if ${healthCheck}; then false; fi`)
   } finally {
     await staging.close()
     cluster.remove()

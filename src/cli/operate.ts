@@ -4,14 +4,13 @@ import type { AllOperations } from '../operations/operations.js'
 import type { Service } from '../runtime/service.js'
 import type { CommonOptions } from './options.js'
 import { print } from './output.js'
-import { chooseServiceWithDatabase, loadService } from './project.js'
 
 /** Works on the chosen service's database, whether or not its server is running, and ends the command. */
 export async function withOperations(
   options: CommonOptions,
   work: (operations: AllOperations, service: Service) => Promise<void>,
 ): Promise<void> {
-  const service = await loadService(chooseServiceWithDatabase(options.service))
+  const service = await options.source.load(options.service)
   const { connectAll } = await import('../operations/connect.js')
   const connection = connectAll(service)
   const { forwardOperations, perform } = await import('../operations/operations.js')

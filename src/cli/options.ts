@@ -1,6 +1,17 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import type { Service } from '../runtime/service.js'
+
+/** Where a command gets its service: from the project in the working directory, or from inside a built server. */
+export interface ServiceSource {
+  /** How the user runs this program. */
+  command: string
+  /** The service that `--service` names, once it is clear which database it has. */
+  load(wanted: string | undefined): Promise<Service>
+}
 
 export interface CommonOptions {
+  /** Not a flag: the program gives it to every command. */
+  source: ServiceSource
   service?: string
   json?: boolean
 }
@@ -46,7 +57,7 @@ function choicesFor(command: Command, error: string): string | undefined {
   if (kind === 'command') return `The commands are ${command.commands.map((one) => one.name()).join(', ')}.`
   if (kind === undefined) return undefined
   if (Object.hasOwn(SETTINGS, name)) return `Set the environment variable ${SETTINGS[name]} instead.`
-  const options = command.options.map((one) => one.long)
+  const options = command.options.filter((one) => !one.hidden).map((one) => one.long)
   return options.length > 0 ? `The options are ${options.join(', ')}.` : undefined
 }
 

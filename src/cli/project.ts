@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
-import { join, resolve } from 'node:path'
-import { createJiti } from 'jiti'
+import { dirname, join, resolve } from 'node:path'
+import { createJiti, type Jiti, type JitiOptions } from 'jiti'
 import { assertDatabaseChosen } from '../operations/database-choice.js'
 import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
 import { LintelError } from '../store/errors.js'
+import type { ServiceSource } from './options.js'
 
 export function foldersIn(parent: string): string[] {
   const names = existsSync(parent) ? readdirSync(parent).sort() : []
@@ -32,8 +33,15 @@ export function chooseServiceWithDatabase(wanted: string | undefined): string {
   return name
 }
 
-/** Imports a service's handlers, TypeScript as they are. */
-export async function loadService(name: string): Promise<Service> {
+export function staleOutput(name: string): LintelError {
+  return new LintelError(
+    'setup',
+    `generated/${name} is older than spec/${name}. Run "lintel generate", then start again.`,
+  )
+}
+
+/** The module that holds a service's handlers. */
+export function entryOf(name: string): string {
   const entry = `src/services/${name}/index.ts`
   if (!existsSync(`generated/${name}/service.ts`)) {
     throw new LintelError('setup', `generated/${name} is missing. Run "lintel generate".`)
@@ -46,8 +54,24 @@ export async function loadService(name: string): Promise<Service> {
         '  export default defineService({ tools: { /* a function for each tool */ } })',
     )
   }
-  // The service gets this very Lintel, not a second copy of it.
-  const jiti = createJiti(import.meta.url, {
+  return entry
+}
+
+/** Follows the paths of the nearest tsconfig.json, as a build does. */
+function jitiFor(entry: string, options: JitiOptions): Jiti {
+  try {
+    return createJiti(import.meta.url, { ...options, tsconfigPaths: dirname(resolve(entry)) })
+  } catch {
+    // A deployment may lack the file that its tsconfig.json extends.
+    return createJiti(import.meta.url, options)
+  }
+}
+
+/** Imports a service's handlers, TypeScript as they are. */
+export async function loadService(name: string): Promise<Service> {
+  const entry = entryOf(name)
+  const jiti = jitiFor(entry, {
+    // The service gets this very Lintel, not a second copy of it.
     virtualModules: { lintel: await import('../index.js') },
     // Each call reads the files again, which `serve --watch` depends on.
     moduleCache: false,
@@ -58,4 +82,9 @@ export async function loadService(name: string): Promise<Service> {
   }
   assertCurrentFormat(service)
   return service
+}
+
+export const PROJECT: ServiceSource = {
+  command: 'npx lintel',
+  load: (wanted) => loadService(chooseServiceWithDatabase(wanted)),
 }

@@ -1,34 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { isStale } from '../compiler/spec-hash.js'
 import { findAccountId } from '../operations/account-lookup.js'
 import { describeError } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
 import { DEMO_ACCOUNT, seedDemo } from '../server/demo.js'
 import { type Listening, startListening } from '../server/serve.js'
-import { LintelError } from '../store/errors.js'
 import type { ServeCommandOptions } from './options.js'
-import { chooseService, loadService } from './project.js'
 import { createWatchLog } from './watch-log.js'
 import { type Started, welcome } from './welcome.js'
 
 const LAST_ANSWERS_MS = 1000
-
-/** The service as generated, with an overlay's numbers if there is one. */
-export async function loadForServing({ service: wanted, overlay }: ServeCommandOptions): Promise<Service> {
-  const name = chooseService(wanted)
-  const specFolder = `spec/${name}`
-  const service = await loadService(name)
-  if (isStale(specFolder, service.definition)) {
-    throw new LintelError(
-      'setup',
-      `generated/${name} is older than ${specFolder}. Run "lintel generate", then start again.`,
-    )
-  }
-  if (overlay === undefined) return service
-  const { compileDefinition } = await import('../compiler/compile.js')
-  return { ...service, definition: compileDefinition(specFolder, { overlay }) }
-}
 
 export async function runServer(service: Service, options: ServeCommandOptions): Promise<Listening> {
   const settings = readSettings()
@@ -69,6 +50,8 @@ export async function runServer(service: Service, options: ServeCommandOptions):
 
   const started: Started = { service: service.definition.name, url, publicUrl, demoKey, signInUrl }
   // One line, like the log that follows it.
-  console.log(options.json ? JSON.stringify(started) : welcome(started, service.definition, settings))
+  console.log(
+    options.json ? JSON.stringify(started) : welcome(started, service.definition, settings, options.source.command),
+  )
   return listening
 }

@@ -48,6 +48,7 @@ export function welcome(
   { service, url, publicUrl, demoKey, signInUrl }: Started,
   definition: Definition,
   settings: Settings,
+  command: string,
 ): string {
   const database = settings.databaseUrl
     ? 'Postgres'
@@ -59,7 +60,7 @@ export function welcome(
   }
   if (demoKey) paragraphs.push(...firstSteps(url, demoKey, definition))
   else if (!settings.databaseUrl) {
-    paragraphs.push(`For a new key: npx lintel keys create --account ${DEMO_ACCOUNT} --service ${definition.folder}`)
+    paragraphs.push(`For a new key: ${command} keys create --account ${DEMO_ACCOUNT} --service ${definition.folder}`)
   }
   if (signInUrl) {
     const minutes = LIFETIME_SECONDS.link / 60

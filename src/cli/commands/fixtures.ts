@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto'
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { stringify } from 'yaml'
 import type { AllOperations } from '../../operations/operations.js'
 import type { Service } from '../../runtime/service.js'
 import { LintelError } from '../../store/errors.js'
@@ -63,8 +62,9 @@ export function registerFixtures(program: Command): void {
     )
     .option('--remove', "delete the run's accounts with all their data; with no run, every fixture account")
     .addOption(new Option('--reset', 'give back what a kit run used up, and renew the keys').conflicts('remove'))
-    .action((options: Options) => {
+    .action(async (options: Options) => {
       if (!options.remove && !options.reset) {
+        const { stringify } = await import('yaml')
         const asYaml = (target: object): string => HEADER + stringify(target, { lineWidth: 0 }).trimEnd()
         return operate(options, (lintel, service) => make(lintel, service, options), asYaml)
       }

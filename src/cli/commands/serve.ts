@@ -1,5 +1,5 @@
-import { setFlagsFromString } from 'node:v8'
 import type { Command } from 'commander'
+import { keepHeapSmall } from '../heap.js'
 import { type ServeCommandOptions, serviceCommand } from '../options.js'
 import { chooseServiceWithDatabase } from '../project.js'
 
@@ -8,12 +8,12 @@ export function registerServe(program: Command): void {
     .option('--overlay <file>', "merge a file over the spec's limits and http")
     .option('--watch', 'regenerate and reload when the spec, the overlay or anything under src/ changes')
     .action(async (options: ServeCommandOptions) => {
-      // With memory to spare, V8 lets garbage reach several times the live heap: some 50 MB more under load.
-      setFlagsFromString('--heap-growing-percent=20')
+      keepHeapSmall()
       // Before --watch writes anything, or waits for an edit that could not help.
       chooseServiceWithDatabase(options.service)
       if (options.watch) return (await import('../watch.js')).serveAndWatch(options)
-      const { loadForServing, runServer } = await import('../run-server.js')
+      const { loadForServing } = await import('../load-for-serving.js')
+      const { runServer } = await import('../run-server.js')
       await runServer(await loadForServing(options), options)
     })
 }

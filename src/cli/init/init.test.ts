@@ -26,7 +26,7 @@ test('writes a whole project in a new folder, under the name that was given', as
 
   const { type, scripts, dependencies, devDependencies } = manifestOf(directory)
   expect(type).toBe('module')
-  expect(Object.keys(scripts)).toEqual(['start', 'dev', 'generate', 'test', 'typecheck', 'conformance'])
+  expect(Object.keys(scripts)).toEqual(['start', 'dev', 'generate', 'build', 'test', 'typecheck', 'conformance'])
   expect(resolve(directory, dependencies.lintel.replace(/^file:/, ''))).toBe(resolve(ROOT))
   expect(Object.keys(devDependencies)).toEqual(['@types/node', 'jiti', 'typescript'])
 })
@@ -57,11 +57,12 @@ test("leaves a CommonJS project's module type, files and scripts as they are", a
     'README.md': 'Mine',
     '.gitignore': 'mine',
     'tsconfig.json': '{}',
+    Dockerfile: 'FROM mine',
     'scripts/conformance.mjs': '// mine',
     '.github/workflows/notes.yml': '# mine',
   }
   const folder = folderWith({ ...own, 'package.json': json({ name: 'mine', scripts: { test: 'mocha' } }) })
-  const { kept, notes } = await initProject(folder, undefined)
+  const { kept, notes, written } = await initProject(folder, undefined)
 
   for (const [path, text] of Object.entries(own)) expect(read(folder, path)).toBe(text)
   expect(kept.toSorted()).toEqual(Object.keys(own).slice(1).sort())
@@ -74,6 +75,7 @@ test("leaves a CommonJS project's module type, files and scripts as they are", a
     conformance: 'node scripts/conformance-notes.mjs',
   })
   expect(read(folder, 'src/services/notes/README.md')).toContain('npm run notes:test')
+  expect(written.filter((path) => /docker/i.test(path))).toEqual(['notes.Dockerfile', 'notes.Dockerfile.dockerignore'])
   expect(read(folder, '.lintel/.gitignore')).toBe('*\n')
   expect(notes).toContainEqual(expect.stringContaining('Add .env to your .gitignore'))
 })

@@ -50,6 +50,7 @@ function addScripts(manifest: Manifest, { service, tsconfig, conformance }: Layo
     start: `lintel serve --service ${service}`,
     dev: `lintel serve --service ${service} --watch`,
     generate: 'lintel generate',
+    build: `lintel build --service ${service}`,
     test: `node --import jiti/register --test src/services/${service}/*.test.ts`,
     typecheck: `tsc -p ${tsconfig}`,
     conformance: `node ${conformance}`,

@@ -81,14 +81,21 @@ export async function initProject(directory: string, named: string | undefined):
   const home = `src/services/${service}`
   const notes: string[] = []
 
-  function moveIfTaken(path: string, instead: string, change = (text: string): string => text): string {
-    if (!has(path)) return path
+  function move(path: string, instead: string, change = (text: string): string => text): string {
     files.set(instead, change(files.get(path) as string)).delete(path)
     return instead
   }
+  const moveIfTaken: typeof move = (path, ...rest) => (has(path) ? move(path, ...rest) : path)
   const tsconfig = moveIfTaken('tsconfig.json', `${home}/tsconfig.json`, (text) => text.replace('src/services', '.'))
   const conformance = moveIfTaken('scripts/conformance.mjs', `scripts/conformance-${service}.mjs`)
   moveIfTaken('README.md', `${home}/README.md`)
+  // An ignore file of Lintel's must not change what the project's own image holds.
+  if (has('Dockerfile') || has('.dockerignore')) {
+    const dockerfile = `${service}.Dockerfile`
+    move('Dockerfile', dockerfile)
+    move('.dockerignore', `${dockerfile}.dockerignore`)
+    notes.push(`Your Docker files are as they were. Build this service's image with: docker build -f ${dockerfile} .`)
+  }
   // The database holds secrets, and must stay out of git whatever the project's own file says.
   moveIfTaken('.gitignore', '.lintel/.gitignore', () => '*\n')
   if (has('.gitignore') && !ignoresEnvFile(directory)) {

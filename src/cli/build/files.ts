@@ -1,0 +1,69 @@
+// Which of the project's files are copied beside server.mjs.
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
+import { LintelError } from '../../store/errors.js'
+import { homeOf, isInNodeModules, isWithin, labelOf, shippedPathOf } from './places.js'
+import type { Survey } from './survey.js'
+
+const SECRET_NAME = /^env$|\.(env|key|p12|pfx|jks|keystore)$|^(secrets?|credentials?)(\.|$)/i
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/
+
+/** Hidden files and folders hold settings, tokens and the embedded database. A link is judged by its target too. */
+function maybeSecret(path: string): boolean {
+  const isNamedSo = (one: string): boolean => {
+    const parts = relative(homeOf(one)?.folder ?? dirname(one), one).split(sep)
+    return parts.some((part) => part.startsWith('.') || SECRET_NAME.test(part))
+  }
+  const settings = process.env.LINTEL_ENV_FILE
+  const real = realpathSync(path)
+  if (isNamedSo(path) || isNamedSo(real) || (settings && resolve(settings) === real)) return true
+  return statSync(real).isFile() && PRIVATE_KEY.test(readFileSync(real, 'latin1'))
+}
+
+/** What a module's path leads to. Its own folder or one above is no find: that is only where it starts from. */
+function targetOf(module: string, path: string): string | undefined {
+  const target = join(dirname(module), path)
+  if (isWithin(target, module)) return undefined
+  return [target, `${target}.json`, `${target}.js`].find(existsSync)
+}
+
+/** `copies` has each file's source, by its path from server.mjs. `output` is the folder that is being built. */
+export function filesToCopy(
+  { lookups }: Survey,
+  included: string[],
+  output: string,
+): { copies: Map<string, string>; warnings: string[] } {
+  const copies = new Map<string, string>()
+  const warnings = new Set<string>()
+
+  function add(path: string, above: string[] = []): void {
+    if (!existsSync(path) || isWithin(output, path) || basename(path) === 'node_modules') return
+    const real = realpathSync(path)
+    if (above.includes(real)) return
+    if (maybeSecret(path)) {
+      warnings.add(`${labelOf(path)} is hidden or may be a secret, so it was not copied.`)
+    } else if (!homeOf(real) || isInNodeModules(path)) {
+      warnings.add(`${labelOf(path)} is outside the project's own files, so it was not copied.`)
+    } else if (statSync(path).isDirectory()) {
+      for (const name of readdirSync(path)) add(join(path, name), [...above, real])
+    } else if (statSync(path).isFile()) {
+      copies.set(shippedPathOf(path), path)
+      if (/\.[cm]?[jt]s$/.test(path)) warnings.add(`${labelOf(path)} was copied as it is, without what it imports.`)
+    }
+  }
+
+  for (const path of included) {
+    if (!existsSync(path)) throw new LintelError('invalid', `${path} cannot be included, since it does not exist.`)
+    add(resolve(path))
+  }
+  for (const [module, { paths, readsFiles }] of lookups) {
+    const targets = paths.flatMap((path) => targetOf(module, path) ?? [])
+    for (const target of targets) add(target)
+    if (readsFiles && targets.length === 0 && included.length === 0) {
+      warnings.add(
+        `${labelOf(module)} uses its own location, and names no file. Name any that it reads with --include.`,
+      )
+    }
+  }
+  return { copies: new Map([...copies].sort(([a], [b]) => (a < b ? -1 : 1))), warnings: [...warnings].sort() }
+}

@@ -1,0 +1,6 @@
+import { setFlagsFromString } from 'node:v8'
+
+/** With memory to spare, V8 lets garbage reach several times the live heap: some 50 MB more under load. */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=20')
+}
