@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url'
-import { defineConfig } from 'vitest/config'
+import { defineConfig, type TestProjectConfiguration } from 'vitest/config'
 import { BaseSequencer, type TestSpecification } from 'vitest/node'
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url))
@@ -12,6 +12,20 @@ class ExamplesFirst extends BaseSequencer {
   }
 }
 
+/** Tests that start a server reach it through this adapter. */
+function project(adapter: 'node' | 'fetch', include: string): TestProjectConfiguration {
+  return {
+    extends: true,
+    test: {
+      name: adapter,
+      include: [include],
+      // Tests start the CLI, which must not find a developer's own database in a .env.
+      // Nor must the kit's runs in tests write to the summary of a job on GitHub.
+      env: { TEST_ADAPTER: adapter, LINTEL_ENV_FILE: 'none', GITHUB_ACTIONS: '', GITHUB_STEP_SUMMARY: '' },
+    },
+  }
+}
+
 export default defineConfig({
   resolve: {
     alias: [
@@ -20,11 +34,11 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['{src,conformance,bench,examples}/**/*.test.ts'],
+    projects: [
+      project('node', '{src,conformance,bench,examples}/**/*.test.ts'),
+      project('fetch', 'src/runtime/**/*.test.ts'),
+    ],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
-    // Tests start the CLI, which must not find a developer's own database in a .env.
-    // Nor must the kit's runs in tests write to the summary of a job on GitHub.
-    env: { LINTEL_ENV_FILE: 'none', GITHUB_ACTIONS: '', GITHUB_STEP_SUMMARY: '' },
     globalSetup: 'src/test-support/global-setup.ts',
     // Many tests wait for windows or child processes, so one worker for each core still leaves room.
     maxWorkers: '100%',

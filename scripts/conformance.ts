@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { Command } from 'commander'
+import { Command, Option } from 'commander'
 import { kit, type Place, type Serving, serve } from './lib/cli.js'
 import { startCluster } from './lib/postgres.js'
 
@@ -14,6 +14,7 @@ interface Options {
   window?: string
   postgres?: boolean
   load?: boolean
+  host?: string
 }
 
 const program = new Command('npm run conformance --')
@@ -22,6 +23,9 @@ const program = new Command('npm run conformance --')
   .option('--overlay <file>', "merged over the spec's limits and http")
   .option('--window <duration>', 'shorten every window to this, such as 2s')
   .option('--postgres', 'two instances on a real Postgres, with an outage hook')
+  .addOption(
+    new Option('--host <framework>', 'mount it in such an app, under a path').choices(['express', 'fastify', 'hono']),
+  )
   .option('--load', "run the kit's load test too")
   .argument('[kit options...]', 'passed to the kit')
   .allowUnknownOption()
@@ -57,10 +61,10 @@ const place: Place = {
 const servers: Serving[] = []
 try {
   const serveArguments = ['--service', options.service, ...overlayArguments(options)]
-  servers.push(await serve(serveArguments, place))
+  servers.push(await serve(serveArguments, place, options.host))
   if (cluster) {
     const env = { ...place.env, LINTEL_PUBLIC_URL: servers[0]?.url }
-    servers.push(await serve(serveArguments, { ...place, env }))
+    servers.push(await serve(serveArguments, { ...place, env }, options.host))
   }
 
   const hooks = cluster && { outage: { start: cluster.commands.stop, stop: cluster.commands.start } }

@@ -41,7 +41,9 @@ test('the names that lintel exports', () => {
       "KeyRecord",
       "LedgerEntry",
       "LinkOptions",
+      "Lintel",
       "LintelError",
+      "LintelOptions",
       "Owns",
       "PaidContext",
       "PaidHandler",
@@ -55,6 +57,7 @@ test('the names that lintel exports', () => {
       "StagedHandler",
       "Validators",
       "connect",
+      "createLintel",
       "serve",
     ]
   `)

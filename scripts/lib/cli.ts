@@ -53,9 +53,10 @@ export async function kit(args: string[], { cwd = ROOT, env }: Place = {}): Prom
   return status ?? 1
 }
 
-/** Starts `lintel serve` on a free port. What it logs goes to stderr. */
-export async function serve(args: string[], { cwd = ROOT, env }: Place = {}): Promise<Serving> {
-  const child = spawn(process.execPath, [...LINTEL, 'serve', '--json', ...args], {
+/** Starts `lintel serve` on a free port, or with `host` an app that mounts the service. What it logs goes to stderr. */
+export async function serve(args: string[], { cwd = ROOT, env }: Place = {}, host?: string): Promise<Serving> {
+  const program = host ? [...fromSource('scripts/mounted.ts'), '--host', host] : [...LINTEL, 'serve', '--json']
+  const child = spawn(process.execPath, [...program, ...args], {
     cwd,
     env: environment({ PORT: '0', HOST: '127.0.0.1', LINTEL_LOG_LEVEL: 'error', ...env }),
     stdio: ['ignore', 'pipe', 'inherit'],

@@ -26,7 +26,7 @@ export function createApp(runtime: Runtime, reword: Reword = (_event, response) 
   const router = new Router(publicUrl, { notFound, failed }, reword)
 
   router.on('ALL', '/mcp', async (event) => {
-    const reply = await new Promise<Reply>((send) => endpoint.serve(incomingOf(event), send))
+    const reply = await new Promise<Reply>((send) => endpoint.serve(incomingOf(event), send).catch(failed))
     return reword(event, responseOf(reply))
   })
   if (serveFile) {
@@ -52,9 +52,10 @@ export function createApp(runtime: Runtime, reword: Reword = (_event, response) 
     router,
     answer(incoming, send) {
       // The web's Request and Response would cost a call more than all of its steps.
-      if (incoming.method === 'POST' && incoming.target.split('?', 1)[0] === endpointPath)
-        endpoint.serve(incoming, send)
-      else router.answer(incoming).catch(failed).then(send)
+      const isCall = incoming.method === 'POST' && incoming.target.split('?', 1)[0] === endpointPath
+      const answering = isCall ? endpoint.serve(incoming, send) : router.answer(incoming).catch(failed).then(send)
+      // Whatever goes wrong in sending or reporting is logged. Unhandled, it would end a host app's process.
+      answering.catch(failed)
     },
   }
 }

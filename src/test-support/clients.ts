@@ -19,7 +19,12 @@ export const REAL_CLIENTS = [
   { name: 'SDK 2.x', connect: (url, token) => connected(new ClientV2(INFO), TransportV2, url, token) },
   {
     name: 'SDK 2.x pinned to 2026-07-28',
-    connect: (url, token) =>
-      connected(new ClientV2(INFO, { versionNegotiation: { mode: { pin: '2026-07-28' } } }), TransportV2, url, token),
+    connect: (url, token, options) =>
+      connected(
+        new ClientV2(INFO, { versionNegotiation: { mode: { pin: '2026-07-28' } }, ...options }),
+        TransportV2,
+        url,
+        token,
+      ),
   },
 ]

@@ -7,9 +7,22 @@ import { afterAll, beforeAll, expect } from 'vitest'
 import { compileDefinition } from '../compiler/compile.js'
 import { withoutUndefined } from '../operations/input.js'
 import { readSettings } from '../runtime/settings.js'
+import { fetchAdapter } from '../server/adapters/fetch.js'
 import { startListening } from '../server/serve.js'
 import { createTestDatabase } from './database.js'
 import { wireTo } from './wire.js'
+
+/** The fetch adapter behind Hono's own bridge to Node, when the run asks for it. */
+async function throughFetch() {
+  const { getRequestListener } = await import('@hono/node-server')
+  return (app) => {
+    const fetch = fetchAdapter(app)
+    const answer = (request, { incoming }) => fetch(request, { address: incoming.socket.remoteAddress })
+    return getRequestListener(answer, { overrideGlobalObjects: false })
+  }
+}
+
+const listenerFor = process.env.TEST_ADAPTER === 'fetch' ? await throughFetch() : undefined
 
 function withOverlay(service, overlay, dataDir) {
   if (!overlay) return service
@@ -29,10 +42,12 @@ export async function startServer(service, { overlay, settings, database: shared
   const log = pino({ base: null }, { write: (line) => logged.push(line) })
   const served = withOverlay(service, overlay, database.settings.dataDir)
   const allSettings = readSettings({ port: 0, host: '127.0.0.1', ...database.settings, ...settings })
-  const { instance, url, reload, close } = await startListening(served, allSettings, { log }).catch(async (error) => {
-    if (!shared) await database.remove()
-    throw error
-  })
+  const { instance, url, reload, close } = await startListening(served, allSettings, { log, listenerFor }).catch(
+    async (error) => {
+      if (!shared) await database.remove()
+      throw error
+    },
+  )
   const { operations, runtime } = instance
   const wire = (token) => wireTo(url, token, served.definition)
 
