@@ -14,6 +14,20 @@ export interface FetchOptions {
 
 export type FetchHandler = (request: Request, options?: FetchOptions) => Promise<Response>
 
+/** A host reads ahead, so only small pieces show how much of a reply the client has taken. */
+const PIECE_BYTES = 64 * 1024
+
+function inPieces(bytes: Buffer): ReadableStream<Uint8Array> {
+  let sent = 0
+  return new ReadableStream({
+    pull(controller) {
+      controller.enqueue(bytes.subarray(sent, sent + PIECE_BYTES))
+      sent += PIECE_BYTES
+      if (sent >= bytes.length) controller.close()
+    },
+  })
+}
+
 /** A host tells that the client has hung up by the request's signal, or by cancelling the reply. */
 class FetchClient implements Client {
   isGone = false
@@ -42,7 +56,8 @@ class FetchClient implements Client {
   deliver(reply: Reply): Response {
     const { body } = reply
     if (body instanceof ReadableStream) return responseOf({ ...reply, body: this.watched(body) })
-    if (body && this.listeners.size > 0) return responseOf({ ...reply, body: this.watched(new Blob([body]).stream()) })
+    if (body && this.listeners.size > 0)
+      return responseOf({ ...reply, body: this.watched(inPieces(Buffer.from(body))) })
     this.leave()
     return responseOf(reply)
   }
