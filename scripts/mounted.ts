@@ -1,7 +1,7 @@
 // Serves a service inside another framework's app, under a path. It stands in for `lintel serve --json`.
 import { createServer } from 'node:http'
 import { parseArgs } from 'node:util'
-import { loadForServing } from '../src/cli/run-server.js'
+import { loadForServing } from '../src/cli/load-for-serving.js'
 import { createLintel } from '../src/index.js'
 import { listen } from '../src/server/listen.js'
 import { HOSTS, MOUNT_PATH } from './lib/hosts.js'

@@ -4,7 +4,10 @@ import type { ServeCommandOptions } from './options.js'
 import { chooseService, loadService, staleOutput } from './project.js'
 
 /** The service as generated, with an overlay's numbers if there is one. */
-export async function loadForServing({ service: wanted, overlay }: ServeCommandOptions): Promise<Service> {
+export async function loadForServing({
+  service: wanted,
+  overlay,
+}: Pick<ServeCommandOptions, 'service' | 'overlay'>): Promise<Service> {
   const name = chooseService(wanted)
   const specFolder = `spec/${name}`
   const service = await loadService(name)
