@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { beforeAll, expect, test, vi } from 'vitest'
 import { useNotesServer } from '../test-support/notes.js'
 import { createAdmitter } from './admit.js'
+import { createIdentifier } from './identify.js'
 import { sweep } from './sweep.js'
 import { hashToken } from './tokens.js'
 
@@ -11,6 +12,7 @@ const DAY = 24 * 60 * MINUTE
 
 const server = useNotesServer()
 let submit = null
+let proof = null
 
 // The database's clock is replaced, so that hours pass in no time.
 beforeAll(async () => {
@@ -19,8 +21,9 @@ beforeAll(async () => {
     create or replace function lintel.clock() returns bigint language sql volatile return (select now from public.clock)`)
   const { token } = await server.caller()
   const admitter = createAdmitter(server.runtime.database, null)
-  submit = (...charges) =>
-    admitter.submit('', { tokenHash: hashToken(token), revision: 0, address: '', groups: [charges] })
+  const { found } = await createIdentifier(server.runtime.database, null).submit('', { tokenHash: hashToken(token) })
+  proof = found.proof
+  submit = (...charges) => admitter.submit('', { proof, groups: [charges] })
 })
 
 const setClock = (ms) => server.sql`update clock set now = ${ms * 1000}`
@@ -151,4 +154,102 @@ test('requests that arrive together share one round trip', async () => {
   const verdicts = await Promise.all(Array.from({ length: 100 }, () => submit(charge(into, 70))))
   expect(verdicts.filter(({ refused }) => refused.length === 0)).toHaveLength(70)
   expect(trips.mock.calls.filter(([query]) => query.text.includes('.admit('))).toHaveLength(1)
+})
+
+test('a trip grants what its claims would get one after another, whether or not all of them fit', async () => {
+  const demand = fc.record({
+    into: fc.nat(3),
+    max: fc.integer({ min: 3, max: 14 }),
+    need: fc.nat(3),
+    takes: fc.boolean(),
+  })
+  const group = fc.uniqueArray(demand, { selector: ({ into }) => into, maxLength: 3 })
+  const trip = fc.array(fc.array(group, { minLength: 1, maxLength: 2 }), { minLength: 1, maxLength: 3 })
+  await setClock(Date.UTC(2035, 0, 1))
+  await fc.assert(
+    fc.asyncProperty(fc.array(trip, { minLength: 5, maxLength: 8 }), async (trips) => {
+      const buckets = [bucket(MINUTE), bucket(MINUTE), bucket(DAY), bucket(null, 'day')]
+      const used = new Map(buckets.map((into) => [into, 0]))
+      const chargeOf = ({ into, max, need, takes }) => ({ bucket: buckets[into], max, need, take: takes ? need : 0 })
+      function refusedOf(groups) {
+        const refused = []
+        for (const charges of groups) {
+          const over = charges.filter((it) => used.get(it.bucket) + it.need > it.max)
+          if (over.length === 0) for (const it of charges) used.set(it.bucket, used.get(it.bucket) + it.take)
+          else if (charges === groups[0]) return over
+          refused.push(...over)
+        }
+        return refused
+      }
+
+      for (const demands of trips) {
+        const claims = demands.map((groups) => groups.map((charges) => charges.map(chargeOf)))
+        // A new admitter has met no refusal, so it tries to grant everything.
+        const admitter = createAdmitter(server.runtime.database, null)
+        const verdicts = await Promise.all(claims.map((groups) => admitter.submit('', { proof, groups })))
+        expect(verdicts.map(({ refused }) => refused.map((it) => it.charge))).toEqual(claims.map(refusedOf))
+      }
+      const stored = await server.sql`
+        select coalesce(totals[cardinality(totals)], 0)::integer as total
+        from unnest(${buckets.map(({ id }) => id)}::text[]) with ordinality asked (id) left join lintel.uses using (id)
+        order by ordinality`
+      expect(stored.map(({ total }) => total)).toEqual([...used.values()])
+    }),
+    { seed: 20_261_230, numRuns: 40 },
+  )
+})
+
+test('a token is known for all of `remember` after each request, and its row is seldom written', async () => {
+  const { database } = server.runtime
+  const rememberMs = 60 * MINUTE
+  const identifier = createIdentifier(database, { max: 1, windowMs: DAY, rememberMs })
+  const admitter = createAdmitter(database, rememberMs)
+  const start = Date.UTC(2036, 0, 1)
+  for (const kind of ['key', 'grant']) {
+    const { token, keyId } = await server.caller()
+    await server.sql`update lintel.keys set kind = ${kind} where id = ${keyId}`
+    const lookUp = () => identifier.submit('', { tokenHash: hashToken(token), address: kind })
+    await setClock(start)
+    const { found } = await lookUp()
+    const expiries = new Set()
+    for (let now = start; now <= start + 3 * MINUTE; now += 10_000) {
+      await setClock(now)
+      await admitter.submit('', { proof: found.proof, groups: [] })
+      const [{ expiry }, ...others] = await server.sql`select expiry from lintel.known_tokens where address = ${kind}`
+      expect([expiry / 1000 >= now + rememberMs, others]).toEqual([true, []])
+      expiries.add(expiry)
+    }
+    expect(expiries.size).toBe(3)
+    await setClock(start + 3 * MINUTE + rememberMs - 1)
+    expect((await lookUp()).outcome).toBe('live')
+    await setClock(start + 4 * MINUTE + 2 * rememberMs)
+    expect((await lookUp()).outcome).toBe('over-budget')
+  }
+})
+
+test('a trip reads only its own windows, though its plans were made for an empty table', async () => {
+  const { gate } = server.runtime.database
+  const buckets = [bucket(MINUTE), bucket(DAY)]
+  const rowsRead = await gate.begin(async (sql) => {
+    const admitter = createAdmitter({ ...server.runtime.database, gate: sql }, null)
+    async function grantThenRefuse(max) {
+      const claim = { proof, groups: [buckets.map((into) => charge(into, max))] }
+      for (const refusals of [0, 2]) expect((await admitter.submit('', claim)).refused).toHaveLength(refusals)
+    }
+    async function readSoFar() {
+      const [{ rows }] = await sql`
+        select sum(seq_tup_read + idx_tup_fetch)::integer as rows from pg_stat_xact_user_tables where relname like '%_uses'`
+      return rows
+    }
+    await sql.unsafe('truncate lintel.uses; analyze lintel.uses; discard plans')
+    await grantThenRefuse(1)
+    await sql`
+      insert into lintel.uses (id, lasting, moments, totals)
+      select n, n % 2 = 0, '{0}', '{0}' from generate_series(1, 2000) n`
+    const before = await readSoFar()
+    await grantThenRefuse(2)
+    return (await readSoFar()) - before
+  })
+  expect(rowsRead).toBeGreaterThan(0)
+  expect(rowsRead).toBeLessThan(20)
 })

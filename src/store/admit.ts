@@ -1,31 +1,15 @@
-import { hashArray, numberArray } from './arrays.js'
+import { hashArray, plainArray } from './arrays.js'
 import type { Database } from './database.js'
 import { release } from './functions.js'
-import { toMicroseconds } from './identify.js'
+import { type Proof, toMicroseconds } from './identify.js'
+import { type Bucket, type Charge, Manifest } from './manifest.js'
 import { SharedTrip } from './shared-trip.js'
 
-/** What one limit counts for one key, user, account or address. */
-export interface Bucket {
-  id: string
-  /** The account or address whose lock covers it. */
-  owner: string
-  windowMs: number | null
-  period: 'day' | 'month' | null
-}
-
-export interface Charge {
-  bucket: Bucket
-  max: number
-  /** The room that must be there, at most `max`, and how much of it is taken. */
-  need: number
-  take: number
-}
+export type { Bucket, Charge }
 
 /** One request's demands. Each group is charged whole or not at all; if the first is refused, none is charged. */
 export interface Claim {
-  tokenHash: string
-  revision: number
-  address: string
+  proof: Proof
   groups: Charge[][]
 }
 
@@ -41,87 +25,82 @@ export interface Verdict {
   refused: RefusedCharge[]
 }
 
-interface VerdictRow {
-  stale_claim: number | null
-  refused_charge: number
-  wait: string
-  free_at: string
+/** What the SQL function returns. Positions count from 1, and moments are microseconds. */
+interface Outcome {
+  moment: string
+  epoch: string | null
+  stale: number[] | null
+  refreshed: number[] | null
+  known_until: string | null
+  refused: number[] | null
+  free_at: string[] | null
 }
 
-/** The claims as the parallel arrays that the SQL function takes, with its 1-based positions. */
-class Manifest {
-  readonly owners = new Set<string>()
-  readonly buckets: Bucket[] = []
-  readonly groupClaims: number[] = []
-  readonly groupEnds: number[] = []
-  readonly charges: Charge[] = []
-  readonly chargeBuckets: number[] = []
-  readonly chargeClaims: number[] = []
-  private readonly bucketPositions = new Map<string, number>()
+/** One refusal tends to follow another, and a try at granting everything is wasted on a trip that has one. */
+const CAREFUL_TRIPS = 8
 
-  add(claim: Claim, position: number): void {
-    for (const group of claim.groups) {
-      for (const charge of group) {
-        this.charges.push(charge)
-        this.chargeBuckets.push(this.positionOf(charge.bucket))
-        this.chargeClaims.push(position)
-      }
-      this.groupClaims.push(position)
-      this.groupEnds.push(this.charges.length)
-    }
-  }
+function send({ gate }: Database, proofs: Proof[], manifest: Manifest, rememberMs: number | null, isHopeful: boolean) {
+  const { demands, charges } = manifest
+  const remembered = rememberMs === null ? [] : proofs
+  const addresses = remembered.map((proof) => proof.address)
+  return gate<[Outcome]>`
+    select * from ${release(gate)}.admit(
+      ${plainArray(proofs.map((proof) => proof.epoch))}::bigint[],
+      ${Math.min(...proofs.map((proof) => proof.expiry))},
+      ${hashArray(proofs.map((proof) => proof.tokenHash))},
+      ${plainArray(proofs.map((proof) => proof.fingerprint))},
+      ${addresses}::text[],
+      ${plainArray(remembered.map((proof) => proof.knownUntil))}::bigint[],
+      ${toMicroseconds(rememberMs)},
+      ${[...manifest.owners, ...new Set(addresses)]}::text[],
+      ${demands.map(({ bucket }) => bucket.id)}::text[],
+      ${plainArray(demands.map(({ bucket }) => toMicroseconds(bucket.windowMs) ?? 'null'))}::bigint[],
+      ${plainArray(demands.map(({ bucket }) => bucket.period ?? 'null'))}::text[],
+      ${plainArray(manifest.lengthEnds)}::integer[],
+      ${plainArray(demands.map((demand) => demand.take))}::bigint[],
+      ${isHopeful && manifest.canAllFit ? plainArray(demands.map((demand) => demand.room)) : null}::bigint[],
+      ${plainArray(manifest.groupClaims)},
+      ${plainArray(manifest.groupEnds)},
+      ${plainArray(manifest.chargeDemands.map((demand) => demand.position))},
+      ${plainArray(charges.map((charge) => charge.max))},
+      ${plainArray(charges.map((charge) => charge.need))},
+      ${plainArray(charges.map((charge) => charge.take))}
+    )`
+}
 
-  private positionOf(bucket: Bucket): number {
-    let position = this.bucketPositions.get(bucket.id)
-    if (position === undefined) {
-      position = this.buckets.push(bucket)
-      this.bucketPositions.set(bucket.id, position)
-      this.owners.add(bucket.owner)
-    }
-    return position
+/** Notes what the database has confirmed, so that it need not do so again. */
+function renew(proofs: Proof[], { epoch, stale, refreshed, known_until }: Outcome): void {
+  if (epoch === null && refreshed === null) return
+  for (const [index, proof] of proofs.entries()) {
+    if (epoch !== null && !stale?.includes(index + 1)) proof.epoch = Number(epoch)
+    if (refreshed?.includes(index + 1)) proof.knownUntil = Number(known_until)
   }
+}
+
+function verdictsOf(claims: Claim[], manifest: Manifest, { moment, stale, refused, free_at }: Outcome): Verdict[] {
+  const verdicts: Verdict[] = claims.map((_, index) => ({ stale: stale?.includes(index + 1) ?? false, refused: [] }))
+  for (const [index, position] of (refused ?? []).entries()) {
+    const freeAt = Number(free_at?.[index])
+    verdicts[(manifest.chargeClaims[position - 1] as number) - 1]?.refused.push({
+      charge: manifest.charges[position - 1] as Charge,
+      waitMs: (freeAt - Number(moment)) / 1000,
+      freeAt: new Date(freeAt / 1000),
+    })
+  }
+  return verdicts
 }
 
 /** `rememberMs` is that of the service's key-exchange limit, if it has one. */
 export function createAdmitter(database: Database, rememberMs: number | null): SharedTrip<Claim, Verdict> {
+  let tripsSinceRefusal = CAREFUL_TRIPS
   return new SharedTrip(async (claims) => {
-    const manifest = new Manifest()
-    for (const [index, claim] of claims.entries()) manifest.add(claim, index + 1)
-    const addresses = rememberMs === null ? [] : claims.map((claim) => claim.address)
-    const { buckets, charges } = manifest
-
-    const rows = await database.guard(database.gate<VerdictRow[]>`
-      select * from ${release(database.gate)}.admit(
-        ${hashArray(claims.map((claim) => claim.tokenHash))}::text::bytea[],
-        ${numberArray(claims.map((claim) => claim.revision))}::integer[],
-        ${addresses}::text[],
-        ${toMicroseconds(rememberMs)},
-        ${[...manifest.owners, ...addresses]}::text[],
-        ${buckets.map((bucket) => bucket.id)}::text[],
-        ${numberArray(buckets.map((bucket) => toMicroseconds(bucket.windowMs) ?? 'null'))}::bigint[],
-        ${buckets.map((bucket) => bucket.period)}::text[],
-        ${numberArray(manifest.groupClaims)}::integer[],
-        ${numberArray(manifest.groupEnds)}::integer[],
-        ${numberArray(manifest.chargeBuckets)}::integer[],
-        ${numberArray(charges.map((charge) => charge.max))}::bigint[],
-        ${numberArray(charges.map((charge) => charge.need))}::integer[],
-        ${numberArray(charges.map((charge) => charge.take))}::integer[]
-      )`)
-
-    const verdicts: Verdict[] = claims.map(() => ({ stale: false, refused: [] }))
-    for (const row of rows) {
-      const position = row.stale_claim ?? (manifest.chargeClaims[row.refused_charge - 1] as number)
-      const verdict = verdicts[position - 1] as Verdict
-      if (row.stale_claim !== null) verdict.stale = true
-      else {
-        verdict.refused.push({
-          charge: charges[row.refused_charge - 1] as Charge,
-          waitMs: Number(row.wait) / 1000,
-          freeAt: new Date(Number(row.free_at) / 1000),
-        })
-      }
-    }
-    return verdicts
+    const proofs = claims.map((claim) => claim.proof)
+    const manifest = new Manifest(claims.map((claim) => claim.groups))
+    const isHopeful = tripsSinceRefusal >= CAREFUL_TRIPS
+    const [outcome] = await database.guard(send(database, proofs, manifest, rememberMs, isHopeful))
+    tripsSinceRefusal = outcome.refused ? 0 : tripsSinceRefusal + 1
+    renew(proofs, outcome)
+    return verdictsOf(claims, manifest, outcome)
   }, database.timeoutMs)
 }
 

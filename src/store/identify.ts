@@ -3,9 +3,20 @@ import type { Database } from './database.js'
 import { release } from './functions.js'
 import { SharedTrip } from './shared-trip.js'
 
+/** What the database last confirmed of a token. Only the admitter reads it, and keeps it up to date. */
+export interface Proof extends Readonly<Lookup> {
+  /** Of the identity and its expiry. */
+  readonly fingerprint: string
+  /** In seconds since 1970. */
+  readonly expiry: number
+  /** Until the revocation epoch has another value, nothing but its expiry has touched the token. */
+  epoch: number
+  /** Until then, in the database's microseconds, the token is no key exchange at this address. */
+  knownUntil: number
+}
+
 export interface Identity {
-  /** Changes when anything else here does. */
-  revision: number
+  proof: Proof
   keyId: string
   /** The key is an OAuth app's grant. */
   isApp: boolean
@@ -32,20 +43,34 @@ type Found = Omit<Identity, 'isApp'> & { appScopes: AppScopes }
 export type LookupResult =
   { outcome: 'live'; found: Found } | { outcome: 'dead' } | { outcome: 'over-budget'; waitMs: number }
 
+interface LookupRow {
+  ordinal: number
+  wait: string | null
+  identity: Found
+  expiry: number
+  fingerprint: string
+  epoch: number | null
+  known_until: number | null
+}
+
 export const toMicroseconds = (ms: number | null | undefined): number | null => (ms == null ? null : ms * 1000)
 
 export function createIdentifier(database: Database, budget: ExchangeBudget | null): SharedTrip<Lookup, LookupResult> {
   return new SharedTrip(async (lookups) => {
-    const rows = await database.guard(database.gate<{ ordinal: number; wait: string | null; identity: Found }[]>`
+    const rows = await database.guard(database.gate<LookupRow[]>`
       select * from ${release(database.gate)}.identify(
         ${hashArray(lookups.map((lookup) => lookup.tokenHash))}::text::bytea[],
         ${budget ? lookups.map((lookup) => lookup.address) : []}::text[],
         ${budget?.max ?? null}, ${toMicroseconds(budget?.windowMs)}, ${toMicroseconds(budget?.rememberMs)}
       )`)
     const results: LookupResult[] = lookups.map(() => ({ outcome: 'dead' }))
-    for (const { ordinal, wait, identity } of rows) {
-      results[ordinal - 1] =
-        wait === null ? { outcome: 'live', found: identity } : { outcome: 'over-budget', waitMs: Number(wait) / 1000 }
+    for (const { ordinal, wait, identity, fingerprint, expiry, epoch, known_until } of rows) {
+      if (wait !== null) results[ordinal - 1] = { outcome: 'over-budget', waitMs: Number(wait) / 1000 }
+      else {
+        const { tokenHash, address } = lookups[ordinal - 1] as Lookup
+        identity.proof = { tokenHash, address, fingerprint, expiry, epoch: epoch ?? 0, knownUntil: known_until ?? 0 }
+        results[ordinal - 1] = { outcome: 'live', found: identity }
+      }
     }
     return results
   }, database.timeoutMs)

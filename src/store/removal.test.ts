@@ -66,7 +66,7 @@ test.each(
   const { ann, bob, stats } = await twoAccounts(migration, fill)
   await server.accounts.remove(ann.account)
   expect(await stats()).toEqual([[bob.accountId, 5]])
-  expect(await server.sql`select tgname from pg_trigger where tgenabled <> 'O'`).toHaveLength(0)
+  expect(await server.sql`select tgname from pg_trigger where tgenabled <> 'O' and tgname !~ '^epoch_'`).toHaveLength(0)
 })
 
 test('a security definer trigger still runs', async () => {

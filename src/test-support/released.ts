@@ -33,11 +33,12 @@ export async function unpackRelease(serviceFolder) {
   return { root, load, database, start: (service, options) => startServer(service, { database, ...options }) }
 }
 
-/** Every row of every table as text, by table. */
+/** Every row of every table as text, by table. The revocation epoch holds no data, and never comes back. */
 export async function rowsOf({ sql, runtime }) {
   await runtime.activity.flush()
   const tables = await sql`
-    select format('%I.%I', schemaname, tablename) as name from pg_tables where schemaname in ('lintel', 'public')`
+    select format('%I.%I', schemaname, tablename) as name from pg_tables
+    where schemaname in ('lintel', 'public') and tablename <> 'epoch_marks'`
   const rows = {}
   for (const { name } of tables) {
     const found = await sql.unsafe(

@@ -47,12 +47,7 @@ export class Admission {
         (await this.stepUps.shouldChallenge(identity.keyId, tokenHash))
       const rules: AdmissionRules = isChallenged ? { ...this.rules, missingScope: 'http' } : this.rules
       const plan = new AdmissionPlan(rules, envelope, identity, address)
-      const verdict = await this.admitter.submit(identity.account.id, {
-        tokenHash,
-        address,
-        revision: identity.revision,
-        groups: plan.groups,
-      })
+      const verdict = await this.admitter.submit(identity.account.id, { proof: identity.proof, groups: plan.groups })
       if (!verdict.stale) return { identity, decision: plan.decide(verdict.refused) }
       identity = await this.credentials.lookUp(credential)
     }
@@ -61,8 +56,7 @@ export class Admission {
 
   /** Who the credential belongs to now, with nothing charged. */
   async recheck(credential: Credential, known: Identity): Promise<Identity | Refusal> {
-    const { tokenHash, address } = credential
-    const claim = { tokenHash, address, revision: known.revision, groups: [] }
+    const claim = { proof: known.proof, groups: [] }
     const { stale } = await this.admitter.submit(known.account.id, claim)
     return stale ? this.credentials.lookUp(credential) : known
   }

@@ -1,11 +1,43 @@
--- Both functions serve many requests in one round trip. Their plans are made once, often while the tables are still
--- tiny, so the planner is held to plain index scans, which also mark dead rows for the next to skip.
+-- `identify` and `admit` serve many requests in one round trip. Their plans are made once, often while the tables are
+-- still tiny, so the planner is held to plain index scans, which also mark dead rows for the next to skip.
 
--- Says who each token belongs to. With a budget of key exchanges (`most` is not null), a token that was not lately
--- accepted from its address first takes one from that address's window. All the access tokens of a connected app,
--- expired ones too, are one credential: each call that meets an expiry shows the old token and then a new one.
+-- Whose a live token is, and the second in which it expires. The fingerprint changes when either does.
+create or replace function lintel_release.identity_of(token_hash bytea)
+returns table (identity json, expiry float8, fingerprint text)
+language sql stable as $$
+  select identity, expiry, left(encode(sha256(textsend(identity::text) || float8send(expiry)), 'hex'), 32)
+  from (
+    select
+      json_build_object(
+        'keyId', key_id, 'user', user_id, 'scopes', scopes, 'appScopes', app_scopes,
+        'account', json_build_object('id', account_id, 'name', account_name, 'externalId', external_id, 'plan', plan)
+      ) as identity,
+      floor(date_part('epoch', expires_at)) as expiry
+    from lintel.live_tokens where hash = token_hash
+    offset 0
+  ) live
+$$;
+
+-- All the access tokens of a connected app, expired ones too, are one credential: each call that meets an expiry shows
+-- the old token and then a new one. This is its name in lintel.known_tokens, or null for any other token.
+create or replace function lintel_release.app_of(token_hash bytea) returns bytea
+language plpgsql stable as $$
+begin
+  return (
+    select uuid_send(key.id) from lintel.tokens token join lintel.keys key on key.id = token.key_id
+    where token.hash = token_hash and key.kind = 'grant' and key.revoked_at is null
+  );
+end $$;
+
+-- A credential is known for a sixtieth longer than it must be, so that its row is written only that often.
+create or replace function lintel_release.known_until(moment bigint, remember bigint) returns bigint
+language sql immutable
+return moment + remember + remember / 60;
+
+-- Says who each token belongs to, and at which epoch. With a budget of key exchanges (`most` is not null), a token that
+-- was not lately accepted from its address first takes one from that address's window.
 create or replace function lintel_release.identify(hashes bytea[], addresses text[], most bigint, span bigint, remember bigint)
-returns table (ordinal integer, wait bigint, identity json)
+returns table (ordinal integer, wait bigint, identity json, expiry float8, fingerprint text, epoch float8, known_until float8)
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
@@ -18,33 +50,25 @@ begin
     perform lintel_release.lock_all(addresses);
   end if;
 
-  for ordinal, token_hash, from_address, identity in
-    select asked.ordinal, asked.hash, asked.address, (
-      select json_build_object(
-        'revision', revision, 'keyId', key_id, 'user', user_id, 'scopes', scopes,
-        'appScopes', (
-          select json_build_array(coalesce((select scopes from lintel.tokens where hash = live.hash), key.scopes), key.scopes)
-          from lintel.keys key where id = live.key_id and kind = 'grant'
-        ),
-        'account', json_build_object('id', account_id, 'name', account_name, 'externalId', external_id, 'plan', plan)
-      )
-      from lintel.live_tokens live where live.hash = asked.hash
-    )
+  -- One statement reads the tokens and the epoch, so no change falls between them.
+  for ordinal, token_hash, from_address, identity, expiry, fingerprint, epoch in
+    select asked.ordinal, asked.hash, asked.address, live.*, (select value from lintel.epoch)
     from unnest(hashes, addresses) with ordinality as asked (hash, address, ordinal)
+    left join lateral lintel_release.identity_of(asked.hash) live on true
   loop
     wait := null;
     if most is not null then
-      select uuid_send(key.id) into app from lintel.tokens token join lintel.keys key on key.id = token.key_id
-      where token.hash = token_hash and key.kind = 'grant' and key.revoked_at is null;
+      app := lintel_release.app_of(token_hash);
       is_recognised := identity is not null or app is not null;
       if not is_recognised or not exists (
-        select from lintel.known_tokens
-        where address = from_address and hash = coalesce(app, token_hash) and expiry > lintel.clock()
+        select from lintel.known_tokens known
+        where address = from_address and hash = coalesce(app, token_hash) and known.expiry > lintel.clock()
       ) then
         wait := lintel_release.take_one(from_address || ' (exchanges)', most, span);
       end if;
       if wait is null and is_recognised then
-        insert into lintel.known_tokens values (from_address, coalesce(app, token_hash), lintel.clock() + remember)
+        known_until := lintel_release.known_until(lintel.clock(), remember);
+        insert into lintel.known_tokens values (from_address, coalesce(app, token_hash), known_until)
         on conflict (address, hash) do update set expiry = excluded.expiry;
       end if;
     end if;
@@ -55,48 +79,34 @@ begin
   end loop;
 end $$;
 
--- Rechecks each claim's token and charges its budgets.
+-- Charges the claims that are not stale, one after another. The caller holds the buckets' locks.
 --
 -- A claim (one HTTP request) has groups of charges, and each group is taken whole or not at all. Its first group is
 -- the gate: when that is refused, so is the rest. A charge needs room for `need` in its bucket and takes `take`.
--- A bucket is a window (with a span) or a quota (with a period), and belongs to one of `owners`.
+-- A bucket is a window (with a span) or a quota (with a period).
 --
--- Returns a row for each claim whose token died or changed, with nothing charged, and one for each refused charge.
-create or replace function lintel_release.admit(
-  hashes bytea[], revisions integer[], addresses text[], remember bigint, owners text[],
+-- Returns the refused charges, and when each will have room.
+create or replace function lintel_release.charge_in_turn(
+  moment bigint, stale integer[],
   bucket_ids text[], bucket_spans bigint[], bucket_periods text[],
   group_claims integer[], group_ends integer[],
-  charge_buckets integer[], charge_maxes bigint[], charge_needs integer[], charge_takes integer[]
+  charge_buckets integer[], charge_maxes bigint[], charge_needs integer[], charge_takes integer[],
+  out refused integer[], out free_at bigint[]
 )
-returns table (stale_claim integer, refused_charge integer, wait bigint, free_at bigint)
-language plpgsql
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+language plpgsql as $$
 declare
-  moment bigint;
-  current boolean[];
-  used bigint[];
+  used constant bigint[] := lintel_release.read_uses(bucket_ids, bucket_spans, bucket_periods, moment);
   taken bigint[] := array_fill(0, array[cardinality(bucket_ids)]);
-  refused integer[] := '{}';
   first_charge integer := 1;
   is_gate boolean;
   proceeding boolean;
   fits boolean;
   bucket integer;
 begin
-  -- Lock first, in a statement of its own: one that both locks and reads counts from before it waited.
-  perform lintel_release.lock_all(owners);
-  moment := lintel.clock();
-
-  current := array(
-    select (select revision from lintel.live_tokens live where live.hash = claim.hash) is not distinct from claim.revision
-    from unnest(hashes, revisions) as claim (hash, revision)
-  );
-  used := lintel_release.read_uses(bucket_ids, bucket_spans, bucket_periods, moment);
-
   for grp in 1 .. cardinality(group_claims) loop
     is_gate := grp = 1 or group_claims[grp] <> group_claims[grp - 1];
     if is_gate then
-      proceeding := current[group_claims[grp]];
+      proceeding := array_position(stale, group_claims[grp]) is null;
     end if;
     if proceeding then
       fits := true;
@@ -119,36 +129,90 @@ begin
     first_charge := group_ends[grp] + 1;
   end loop;
 
-  perform lintel_release.add_uses(bucket_ids, bucket_spans, bucket_periods, taken, moment);
-
-  if remember is not null then
-    insert into lintel.known_tokens
-    select distinct address, hash, moment + remember
-    from unnest(addresses, hashes, current) as claim (address, hash, accepted)
-    where accepted
-    on conflict (address, hash) do update set expiry = excluded.expiry;
+  if 0 < any (taken) then
+    perform lintel_release.add_uses(array_agg(id), array_agg(amount), span, period, moment)
+    from unnest(bucket_ids, bucket_spans, bucket_periods, taken) as added (id, span, period, amount)
+    where amount > 0
+    group by span, period;
   end if;
 
-  foreach stale_claim in array array_positions(current, false) loop
-    return next;
-  end loop;
-
   -- Waits are read after the writes, so they include what this round admitted.
-  if cardinality(refused) > 0 then
-    return query
-    select null::integer, charge, reopening.at - moment, reopening.at
-    from unnest(refused) charge,
-    lateral (
+  if refused is not null then
+    free_at := array(
       select case
         when bucket_periods[charge_buckets[charge]] is not null
         then lintel_release.period_end(bucket_periods[charge_buckets[charge]], moment)
         else (
           select bucket_spans[charge_buckets[charge]]
             + lintel_release.last_in_the_way(moments, totals, charge_maxes[charge] - charge_needs[charge])
-          from lintel.uses where id = bucket_ids[charge_buckets[charge]]
+          from lintel.uses where id = bucket_ids[charge_buckets[charge]] limit 1
         )
-      end as at
-      offset 0
-    ) reopening;
+      end
+      from unnest(refused) charge
+    );
   end if;
+end $$;
+
+-- Makes sure of each claim's token and charges its budgets, each of which belongs to one of `owners`.
+--
+-- A token is looked at only if the epoch has moved since it last was, or if one in the trip is about to expire. A claim
+-- whose token died or changed is `stale`, and is charged nothing. The others hold at `epoch`, which is null if no token
+-- was looked at. With `bucket_rooms`, it first tries to grant everything at once.
+--
+-- The arrays that most trips never read come as text, which costs nothing until it is cast.
+create or replace function lintel_release.admit(
+  epochs bigint[], first_expiry float8, hashes text, fingerprints text,
+  addresses text[], known_untils bigint[], remember bigint, owners text[],
+  bucket_ids text[], bucket_spans bigint[], bucket_periods text[],
+  length_ends integer[], bucket_takes bigint[], bucket_rooms bigint[],
+  group_claims text, group_ends text, charge_buckets text, charge_maxes text, charge_needs text, charge_takes text,
+  out moment bigint, out epoch bigint, out stale integer[], out refreshed integer[], out known_until bigint,
+  out refused integer[], out free_at bigint[]
+)
+language plpgsql
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+  is_expiring constant boolean := first_expiry <= date_part('epoch', now());
+  present_epoch bigint;
+begin
+  -- Lock first, in a statement of its own: one that both locks and reads counts from before it waited.
+  perform lintel_release.lock_all(owners);
+  moment := lintel.clock();
+
+  select value into present_epoch from lintel.epoch;
+  if is_expiring or (present_epoch = all (epochs)) is not true then
+    select value, nullif(array(
+      select ordinal
+      from unnest(epochs, hashes::bytea[], fingerprints::text[]) with ordinality as claim (epoch, hash, fingerprint, ordinal)
+      where (is_expiring or (claim.epoch = value) is not true)
+        and claim.fingerprint is distinct from (select fingerprint from lintel_release.identity_of(claim.hash))
+    ), '{}')
+    into epoch, stale from lintel.epoch;
+  end if;
+
+  if moment + remember > any (known_untils) then
+    known_until := lintel_release.known_until(moment, remember);
+    refreshed := array(
+      select ordinal from unnest(known_untils) with ordinality as claim (until, ordinal)
+      where until < moment + remember and array_position(stale, ordinal::integer) is null
+    );
+    insert into lintel.known_tokens
+    select distinct address, coalesce(lintel_release.app_of(hash), hash), known_until
+    from unnest(addresses, hashes::bytea[]) with ordinality as claim (address, hash, ordinal)
+    where ordinal = any (refreshed)
+    on conflict (address, hash) do update set expiry = excluded.expiry;
+  end if;
+
+  if cardinality(bucket_ids) = 0 then
+    return;
+  end if;
+  if bucket_rooms is not null and stale is null then
+    if lintel_release.try_uses(bucket_ids, bucket_takes, bucket_spans, bucket_periods, length_ends, moment, bucket_rooms) then
+      return;
+    end if;
+  end if;
+  select * into refused, free_at from lintel_release.charge_in_turn(
+    moment, stale, bucket_ids, bucket_spans, bucket_periods, group_claims::integer[], group_ends::integer[],
+    charge_buckets::integer[], charge_maxes::bigint[], charge_needs::integer[], charge_takes::integer[]
+  );
 end $$;

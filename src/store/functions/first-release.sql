@@ -9,13 +9,34 @@ create or replace function lintel.admit(
   charge_buckets integer[], charge_maxes bigint[], charge_needs integer[], charge_takes integer[]
 )
 returns table (stale_claim integer, refused_charge integer, wait bigint, free_at bigint)
-language plpgsql as $$
+language plpgsql
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+  moment bigint;
+  stale integer[];
 begin
-  return query select * from lintel_release.admit(
-    hashes, revisions, addresses, remember, owners,
-    array(select regexp_replace(id, ' \S+$', '') from unnest(bucket_ids) id), bucket_spans, bucket_periods,
-    group_claims, group_ends, charge_buckets, charge_maxes, charge_needs, charge_takes
+  perform lintel_release.lock_all(owners);
+  moment := lintel.clock();
+  stale := array(
+    select ordinal from unnest(hashes, revisions) with ordinality as claim (hash, revision, ordinal)
+    where claim.revision is distinct from (select revision from lintel.live_tokens live where live.hash = claim.hash)
   );
+  if remember is not null then
+    insert into lintel.known_tokens
+    select distinct address, hash, lintel_release.known_until(moment, remember)
+    from unnest(addresses, hashes) with ordinality as claim (address, hash, ordinal)
+    where ordinal <> all (stale)
+    on conflict (address, hash) do update set expiry = excluded.expiry;
+  end if;
+
+  return query
+  select unnest(stale), null::integer, null::bigint, null::bigint
+  union all
+  select null, refusal.charge, refusal.at - moment, refusal.at
+  from lintel_release.charge_in_turn(
+    moment, stale, array(select regexp_replace(id, ' \S+$', '') from unnest(bucket_ids) id), bucket_spans, bucket_periods,
+    group_claims, group_ends, charge_buckets, charge_maxes, charge_needs, charge_takes
+  ) charged, unnest(charged.refused, charged.free_at) as refusal (charge, at);
 end $$;
 
 create or replace function lintel.take_one(window_id text, most bigint, span bigint) returns bigint
@@ -45,7 +66,7 @@ declare
   span bigint;
 begin
   if tg_table_name = 'quotas' then
-    perform lintel_release.add_uses(array[bucket], '{null}', array[length], array[new.used], lintel.clock());
+    perform lintel_release.add_uses(array[bucket], array[new.used], null, length, lintel.clock());
     return new;
   elsif new.id like 'web %' then
     bucket := new.id;
@@ -56,7 +77,7 @@ begin
   else
     span := length::numeric * 1000;
   end if;
-  perform lintel_release.add_uses(array[bucket], array[span], '{null}', array[new.totals[2]], lintel.clock());
+  perform lintel_release.add_uses(array[bucket], array[new.totals[2]], span, null, lintel.clock());
   return new;
 end $$;
 

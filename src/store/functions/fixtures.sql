@@ -12,7 +12,8 @@ end $$;
 -- Returns null, or the microseconds until there is room.
 create or replace function lintel_release.throttle_guess(window_id text, most bigint, span bigint, is_wrong boolean)
 returns bigint
-language plpgsql as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 begin
   perform lintel_release.lock_all(array[window_id]);
   if is_wrong or (lintel_release.read_uses(array[window_id], array[span], '{null}', lintel.clock()))[1] >= most then

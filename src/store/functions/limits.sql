@@ -31,14 +31,22 @@ return moments[width_bucket(totals[cardinality(totals)] - room - 1, totals) + 1]
 
 -- Uses within one grain merge into the later one, so a row stays small whatever the limit, and the error is only ever a
 -- longer wait. A period's grain divides every period, so a quota has no error.
-create or replace function lintel_release.grain(span bigint, period text, slots integer) returns bigint
+create or replace function lintel_release.coarse_grain(span bigint, period text) returns bigint
 language sql immutable
-return case
-  when period = 'day' then 3600000000
-  when period = 'month' then 86400000000
-  when slots < 60 then least(span / 60, 1000000)
-  else span / 60
-end;
+return case period when 'day' then 3600000000 when 'month' then 86400000000 else span / 60 end;
+
+create or replace function lintel_release.fine_grain(span bigint, period text) returns bigint
+language sql immutable
+return case when period is null then least(span / 60, 1000000) else lintel_release.coarse_grain(span, period) end;
+
+-- The last slot to keep beside a new one. The newest gives way if it lies in the present grain, which starts at `fine`
+-- or, for a row with many slots, at `coarse`.
+create or replace function lintel_release.last_kept(moments bigint[], forgotten bigint, fine bigint, coarse bigint)
+returns integer
+language sql immutable
+return cardinality(moments) - (
+  moments[cardinality(moments)] >= case when cardinality(moments) - width_bucket(forgotten, moments) < 60 then fine else coarse end
+)::integer;
 
 -- Each bucket's use, or null where it has none. The caller holds the buckets' locks.
 create or replace function lintel_release.read_uses(ids text[], spans bigint[], periods text[], moment bigint) returns bigint[]
@@ -63,37 +71,71 @@ begin
   return used;
 end $$;
 
--- Follows read_uses, under the same locks.
-create or replace function lintel_release.add_uses(ids text[], spans bigint[], periods text[], amounts bigint[], moment bigint)
-returns void
+-- Adds an amount above 0 to each of some buckets of one length, whose locks the caller holds, and drops the slots that no
+-- longer count. Returns whether it did so for all: it leaves out a bucket that has used more than its room, and one whose
+-- row read_uses has yet to bring from the other partition. A new bucket is taken to have room.
+create or replace function lintel_release.add_uses(
+  ids text[], amounts bigint[], their_span bigint, their_period text, moment bigint, rooms bigint[] default null
+) returns boolean
 language plpgsql as $$
+declare
+  -- Most of a statement's cost is in setting it up, so all that its rows share is worked out before.
+  is_lasting constant boolean := lintel_release.is_lasting(their_span);
+  forgotten constant bigint := lintel_release.forgotten_at(their_span, their_period, moment);
+  fine constant bigint := moment - moment % lintel_release.fine_grain(their_span, their_period);
+  coarse constant bigint := moment - moment % lintel_release.coarse_grain(their_span, their_period);
+  updated integer;
+  inserted integer := 0;
 begin
-  insert into lintel.uses as stored (id, lasting, span, period, moments, totals)
-  select id, lintel_release.is_lasting(span), span, period, array[0, moment], array[0, amount]
-  from unnest(ids, spans, periods, amounts) as added (id, span, period, amount)
-  where amount > 0
-  on conflict (id, lasting) do update set (span, period, moments, totals) = (
-    select
-      excluded.span,
-      excluded.period,
-      0::bigint || stored.moments[baseline + 1 : last_kept] || greatest(moment, stored.moments[newest]),
-      stored.totals[baseline : last_kept] || (stored.totals[newest] + excluded.totals[2])
-    from
-      (
-        select
-          width_bucket(lintel_release.forgotten_at(excluded.span, excluded.period, moment), stored.moments) as baseline,
-          cardinality(stored.moments) as newest
-      ) live,
-      lateral (select lintel_release.grain(excluded.span, excluded.period, newest - baseline) as grain) merging,
-      lateral (
-        select newest - (newest > baseline and stored.moments[newest] / grain >= moment / grain)::integer as last_kept
-      ) kept
-  );
+  -- Not a join to unnest(ids): planned while the table is empty, that would read every row.
+  -- Joining two arrays only copies them, where adding one item takes the array apart.
+  update lintel.uses set
+    span = their_span,
+    period = their_period,
+    moments = '{0}'
+      || moments[width_bucket(forgotten, moments) + 1 : lintel_release.last_kept(moments, forgotten, fine, coarse)]
+      || array[greatest(moment, moments[cardinality(moments)])],
+    totals = totals[width_bucket(forgotten, moments) : lintel_release.last_kept(moments, forgotten, fine, coarse)]
+      || array[totals[cardinality(totals)] + amounts[array_position(ids, id)]]
+  where id = any (ids) and lasting = is_lasting
+    and (rooms is null or lintel_release.used_after(moments, totals, forgotten) <= rooms[array_position(ids, id)]);
+  get diagnostics updated = row_count;
+
+  if updated < cardinality(ids) then
+    insert into lintel.uses (id, lasting, span, period, moments, totals)
+    select id, is_lasting, their_span, their_period, array[0, moment], array[0, amount]
+    from unnest(ids, amounts) as added (id, amount)
+    where not exists (select from lintel.uses where id = added.id offset 0);
+    get diagnostics inserted = row_count;
+  end if;
+  return updated + inserted = cardinality(ids);
+end $$;
+
+-- Adds every amount, or none if a bucket lacks its room. Those of one length stand together, up to one of `length_ends`.
+create or replace function lintel_release.try_uses(
+  ids text[], amounts bigint[], spans bigint[], periods text[], length_ends integer[], moment bigint, rooms bigint[]
+) returns boolean
+language plpgsql as $$
+declare
+  first integer := 1;
+  last integer;
+begin
+  foreach last in array length_ends loop
+    if not lintel_release.add_uses(ids[first:last], amounts[first:last], spans[last], periods[last], moment, rooms[first:last]) then
+      raise sqlstate 'LT003';
+    end if;
+    first := last + 1;
+  end loop;
+  return true;
+exception when sqlstate 'LT003' then
+  return false;
 end $$;
 
 -- Takes one from a window whose lock the caller holds. Returns null, or the microseconds until there is room.
+-- The plans that it makes serve admission too, so it holds the planner as admission.sql does.
 create or replace function lintel_release.take_one(window_id text, most bigint, window_span bigint) returns bigint
-language plpgsql as $$
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   moment constant bigint := lintel.clock();
 begin
@@ -103,7 +145,7 @@ begin
       from lintel.uses where id = window_id
     );
   end if;
-  perform lintel_release.add_uses(array[window_id], array[window_span], '{null}', '{1}', moment);
+  perform lintel_release.add_uses(array[window_id], '{1}', window_span, null, moment);
   return null;
 end $$;
 

@@ -1,6 +1,23 @@
 -- The migrations' triggers name these, so their names have no version.
 
--- Instances remember who a token belongs to. Admission compares revisions, so a change holds from the next request.
+-- Gives lintel.epoch a value that it never had, and waits for nobody. Whoever may change a key may do this.
+create or replace function lintel.move_epoch() returns trigger
+language plpgsql security definer set search_path = '' as $$
+begin
+  -- Once is enough for a transaction. A rollback to a savepoint takes this setting back with the mark.
+  if current_setting('lintel.epoch_moved_in', true) = pg_current_xact_id()::text then
+    return null;
+  end if;
+  perform set_config('lintel.epoch_moved_in', pg_current_xact_id()::text, true);
+  -- At a stricter level, a mark that another has just deleted would fail the transaction.
+  if current_setting('transaction_isolation') = 'read committed' then
+    delete from lintel.epoch_marks where mark in (select mark from lintel.epoch_marks for update skip locked);
+  end if;
+  insert into lintel.epoch_marks default values;
+  return null;
+end $$;
+
+-- Instances of earlier releases compare revisions, where this one reads the epoch.
 create or replace function lintel.next_revision() returns trigger
 language plpgsql as $$
 begin
