@@ -8,7 +8,6 @@ import type { Target } from './servers.js'
 import { percentile } from './statistics.js'
 import { cpuMicroseconds, residentMegabytes } from './usage.js'
 
-export const CONNECTIONS = 32
 /** Connecting is no part of a round. */
 const SETTLE_MS = 200
 const SAMPLE_MS = 100
@@ -41,8 +40,9 @@ export class Driver {
     readonly target: Target,
   ) {
     const url = new URL(target.url)
-    const edge = (index: number): number => Math.floor((index * row.keys.length) / CONNECTIONS)
-    this.shares = Array.from({ length: CONNECTIONS }, (_, index) => ({
+    const { connections } = row
+    const edge = (index: number): number => Math.floor((index * row.keys.length) / connections)
+    this.shares = Array.from({ length: connections }, (_, index) => ({
       requests: row.keys.slice(edge(index), edge(index + 1)).map((key) => toBytes(url, row.request(key))),
       sent: 0,
     }))
@@ -68,6 +68,7 @@ export class Driver {
 
     await sleep(SETTLE_MS)
     const before = cpuSoFar(target)
+    const tripsBefore = (await target.roundTrips?.()) ?? 0
     const startedAt = performance.now()
     let peakMegabytes = 0
     isTiming = true
@@ -75,6 +76,7 @@ export class Driver {
       await sleep(SAMPLE_MS)
       peakMegabytes = Math.max(peakMegabytes, residentMegabytes(target.pid))
     }
+    const trips = await target.roundTrips?.()
     isTiming = false
     const elapsed = (performance.now() - startedAt) / 1000
     const after = cpuSoFar(target)
@@ -92,6 +94,7 @@ export class Driver {
       p99Ms: percentile(latencies, 0.99),
       cpu: { server: each('server'), database: each('database'), generator: each('generator') },
       peakMegabytes,
+      roundTrips: trips && (trips - tripsBefore) / latencies.length,
     }
   }
 
@@ -108,7 +111,7 @@ export class Driver {
       if (!String(body).includes(row.expected.text)) onUnexpected(String(body))
       return true
     }
-    const options = { connections: CONNECTIONS, duration: '24h', sampleInt: SAMPLE_MS, setupClient, verifyBody }
+    const options = { connections: row.connections, duration: '24h', sampleInt: SAMPLE_MS, setupClient, verifyBody }
     return autocannon({ url: this.target.url, ...options }, () => {})
   }
 }

@@ -1,9 +1,11 @@
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { stringify } from 'yaml'
+import { CHECKOUT } from './faults/builds.js'
 import { scratchFolder } from './lib/cleanup.js'
+import { cleanEnvironment } from './lib/server-process.js'
 import type { Generation } from './results.js'
-import { runCli } from './servers.js'
 import { median } from './statistics.js'
 
 /** Each tool's schemas are its own, so that nothing can be compiled once for all. */
@@ -49,7 +51,7 @@ function timeGenerating(tools: number): number {
   mkdirSync(join(project, 'spec/wide'), { recursive: true })
   writeFileSync(join(project, 'spec/wide/wide.yaml'), stringify(spec))
   const startedAt = performance.now()
-  runCli(['generate'], project)
+  execFileSync(process.execPath, [CHECKOUT.cli, 'generate'], { cwd: project, env: cleanEnvironment() })
   return (performance.now() - startedAt) / 1000
 }
 

@@ -6,6 +6,8 @@ export interface Round {
   /** CPU microseconds for each request. */
   cpu: { server: number; database: number; generator: number }
   peakMegabytes: number
+  /** To the database, in series, for each request. Only the distant rows count them. */
+  roundTrips?: number
 }
 
 export interface Generation {
@@ -19,12 +21,19 @@ export interface Soak {
   megabytes: number[]
 }
 
+/** The name under which the figures of `--against`'s commit stand. */
+export const before = (name: string): string => `${name}@before`
+
 /** What `--json` writes. */
 export interface Results {
   date: string
   machine: { cpu: string; cores: number; node: string; postgres?: string }
   method: { connections: number; seconds: number; rounds: number }
+  /** The commit that was measured beside the checkout. */
+  against?: string
   rows: Record<string, { title: string; rounds: Round[] }>
+  /** The seconds from a server's start to its first answer, in each round. */
+  starts?: Record<string, { title: string; seconds: number[] }>
   generation?: Generation
   soak?: Soak
 }

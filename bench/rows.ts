@@ -12,11 +12,17 @@ export interface Row {
   expected: { status: number; text: string }
   /** How many successes a round may have besides, for a flood whose limit reopens. */
   strays?: number
+  connections: number
   warmUpSeconds: number
+  /** `--against` measures it on the other commit too. */
+  isCompared?: boolean
 }
+
+export const CONNECTIONS = 32
 
 const TEXT = { text: 'Hello' }
 const SERVED = { status: 200, text: `"structuredContent":${JSON.stringify(TEXT)}` }
+const WRITTEN = { status: 200, text: '"structuredContent":{"noteId":' }
 const THOUSAND = keysOf(0, ACCOUNTS.small)
 const EVERY_KEY = keysOf(0, ACCOUNTS.large)
 /** The `tight` plan's messages per account and minute. */
@@ -27,8 +33,20 @@ const SDK_WARM_UP_SECONDS = 20
 const echo = (key: number): HttpRequest => toolCall(tokenOf(key), 'echo', TEXT)
 const paid = (key: number): HttpRequest => toolCall(tokenOf(key), 'paid_echo', { ...TEXT, maxCredits: 1 })
 
+const read = (key: number): HttpRequest => toolCall(tokenOf(key), 'get_note', { noteId: idOf('note', accountOf(key)) })
+
 function row(title: string, server: ServerName, rest: Partial<Row> = {}): Row {
-  return { title, server, keys: THOUSAND, request: echo, expected: SERVED, warmUpSeconds: 3, ...rest }
+  const usual = { keys: THOUSAND, request: echo, expected: SERVED, connections: CONNECTIONS, warmUpSeconds: 3 }
+  return { title, server, ...usual, ...rest }
+}
+
+function compared(title: string, server: ServerName, rest: Partial<Row> = {}): Row {
+  return row(title, server, { ...rest, isCompared: true })
+}
+
+/** With few keys, since one connection would take seconds to have a thousand looked up. */
+function distant(title: string, rest: Partial<Row> = {}): Row {
+  return compared(title, 'distant', { keys: keysOf(0, 4), connections: 1, warmUpSeconds: 2, ...rest })
 }
 
 export const ROWS: Record<string, Row> = {
@@ -40,23 +58,32 @@ export const ROWS: Record<string, Row> = {
     warmUpSeconds: SDK_WARM_UP_SECONDS,
   }),
   'mcp-lite': row('mcp-lite', 'mcp-lite', { warmUpSeconds: 5 }),
-  echo: row('Lintel on Postgres', 'small', { warmUpSeconds: 5 }),
+  echo: compared('Lintel on Postgres', 'small', { warmUpSeconds: 5 }),
+  exchanges: compared('Lintel, with a key-exchanges limit', 'exchanges', { warmUpSeconds: 5 }),
   embedded: row('Lintel, embedded database', 'embedded', { warmUpSeconds: 5 }),
-  read: row('Lintel, reading one owned row', 'small', {
-    request: (key) => toolCall(tokenOf(key), 'get_note', { noteId: idOf('note', accountOf(key)) }),
-  }),
-  paid: row('Lintel, a paid call', 'small', { request: paid }),
-  'dead-keys': row('Lintel, refusing dead keys', 'small', {
+  read: compared('Lintel, reading one owned row', 'small', { request: read }),
+  paid: compared('Lintel, a paid call', 'small', { request: paid }),
+  'dead-keys': compared('Lintel, refusing dead keys', 'small', {
     keys: keysOf(ACCOUNTS.large, ACCOUNTS.small),
     expected: { status: 401, text: '"error":' },
   }),
-  'over-limit': row('Lintel, refusing calls over a limit', 'small', {
+  'over-limit': compared('Lintel, refusing calls over a limit', 'small', {
     keys: keysOf(ACCOUNTS.small, ACCOUNTS.tight),
     expected: { status: 429, text: '"rate_limited"' },
     strays: ACCOUNTS.tight * TIGHT_MAX,
   }),
   'large-echo': row('Large database, 1,000 keys active', 'large', { warmUpSeconds: 5 }),
   'large-paid': row('Large database, 1,000 keys active, paid', 'large', { request: paid }),
-  'all-keys-echo': row('Large database, 100,000 keys active', 'large', { keys: EVERY_KEY }),
+  'all-keys-echo': compared('Large database, 100,000 keys active', 'large', { keys: EVERY_KEY }),
   'all-keys-paid': row('Large database, 100,000 keys active, paid', 'large', { keys: EVERY_KEY, request: paid }),
+  'distant-echo': distant('Echo'),
+  'distant-read': distant('Owned read', { request: read }),
+  'distant-acting': distant('Acting call', {
+    request: (key) => toolCall(tokenOf(key), 'create_note', { tag: 'Hello' }),
+    expected: WRITTEN,
+  }),
+  'distant-paid': distant('Paid write', {
+    request: (key) => toolCall(tokenOf(key), 'buy_note', { tag: 'Hello', maxCredits: 3 }),
+    expected: WRITTEN,
+  }),
 }

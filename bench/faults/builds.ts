@@ -15,9 +15,11 @@ export interface Build {
 const CLI = 'dist/cli/main.js'
 const run = promisify(execFile)
 
+export const CHECKOUT: Build = { cli: join(ROOT, CLI) }
+
 export async function buildCheckout(): Promise<Build> {
   await run(process.execPath, ['scripts/build.mjs'], { cwd: ROOT })
-  return { cli: join(ROOT, CLI) }
+  return CHECKOUT
 }
 
 /** It uses this checkout's dependencies, where its own build script would install others. */

@@ -1,6 +1,7 @@
-import { cpSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { parse, stringify } from 'yaml'
 import { scratchFolder } from '../lib/cleanup.js'
 import { PROJECT } from '../lib/seed.js'
 import { assertSucceeded, type Build, runCli } from './builds.js'
@@ -26,10 +27,13 @@ async function generated(project: Project): Promise<Project> {
   return project
 }
 
-/** The benchmark's service, with limits that a short load reaches. */
-export function benchProject({ cli }: Build): Promise<Project> {
+/** The benchmark's service. Its overlay has limits that a short load reaches. */
+export function benchProject({ cli }: Build, moreLimits: object = {}): Promise<Project> {
   const folder = scratchFolder()
   for (const path of ['spec', 'src']) cpSync(join(PROJECT, path), join(folder, path), { recursive: true })
+  const file = join(folder, 'spec/bench/bench.yaml')
+  const spec = parse(readFileSync(file, 'utf8'))
+  writeFileSync(file, stringify({ ...spec, limits: { ...spec.limits, ...moreLimits } }))
   return generated({ cli, folder, overlay: OVERLAY })
 }
 

@@ -21,6 +21,8 @@ export interface Launch {
   port?: number
   /** Where stdout goes. Left out, it is discarded. */
   logFile?: string
+  /** How often it is asked whether it has started. */
+  pollMs?: number
 }
 
 const START_PATIENCE_MS = 60_000
@@ -52,7 +54,7 @@ export async function startProcess(args: string[], launch: Launch = {}): Promise
       () => true,
       () => false,
     )
-  const inTime = await eventually(() => child.exitCode !== null || answers(), START_PATIENCE_MS)
+  const inTime = await eventually(() => child.exitCode !== null || answers(), START_PATIENCE_MS, launch.pollMs)
   if (!inTime || child.exitCode !== null) {
     child.kill('SIGKILL')
     throw new Error(`A server did not start (status ${await exited}): ${await complaints}`)

@@ -19,17 +19,37 @@ const results = {
   date: '2030-01-01',
   machine: { cpu: 'Some CPU', cores: 2, node: '20.19.0' },
   method: { connections: 32, seconds: 3, rounds: 3 },
-  rows: { sdk1: row('SDK <1>', [2100, 2000, 100], 30), echo: row('Lintel', [7000, 9000, 7800], 6) },
+  rows: { sdk1: row('SDK <1>', [2100, 2000, 100], 30), echo: row('Lintel', [5000, 9000, 5800], 6) },
 }
 
 const verdicts = (given) => goalsOf(given).map((goal) => [goal.title, goal.value, isReached(goal)])
 
 test('goals compare medians, and those whose rows were not run are left out', () => {
   expect(verdicts(results)).toEqual([
-    ['Echo, against the tuned SDK', 3.9, false],
+    ['Echo, against the tuned SDK', 2.9, false],
     ["Echo's p99, against the tuned SDK's", 0.2, true],
     ['Peak memory on Postgres', 120, true],
   ])
+})
+
+test('another commit is compared row by row, and round trips have a table of their own', () => {
+  const changed = ({ title, rounds }, figures) => ({ title, rounds: rounds.map((round) => ({ ...round, ...figures })) })
+  const { echo } = results.rows
+  const rows = {
+    echo,
+    'echo@before': changed(echo, { cpu: { database: 20 }, peakMegabytes: 100 }),
+    'distant-read': changed(row('Owned read', [300], 4), { roundTrips: 2.01 }),
+    'distant-paid': changed(row('Paid write', [100], 9), { roundTrips: 5 }),
+  }
+  const compared = { ...results, against: 'abc', rows, starts: { start: { title: 'Lintel', seconds: [1, 3, 2] } } }
+  expect(verdicts(compared)).toEqual([
+    ["Postgres's CPU for an echo, against abc", 0.5, true],
+    ['Round trips in series, owned read', 2, true],
+    ['Round trips in series, paid write', 5, false],
+    ['Peak memory, against abc', 1.2, false],
+    ['Peak memory on Postgres', 120, true],
+  ])
+  expect(tables(compared)).toMatch(/Owned read +\| +1\.00 \| +4\.00 \| +2\.0 \|.*Lintel \| +2\.00 \|/s)
 })
 
 test('a soak that leaks is missed, and one that only settles is reached', () => {
@@ -48,8 +68,8 @@ test('a percentile is one of the values, in numeric order', () => {
 })
 
 test('the tables and the chart show the median and the spread', () => {
-  expect(tables(results)).toMatch(/Lintel +\| +7,800 \| 7,000 to 9,000 \|/)
-  expect(tables(results)).toMatch(/3\.90x \| +at least 4x \| +missed/)
-  expect(chart(results)).toContain('>7,800</text>')
+  expect(tables(results)).toMatch(/Lintel +\| +5,800 \| 5,000 to 9,000 \|/)
+  expect(tables(results)).toMatch(/2\.90x \| +at least 3x \| +missed/)
+  expect(chart(results)).toContain('>5,800</text>')
   expect(chart(results)).toContain('>SDK &lt;1></text>')
 })

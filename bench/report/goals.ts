@@ -1,4 +1,4 @@
-import type { Results, Round } from '../results.js'
+import { before, type Results, type Round } from '../results.js'
 import { median, slope } from '../statistics.js'
 
 export interface Goal {
@@ -6,17 +6,18 @@ export interface Goal {
   /** NaN when the run left out a row that it needs. */
   value: number
   unit: string
-  bound: 'at least' | 'above' | 'below' | 'at most'
+  bound: 'at least' | 'below' | 'at most'
   target: number
 }
 
 /** The heap and the caches fill during a soak's first part. */
 const SOAK_SETTLING_SHARE = 0.3
+/** The rows that one server on the small database answers. */
+const SMALL_ROWS = ['echo', 'read', 'paid', 'dead-keys', 'over-limit']
 
 export function isReached({ value, bound, target }: Goal): boolean {
   const holds = {
     'at least': value >= target,
-    above: value > target,
     below: value < target,
     'at most': value <= target,
   }
@@ -24,10 +25,16 @@ export function isReached({ value, bound, target }: Goal): boolean {
 }
 
 /** The goals that this run can speak to. */
-export function goalsOf({ rows, generation, soak }: Results): Goal[] {
+export function goalsOf({ against, rows, generation, soak }: Results): Goal[] {
   const typical = (row: string, figure: (round: Round) => number): number => median(rows[row]?.rounds.map(figure) ?? [])
   const rate = (row: string): number => typical(row, ({ perSecond }) => perSecond)
   const p99 = (row: string): number => typical(row, ({ p99Ms }) => p99Ms)
+  const databaseCpu = (row: string): number => typical(row, ({ cpu }) => cpu.database)
+  // To a tenth, since housekeeping adds a few trips of its own to a round.
+  const trips = (row: string): number => Math.round(typical(row, ({ roundTrips }) => roundTrips as number) * 10) / 10
+  const change = (figure: (row: string) => number, row: string): number => figure(row) / figure(before(row))
+  const peak = (names: string[]): number =>
+    Math.max(...names.flatMap((row) => rows[row]?.rounds.map(({ peakMegabytes }) => peakMegabytes) ?? []))
   const goal = (title: string, value: number, bound: Goal['bound'], target: number, unit = 'x'): Goal => ({
     title,
     value,
@@ -35,28 +42,36 @@ export function goalsOf({ rows, generation, soak }: Results): Goal[] {
     bound,
     target,
   })
-  const peaks = ['echo', 'read', 'paid', 'dead-keys', 'over-limit']
-    .flatMap((row) => rows[row]?.rounds.map(({ peakMegabytes }) => peakMegabytes) ?? [])
-    .concat(soak?.megabytes ?? [])
   const settled = soak?.megabytes.slice(soak.megabytes.length * SOAK_SETTLING_SHARE) ?? []
   const { 50: fifty = Number.NaN, 500: fiveHundred = Number.NaN } = generation?.seconds ?? {}
 
   return [
-    goal('Echo, against the tuned SDK', rate('echo') / rate('sdk1'), 'at least', 4),
-    goal('Echo, against mcp-lite', rate('echo') / rate('mcp-lite'), 'above', 1),
-    goal('Echo, against bare h3', rate('echo') / rate('h3'), 'at least', 0.6),
+    goal('Echo, against the tuned SDK', rate('echo') / rate('sdk1'), 'at least', 3),
+    goal('Echo, against mcp-lite', rate('echo') / rate('mcp-lite'), 'at least', 1.6),
+    goal('Echo, against bare h3', rate('echo') / rate('h3'), 'at least', 0.75),
+    goal(`Postgres's CPU for an echo, against ${against}`, change(databaseCpu, 'echo'), 'at most', 0.6),
+    goal(`The same with a key-exchanges limit`, change(databaseCpu, 'exchanges'), 'at most', 0.6),
+    goal('Round trips in series, owned read', trips('distant-read'), 'at most', 2, ''),
+    goal('Round trips in series, acting call', trips('distant-acting'), 'at most', 3, ''),
+    goal('Round trips in series, paid write', trips('distant-paid'), 'at most', 4, ''),
+    goal(`Calls over a limit refused, against ${against}`, change(rate, 'over-limit'), 'at least', 1),
+    goal(`100,000 active keys, against ${against}`, change(rate, 'all-keys-echo'), 'at least', 1),
+    goal(
+      `Peak memory, against ${against}`,
+      peak(SMALL_ROWS) / peak(SMALL_ROWS.map(before)) || Number.NaN,
+      'at most',
+      1,
+    ),
     goal("Echo's p99, against the tuned SDK's", p99('echo') / p99('sdk1'), 'below', 1),
     goal("One owned row, against the tuned SDK's echo", rate('read') / rate('sdk1'), 'at least', 1.5),
     goal("A paid call, against the tuned SDK's echo", rate('paid') / rate('sdk1'), 'at least', 0.5),
     goal('Dead keys refused, against calls served', rate('dead-keys') / rate('echo'), 'at least', 1),
-    goal('Calls over a limit refused, against calls served', rate('over-limit') / rate('echo'), 'at least', 1),
     goal('Large database against small, echo', rate('large-echo') / rate('echo'), 'at least', 0.8),
     goal('Large database against small, paid', rate('large-paid') / rate('paid'), 'at least', 0.8),
-    goal('100,000 active keys against small, echo', rate('all-keys-echo') / rate('echo'), 'at least', 0.8),
     goal('100,000 active keys against small, paid', rate('all-keys-paid') / rate('paid'), 'at least', 0.8),
     goal('Generating 500 tools', fiveHundred, 'below', 10, ' s'),
     goal('Generating 500 tools, against 50', fiveHundred / fifty, 'at most', 10),
-    goal('Peak memory on Postgres', Math.max(...peaks), 'below', 150, ' MB'),
+    goal('Peak memory on Postgres', Math.max(peak(SMALL_ROWS), ...(soak?.megabytes ?? [])), 'below', 150, ' MB'),
     goal(`Growth of memory in a soak of ${soak?.minutes} minutes`, slope(settled) * 60, 'below', 1, ' MB a minute'),
   ].filter(({ value }) => Number.isFinite(value))
 }

@@ -29,6 +29,18 @@ function lineOf({ title, rounds }: Results['rows'][string]): string[] {
   ]
 }
 
+function distantLineOf({ title, rounds }: Results['rows'][string]): string[] {
+  const typical = (figure: (round: Round) => number): number => median(rounds.map(figure))
+  return [
+    title,
+    typical(({ p50Ms }) => p50Ms).toFixed(2),
+    typical(({ p99Ms }) => p99Ms).toFixed(2),
+    typical(({ roundTrips }) => roundTrips as number).toFixed(1),
+  ]
+}
+
+const isDistant = ({ rounds }: Results['rows'][string]): boolean => rounds[0]?.roundTrips !== undefined
+
 function conditions({ date, machine, method }: Results): string {
   const software = `Node ${machine.node}${machine.postgres ? `, Postgres ${machine.postgres}` : ''}`
   return (
@@ -40,7 +52,17 @@ function conditions({ date, machine, method }: Results): string {
 export function tables(results: Results): string {
   const rows = table(
     ['Row', 'Requests/s', 'Spread', 'p50 ms', 'p99 ms', 'Server µs', 'Postgres µs', 'Generator µs', 'Peak MB'],
-    Object.values(results.rows).map(lineOf),
+    Object.values(results.rows)
+      .filter((row) => !isDistant(row))
+      .map(lineOf),
+  )
+  const distant = table(
+    ['One connection, 1 ms from the database', 'p50 ms', 'p99 ms', 'Round trips in series'],
+    Object.values(results.rows).filter(isDistant).map(distantLineOf),
+  )
+  const starts = table(
+    ['Server', 'Seconds from start to first answer'],
+    Object.values(results.starts ?? {}).map(({ title, seconds }) => [title, median(seconds).toFixed(2)]),
   )
   const generation = table(
     ['Tools', 'Seconds to generate'],
@@ -55,5 +77,5 @@ export function tables(results: Results): string {
       isReached(goal) ? 'reached' : 'missed',
     ]),
   )
-  return [conditions(results), rows, generation, goals].filter(Boolean).join('\n\n')
+  return [conditions(results), rows, distant, starts, generation, goals].filter(Boolean).join('\n\n')
 }

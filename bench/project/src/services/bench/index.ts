@@ -9,7 +9,8 @@ async function writeNote(
 ): Promise<{ noteId: string }> {
   const [note] = await sql`
     insert into notes (text, request_id, price) values (${tag}, ${requestId}, ${price}) returning id`
-  await sleep(commitMs)
+  // Even a timer of 0 takes a millisecond.
+  if (commitMs) await sleep(commitMs)
   return { noteId: note?.id }
 }
 
@@ -28,7 +29,7 @@ export default defineService({
     create_note: (input, context) => writeNote(input, context, 0),
     buy_note: {
       cost: () => 3,
-      prepare: ({ prepareMs }, { signal }) => sleep(prepareMs, undefined, { signal }),
+      prepare: ({ prepareMs }, { signal }) => (prepareMs ? sleep(prepareMs, undefined, { signal }) : undefined),
       commit: (input, context) => writeNote(input, context, context.cost),
     },
   },
