@@ -6,6 +6,7 @@ import { createRuntime, type Runtime } from '../runtime/runtime.js'
 import type { Service } from '../runtime/service.js'
 import { outsideIssuerOf } from '../web/oauth/outside-issuer.js'
 import { mountWeb, pagesForPeople } from '../web/routes.js'
+import { createSite } from '../web/site.js'
 import { fetchInProcess } from './adapters/fetch.js'
 import type { Fetch } from './agent.js'
 
@@ -17,17 +18,19 @@ export interface Assembly {
 
 /** Whatever can go wrong with a service does so here, and there is nothing to close afterwards. */
 export async function assemble(service: Service, deployment: Deployment): Promise<Assembly> {
-  const { database, publicUrl, settings, log } = deployment
+  const { database, publicUrl, settings } = deployment
   const store: Store = { service, database, publicUrl, unreported: [] }
   const operations = createOperations(store)
   const { fixturesToken } = settings
   const fixtures =
     fixturesToken === null ? undefined : (await import('./fixtures/routes.js')).fixturesFor(fixturesToken)
 
-  const outsideIssuer = outsideIssuerOf({ definition: service.definition, settings, publicUrl, database, log })
+  const site = createSite(service.definition, deployment)
+  const outsideIssuer = outsideIssuerOf(site)
   const runtime = await createRuntime(service, deployment, { outsideIssuer, countedAddress: fixtures?.countedAddress })
-  const app = createApp(runtime, pagesForPeople(runtime, operations))
-  mountWeb(app.router, runtime, operations)
+  const servedSite = { ...site, door: runtime.door, activity: runtime.activity, operations }
+  const app = createApp(runtime, pagesForPeople(servedSite))
+  mountWeb(app.router, servedSite)
   fixtures?.mount(app, runtime, store)
   return { runtime, operations, app }
 }

@@ -1,9 +1,8 @@
 import { findAccountId } from '../operations/account-lookup.js'
 import { isPlainText } from '../operations/input.js'
-import type { Runtime } from '../runtime/runtime.js'
 import type { Settings } from '../runtime/settings.js'
 import type { Person } from '../store/sign-ins.js'
-import { warnSparingly } from './sparing-log.js'
+import type { Site } from './site.js'
 
 export type Claims = Record<string, unknown>
 
@@ -29,22 +28,29 @@ export function textClaim(claims: Claims, name: string): string | undefined {
   return isPlainText(value) ? value : undefined
 }
 
-export function logRefusedToken(runtime: Runtime, reason: string, details?: Record<string, unknown>): void {
-  warnSparingly(runtime, 'token refused', { reason, ...details })
+export function logRefusedToken(
+  { sparingLog }: Pick<Site, 'sparingLog'>,
+  reason: string,
+  details?: Record<string, unknown>,
+): void {
+  sparingLog.warn('token refused', { reason, ...details })
 }
 
 /** Undefined for a stranger, with the reason in the log. A missing user must never open the whole account. */
-export async function personOf(runtime: Runtime, claims: Claims): Promise<Person | undefined> {
-  const { settings, database } = runtime
+export async function personOf(
+  site: Pick<Site, 'settings' | 'database' | 'sparingLog'>,
+  claims: Claims,
+): Promise<Person | undefined> {
+  const { settings, database } = site
   const names = claimNames(settings) as string[]
   const missing = names.find((name) => textClaim(claims, name) === undefined)
   if (missing !== undefined) {
-    logRefusedToken(runtime, 'it lacks the claim that names its account or user', { claim: missing })
+    logRefusedToken(site, 'it lacks the claim that names its account or user', { claim: missing })
     return undefined
   }
   const [externalId, user = null] = names.map((name) => textClaim(claims, name)) as [string, string?]
   const accountId = await findAccountId(database, { externalId })
   if (accountId) return { accountId, user }
-  logRefusedToken(runtime, 'no account has the externalId that it names', { externalId })
+  logRefusedToken(site, 'no account has the externalId that it names', { externalId })
   return undefined
 }

@@ -1,11 +1,9 @@
 import MarkdownIt, { type Token } from 'markdown-it'
-import { resourceOf } from './oauth/metadata.js'
+import { resourceOf } from './oauth/resource.js'
 import { Html, html } from './pages/html.js'
 import type { Page } from './pages/layout.js'
 import { copyable } from './pages/parts.js'
-import { PATHS } from './paths.js'
-import { perRuntime } from './per-runtime.js'
-import type { Visit } from './visit.js'
+import type { Site } from './site.js'
 
 type Contents = NonNullable<Page['contents']>
 
@@ -74,9 +72,10 @@ function renderPart(source: string, id: string, label: string, tools: string[]):
   return { body: html`<h2 id="${id}">${label}</h2>${rendered}`, contents }
 }
 
-const docsPage = perRuntime(async (runtime): Promise<Page> => {
-  const { name, version, documents, http } = runtime.definition
-  const tools = runtime.definition.listing.map((tool) => tool.name)
+export function docsPage(site: Pick<Site, 'definition' | 'publicUrl' | 'paths'>): Page {
+  const { paths } = site
+  const { name, version, documents, http } = site.definition
+  const tools = site.definition.listing.map((tool) => tool.name)
   const parts = [
     renderPart(documents.limitsPage, 'limits', 'Limits and errors', tools),
     renderPart(documents.toolsPage, 'tools', 'Tools', tools),
@@ -89,12 +88,12 @@ const docsPage = perRuntime(async (runtime): Promise<Page> => {
       <h1>${name} <small>${version}</small></h1>
       <p>
         Give your MCP client this address, and ${http.oauth && 'sign in when it asks, or add'} a key from
-        <a href="${PATHS.keys}">Settings</a>.
+        <a href="${paths.keys}">Settings</a>.
       </p>
-      ${copyable('endpoint', 'MCP endpoint', resourceOf(runtime))}
+      ${copyable('endpoint', 'MCP endpoint', resourceOf(site))}
       <p>
-        Programs can read all of this as <a href="${PATHS.contract}">the contract</a>, or as an
-        <a href="${PATHS.openapi}">OpenAPI document</a>.
+        Programs can read all of this as <a href="${paths.contract}">the contract</a>, or as an
+        <a href="${paths.openapi}">OpenAPI document</a>.
       </p>
     </div>`,
     main: html`<article class="prose">
@@ -102,8 +101,4 @@ const docsPage = perRuntime(async (runtime): Promise<Page> => {
       <a class="button to-contents" href="#contents">Contents</a>
     </article>`,
   }
-})
-
-export async function showDocs(visit: Visit): Promise<Response> {
-  return visit.show(await docsPage(visit.runtime))
 }

@@ -15,5 +15,5 @@ export async function showRefusal(visit: Visit, refusal: Response): Promise<Resp
   const { error } = (await refusal.json()) as { error: { message: string; data: { code: string } } }
   const [title, advice] = WORDS[error.data.code] ?? ['That request was refused', error.message]
   const headers = Object.fromEntries([...refusal.headers].filter(([name]) => !name.startsWith('content-')))
-  return visit.show({ ...problemPage(new Problem(refusal.status, title, advice)), headers })
+  return visit.show({ ...problemPage(visit.site.paths, new Problem(refusal.status, title, advice)), headers })
 }

@@ -1,4 +1,4 @@
-import type { Runtime } from '../runtime/runtime.js'
+import type { Database } from '../store/database.js'
 import { release } from '../store/functions.js'
 import { tooOften } from './pages/problem.js'
 
@@ -20,7 +20,7 @@ export const MINUTES_AVERAGED: Partial<Record<Throttled, number>> = { refreshes:
 const MINUTE_IN_MICROSECONDS = 60_000_000
 
 /** Counts one attempt, or throws the `Problem` that says how long to wait. */
-export async function throttle({ database }: Runtime, what: Throttled, subject: string): Promise<void> {
+export async function throttle(database: Database, what: Throttled, subject: string): Promise<void> {
   const minutes = MINUTES_AVERAGED[what] ?? 1
   const [most, span] = [MOST_A_MINUTE[what] * minutes, MINUTE_IN_MICROSECONDS * minutes]
   const [row] = await database.guard(database.sql`

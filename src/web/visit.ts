@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { getCookie, type H3Event, parseCookies } from 'h3'
-import type { Operations } from '../operations/operations.js'
 import { refusalForFailure } from '../runtime/failure.js'
 import { declaresMoreThan, readBody } from '../runtime/http/body.js'
 import type { Incoming } from '../runtime/http/incoming.js'
 import { incomingOf } from '../runtime/http/router.js'
-import type { Runtime } from '../runtime/runtime.js'
+import { cookieForm } from './cookies.js'
 import { type Page, PRIVATE_HEADERS, renderPage } from './pages/layout.js'
 import { Problem, problemPage, unexpected } from './pages/problem.js'
+import type { ServedSite } from './site.js'
 import { type Throttled, throttle } from './throttle.js'
 
 const MOST_FORM_BYTES = 16 * 1024
@@ -15,16 +15,15 @@ const MOST_FORM_BYTES = 16 * 1024
 /** One request from a browser. */
 export class Visit {
   readonly incoming: Incoming
-  private readonly isSecure: boolean
+  private readonly cookieForm: ReturnType<typeof cookieForm>
   private readonly cookiesToSet: string[] = []
 
   constructor(
-    readonly runtime: Runtime,
-    readonly operations: Operations,
+    readonly site: ServedSite,
     readonly event: H3Event,
   ) {
     this.incoming = incomingOf(event)
-    this.isSecure = runtime.publicUrl.startsWith('https:')
+    this.cookieForm = cookieForm(site)
   }
 
   /** The `:id` of the path. */
@@ -40,16 +39,15 @@ export class Visit {
     try {
       return await handle(this)
     } catch (error) {
-      this.incoming.discardBody(this.runtime.definition.http.bodyTimeoutMs)
-      const problem =
-        error instanceof Problem ? error : unexpected(refusalForFailure(error, this.runtime, randomUUID()))
-      return this.show(problemPage(problem))
+      this.incoming.discardBody(this.site.definition.http.bodyTimeoutMs)
+      const problem = error instanceof Problem ? error : unexpected(refusalForFailure(error, this.site, randomUUID()))
+      return this.show(problemPage(this.site.paths, problem))
     }
   }
 
   show(page: Page): Response {
     const address = this.incoming.method === 'POST' ? '' : undefined
-    const { status, headers, body } = renderPage(this.runtime.definition, { address, ...page })
+    const { status, headers, body } = renderPage(this.site, { address, ...page })
     return this.respond(status, headers, body)
   }
 
@@ -67,29 +65,28 @@ export class Visit {
     return names.map((name) => name.slice(this.cookieName('').length))
   }
 
-  /** Lax, because an OAuth flow arrives from another site. A lifetime of 0 removes the cookie. */
+  /** A lifetime of 0 removes the cookie. */
   setCookie(purpose: string, value: string, seconds: number): void {
-    const attributes = `Path=/; Max-Age=${seconds}; HttpOnly; SameSite=Lax${this.isSecure ? '; Secure' : ''}`
+    const attributes = `Max-Age=${seconds}; ${this.cookieForm.attributes}`
     this.cookiesToSet.push(`${this.cookieName(purpose)}=${encodeURIComponent(value)}; ${attributes}`)
   }
 
   async readForm(): Promise<URLSearchParams> {
-    const { incoming, runtime } = this
+    const { incoming, site } = this
     const body = declaresMoreThan(incoming, MOST_FORM_BYTES)
       ? 'too-large'
-      : await readBody(incoming, MOST_FORM_BYTES, runtime.definition.http.bodyTimeoutMs)
+      : await readBody(incoming, MOST_FORM_BYTES, site.definition.http.bodyTimeoutMs)
     if (body === 'too-large') throw new Problem(413, 'That form is too large', 'Go back and shorten what you entered.')
     if (body === 'too-slow') throw new Problem(408, 'That form did not arrive', 'Go back and send it again.')
     return new URLSearchParams(body.toString())
   }
 
-  throttle(what: Throttled, subject = this.runtime.door.addressOf(this.incoming)): Promise<void> {
-    return throttle(this.runtime, what, subject)
+  throttle(what: Throttled, subject = this.site.door.addressOf(this.incoming)): Promise<void> {
+    return throttle(this.site.database, what, subject)
   }
 
-  /** Cookies ignore ports, so the name keeps services on one host apart. `__Host-` keeps sibling domains out. */
   private cookieName(purpose: string): string {
-    return `${this.isSecure ? '__Host-' : ''}${this.runtime.definition.name.replace(/[^\w-]/g, '-')}-${purpose}`
+    return this.cookieForm.prefix + purpose
   }
 
   private respond(status: number, headers: Record<string, string>, body: string | null): Response {

@@ -1,9 +1,9 @@
 import type { Interaction } from 'oidc-provider'
 import type { Fragment, ISql } from 'postgres'
-import type { Runtime } from '../../runtime/runtime.js'
 import type { Database } from '../../store/database.js'
 import { release } from '../../store/functions.js'
 import type { Person } from '../../store/sign-ins.js'
+import type { Site } from '../site.js'
 import { addressOf, CODE_SECONDS } from './records.js'
 
 export interface Allowed extends Person {
@@ -56,7 +56,7 @@ export interface Terms {
 
 /** As `keepDenial`. Only the answer that is kept changes the grant, and in the same statement. */
 export async function keepAllow(
-  { database: { sql, guard }, definition }: Runtime,
+  { database: { sql, guard }, definition }: Pick<Site, 'database' | 'definition'>,
   request: Interaction,
   earlier: Allowed | undefined,
   answer: Allowed,

@@ -5,7 +5,7 @@ import { Problem } from '../pages/problem.js'
 import type { Visit } from '../visit.js'
 import type { Allowed } from './answers.js'
 import { nameOf, publisherOf } from './clients.js'
-import { providerOf, REQUEST_COOKIE } from './provider.js'
+import { requestCookieOf } from './provider.js'
 
 type Parameters = Record<'client_id' | 'redirect_uri' | 'scope' | 'code_challenge', string> & {
   state?: string
@@ -47,15 +47,14 @@ export class AppRequest {
     this.scopes = this.params.scope.split(' ').filter((scope) => Object.hasOwn(declared, scope))
   }
 
-  static async of(visit: Visit): Promise<AppRequest> {
-    const provider = await providerOf(visit.runtime)
+  static async of(visit: Visit, provider: Provider): Promise<AppRequest> {
     // Or someone could begin a request, have another person allow it, and collect the code.
-    const beganHere = getCookie(visit.event, REQUEST_COOKIE) === visit.id
+    const beganHere = getCookie(visit.event, requestCookieOf(visit.site)) === visit.id
     const interaction = beganHere ? await provider.Interaction.find(visit.id) : undefined
     const client =
       interaction && (await provider.Client.find(String(interaction.params.client_id)).catch(unlessRefused))
     if (!interaction || !client) throw noLongerOpen()
-    return new AppRequest(provider, interaction, client, visit.runtime.definition.scopes)
+    return new AppRequest(provider, interaction, client, visit.site.definition.scopes)
   }
 
   /** Resolves to the consent's id. */

@@ -1,6 +1,7 @@
+import type Provider from 'oidc-provider'
 import type { Person } from '../../store/sign-ins.js'
+import { Fields } from '../fields.js'
 import { providerPath } from '../paths.js'
-import { Fields } from '../settings/fields.js'
 import { askToSignIn } from '../sign-in/page.js'
 import { isAccepted, isPerson, type Submission, signOutHere, type Viewer, viewerOf } from '../sign-in/session.js'
 import { forgetReturn, returnHereLater } from '../sign-in/waiting.js'
@@ -16,35 +17,35 @@ import { changesSince, limitToSet } from './since-shown.js'
 const personIn = ({ account, user }: Viewer): Person => ({ accountId: account.id, user })
 
 function standingWith(visit: Visit, person: Person, { client }: AppRequest): Promise<Standing> {
-  return standingOf(visit.runtime, person, client.clientId)
+  return standingOf(visit.site, person, client.clientId)
 }
 
 /** The request as it stands, to whoever is signed in now. */
 async function showRequest(visit: Visit, request: AppRequest, viewer?: Viewer, choices?: Choices): Promise<Response> {
-  const { runtime } = visit
-  const { answer, fate } = await currentAnswer(runtime.database, visit.id)
+  const { site } = visit
+  const { answer, fate } = await currentAnswer(site.database, visit.id)
   if (answer?.decision === 'deny') return visit.show(deniedPage(request))
-  if (fate === 'collected') return visit.show(connectedPage(runtime.definition, request))
+  if (fate === 'collected') return visit.show(connectedPage(site, request))
   if (fate === 'ended') throw noLongerOpen()
   if (!viewer) {
     returnHereLater(visit)
-    return askToSignIn(visit, signInFirstPage(runtime, request), visit.id)
+    return askToSignIn(visit, signInFirstPage(site, request), visit.id)
   }
   if (answer && !isPerson(viewer, answer)) throw noLongerOpen()
   if (answer && !choices) return visit.show(unfinishedPage(viewer, request))
   const standing = await standingWith(visit, personIn(viewer), request)
-  const draft = await findDraft(runtime.database, request.interaction)
-  return visit.show(consentPage(runtime.definition, viewer, request, standing, { ...choices, draft }))
+  const draft = await findDraft(site.database, request.interaction)
+  return visit.show(consentPage(site.definition, viewer, request, standing, { ...choices, draft }))
 }
 
-export async function askConsent(visit: Visit): Promise<Response> {
-  return showRequest(visit, await AppRequest.of(visit), await viewerOf(visit))
+export async function askConsent(visit: Visit, provider: Provider): Promise<Response> {
+  return showRequest(visit, await AppRequest.of(visit, provider), await viewerOf(visit))
 }
 
 /** Other choices replace an earlier Allow of the request, until the app has collected its tokens. */
 async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submission): Promise<Response> {
-  const { runtime } = visit
-  const { database, definition } = runtime
+  const { site } = visit
+  const { database, definition } = site
   const { answer: earlier, fate } = await currentAnswer(database, visit.id)
   if (earlier?.decision === 'deny') return showRequest(visit, request, viewer)
   // An app that has its tokens has stopped listening for a code.
@@ -83,7 +84,7 @@ async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submis
   // An app without tokens holds nothing, whatever it was once allowed.
   const asked = standing.isConnected ? request.scopes : Object.keys(definition.scopes)
   const terms = { name, asked, offered: [...standing.refused, ...request.scopes], dailyCredits }
-  if (await keepAllow(runtime, request.interaction, earlier, own, terms)) return returnToApp(own)
+  if (await keepAllow(site, request.interaction, earlier, own, terms)) return returnToApp(own)
   // Another answer came first, which is mostly this one's twin.
   await request.endConsent(own)
   return allow(visit, request, { viewer, form })
@@ -91,7 +92,7 @@ async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submis
 
 /** It takes back an Allow, too, until the app has collected its tokens. */
 async function deny(visit: Visit, request: AppRequest): Promise<Response> {
-  const { database } = visit.runtime
+  const { database } = visit.site
   const { answer: earlier, fate } = await currentAnswer(database, visit.id)
   if (earlier?.decision !== 'deny') {
     if (fate === 'collected') return showRequest(visit, request)
@@ -107,23 +108,24 @@ async function deny(visit: Visit, request: AppRequest): Promise<Response> {
 async function changeAccount(visit: Visit): Promise<Response> {
   await signOutHere(visit)
   returnHereLater(visit)
+  const { settings, paths } = visit.site
   return visit.redirect(
-    visit.runtime.settings.oidcIssuer ? providerPath({ afresh: true, request: visit.id }) : visit.event.url.pathname,
+    settings.oidcIssuer ? providerPath(paths, { afresh: true, request: visit.id }) : visit.event.url.pathname,
   )
 }
 
-export async function recordConsent(visit: Visit): Promise<Response> {
+export async function recordConsent(visit: Visit, provider: Provider): Promise<Response> {
   const form = await visit.readForm()
-  const request = await AppRequest.of(visit)
+  const request = await AppRequest.of(visit, provider)
   const decision = form.get('decision')
-  const isFromHere = !visit.runtime.door.checkSource(visit.incoming)
+  const isFromHere = !visit.site.door.checkSource(visit.incoming)
   // Saying no needs no session. Only the browser that began the request gets this far, and no other site knows its id.
   if (decision === 'deny' && isFromHere) return deny(visit, request)
 
   const viewer = await viewerOf(visit)
   const isCurrent = viewer !== undefined && (await isAccepted(visit, { viewer, form }))
   if (!isCurrent && isFromHere && decision === 'allow' && !form.has('resume')) {
-    await keepDraft(visit.runtime.database, request.interaction, form)
+    await keepDraft(visit.site.database, request.interaction, form)
   }
   if (viewer && !isCurrent) {
     const warning =

@@ -5,3 +5,5 @@ export const ANY_PAGE = {
   'access-control-allow-headers': 'Authorization, Content-Type, MCP-Protocol-Version',
   'access-control-expose-headers': 'WWW-Authenticate, Retry-After',
 }
+
+export const preflight = (): Response => new Response(null, { status: 204, headers: ANY_PAGE })

@@ -1,10 +1,9 @@
 import type { Client, Provider } from 'oidc-provider'
-import type { Runtime } from '../../runtime/runtime.js'
 import { Problem } from '../pages/problem.js'
-import { warnSparingly } from '../sparing-log.js'
+import type { Site } from '../site.js'
 import { usedMetadata } from './clients.js'
 import { dropCopy, readCopy, saveCopy } from './copies.js'
-import { fetchPublic } from './public-fetch.js'
+import { PublicFetcher } from './public-fetch.js'
 
 const MOST_BYTES = 32 * 1024
 const RETRY_SECONDS = 30
@@ -45,8 +44,9 @@ async function documentIn({ status, body }: Response): Promise<Record<string, un
 /** What clients publish: their metadata documents and key sets. While one cannot be fetched, its last good copy serves. */
 export class ClientDocuments {
   private readonly lookups = new Map<string, Lookup>()
+  private readonly fetcher = new PublicFetcher()
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly site: Pick<Site, 'database' | 'sparingLog'>) {}
 
   /** For the provider's `fetch` setting. */
   async fetch(url: string, options: RequestInit | undefined): Promise<Response> {
@@ -71,16 +71,16 @@ export class ClientDocuments {
   private async look(id: string, find: Provider['Client']['find']): Promise<Client | undefined> {
     const client = await find(id).catch((error) => Promise.reject(failureBehind(error) ?? error))
     const fetched = this.lookups.get(id)?.fetched
-    if (fetched) await saveCopy(this.runtime.database, id, fetched)
+    if (fetched) await saveCopy(this.site.database, id, fetched)
     return client
   }
 
   private async fetchOrRecall(url: string, options: RequestInit | undefined): Promise<Response> {
-    const { database } = this.runtime
+    const { database } = this.site
     let response: Response | undefined
     let document: Record<string, unknown>
     try {
-      response = await fetchPublic(url, options)
+      response = await this.fetcher.fetch(url, options)
       document = await documentIn(response)
     } catch (error) {
       if (response?.status !== GONE) return this.recall(url, error as Error)
@@ -96,10 +96,10 @@ export class ClientDocuments {
   }
 
   private async recall(url: string, { message, cause }: Error): Promise<Response> {
-    const copy = await readCopy(this.runtime.database, url)
+    const copy = await readCopy(this.site.database, url)
     const reason = copy ? 'its last good copy serves' : 'there is no copy of it'
     const detail = cause instanceof Error ? cause.message : message
-    warnSparingly(this.runtime, "a client's document cannot be fetched", { reason, url, detail })
+    this.site.sparingLog.warn("a client's document cannot be fetched", { reason, url, detail })
     if (copy) return new Response(copy)
     // Why it failed stays in the log, or the answer would tell a stranger what this server can reach.
     const advice = 'What the app publishes about itself cannot be fetched just now. Try again in a moment.'

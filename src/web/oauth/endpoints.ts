@@ -1,29 +1,55 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { H3Event } from 'h3'
+import type Provider from 'oidc-provider'
 import { fetchNodeHandler } from 'srvx/node'
-import { readBody } from '../../runtime/http/body.js'
+import { declaresMoreThan, readBody } from '../../runtime/http/body.js'
+import type { Incoming, Source } from '../../runtime/http/incoming.js'
 import { incomingOf } from '../../runtime/http/router.js'
-import type { Runtime } from '../../runtime/runtime.js'
-import { perRuntime } from '../per-runtime.js'
-import { providerOf } from './provider.js'
+import type { Site } from '../site.js'
 
-const MOST_BODY_BYTES = 56 * 1024
-const listenerOf = perRuntime(async (runtime) => (await providerOf(runtime)).callback())
+// The provider wants Node's request. It is given one that is made up, so that it is the same under every host.
 
-export async function serveEndpoint(runtime: Runtime, event: H3Event): Promise<Response> {
-  const listener = await listenerOf(runtime)
-  const incoming = incomingOf(event)
-  const { bodyTimeoutMs } = runtime.definition.http
-  const body = incoming.method === 'POST' ? await readBody(incoming, MOST_BODY_BYTES, bodyTimeoutMs) : undefined
-  if (typeof body === 'string') {
-    incoming.discardBody(bodyTimeoutMs)
-    return Response.json({ error: 'invalid_request' }, { status: 400, headers: { connection: 'close' } })
+/** `baseUrl` is how Express tells the provider where it is mounted. */
+type MadeUpRequest = IncomingMessage & { baseUrl: string; source: Source }
+
+/** The provider's own cap. */
+export const MOST_BODY_BYTES = 56 * 1024
+/** The others describe the connection, a proxy, or the body as it was before a host's parser read it. */
+const PASSED_HEADERS = ['accept', 'authorization', 'content-type', 'cookie']
+
+/** Who really sent what the provider is serving. */
+export const sourceOf = (request: IncomingMessage): Source => (request as MadeUpRequest).source
+
+/** One that is too large or too slow is passed on as one that broke off, for the provider to count, refuse and log. */
+async function bodyOf(incoming: Incoming, timeoutMs: number): Promise<{ body: Buffer; length: number }> {
+  const body = declaresMoreThan(incoming, MOST_BODY_BYTES)
+    ? 'too-large'
+    : await readBody(incoming, MOST_BODY_BYTES, timeoutMs)
+  if (Buffer.isBuffer(body)) return { body, length: body.length }
+  incoming.discardBody(timeoutMs)
+  return { body: Buffer.alloc(0), length: MOST_BODY_BYTES }
+}
+
+export function endpointsOf(
+  { definition, paths }: Pick<Site, 'definition' | 'paths'>,
+  provider: Provider,
+): (event: H3Event) => Promise<Response> {
+  const listener = provider.callback()
+  return async (event) => {
+    const incoming = incomingOf(event)
+    const { method } = incoming
+    const headers = new Headers()
+    for (const name of PASSED_HEADERS) {
+      const value = incoming.headers[name]
+      if (value !== undefined) headers.set(name, value)
+    }
+    const sent = method === 'POST' ? await bodyOf(incoming, definition.http.bodyTimeoutMs) : undefined
+    if (sent) headers.set('content-length', String(sent.length))
+
+    const { origin, pathname, search } = event.url
+    const url = origin + pathname.slice(paths.base.length) + search
+    const serve = (request: IncomingMessage, response: ServerResponse): Promise<void> =>
+      listener(Object.assign(request, { baseUrl: paths.base, source: incoming }) satisfies MadeUpRequest, response)
+    return fetchNodeHandler(serve, new Request(url, { method, headers, body: sent?.body }))
   }
-  const { 'transfer-encoding': _chunked, 'content-length': _length, ...others } = incoming.headers
-  const headers = { ...others, ...(body && { 'content-length': String(body.length) }) } as Record<string, string>
-  const request = new Request(event.url, { method: incoming.method, headers, body })
-  return fetchNodeHandler(
-    (req: IncomingMessage, res: ServerResponse) => listener(Object.assign(req, { incoming }), res),
-    request,
-  )
 }

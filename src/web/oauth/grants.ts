@@ -1,9 +1,9 @@
 import type { Fragment, ISql } from 'postgres'
 import { withImplied } from '../../definition/scopes.js'
-import type { Runtime } from '../../runtime/runtime.js'
 import type { Database } from '../../store/database.js'
 import { release } from '../../store/functions.js'
 import type { Person } from '../../store/sign-ins.js'
+import type { Site } from '../site.js'
 
 export interface Permission extends Person {
   clientId: string
@@ -50,7 +50,7 @@ export interface Standing {
 }
 
 export async function standingOf(
-  { database, definition }: Runtime,
+  { database, definition }: Pick<Site, 'database' | 'definition'>,
   person: Person,
   clientId: string,
 ): Promise<Standing> {

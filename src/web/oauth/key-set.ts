@@ -1,7 +1,6 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey } from 'jose'
-import { isSecureUrl } from '../../runtime/settings.js'
+import { isSecureUrl, type Settings } from '../../runtime/settings.js'
 import { LintelError } from '../../store/errors.js'
-import { perRuntime } from '../per-runtime.js'
 
 const TIMEOUT_MS = 5000
 /** An unknown key id has the set fetched again at once, but forged ones must not flood the issuer. */
@@ -27,7 +26,7 @@ async function discoverKeySet(issuer: string): Promise<string> {
 }
 
 /** The outside issuer's keys. They are fetched again after ten minutes, or for an unknown key id. */
-export const keySetOf = perRuntime(async ({ settings }): Promise<JWTVerifyGetKey> => {
+export async function loadKeySet(settings: Settings): Promise<JWTVerifyGetKey> {
   const url = settings.oauthJwksUrl ?? (await discoverKeySet(settings.oauthIssuer as string).catch(unreachable))
   const keys = createRemoteJWKSet(new URL(url), {
     timeoutDuration: TIMEOUT_MS,
@@ -53,4 +52,4 @@ export const keySetOf = perRuntime(async ({ settings }): Promise<JWTVerifyGetKey
       return keys(header, token)
     }
   }
-})
+}

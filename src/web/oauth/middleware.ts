@@ -1,27 +1,28 @@
 import { randomUUID } from 'node:crypto'
 import type { KoaContextWithOIDC } from 'oidc-provider'
 import { refusalForFailure } from '../../runtime/failure.js'
-import type { Incoming } from '../../runtime/http/incoming.js'
 import { isByAnotherName } from '../../runtime/http/origins.js'
-import type { Runtime } from '../../runtime/runtime.js'
 import { renderPage } from '../pages/layout.js'
 import { Problem, problemPage, unexpected } from '../pages/problem.js'
+import type { ServedSite, Site } from '../site.js'
 import { type Throttled, throttle } from '../throttle.js'
 import { ANY_PAGE } from './cors.js'
+import { sourceOf } from './endpoints.js'
 import { OAUTH_PATHS } from './metadata.js'
+
+export type ProviderSite = Site & Pick<ServedSite, 'door'>
 
 type Context = Omit<KoaContextWithOIDC, 'oidc'>
 
 const USED_PARAMETERS = /^(client_id|redirect_uri|response_type|state|code_challenge(_method)?|resource)$/
 const ERROR_CODES: Record<number, string> = { 429: 'too_many_requests', 503: 'temporarily_unavailable' }
 
-export function assertWithin(runtime: Runtime, what: Throttled, { req }: Context): Promise<void> {
-  const source = (req as unknown as { incoming: Incoming }).incoming
-  return throttle(runtime, what, runtime.door.addressOf(source))
+export function assertWithin({ database, door }: ProviderSite, what: Throttled, { req }: Context): Promise<void> {
+  return throttle(database, what, door.addressOf(sourceOf(req)))
 }
 
 /** Scopes that the spec lacks, such as `openid`, are dropped. An app that then asks for none is offered them all. */
-function fittedQuery({ definition }: Runtime, query: string): string {
+function fittedQuery({ definition }: Site, query: string): string {
   const given = new URLSearchParams(query)
   const declared = Object.keys(definition.scopes)
   const wanted = given.getAll('scope').flatMap((scopes) => scopes.split(' '))
@@ -33,7 +34,7 @@ function fittedQuery({ definition }: Runtime, query: string): string {
   return fitted.toString()
 }
 
-function answerWith(problem: Problem, context: Context, { definition }: Runtime): void {
+function answerWith(problem: Problem, context: Context, site: Site): void {
   context.remove('location')
   context.remove('www-authenticate')
   context.status = problem.status
@@ -41,25 +42,25 @@ function answerWith(problem: Problem, context: Context, { definition }: Runtime)
     context.set(problem.headers)
     context.body = { error: ERROR_CODES[problem.status] ?? 'server_error', error_description: problem.message }
   } else {
-    const { headers, body } = renderPage(definition, problemPage(problem))
+    const { headers, body } = renderPage(site, problemPage(site.paths, problem))
     context.body = body
     context.set(headers)
   }
 }
 
 /** Around the provider: limits and a fitted request before it, and our own answers to failures after it. */
-export function guardRequests(runtime: Runtime): (context: Context, next: () => Promise<unknown>) => Promise<void> {
+export function guardRequests(site: ProviderSite): (context: Context, next: () => Promise<unknown>) => Promise<void> {
   return async (context, next) => {
     // The routers on both sides ignore a final slash, so the checks here must too.
     const path = context.path.replace(/\/+$/, '').toLowerCase()
     try {
-      if (path === OAUTH_PATHS.registration) await assertWithin(runtime, 'registrations', context)
+      if (path === OAUTH_PATHS.registration) await assertWithin(site, 'registrations', context)
       if (path === OAUTH_PATHS.authorization) {
-        if (isByAnotherName(runtime.publicUrl, context.req.headers.host)) {
-          return context.redirect(runtime.publicUrl + path + context.search)
+        if (isByAnotherName(site.publicUrl, sourceOf(context.req).headers.host)) {
+          return context.redirect(site.publicUrl + path + context.search)
         }
-        await assertWithin(runtime, 'authorizations', context)
-        context.querystring = fittedQuery(runtime, context.querystring)
+        await assertWithin(site, 'authorizations', context)
+        context.querystring = fittedQuery(site, context.querystring)
       }
       await next()
     } catch (error) {
@@ -67,9 +68,9 @@ export function guardRequests(runtime: Runtime): (context: Context, next: () => 
     }
 
     const { failure, problem } = context.state
-    if (failure instanceof Problem) answerWith(failure, context, runtime)
-    else if (failure) answerWith(unexpected(refusalForFailure(failure, runtime, randomUUID())), context, runtime)
-    else if (problem) answerWith(problem, context, runtime)
+    if (failure instanceof Problem) answerWith(failure, context, site)
+    else if (failure) answerWith(unexpected(refusalForFailure(failure, site, randomUUID())), context, site)
+    else if (problem) answerWith(problem, context, site)
     if (context.method === 'POST') context.set(ANY_PAGE)
   }
 }

@@ -1,10 +1,9 @@
-import { decodeJwt, errors, type JWTPayload, type JWTVerifyResult, jwtVerify } from 'jose'
-import { originsOf } from '../../runtime/http/origins.js'
-import type { Runtime } from '../../runtime/runtime.js'
+import { decodeJwt, errors, type JWTPayload, type JWTVerifyGetKey, type JWTVerifyResult, jwtVerify } from 'jose'
 import { isUnavailable } from '../../store/errors.js'
 import { logRefusedToken } from '../claims.js'
-import { keySetOf } from './key-set.js'
+import type { Site } from '../site.js'
 import { commaSeparated } from './outside-scopes.js'
+import { spellingsOf } from './resource.js'
 
 /** For an issuer whose clock is ahead. Expiry has no such grace: the stored token is held to the database's clock. */
 const CLOCK_TOLERANCE_SECONDS = 30
@@ -20,6 +19,10 @@ const REASONS: Record<string, string> = {
   [errors.JWTClaimValidationFailed.code]: 'one of its times is missing or wrong',
 }
 
+export interface Verifier extends Pick<Site, 'settings' | 'publicUrl' | 'sparingLog'> {
+  keySet(): Promise<JWTVerifyGetKey>
+}
+
 class Unfit extends Error {
   constructor(
     reason: string,
@@ -29,9 +32,9 @@ class Unfit extends Error {
   }
 }
 
-function assertMeantForUs({ settings, publicUrl }: Runtime, claims: JWTPayload): void {
+function assertMeantForUs({ settings, publicUrl }: Verifier, claims: JWTPayload): void {
   const { oauthAudience } = settings
-  const expected = oauthAudience ? commaSeparated(oauthAudience) : originsOf(publicUrl).map((origin) => `${origin}/mcp`)
+  const expected = oauthAudience ? commaSeparated(oauthAudience) : spellingsOf(publicUrl).map((own) => `${own}/mcp`)
   // Cognito's access tokens often have no audience, and are told apart by their app client.
   const found = claims.aud ?? (oauthAudience ? claims.client_id : undefined)
   if (![found].flat().some((audience) => expected.includes(audience as string))) {
@@ -49,30 +52,30 @@ function isIdToken({ payload: claims, protectedHeader }: JWTVerifyResult): boole
   return claims.scope == null && claims.scp == null && ID_TOKEN_CLAIMS.some((name) => claims[name] != null)
 }
 
-async function verify(runtime: Runtime, token: string): Promise<JWTPayload> {
-  const issuer = runtime.settings.oauthIssuer as string
+async function verify(verifier: Verifier, token: string): Promise<JWTPayload> {
+  const issuer = verifier.settings.oauthIssuer as string
   // Before any key is fetched, so that a stranger's token is a 401 even while the issuer is down.
   const { iss } = decodeJwt(token)
   if (iss !== issuer) throw new Unfit('it is from another issuer', { iss, expected: issuer })
   const options = { issuer, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_SECONDS }
-  const verified = await jwtVerify(token, await keySetOf(runtime), options)
+  const verified = await jwtVerify(token, await verifier.keySet(), options)
   const { payload } = verified
   if ((payload.exp as number) * 1000 <= Date.now()) throw new Unfit(EXPIRED)
-  assertMeantForUs(runtime, payload)
+  assertMeantForUs(verifier, payload)
   if (isIdToken(verified)) throw new Unfit('it is an ID token, not an access token')
   return payload
 }
 
 /** The claims of the outside issuer's token. Undefined if it is no good, with the reason in the log. */
-export async function verifiedClaims(runtime: Runtime, token: string): Promise<JWTPayload | undefined> {
+export async function verifiedClaims(verifier: Verifier, token: string): Promise<JWTPayload | undefined> {
   try {
-    return await verify(runtime, token)
+    return await verify(verifier, token)
   } catch (error) {
     if (isUnavailable(error)) throw error
     const { code, message } = error as errors.JOSEError
-    if (error instanceof Unfit) logRefusedToken(runtime, message, error.details)
-    else if (error instanceof errors.JWTInvalid) logRefusedToken(runtime, 'it is not a signed JWT')
-    else logRefusedToken(runtime, REASONS[code] ?? 'it cannot be verified', { detail: message })
+    if (error instanceof Unfit) logRefusedToken(verifier, message, error.details)
+    else if (error instanceof errors.JWTInvalid) logRefusedToken(verifier, 'it is not a signed JWT')
+    else logRefusedToken(verifier, REASONS[code] ?? 'it cannot be verified', { detail: message })
     return undefined
   }
 }

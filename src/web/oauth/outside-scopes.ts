@@ -1,6 +1,6 @@
-import type { Runtime } from '../../runtime/runtime.js'
 import { badSetting, type Settings } from '../../runtime/settings.js'
 import { type Claims, claimAt } from '../claims.js'
+import type { Site } from '../site.js'
 
 /** Entra wants a scope asked for under its API's URI, and then writes it without that in these claims. */
 const SHORTENED_CLAIMS = ['scp', 'roles']
@@ -14,7 +14,7 @@ export function scopesToRequest({ oauthRequestScopes, oauthScopePrefix }: Settin
   return oauthRequestScopes.length > 0 ? oauthRequestScopes : scopes.map((scope) => (oauthScopePrefix ?? '') + scope)
 }
 
-export function assertDefaultScopes({ definition, settings }: Runtime): void {
+export function assertDefaultScopes({ definition, settings }: Pick<Site, 'definition' | 'settings'>): void {
   const unknown = settings.oauthDefaultScopes.find((scope) => !Object.hasOwn(definition.scopes, scope))
   if (unknown === undefined) return
   const declared = Object.keys(definition.scopes).join(', ') || 'none'
@@ -35,7 +35,7 @@ function wordsIn(name: string, claim: unknown): string[] {
 }
 
 /** The spec's scopes that an outside issuer's token holds, or else the default ones. */
-export function scopesOf({ definition, settings }: Runtime, claims: Claims): string[] {
+export function scopesOf({ definition, settings }: Pick<Site, 'definition' | 'settings'>, claims: Claims): string[] {
   const prefix = settings.oauthScopePrefix ?? ''
   const given = Object.entries(scopeClaims(settings, claims))
   const isShortened = (claim: string): boolean => prefix.includes('://') && SHORTENED_CLAIMS.includes(claim)

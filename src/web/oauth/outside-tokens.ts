@@ -1,11 +1,12 @@
 import { decodeJwt } from 'jose'
-import type { Runtime } from '../../runtime/runtime.js'
 import { tokenDigest } from '../../store/tokens.js'
 import { type Claims, logRefusedToken, personOf, textClaim } from '../claims.js'
-import { warnSparingly } from '../sparing-log.js'
+import type { Site } from '../site.js'
 import { connectApp } from './grants.js'
-import { EXPIRED, verifiedClaims } from './outside-claims.js'
+import { EXPIRED, type Verifier, verifiedClaims } from './outside-claims.js'
 import { scopeClaims, scopesOf } from './outside-scopes.js'
+
+type OutsideSite = Verifier & Pick<Site, 'definition' | 'database'>
 
 /** RFC 9068's name first, then those of common issuers. */
 const CLIENT_CLAIMS = ['client_id', 'azp', 'cid', 'appid']
@@ -15,8 +16,8 @@ const DISCONNECTED = 'its app was disconnected after it was issued'
 const UNVERIFIED = 'its account is not verified'
 
 /** Whether an instance has stored the token, and nothing is left to do but to say why it is dead, if it is. */
-async function isSettled(runtime: Runtime, token: string): Promise<boolean> {
-  const { sql, guard } = runtime.database
+async function isSettled(site: OutsideSite, token: string): Promise<boolean> {
+  const { sql, guard } = site.database
   const [stored] = await guard(sql`
     select
       token.scopes = '{}' and token.consent is null as lacks_scopes,
@@ -29,25 +30,25 @@ async function isSettled(runtime: Runtime, token: string): Promise<boolean> {
     where token.hash = ${tokenDigest(token)}`)
   if (!stored) return false
   // The operator who mends a scope setting tries again with the token that showed the mistake.
-  if (stored.is_live) return !stored.lacks_scopes || scopesOf(runtime, decodeJwt(token)).length === 0
-  logRefusedToken(runtime, stored.has_expired ? EXPIRED : stored.verified ? DISCONNECTED : UNVERIFIED)
+  if (stored.is_live) return !stored.lacks_scopes || scopesOf(site, decodeJwt(token)).length === 0
+  logRefusedToken(site, stored.has_expired ? EXPIRED : stored.verified ? DISCONNECTED : UNVERIFIED)
   return true
 }
 
-function warnOfNoScopes(runtime: Runtime, claims: Claims): void {
-  const { definition, settings } = runtime
+function warnOfNoScopes(site: OutsideSite, claims: Claims): void {
+  const { definition, settings } = site
   const expected = Object.keys(definition.scopes).map((scope) => (settings.oauthScopePrefix ?? '') + scope)
   if (expected.length === 0) return
   const details = { found: scopeClaims(settings, claims), expected, claims: Object.keys(claims).join(' ') }
-  warnSparingly(runtime, "a token holds none of the spec's scopes", details)
+  site.sparingLog.warn("a token holds none of the spec's scopes", details)
 }
 
-async function store(runtime: Runtime, token: string): Promise<boolean> {
-  const { database } = runtime
-  const claims = await verifiedClaims(runtime, token)
-  const person = claims && (await personOf(runtime, claims))
+async function store(site: OutsideSite, token: string): Promise<boolean> {
+  const { database } = site
+  const claims = await verifiedClaims(site, token)
+  const person = claims && (await personOf(site, claims))
   if (!person) return false
-  const scopes = scopesOf(runtime, claims)
+  const scopes = scopesOf(site, claims)
   const clientId = CLIENT_CLAIMS.map((name) => textClaim(claims, name)).find(Boolean) ?? 'Unnamed app'
   // A token that does not say when it was issued may be from before any disconnection.
   const issuedAt = Math.min(claims.iat ?? 0, LAST_SECOND)
@@ -55,7 +56,7 @@ async function store(runtime: Runtime, token: string): Promise<boolean> {
   const permission = { ...person, clientId, name: clientId, allowed: scopes, issuedAt }
   const keyId = await connectApp(database, permission)
   if (keyId === null) {
-    logRefusedToken(runtime, DISCONNECTED)
+    logRefusedToken(site, DISCONNECTED)
     return false
   }
   const expiresAt = Math.min(claims.exp as number, LAST_SECOND)
@@ -63,13 +64,13 @@ async function store(runtime: Runtime, token: string): Promise<boolean> {
     insert into lintel.tokens (hash, key_id, scopes, expires_at)
     values (${tokenDigest(token)}, ${keyId}, ${scopes}::text[], to_timestamp(${expiresAt}::float8))
     on conflict (hash) do update set scopes = excluded.scopes where tokens.scopes = '{}'`)
-  if (scopes.length === 0) warnOfNoScopes(runtime, claims)
+  if (scopes.length === 0) warnOfNoScopes(site, claims)
   return true
 }
 
 /** Stores an outside issuer's token under its app's grant, where the look-up that follows finds it like a key. */
-export async function storeIfValid(runtime: Runtime, token: string): Promise<void> {
-  if (await isSettled(runtime, token)) return
+export async function storeIfValid(site: OutsideSite, token: string): Promise<void> {
+  if (await isSettled(site, token)) return
   // Asked again, since a good token of an account that is not verified is dead from the start.
-  if (await store(runtime, token)) await isSettled(runtime, token)
+  if (await store(site, token)) await isSettled(site, token)
 }

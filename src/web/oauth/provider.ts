@@ -7,33 +7,32 @@ import Provider, {
   interactionPolicy,
   type KoaContextWithOIDC,
 } from 'oidc-provider'
-import type { Runtime } from '../../runtime/runtime.js'
 import { ensureSecret } from '../../store/settings.js'
 import { hashToken } from '../../store/tokens.js'
+import { cookieTag } from '../cookies.js'
 import { Problem } from '../pages/problem.js'
-import { PATHS } from '../paths.js'
-import { perRuntime } from '../per-runtime.js'
 import { FLOW_SECONDS } from '../sign-in/waiting.js'
-import { warnSparingly } from '../sparing-log.js'
+import type { Site } from '../site.js'
 import { throttle } from '../throttle.js'
 import { fitClient } from './clients.js'
 import { keepCopy } from './copies.js'
 import { ClientDocuments, failureBehind } from './documents.js'
 import { isConnected } from './grants.js'
-import { CLIENT_AUTH_METHODS, CLIENT_SIGNING_ALGORITHMS, OAUTH_PATHS, resourceOf } from './metadata.js'
-import { assertWithin, guardRequests } from './middleware.js'
+import { CLIENT_AUTH_METHODS, CLIENT_SIGNING_ALGORITHMS, OAUTH_PATHS } from './metadata.js'
+import { assertWithin, guardRequests, type ProviderSite } from './middleware.js'
 import { CODE_SECONDS, Records } from './records.js'
-import { isOwnResource } from './resource.js'
+import { isOwnResource, resourceOf } from './resource.js'
 import { fitTokenRequest, withholdScopes } from './token-request.js'
 
 /** Holds a request's id in the browser that made it. */
-export const REQUEST_COOKIE = 'lintel-consent'
+export const requestCookieOf = (site: Pick<Site, 'paths'>): string => `lintel${cookieTag(site)}-consent`
+
 const DAY_SECONDS = 24 * 60 * 60
 const LONGEST_CLIENT_URL = 500
 
-function features(runtime: Runtime): Configuration['features'] {
-  const resource = resourceOf(runtime)
-  const scope = Object.keys(runtime.definition.scopes).join(' ')
+function features(site: ProviderSite): Configuration['features'] {
+  const resource = resourceOf(site)
+  const scope = Object.keys(site.definition.scopes).join(' ')
   const off = { enabled: false }
   return {
     devInteractions: off,
@@ -50,7 +49,7 @@ function features(runtime: Runtime): Configuration['features'] {
       cacheDuration: { min: 30, max: 60 * 60 },
       async allowFetch(context, clientId) {
         // The consent page has no context, and only asks for a client that an authorization request has named.
-        if (context) await assertWithin(runtime, 'client-documents', context)
+        if (context) await assertWithin(site, 'client-documents', context)
         return clientId.length <= LONGEST_CLIENT_URL
       },
     },
@@ -59,7 +58,7 @@ function features(runtime: Runtime): Configuration['features'] {
       defaultResource: (_context, _client, oneOf) => (oneOf ? [...oneOf] : resource),
       useGrantedResource: () => true,
       getResourceServerInfo(_context, indicator) {
-        if (!isOwnResource(runtime, indicator)) {
+        if (!isOwnResource(site, indicator)) {
           throw new errors.InvalidTarget(`this server issues tokens only for ${resource}`)
         }
         return { scope, audience: resource, accessTokenFormat: 'opaque' }
@@ -69,14 +68,14 @@ function features(runtime: Runtime): Configuration['features'] {
 }
 
 /** The provider's last question before it issues tokens, and the first that comes with the code or refresh token. */
-function findGrant(runtime: Runtime): FindAccount {
-  const { database } = runtime
+function findGrant(site: ProviderSite): FindAccount {
+  const { database } = site
   return async (context, keyId, token) => {
     // Used refresh tokens are kept, to notice their reuse. That is never throttled, since it must end the consent.
-    if (token?.kind === 'RefreshToken' && !token.consumed) await throttle(runtime, 'refreshes', keyId)
+    if (token?.kind === 'RefreshToken' && !token.consumed) await throttle(database, 'refreshes', keyId)
     if (!(await isConnected(database, keyId))) return undefined
     if (token?.kind === 'RefreshToken' || token?.kind === 'AuthorizationCode') {
-      fitTokenRequest(runtime, context, token)
+      fitTokenRequest(site, context, token)
       const { clientId, jwksUri } = context.oidc.client as Client
       for (const url of [URL.canParse(clientId) && clientId, jwksUri && new URL(jwksUri).href]) {
         if (url) await keepCopy(database, url)
@@ -86,8 +85,9 @@ function findGrant(runtime: Runtime): FindAccount {
   }
 }
 
-function configuration(runtime: Runtime, documents: ClientDocuments, cookieSecret: string): Configuration {
-  const { database } = runtime
+function configuration(site: ProviderSite, documents: ClientDocuments, cookieSecret: string): Configuration {
+  const { database, paths } = site
+  const tag = cookieTag(site)
   const { Prompt, Check } = interactionPolicy
   const undecided = new Check('undecided', 'the user must consent', (context) => !context.oidc.result?.consent)
   // The provider insists on a signing key. It signs nothing, since tokens are opaque and `openid` is never granted.
@@ -95,7 +95,7 @@ function configuration(runtime: Runtime, documents: ClientDocuments, cookieSecre
   return {
     adapter: (model) => new Records(database, model),
     routes: OAUTH_PATHS,
-    features: features(runtime),
+    features: features(site),
     responseTypes: ['code'],
     pkce: { required: () => true },
     jwks: { keys: [unusedKey] },
@@ -109,14 +109,14 @@ function configuration(runtime: Runtime, documents: ClientDocuments, cookieSecre
     clientBasedCORS: () => true,
     cookies: {
       keys: [cookieSecret],
-      names: { interaction: REQUEST_COOKIE, resume: 'lintel-resume', session: 'lintel-unused' },
-      long: { path: OAUTH_PATHS.authorization },
+      names: { interaction: requestCookieOf(site), resume: `lintel${tag}-resume`, session: `lintel${tag}-unused` },
+      long: { path: paths.base + OAUTH_PATHS.authorization },
     },
     interactions: {
       policy: [new Prompt({ name: 'consent', requestable: true }, undecided)],
-      url: (_context, interaction) => `${PATHS.consent}/${interaction.uid}`,
+      url: (_context, interaction) => `${paths.consent}/${interaction.uid}`,
     },
-    findAccount: findGrant(runtime),
+    findAccount: findGrant(site),
     expiresWithSession: () => false,
     issueRefreshToken: () => true,
     rotateRefreshToken: true,
@@ -139,14 +139,14 @@ function configuration(runtime: Runtime, documents: ClientDocuments, cookieSecre
   }
 }
 
-export const providerOf = perRuntime(async (runtime) => {
-  const cookieSecret = await ensureSecret(runtime.database, 'oauth-cookies')
-  const documents = new ClientDocuments(runtime)
-  const provider = new Provider(runtime.publicUrl, configuration(runtime, documents, cookieSecret))
+export async function createProvider(site: ProviderSite): Promise<Provider> {
+  const cookieSecret = await ensureSecret(site.database, 'oauth-cookies')
+  const documents = new ClientDocuments(site)
+  const provider = new Provider(site.publicUrl, configuration(site, documents, cookieSecret))
   documents.attachTo(provider)
   withholdScopes(provider)
   // URLs and the cookies' Secure flag follow the public URL, whatever a proxy forwards.
-  const { protocol, host } = new URL(runtime.publicUrl)
+  const { protocol, host } = new URL(site.publicUrl)
   Object.defineProperties(provider.request, { protocol: { value: protocol.slice(0, -1) }, host: { value: host } })
   provider.Client.prototype.compareClientSecret = function (secret: string): boolean {
     return hashToken(secret) === this.clientSecret
@@ -158,13 +158,13 @@ export const providerOf = perRuntime(async (runtime) => {
     context.state.failure = failureBehind(error)
     if (context.state.failure) return
     const detail = error.error_detail ?? error.error_description
-    warnSparingly(runtime, 'token request refused', {
+    site.sparingLog.warn('token request refused', {
       reason: error.error,
       detail,
       client: context.oidc.client?.clientId,
     })
   }
   provider.on('grant.error', onRefusal).on('revocation.error', onRefusal)
-  provider.use(guardRequests(runtime))
+  provider.use(guardRequests(site))
   return provider
-})
+}

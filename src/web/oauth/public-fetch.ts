@@ -17,8 +17,6 @@ const publicLookup: LookupFunction = (hostname, options, done) =>
     done(addresses.every(isPublic) ? null : new Error(REFUSAL), found, family)
   })
 
-let dispatcher: Dispatcher | undefined
-
 /** The provider's dispatcher looks at an address only once it is connected. Node exports no class to make another from. */
 function stricterThan(given: Dispatcher): Dispatcher {
   const own = new (given.constructor as Agent)({ connect: { lookup: publicLookup } })
@@ -27,12 +25,16 @@ function stricterThan(given: Dispatcher): Dispatcher {
 }
 
 /** For a URL that a stranger names: no connection is opened to an address that is not public. */
-export async function fetchPublic(url: string, options: RequestInit | undefined): Promise<Response> {
-  // Should the provider fail to make a dispatcher, it would carry on without.
-  if (!options?.dispatcher) throw new Error('private addresses cannot be ruled out')
-  // An address in the URL is not looked up.
-  const host = new URL(url).hostname.replace(/^\[|\]$/g, '')
-  if (isIP(host) && !isPublic(host)) throw new Error(REFUSAL)
-  dispatcher ??= stricterThan(options.dispatcher as Dispatcher)
-  return fetch(url, { ...options, dispatcher })
+export class PublicFetcher {
+  private dispatcher: Dispatcher | undefined
+
+  async fetch(url: string, options: RequestInit | undefined): Promise<Response> {
+    // Should the provider fail to make a dispatcher, it would carry on without.
+    if (!options?.dispatcher) throw new Error('private addresses cannot be ruled out')
+    // An address in the URL is not looked up.
+    const host = new URL(url).hostname.replace(/^\[|\]$/g, '')
+    if (isIP(host) && !isPublic(host)) throw new Error(REFUSAL)
+    this.dispatcher ??= stricterThan(options.dispatcher as Dispatcher)
+    return fetch(url, { ...options, dispatcher: this.dispatcher })
+  }
 }

@@ -1,7 +1,7 @@
+import { Fields } from '../fields.js'
 import { hidden } from '../pages/fields.js'
 import { counted } from '../pages/format.js'
 import type { Content } from '../pages/html.js'
-import { Fields } from '../settings/fields.js'
 import type { Standing } from './grants.js'
 
 // A consent page may be open for half an hour. It sends back what it showed, so that it undoes no change made since.

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto'
-import type { Definition } from '../../definition/definition.js'
 import { readAsset } from '../../store/assets.js'
-import { PATHS } from '../paths.js'
+import type { Site } from '../site.js'
 import { type Content, Html, html } from './html.js'
 
 export interface Page {
@@ -46,9 +45,11 @@ const POLICY = [
 // With `no-referrer`, a browser would send our own forms with `Origin: null`.
 export const PRIVATE_HEADERS = { 'cache-control': 'no-store', 'referrer-policy': 'same-origin' }
 
-function header({ name }: Definition, { section, signedIn }: Page): Html {
+type Frame = Pick<Site, 'definition' | 'paths'>
+
+function header({ definition: { name }, paths }: Frame, { section, signedIn }: Page): Html {
   const link = (to: 'docs' | 'keys', label: string): Html =>
-    html`<a href="${PATHS[to]}" ${section === to && html`aria-current="page"`}>${label}</a>`
+    html`<a href="${paths[to]}" ${section === to && html`aria-current="page"`}>${label}</a>`
   return html`<header class="top">
     <div class="top-row">
       <span class="brand"><img src="${ICON}" alt="" width="22" height="22">${name}</span>
@@ -72,7 +73,7 @@ function columns(page: Page): Html {
 }
 
 export function renderPage(
-  definition: Definition,
+  frame: Frame,
   page: Page,
 ): { status: number; headers: Record<string, string>; body: string } {
   const document = html`<!doctype html>
@@ -80,13 +81,13 @@ export function renderPage(
 <head>
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width, initial-scale=1">
-  <title>${page.title} · ${definition.name}</title>
+  <title>${page.title} · ${frame.definition.name}</title>
   <link rel="icon" href="${ICON}">
   <style>${STYLE}</style>
 </head>
 <body ${page.address !== undefined && html`data-address="${page.address}"`}>
   <a class="skip" href="#main">Skip to content</a>
-  ${header(definition, page)}
+  ${header(frame, page)}
   <div class="${page.section ? 'wide' : 'narrow'}">
     ${columns(page)}
   </div>

@@ -1,12 +1,10 @@
 import type { Refusal } from '../../runtime/refusal.js'
-import { PATHS } from '../paths.js'
+import type { Paths } from '../paths.js'
 import { counted } from './format.js'
 import { html } from './html.js'
 import type { Page } from './layout.js'
 import { type Way, waysOn } from './parts.js'
 
-export const OPEN_SETTINGS: Way = { label: 'Open Settings', href: PATHS.keys }
-const READ_DOCS: Way = { label: 'Read the docs', href: PATHS.docs }
 /** The same address, with a GET. Every address that takes a form then leads to that form's page. */
 const TRY_AGAIN: Way = { label: 'Try again', href: '' }
 const PASSING_STATUSES = [408, 413, 429, 500, 503]
@@ -38,8 +36,10 @@ export function unexpected({ code, retryAfter, details }: Refusal): Problem {
   return new Problem(500, 'Something went wrong', advice)
 }
 
-export function problemPage({ status, title, message, headers }: Problem): Page {
-  const ways = PASSING_STATUSES.includes(status) ? [TRY_AGAIN, OPEN_SETTINGS] : [OPEN_SETTINGS, READ_DOCS]
+export function problemPage(paths: Paths, { status, title, message, headers }: Problem): Page {
+  const settings = { label: 'Open Settings', href: paths.keys }
+  const docs = { label: 'Read the docs', href: paths.docs }
+  const ways = PASSING_STATUSES.includes(status) ? [TRY_AGAIN, settings] : [settings, docs]
   return {
     status,
     title,

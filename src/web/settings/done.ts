@@ -32,7 +32,7 @@ function revoked({ name, kind }: OwnKey): Html {
 /** What the address says was done, if that is true. */
 export async function doneIn(visit: Visit, viewer: Viewer): Promise<{ news?: Content; justEnded?: OwnKey['kind'] }> {
   const [change = '', id = '', proof] = (visit.query.get('done') ?? '').split('.')
-  const key = await findOwnKey(visit.runtime.database, viewer, id)
+  const key = await findOwnKey(visit.site.database, viewer, id)
   if (!key || proof !== proofOf(visit, change, key)) return {}
   if (change === 'limit') return { news: notice('good', limitSaved(key)) }
   return { news: notice('good', revoked(key)), justEnded: key.kind }

@@ -1,10 +1,10 @@
 import type { Fragment } from 'postgres'
 import { KEY_USER, keyset, readByIndex } from '../../operations/keyset.js'
-import type { Runtime } from '../../runtime/runtime.js'
 import type { Database } from '../../store/database.js'
 import { isUuid } from '../../store/uuid.js'
 import { holdsTokens } from '../oauth/grants.js'
 import type { Viewer } from '../sign-in/session.js'
+import type { Site } from '../site.js'
 import { type ListPage, readPage } from './paging.js'
 
 export interface KeyRow {
@@ -53,8 +53,12 @@ function matching({ sql }: Database, search: string): Fragment {
   return sql`strpos(lower(concat_ws(chr(10), name, user_id, hint)), lower(${search})) > 0`
 }
 
-export async function keyListsOf(runtime: Runtime, viewer: Viewer, query: URLSearchParams): Promise<KeyLists> {
-  const { database, settings } = runtime
+export async function keyListsOf(
+  site: Pick<Site, 'database' | 'settings'>,
+  viewer: Viewer,
+  query: URLSearchParams,
+): Promise<KeyLists> {
+  const { database, settings } = site
   const { sql } = database
   const search = searchIn(query)
   const endsAt = sql.unsafe(ENDS_AT)

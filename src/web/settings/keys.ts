@@ -1,15 +1,13 @@
 import { randomUUID } from 'node:crypto'
-import type { Definition } from '../../definition/definition.js'
-import type { Runtime } from '../../runtime/runtime.js'
 import { clientConfiguration } from '../client-configuration.js'
-import { resourceOf } from '../oauth/metadata.js'
+import { type Fields, LIFETIMES, LONGEST_NAME } from '../fields.js'
+import { resourceOf } from '../oauth/resource.js'
 import { dailyLimitField, describedBy, hidden, mistakeAt, scopeChoices } from '../pages/fields.js'
 import { counted, number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
 import { copyable, named, table } from '../pages/parts.js'
-import { PATHS } from '../paths.js'
 import { formToken, type Viewer } from '../sign-in/session.js'
-import { type Fields, LIFETIMES, LONGEST_NAME } from './fields.js'
+import type { Site } from '../site.js'
 import { ENDED_LISTS, type KeyRow, LONGEST_SEARCH } from './key-lists.js'
 import type { Overview } from './overview.js'
 import { noRows, pageLinks } from './paging.js'
@@ -60,7 +58,7 @@ function keyItem(key: KeyRow, viewer: Viewer, overview: Overview, entered: Field
   // The answer leads back to the same page and search.
   const place = overview.query.size > 0 && `?${overview.query}`
   const form = (action: string, fields: Html): Html =>
-    html`<form method="post" action="${PATHS.keys}/${key.id}/${action}${place}">${formToken(viewer)}${fields}</form>`
+    html`<form method="post" action="${overview.path}/${key.id}/${action}${place}">${formToken(viewer)}${fields}</form>`
   const limit = entered?.form.get('dailyCredits') ?? key.dailyCredits
   const limitFields = html`${dailyLimitField(`limit-${key.id}`, limit, entered?.mistakeIn('dailyCredits'))}<button>Save limit</button>`
   return html`<li class="key">
@@ -78,7 +76,7 @@ function keyItem(key: KeyRow, viewer: Viewer, overview: Overview, entered: Field
 }
 
 export function keyList(which: 'keys' | 'apps', viewer: Viewer, overview: Overview, managed?: Managed): Content {
-  const { [which]: page, search, query } = overview
+  const { [which]: page, search } = overview
   const item = (key: KeyRow): Html =>
     keyItem(key, viewer, overview, key.id === managed?.id ? managed.fields : undefined)
   const none = search === '' ? which === 'apps' && 'No app is connected.' : `No working ${NOUNS[which]} matches.`
@@ -86,7 +84,7 @@ export function keyList(which: 'keys' | 'apps', viewer: Viewer, overview: Overvi
     page.rows.length > 0
       ? html`<ul class="card keys">${page.rows.map(item)}</ul>`
       : (none || !page.isFirst) && noRows(page, none || ''),
-    pageLinks(page, query, which, `More ${which}`),
+    pageLinks(page, overview, which, `More ${which}`),
   ]
 }
 
@@ -97,7 +95,7 @@ export function endedList(
   justEnded?: KeyRow['kind'],
 ): Content {
   const which = ENDED_LISTS[kind]
-  const { [which]: page, search, query } = overview
+  const { [which]: page, search } = overview
   const { ended: label, revoked } = WORDS[kind]
   if (page.rows.length === 0 && page.isFirst && !page.isUnfinished) return false
   const list = table(label, page.rows, [
@@ -110,26 +108,30 @@ export function endedList(
   return html`<details class="more" id="${which}" ${(search !== '' || !page.isFirst || justEnded === kind) && html`open`}>
     <summary>${label}</summary>
     ${page.rows.length > 0 ? list : noRows(page, '')}
-    ${pageLinks(page, query, which, `More ${label.toLowerCase()}`)}
+    ${pageLinks(page, overview, which, `More ${label.toLowerCase()}`)}
   </details>`
 }
 
 /** Only where the keys and apps do not all fit on the page. */
-export function searchForm({ keys, apps, ended, disconnected, search }: Overview): Content {
+export function searchForm({ keys, apps, ended, disconnected, search, path }: Overview): Content {
   const pages = [keys, apps, ended, disconnected]
   if (search === '' && pages.every((page) => page.isFirst && page.next === undefined)) return false
-  return html`<form class="search" role="search" action="${PATHS.keys}#keys">
+  return html`<form class="search" role="search" action="${path}#keys">
     <div class="field">
       <label for="find">Find a key or an app</label>
       <input id="find" name="find" type="search" maxlength="${LONGEST_SEARCH}" autocomplete="off" value="${search}"
         placeholder="Name, user, id or last four characters">
     </div>
     <button>Find</button>
-    ${search !== '' && html`<a class="button" href="${PATHS.keys}#keys">Show all</a>`}
+    ${search !== '' && html`<a class="button" href="${path}#keys">Show all</a>`}
   </form>`
 }
 
-export function createKeyForm(definition: Definition, viewer: Viewer, entered: Fields | undefined): Html {
+export function createKeyForm(
+  { definition, paths }: Pick<Site, 'definition' | 'paths'>,
+  viewer: Viewer,
+  entered: Fields | undefined,
+): Html {
   const offered = Object.keys(definition.scopes)
   const form = entered?.form
   const [ofName, ofExpiry] = [entered?.mistakeIn('name'), entered?.mistakeIn('expiresInDays')]
@@ -137,7 +139,7 @@ export function createKeyForm(definition: Definition, viewer: Viewer, entered: F
   const lifetime = ([days, label]: [string, string]): Html =>
     html`<option value="${days}" ${days === (form?.get('expiresInDays') ?? '') && html`selected`}>${label}</option>`
   // The browser's own check would stop at the first mistake.
-  return html`<form class="card create" method="post" action="${PATHS.keys}" aria-labelledby="create" novalidate>
+  return html`<form class="card create" method="post" action="${paths.keys}" aria-labelledby="create" novalidate>
     <h3 id="create">Create a key</h3>
     ${formToken(viewer)}${hidden('once', randomUUID())}
     <div class="fields">
@@ -159,8 +161,8 @@ export function createKeyForm(definition: Definition, viewer: Viewer, entered: F
   </form>`
 }
 
-export function newKeyCard(runtime: Runtime, name: string, token: string): Html {
-  const configuration = clientConfiguration(runtime.definition.name, resourceOf(runtime), token)
+export function newKeyCard(site: Pick<Site, 'definition' | 'publicUrl'>, name: string, token: string): Html {
+  const configuration = clientConfiguration(site.definition.name, resourceOf(site), token)
   return html`<section class="card new-key" aria-labelledby="new-key" data-secret>
     <h2 id="new-key">${named(name)} is ready</h2>
     <p role="status">Copy the key now. It will not be shown again.</p>

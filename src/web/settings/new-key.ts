@@ -38,7 +38,7 @@ async function madeBefore({ sql, guard }: Database, token: string): Promise<NewK
  * instance, finds the key that it made and can show its token, though only the hash is stored.
  */
 export async function makeKeyOnce(visit: Visit, { viewer, form }: Submission, wanted: WantedKey): Promise<NewKey> {
-  const { database } = visit.runtime
+  const { database } = visit.site
   const { name, scopes, dailyCredits, expiresAt } = wanted
   const once = form.get('once') || randomUUID()
   const token = newToken(sealed(visit, 'key', once, name, scopes, dailyCredits, form.get('expiresInDays')))

@@ -1,11 +1,12 @@
 import { type LimitRule, maxOnPlan } from '../../definition/limits.js'
 import { readByIndex } from '../../operations/keyset.js'
 import { Buckets } from '../../runtime/limits/buckets.js'
-import type { Runtime } from '../../runtime/runtime.js'
 import { readQuotas } from '../../store/admit.js'
+import type { Database } from '../../store/database.js'
 import type { Viewer } from '../sign-in/session.js'
+import type { ServedSite, Site } from '../site.js'
 import { type KeyLists, keyListsOf, searchIn } from './key-lists.js'
-import { type ListPage, readPage } from './paging.js'
+import { type Address, type ListPage, readPage } from './paging.js'
 
 export interface CallRow {
   at: Date
@@ -42,9 +43,7 @@ export interface LimitRow {
 }
 
 /** All that Settings shows to one viewer. */
-export interface Overview extends KeyLists {
-  /** Where each list is, and the search. */
-  query: URLSearchParams
+export interface Overview extends KeyLists, Address {
   calls: ListPage<CallRow>
   limits: LimitRow[]
   /** Null for a service without credits. */
@@ -57,7 +56,7 @@ const POSITION = /^[\w ,.:+/-]{1,400}$/
 const POSITIONS = ['keys', 'apps', 'ended', 'disconnected', 'calls', 'before']
 
 async function recentCalls(
-  { database }: Runtime,
+  database: Database,
   { account, user }: Viewer,
   query: URLSearchParams,
 ): Promise<ListPage<CallRow>> {
@@ -75,7 +74,7 @@ async function recentCalls(
   return { ...page, rows: page.rows.toSorted((a, b) => b.at.getTime() - a.at.getTime()) }
 }
 
-async function spendingOf({ database }: Runtime, { account, user }: Viewer, query: URLSearchParams): Promise<Spending> {
+async function spendingOf(database: Database, { account, user }: Viewer, query: URLSearchParams): Promise<Spending> {
   const { sql } = database
   // This visits each key. A running total would spare the page that, but cost every paid call a write.
   const days = await readByIndex(
@@ -107,7 +106,10 @@ async function spendingOf({ database }: Runtime, { account, user }: Viewer, quer
   return { days, ledger: await readPage(database, ledger, query) }
 }
 
-async function limitsOf({ database, definition }: Runtime, { account, user }: Viewer): Promise<LimitRow[]> {
+async function limitsOf(
+  { database, definition }: Pick<Site, 'database' | 'definition'>,
+  { account, user }: Viewer,
+): Promise<LimitRow[]> {
   const rows = definition.limits.flatMap((limit) => {
     const max = maxOnPlan(limit, account.plan)
     return max === undefined ? [] : { limit, max, quota: new Buckets(limit).quotaOf({ accountId: account.id, user }) }
@@ -129,14 +131,19 @@ export function placeIn(asked: URLSearchParams): URLSearchParams {
   return place
 }
 
-export async function overviewFor(runtime: Runtime, viewer: Viewer, asked: URLSearchParams): Promise<Overview> {
+export async function overviewFor(
+  site: Pick<ServedSite, 'definition' | 'settings' | 'database' | 'paths' | 'activity'>,
+  viewer: Viewer,
+  asked: URLSearchParams,
+): Promise<Overview> {
   const query = placeIn(asked)
-  await runtime.activity.flush()
+  await site.activity.flush()
   return {
+    path: site.paths.keys,
     query,
-    ...(await keyListsOf(runtime, viewer, query)),
-    calls: await recentCalls(runtime, viewer, query),
-    limits: await limitsOf(runtime, viewer),
-    spending: runtime.definition.credits && (await spendingOf(runtime, viewer, query)),
+    ...(await keyListsOf(site, viewer, query)),
+    calls: await recentCalls(site.database, viewer, query),
+    limits: await limitsOf(site, viewer),
+    spending: site.definition.credits && (await spendingOf(site.database, viewer, query)),
   }
 }

@@ -1,13 +1,13 @@
-import type { Runtime } from '../../runtime/runtime.js'
-import { resourceOf } from '../oauth/metadata.js'
+import type { Fields } from '../fields.js'
+import { resourceOf } from '../oauth/resource.js'
 import { number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
 import type { Page } from '../pages/layout.js'
 import { named, notice } from '../pages/parts.js'
-import { PATHS } from '../paths.js'
+import type { Paths } from '../paths.js'
 import { formToken, type Viewer, whoIs } from '../sign-in/session.js'
+import type { Site } from '../site.js'
 import { spendingChart } from './chart.js'
-import type { Fields } from './fields.js'
 import type { KeyRow } from './key-lists.js'
 import { createKeyForm, endedList, keyList, type Managed, searchForm } from './keys.js'
 import { CHART_DAYS, type Overview } from './overview.js'
@@ -25,6 +25,8 @@ export interface Outcome {
   /** Opens the list in which a key or an app has just arrived. */
   justEnded?: KeyRow['kind']
 }
+
+type PageSite = Pick<Site, 'definition' | 'publicUrl' | 'paths'>
 
 interface Part {
   id: string
@@ -52,9 +54,9 @@ function figures({ account, user }: Viewer, { spending }: Overview): Content {
   return all.some(Boolean) && html`<dl class="figures">${all}</dl>`
 }
 
-function accessParts(runtime: Runtime, viewer: Viewer, overview: Overview, outcome: Outcome): (Part | false)[] {
+function accessParts(site: PageSite, viewer: Viewer, overview: Overview, outcome: Outcome): (Part | false)[] {
   const { entered, managed, justEnded } = outcome
-  const { definition } = runtime
+  const { definition } = site
   const { apps } = overview
   return [
     {
@@ -64,20 +66,21 @@ function accessParts(runtime: Runtime, viewer: Viewer, overview: Overview, outco
       body: [
         searchForm(overview),
         keyList('keys', viewer, overview, managed),
-        createKeyForm(definition, viewer, entered),
+        createKeyForm(site, viewer, entered),
         endedList('key', viewer, overview, justEnded),
       ],
     },
     (definition.http.oauth || apps.rows.length > 0 || apps.isUnfinished || justEnded === 'grant') && {
       id: 'apps',
       label: 'Connected apps',
-      lead: html`To connect an app without a key, give it <code>${resourceOf(runtime)}</code> and sign in when it asks.`,
+      lead: html`To connect an app without a key, give it <code>${resourceOf(site)}</code> and sign in when it asks.`,
       body: [keyList('apps', viewer, overview, managed), endedList('grant', viewer, overview, justEnded)],
     },
   ]
 }
 
-function useParts(viewer: Viewer, { spending, calls, limits, query }: Overview): (Part | false)[] {
+function useParts(paths: Paths, viewer: Viewer, overview: Overview): (Part | false)[] {
+  const { spending, calls, limits } = overview
   const { account, user } = viewer
   const whose = user === null ? "this account's keys and apps" : 'your keys and apps'
   return [
@@ -91,26 +94,26 @@ function useParts(viewer: Viewer, { spending, calls, limits, query }: Overview):
       id: 'calls',
       label: 'Recent calls',
       lead: `The latest calls and refusals of ${whose}, counted by the minute.`,
-      body: [callsTable(calls, viewer), pageLinks(calls, query, 'calls', 'Older calls')],
+      body: [callsTable(calls, viewer), pageLinks(calls, overview, 'calls', 'Older calls')],
     },
     spending !== null && {
       id: 'ledger',
       label: 'Ledger',
       lead: user === null ? 'Every change to the balance, newest first.' : `Every charge to ${whose}, newest first.`,
-      body: [ledgerTable(spending.ledger, viewer), pageLinks(spending.ledger, query, 'ledger', 'Older entries')],
+      body: [ledgerTable(spending.ledger, viewer), pageLinks(spending.ledger, overview, 'ledger', 'Older entries')],
     },
     limits.length > 0 && {
       id: 'limits',
       label: 'Limits',
       lead: html`In force ${account.plan === null ? 'now' : html`on the plan ${named(account.plan)}`}.
-        The <a href="${PATHS.docs}#limits">docs</a> say what happens over each.`,
+        The <a href="${paths.docs}#limits">docs</a> say what happens over each.`,
       body: limitsTable(limits),
     },
   ]
 }
 
-export function settingsPage(runtime: Runtime, viewer: Viewer, overview: Overview, outcome: Outcome): Page {
-  const parts = [...accessParts(runtime, viewer, overview, outcome), ...useParts(viewer, overview)].filter(
+export function settingsPage(site: PageSite, viewer: Viewer, overview: Overview, outcome: Outcome): Page {
+  const parts = [...accessParts(site, viewer, overview, outcome), ...useParts(site.paths, viewer, overview)].filter(
     (part) => part !== false,
   )
   const section = ({ id, label, lead, body }: Part): Html =>
@@ -119,9 +122,9 @@ export function settingsPage(runtime: Runtime, viewer: Viewer, overview: Overvie
     title: 'Settings',
     section: 'keys',
     status: outcome.status,
-    address: outcome.news ? PATHS.keys + (overview.query.size > 0 ? `?${overview.query}` : '') : undefined,
+    address: outcome.news ? overview.path + (overview.query.size > 0 ? `?${overview.query}` : '') : undefined,
     contents: parts,
-    signedIn: html`<form class="signed-in" method="post" action="${PATHS.signOut}">
+    signedIn: html`<form class="signed-in" method="post" action="${site.paths.signOut}">
       ${formToken(viewer)}<span>${whoIs(viewer)}</span><button>Sign out</button>
     </form>`,
     main: html`<h1>Settings</h1>

@@ -1,10 +1,11 @@
-import { beforeAll, expect, test } from 'vitest'
+import { beforeAll, expect, test, vi } from 'vitest'
 import { crowd, rowsRead } from '../../test-support/crowd.js'
 import { useNotesServer } from '../../test-support/notes.js'
+import { createSite } from '../site.js'
 import { signedIn } from '../test-support/visitor.js'
 import { overviewFor } from './overview.js'
 import { MOST_SEARCHED } from './paging.js'
-import { inTurn, MOST_IN_LINE } from './turns.js'
+import { MOST_IN_LINE } from './turns.js'
 
 const KEYS = '/settings/keys'
 const server = useNotesServer()
@@ -52,7 +53,11 @@ test.each([null, 'ann'])('the page of the user %s reads few rows, also from a ca
   const read = (definition) =>
     rowsRead(runtime.database, async (database) => {
       await database.sql`set local plan_cache_mode = force_generic_plan`
-      await overviewFor({ ...runtime, database, definition }, { account: large, user }, new URLSearchParams())
+      await overviewFor(
+        { ...createSite(definition, runtime), database, activity: runtime.activity },
+        { account: large, user },
+        new URLSearchParams(),
+      )
     })
   expect(await read({ ...runtime.definition, credits: null })).toBeLessThan(300)
   await server.sql`analyze`
@@ -106,12 +111,13 @@ test("an account's pages wait for each other, and for no other account's", async
   const gate = new Promise((resolve) => {
     open = resolve
   })
-  let started = 0
-  const waiting = Array.from({ length: MOST_IN_LINE }, () => inTurn(server.runtime, large.id, () => ++started && gate))
-  expect((await visitor.open(KEYS)).status).toBe(429)
+  // A page begins by flushing.
+  const begun = vi.spyOn(server.runtime.activity, 'flush').mockImplementationOnce(() => gate)
+  const asked = Array.from({ length: MOST_IN_LINE + 1 }, async () => (await visitor.open(KEYS)).status)
+  expect(await Promise.race(asked)).toBe(429)
   expect((await signedIn(server, (await server.caller()).account)).page.status).toBe(200)
-  expect(started).toBe(1)
+  expect(begun).toHaveBeenCalledTimes(2)
   open()
-  await Promise.all(waiting)
+  expect((await Promise.all(asked)).filter((status) => status === 200)).toHaveLength(MOST_IN_LINE)
   expect((await visitor.open(KEYS)).status).toBe(200)
 })

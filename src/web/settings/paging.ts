@@ -5,7 +5,6 @@ import { number } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
 import { empty } from '../pages/parts.js'
 import { Problem } from '../pages/problem.js'
-import { PATHS } from '../paths.js'
 
 /** One of the lists in Settings: a stretch of an index, read backwards. */
 export interface List {
@@ -31,6 +30,13 @@ export interface ListPage<Row> {
   next: string | undefined
   /** The filter has not seen the rest of the list. */
   isUnfinished: boolean
+}
+
+/** Of the Settings page that is shown. */
+export interface Address {
+  path: string
+  /** Where each list is, and the search. */
+  query: URLSearchParams
 }
 
 interface Placed {
@@ -92,11 +98,11 @@ export function noRows({ isFirst, isUnfinished }: ListPage<unknown>, none: strin
 }
 
 /** The links under a list. They keep the search, and where the other lists are. */
-export function pageLinks(page: ListPage<unknown>, query: URLSearchParams, anchor: string, more: string): Content {
+export function pageLinks(page: ListPage<unknown>, { path, query }: Address, anchor: string, more: string): Content {
   const link = (label: string, position?: string): Content => {
     const wanted = new URLSearchParams([...query].filter(([name]) => name !== page.parameter))
     if (position !== undefined) wanted.set(page.parameter, position)
-    return html`<a class="button" href="${PATHS.keys}?${String(wanted)}#${anchor}">${label}</a>`
+    return html`<a class="button" href="${path}?${String(wanted)}#${anchor}">${label}</a>`
   }
   const links = [
     !page.isFirst && link('Back to the start'),

@@ -3,8 +3,8 @@ import { isByAnotherName } from '../../runtime/http/origins.js'
 import { describeError } from '../../runtime/log.js'
 import { type Claims, claimAt, claimNames, personOf } from '../claims.js'
 import { Problem } from '../pages/problem.js'
-import { PATHS } from '../paths.js'
-import { perRuntime } from '../per-runtime.js'
+import { ROUTES } from '../paths.js'
+import type { Site } from '../site.js'
 import type { Visit } from '../visit.js'
 import { type Attempt, beginAttempt, findAttempt, keepAttempt } from './attempts.js'
 import { signInPage } from './page.js'
@@ -22,7 +22,9 @@ function authenticateWith(secret: string | null): oidc.ClientAuth {
   }
 }
 
-const providerOf = perRuntime(async ({ settings, log }) => {
+type Discover = () => Promise<oidc.Configuration>
+
+export async function discoverProvider({ settings, log }: Pick<Site, 'settings' | 'log'>): Promise<oidc.Configuration> {
   const issuer = new URL(settings.oidcIssuer as string)
   const options = { timeout: TIMEOUT_SECONDS, execute: issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : [] }
   const authenticate = authenticateWith(settings.oidcClientSecret)
@@ -32,17 +34,17 @@ const providerOf = perRuntime(async ({ settings, log }) => {
     log.warn({ error: describeError(error) }, 'LINTEL_OIDC_ISSUER gave no usable metadata')
     throw new Problem(503, 'Sign-in is unavailable', 'The sign-in provider does not answer. Try again in a moment.')
   }
-})
+}
 
-export async function leaveForProvider(visit: Visit): Promise<Response> {
-  const { publicUrl, settings } = visit.runtime
+export async function leaveForProvider(visit: Visit, discover: Discover): Promise<Response> {
+  const { publicUrl, settings } = visit.site
   if (isByAnotherName(publicUrl, visit.incoming.headers.host))
-    return visit.redirect(publicUrl + PATHS.provider + visit.event.url.search)
-  const provider = await providerOf(visit.runtime)
+    return visit.redirect(publicUrl + ROUTES.provider + visit.event.url.search)
+  const provider = await discover()
   const [state, nonce, verifier] = [oidc.randomState(), oidc.randomNonce(), oidc.randomPKCECodeVerifier()]
   beginAttempt(visit, { state, request: asRequestId(visit.query.get('request')), secrets: { nonce, verifier } })
   const url = oidc.buildAuthorizationUrl(provider, {
-    redirect_uri: publicUrl + PATHS.providerCallback,
+    redirect_uri: publicUrl + ROUTES.providerCallback,
     scope: [...new Set(['openid', ...settings.oidcScopes])].join(' '),
     state,
     nonce,
@@ -54,8 +56,8 @@ export async function leaveForProvider(visit: Visit): Promise<Response> {
 }
 
 async function claimsFrom(provider: oidc.Configuration, visit: Visit, { state, secrets }: Attempt): Promise<Claims> {
-  const { publicUrl, settings } = visit.runtime
-  const callback = new URL(publicUrl + PATHS.providerCallback + visit.event.url.search)
+  const { publicUrl, settings } = visit.site
+  const callback = new URL(publicUrl + ROUTES.providerCallback + visit.event.url.search)
   const checks = {
     expectedState: state,
     expectedNonce: secrets?.nonce,
@@ -69,21 +71,21 @@ async function claimsFrom(provider: oidc.Configuration, visit: Visit, { state, s
   return { ...(await oidc.fetchUserInfo(provider, tokens.access_token, claims.sub)), ...claims }
 }
 
-export async function returnFromProvider(visit: Visit): Promise<Response> {
-  const { runtime } = visit
+export async function returnFromProvider(visit: Visit, discover: Discover): Promise<Response> {
+  const { site } = visit
   const attempt = findAttempt(visit)
   const request = attempt?.request
   const viewer = await viewerOf(visit)
   const title = viewer ? 'That sign-in did not work' : 'You are not signed in'
   const refuse = (status: number, reason: string): Response =>
-    visit.show(signInPage(runtime, status, title, reason, { request, viewer }))
+    visit.show(signInPage(site, status, title, reason, { request, viewer }))
   if (!attempt?.secrets) {
     // As after Back, from a sign-in that worked.
-    if (viewer) return visit.redirect(pathAfterSignIn(request))
+    if (viewer) return visit.redirect(pathAfterSignIn(site.paths, request))
     return refuse(400, attempt ? 'That sign-in is over.' : 'That sign-in took too long, or began in another browser.')
   }
   await visit.throttle('sign-ins')
-  const provider = await providerOf(runtime)
+  const provider = await discover()
   keepAttempt(visit, { ...attempt, secrets: undefined })
 
   let claims: Claims
@@ -92,13 +94,13 @@ export async function returnFromProvider(visit: Visit): Promise<Response> {
   } catch (error) {
     // The library's errors keep the provider's whole answer, tokens too, as their cause.
     const { message, code, error: answer } = error as Record<string, unknown>
-    runtime.log.warn({ reason: message, code, answer }, 'sign-in at the OpenID Connect provider failed')
+    site.log.warn({ reason: message, code, answer }, 'sign-in at the OpenID Connect provider failed')
     return refuse(400, 'The sign-in provider did not confirm who you are.')
   }
-  const person = await personOf(runtime, claims)
-  if (!person) return refuse(403, `You have no account with ${runtime.definition.name}. Ask whoever runs it for one.`)
+  const person = await personOf(site, claims)
+  if (!person) return refuse(403, `You have no account with ${site.definition.name}. Ask whoever runs it for one.`)
   // A new session would make the forms stale that another tab's sign-in has led to.
   if (!viewer || !isPerson(viewer, person)) await startSession(visit, person)
   takeWaiting(visit)
-  return visit.redirect(pathAfterSignIn(request))
+  return visit.redirect(pathAfterSignIn(site.paths, request))
 }

@@ -18,9 +18,9 @@ export interface Viewer {
 
 export async function viewerOf(visit: Visit): Promise<Viewer | undefined> {
   const token = visit.cookie('session')
-  const person = token && (await findSession(visit.runtime.database, token))
+  const person = token && (await findSession(visit.site.database, token))
   if (!person) return undefined
-  const account = await visit.operations.accounts.get({ id: person.accountId })
+  const account = await visit.site.operations.accounts.get({ id: person.accountId })
   return { account, user: person.user, formToken: hashToken(`form ${token}`) }
 }
 
@@ -29,7 +29,7 @@ export const isPerson = ({ account, user }: Viewer, person: Person): boolean =>
 
 async function endSession(visit: Visit): Promise<void> {
   const token = visit.cookie('session')
-  if (token) await takeSignIn(visit.runtime.database, 'session', token)
+  if (token) await takeSignIn(visit.site.database, 'session', token)
 }
 
 export async function signOutHere(visit: Visit): Promise<void> {
@@ -39,7 +39,7 @@ export async function signOutHere(visit: Visit): Promise<void> {
 
 export async function startSession(visit: Visit, person: Person): Promise<void> {
   await endSession(visit)
-  const { token } = await createSignIn(visit.runtime.database, 'session', person)
+  const { token } = await createSignIn(visit.site.database, 'session', person)
   visit.setCookie('session', token, LIFETIME_SECONDS.session)
 }
 
@@ -64,7 +64,7 @@ export interface Submission {
 export async function isAccepted(visit: Visit, { viewer, form }: Submission): Promise<boolean> {
   // Hashes are compared, so the time taken says nothing of the token.
   const isOurs = hashToken(form.get('csrf') ?? '') === hashToken(viewer.formToken)
-  if (!isOurs || visit.runtime.door.checkSource(visit.incoming)) return false
+  if (!isOurs || visit.site.door.checkSource(visit.incoming)) return false
   await visit.throttle('forms', `${viewer.account.id} ${viewer.user}`)
   return true
 }

@@ -1,4 +1,4 @@
-import { PATHS } from '../paths.js'
+import type { Paths } from '../paths.js'
 import type { Visit } from '../visit.js'
 
 // The apps' requests that wait in this browser for a sign-in, so that one goes on after it, in whichever tab.
@@ -13,18 +13,19 @@ const REQUEST_ID = /^[\w-]{1,64}$/
 export const asRequestId = (text: string | null | undefined): string | undefined =>
   text && REQUEST_ID.test(text) ? text : undefined
 
-export const pathAfterSignIn = (request: string | undefined): string =>
-  request ? `${PATHS.consent}/${request}` : PATHS.keys
+export const pathAfterSignIn = (paths: Paths, request: string | undefined): string =>
+  request ? `${paths.consent}/${request}` : paths.keys
 
 function waitingIn(visit: Visit): string[] {
-  const paths = (visit.cookie('return') ?? '').split(' ').filter((path) => path.startsWith(`${PATHS.consent}/`))
-  return paths.map((path) => path.slice(PATHS.consent.length + 1)).filter(asRequestId)
+  const start = `${visit.site.paths.consent}/`
+  const paths = (visit.cookie('return') ?? '').split(' ').filter((path) => path.startsWith(start))
+  return paths.map((path) => path.slice(start.length)).filter(asRequestId)
 }
 
 const besides = (visit: Visit): string[] => waitingIn(visit).filter((request) => request !== visit.id)
 
 function keep(visit: Visit, requests: string[]): void {
-  const paths = requests.slice(-MOST_AT_ONCE).map(pathAfterSignIn)
+  const paths = requests.slice(-MOST_AT_ONCE).map((request) => pathAfterSignIn(visit.site.paths, request))
   visit.setCookie('return', paths.join(' '), requests.length > 0 ? FLOW_SECONDS : 0)
 }
 

@@ -6,6 +6,7 @@ import { assemble } from '../../server/assemble.js'
 import { notes } from '../../test-support/notes.js'
 import { wireTo } from '../../test-support/wire.js'
 import { mountWeb } from '../routes.js'
+import { createSite } from '../site.js'
 import { serveLocally } from './local-server.js'
 
 /** A fetch into the routes of a slightly different service on the same database, which saves starting another. */
@@ -16,7 +17,8 @@ export function variantOf(server, { definition, settings }) {
     settings: { ...server.runtime.settings, ...settings },
   }
   const app = createApp(runtime)
-  mountWeb(app.router, runtime, server)
+  const { door, activity } = runtime
+  mountWeb(app.router, { ...createSite(runtime.definition, runtime), door, activity, operations: server })
   return (url, init) => fetchInProcess(app)(new Request(url, init))
 }
 

@@ -1,5 +1,5 @@
-import { isPlainText } from '../../operations/input.js'
-import type { Mistake } from '../pages/fields.js'
+import { isPlainText } from '../operations/input.js'
+import type { Mistake } from './pages/fields.js'
 
 export const LONGEST_NAME = 100
 
