@@ -41,8 +41,6 @@ const KIT_LAYERS = [
   'json.ts',
   'package-info.ts',
 ]
-/** Folders whose circles are still being removed. Take one out to see them. */
-const TANGLED = ['src/web']
 const SERVICES = readdirSync(join(ROOT, 'src/services'))
 
 const sources = ['src', 'conformance/src']
@@ -89,7 +87,7 @@ function circlesIn(found) {
   const seen = new Set()
   const follow = (entry, trail) => {
     const start = trail.findIndex(({ from }) => from === entry)
-    if (start !== -1) circles.push({ folder: dirname(entry), circle: trail.slice(start).map(({ text }) => text) })
+    if (start !== -1) circles.push(trail.slice(start).map(({ text }) => text))
     if (seen.has(entry)) return
     seen.add(entry)
     const onward = new Map(steps.filter(({ from }) => from === entry).map((step) => [step.to, step]))
@@ -126,12 +124,11 @@ test("the kit's imports run one way", () => {
 })
 
 test('imports form no circle', () => {
-  expect(circlesIn(imports).filter(({ folder }) => !TANGLED.includes(folder))).toEqual([])
+  expect(circlesIn(imports)).toEqual([])
 })
 
 describe('the search for circles', () => {
-  const circlesAmong = (files) =>
-    circlesIn(Object.entries(files).flatMap(([file, text]) => importsOf({ file, text }))).map(({ circle }) => circle)
+  const circlesAmong = (files) => circlesIn(Object.entries(files).flatMap(([file, text]) => importsOf({ file, text })))
 
   test.each([
     "import {\n  one,\n  two,\n} from './a.js'",

@@ -37,7 +37,9 @@ export function createApp(runtime: Runtime, reword: Reword = (_event, response) 
 
   const published = (document: object): Response => responseOf(jsonReply(document, 200, ANY_ORIGIN))
   router.on('GET', '/.well-known/lintel-contract.json', () => published(definition.documents.contract))
-  router.on('GET', '/.well-known/openapi.json', () => published(definition.documents.openapi))
+  // Without `servers`, the document's paths begin at the origin.
+  const openapi = { ...definition.documents.openapi, ...(router.basePath && { servers: [{ url: publicUrl }] }) }
+  router.on('GET', '/.well-known/openapi.json', () => published(openapi))
 
   const health = (): Response => published({ ok: true, service: definition.name })
   const probes = { '/health': health, '/ready': () => database.assertReady().then(health) }

@@ -40,5 +40,6 @@ export async function instanceBeside(server, given = {}) {
     },
   )
   handle = nodeAdapter(app)
-  return { ...operations, runtime, origin, port, close, wire: (token) => wireTo(`${origin}/mcp`, token, definition) }
+  const url = `${origin}${app.router.basePath}/mcp`
+  return { ...operations, runtime, origin, port, close, wire: (token) => wireTo(url, token, definition) }
 }

@@ -7,7 +7,7 @@ export function through(...servers) {
   return (url, init) => {
     const { origin, pathname, search } = new URL(url)
     const server = servers[turn++ % servers.length]
-    if (origin !== server.runtime.publicUrl) throw new Error(`${origin} is not the server under test.`)
+    if (origin !== new URL(server.runtime.publicUrl).origin) throw new Error(`${origin} is not the server under test.`)
     return send(server.origin + pathname + search, init)
   }
 }
@@ -26,7 +26,7 @@ export class Visitor {
   async open(address, { headers, ...init } = {}) {
     const url = new URL(address, this.origins[0])
     const cookie = [...this.cookies.values()]
-      .filter(({ origin, path }) => origin === url.origin && url.pathname.startsWith(path))
+      .filter(({ origin, path }) => origin === url.origin && `${url.pathname}/`.startsWith(path.replace(/\/?$/, '/')))
       .map(({ pair }) => pair)
       .join('; ')
     const response = await this.send(url, { ...init, redirect: 'manual', headers: { cookie, ...headers } })
@@ -63,12 +63,18 @@ function textOf(html) {
 
 /** A visitor who has opened a sign-in link, and the page that it led to. */
 export async function signedIn(server, account, { user, send = through(server) } = {}) {
-  const visitor = new Visitor(send, server.runtime.publicUrl)
+  const visitor = new Visitor(send, new URL(server.runtime.publicUrl).origin)
   const page = await visitor.open((await server.accounts.link(account, user === undefined ? {} : { user })).url)
   return { visitor, page }
 }
 
 export const tokenIn = (page) => /lintel_[\da-f]{48}/.exec(page.html)?.[0]
+
+/** Wherever a page's links, forms and assets lead, apart from its own anchors. */
+export function addressesIn({ html, url }) {
+  const found = html.matchAll(/ (?:href|action|src|data-address)="(?!data:|#)([^"]*)"/g)
+  return [...found].map(([, address]) => new URL(unescaped(address), url))
+}
 
 /** What a browser sends besides what is typed and ticked. */
 export function hiddenIn({ html }) {
