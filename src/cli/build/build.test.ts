@@ -78,7 +78,7 @@ const PROJECT = {
   ...installed(
     'uses-reader',
     { 'index.js': "module.exports = Object.assign(() => require('reader'), { setting: process.env.GREETING })" },
-    { peerDependencies: { driver: '1' } },
+    { peerDependenciesMeta: { driver: { optional: true } } },
   ),
   ...installed('reader', {
     'index.js': "module.exports = require('fs').readFileSync(__dirname + '/a', 'utf8')",

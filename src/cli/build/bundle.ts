@@ -4,6 +4,7 @@ import type { Metafile, Plugin } from 'esbuild'
 import type { Definition } from '../../definition/definition.js'
 import type { Built, Versions } from '../built/built.js'
 import { findInstalled } from '../built/installed.js'
+import { keepOnlyClassNames } from './class-names.js'
 import { explainFailure, IS_BARE, runEsbuild } from './esbuild.js'
 import { importLate, LATE_IMPORT, LATE_IMPORTS_DECLARATION, lateImports } from './late-imports.js'
 import { MARK } from './output-folder.js'
@@ -93,7 +94,6 @@ export async function bundle(plan: Plan): Promise<string> {
     stdin: { contents: entryCode(plan), resolveDir: process.cwd(), sourcefile: 'server.mjs' },
     plugins: [lateImports, servicePlugin(plan)],
     inject: [ownModule('cli/built/location')],
-    // Some packages, oidc-provider among them, go by the names of their classes.
     keepNames: true,
     sourcemap: 'external',
     sourcesContent: false,
@@ -109,7 +109,7 @@ export async function bundle(plan: Plan): Promise<string> {
   ]
   const lines = sourceLinesOf(textOf('.mjs'), textOf('.map'), head.length + 1)
   head.push(`const LINTEL_LINES = ${asciiLiteral(JSON.stringify(lines))};`)
-  return [...head, withLabels(textOf('.mjs'), metafile)].join('\n')
+  return [...head, withLabels(keepOnlyClassNames(textOf('.mjs')), metafile)].join('\n')
 }
 
 /** On one line, whatever it holds: V8 counts U+2028 as a line's end. */

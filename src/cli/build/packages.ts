@@ -103,7 +103,7 @@ export async function packagesToList(survey: Survey, named: string[]): Promise<L
     const { name, from, reason } = need
     const installed = findInstalled(name, from)
     if (!installed) throw new LintelError('invalid', `--external names ${name}, which is not an installed package.`)
-    const { version, peerDependencies = {} } = installed
+    const { version, peerDependencies, peerDependenciesMeta } = installed
     const earlier = listed.get(name)?.version
     if (earlier !== undefined && earlier !== version) {
       throw new LintelError(
@@ -115,7 +115,7 @@ export async function packagesToList(survey: Survey, named: string[]): Promise<L
     listed.set(name, { name, version, reason, ...sourceOf(need, installed) })
     // A peer is shared with the service, as a database's driver is, so there must be one copy of it.
     const declared = declaredFor(from)
-    for (const peer of Object.keys(peerDependencies)) {
+    for (const peer of Object.keys({ ...peerDependencies, ...peerDependenciesMeta })) {
       const isUsed = Object.hasOwn(declared, peer) && !/^(@types\/|typescript$|lintel$)/.test(peer)
       if (isUsed && findInstalled(peer, from)) needs.push({ name: peer, from, reason: `it is a peer of ${name}` })
     }

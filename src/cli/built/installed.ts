@@ -7,6 +7,8 @@ export interface Installed {
   name: string
   version: string
   peerDependencies?: Record<string, string>
+  /** Some packages name their optional peers only here. */
+  peerDependenciesMeta?: Record<string, object>
 }
 
 /** A folder and those above it, nearest first. */
