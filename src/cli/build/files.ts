@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { LintelError } from '../../store/errors.js'
+import { COMPUTED } from './built-paths.js'
 import { homeOf, isInNodeModules, isWithin, labelOf, shippedPathOf } from './places.js'
 import type { Survey } from './survey.js'
 
@@ -20,11 +21,19 @@ function maybeSecret(path: string): boolean {
   return statSync(real).isFile() && PRIVATE_KEY.test(readFileSync(real, 'latin1'))
 }
 
-/** What a module's path leads to. Its own folder or one above is no find: that is only where it starts from. */
-function targetOf(module: string, path: string): string | undefined {
-  const target = join(dirname(module), path)
-  if (isWithin(target, module)) return undefined
-  return [target, `${target}.json`, `${target}.js`].find(existsSync)
+/**
+ * What a module's path leads to. With a computed part, that is the whole folder before it. The module's own folder or one
+ * above is never taken whole, but only its files that begin and end as the path does.
+ */
+function targetsOf(module: string, path: string): string[] {
+  const [start = '', ...rest] = path.split(COMPUTED)
+  const cut = rest.length > 0 ? start.lastIndexOf('/') + 1 : start.length
+  const target = join(dirname(module), start.slice(0, cut))
+  if (!isWithin(target, module)) return [target, `${target}.json`, `${target}.js`].filter(existsSync).slice(0, 1)
+  const [beginning, ending = ''] = [start.slice(cut), rest.at(-1)]
+  if (beginning + ending === '') return []
+  const names = readdirSync(target).filter((name) => name.startsWith(beginning) && name.endsWith(ending))
+  return names.map((name) => join(target, name))
 }
 
 /** `copies` has each file's source, by its path from server.mjs. `output` is the folder that is being built. */
@@ -57,12 +66,12 @@ export function filesToCopy(
     add(resolve(path))
   }
   for (const [module, { paths, readsFiles }] of lookups) {
-    const targets = paths.flatMap((path) => targetOf(module, path) ?? [])
-    for (const target of targets) add(target)
-    if (readsFiles && targets.length === 0 && included.length === 0) {
-      warnings.add(
-        `${labelOf(module)} uses its own location, and names no file. Name any that it reads with --include.`,
-      )
+    const found = paths.map((path) => ({ path, targets: targetsOf(module, path) }))
+    for (const target of found.flatMap(({ targets }) => targets)) add(target)
+    const missed = found.filter(({ targets }) => targets.length === 0)
+    const isUnclear = missed.length === found.length || missed.some(({ path }) => path.includes(COMPUTED))
+    if (readsFiles && isUnclear && included.length === 0) {
+      warnings.add(`${labelOf(module)} may read files that the build cannot find. Name them with --include.`)
     }
   }
   return { copies: new Map([...copies].sort(([a], [b]) => (a < b ? -1 : 1))), warnings: [...warnings].sort() }

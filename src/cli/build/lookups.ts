@@ -1,5 +1,6 @@
 // What a module of the service finds by itself at run time, which a bundler cannot follow.
 import ts from 'typescript'
+import { isCall, pathsBuiltBy } from './built-paths.js'
 import { shippedPathOf } from './places.js'
 
 export interface Lookups {
@@ -7,7 +8,7 @@ export interface Lookups {
   relocated: string
   /** Whether it asks where it is, for another end than to load modules. */
   readsFiles: boolean
-  /** Paths that it builds, from its own folder. One with a part that is computed is cut to its folder. */
+  /** Paths that it builds, from its own folder. They may have parts that are `COMPUTED`. */
   paths: string[]
   /** If it loads or resolves modules by itself, every string that it holds. */
   names: string[]
@@ -17,8 +18,6 @@ export interface Lookups {
 
 const MAY_LOOK_UP = /import\.meta|__dirname|__filename|createRequire|\brequire\.resolve|\b(import|require)\(\s*[^'"\s]/
 const LOADERS = /^(import|require|require\.resolve|import\.meta\.resolve|createRequire\(.*\)(\.resolve)?)$/s
-const PATH_BUILDERS = /(^|\.)(URL|join|resolve|require)$|^createRequire\(/
-const LOCATION = /import\.meta|dirname/i
 /** What CommonJS gives a module, and what stands for each. */
 const COMMON_JS = new Map([
   ['__dirname', 'dirname'],
@@ -35,31 +34,7 @@ function nodesIn(source: ts.SourceFile): ts.Node[] {
   return nodes
 }
 
-const isCall = (node: ts.Node): node is ts.CallExpression | ts.NewExpression =>
-  ts.isCallExpression(node) || ts.isNewExpression(node)
-
 const isNameOf = (node: ts.Node): boolean => 'name' in node.parent && node.parent.name === node
-const folderOf = (start: string): string => start.slice(0, start.lastIndexOf('/') + 1)
-
-/** The literal start of a path that is given in parts, as to `join(here, 'data', name)`. */
-function literalPathOf(parts: readonly ts.Expression[]): string {
-  const known: string[] = []
-  for (const part of parts) {
-    if (ts.isStringLiteralLike(part)) known.push(part.text)
-    else if (ts.isTemplateExpression(part)) return [...known, folderOf(part.head.text)].join('/')
-    else if (known.length > 0) break
-  }
-  return known.join('/')
-}
-
-function pathBuiltBy(node: ts.Node): string {
-  if (isCall(node) && PATH_BUILDERS.test(node.expression.getText())) return literalPathOf(node.arguments ?? [])
-  if (ts.isTemplateSpan(node) && LOCATION.test(node.expression.getText())) {
-    return ts.isTemplateTail(node.literal) ? node.literal.text : folderOf(node.literal.text)
-  }
-  if (ts.isBinaryExpression(node) && LOCATION.test(node.left.getText())) return literalPathOf([node.right])
-  return ''
-}
 
 /** The member of a location that stands for a node, if the node asks where its module is. */
 function memberFor(node: ts.Node, declared: Set<string>): string | undefined {
@@ -102,7 +77,7 @@ export function lookupsIn(path: string, text: string): Lookups | undefined {
   return {
     relocated,
     readsFiles: asking.some((node) => !isForLoading(node)),
-    paths: asking.length > 0 ? nodes.flatMap((node) => (!isFollowed(node) && pathBuiltBy(node)) || []) : [],
+    paths: asking.length > 0 ? pathsBuiltBy(nodes.filter((node) => !isFollowed(node))) : [],
     names: loads.length > 0 || makesRequire ? strings : [],
     computesNames: loads.some(({ arguments: [first] = [] }) => first && !ts.isStringLiteralLike(first)),
   }
