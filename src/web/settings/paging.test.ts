@@ -2,6 +2,7 @@ import { beforeAll, expect, test, vi } from 'vitest'
 import { crowd, rowsRead } from '../../test-support/crowd.js'
 import { useNotesServer } from '../../test-support/notes.js'
 import { createSite } from '../site.js'
+import { variantOf } from '../test-support/variant.js'
 import { signedIn } from '../test-support/visitor.js'
 import { overviewFor } from './overview.js'
 import { MOST_SEARCHED } from './paging.js'
@@ -106,16 +107,18 @@ test('a search that stops early says so, and goes on from there', async () => {
 })
 
 test("an account's pages wait for each other, and for no other account's", async () => {
-  const { visitor } = await signedIn(server, 'large')
+  // A page begins by flushing.
+  const begun = vi.fn()
+  const send = variantOf(server, { activity: { flush: begun } })
+  const { visitor } = await signedIn(server, 'large', { send })
   let open = null
   const gate = new Promise((resolve) => {
     open = resolve
   })
-  // A page begins by flushing.
-  const begun = vi.spyOn(server.runtime.activity, 'flush').mockImplementationOnce(() => gate)
+  begun.mockClear().mockImplementationOnce(() => gate)
   const asked = Array.from({ length: MOST_IN_LINE + 1 }, async () => (await visitor.open(KEYS)).status)
   expect(await Promise.race(asked)).toBe(429)
-  expect((await signedIn(server, (await server.caller()).account)).page.status).toBe(200)
+  expect((await signedIn(server, (await server.caller()).account, { send })).page.status).toBe(200)
   expect(begun).toHaveBeenCalledTimes(2)
   open()
   expect((await Promise.all(asked)).filter((status) => status === 200)).toHaveLength(MOST_IN_LINE)

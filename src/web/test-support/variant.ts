@@ -10,14 +10,14 @@ import { createSite } from '../site.js'
 import { serveLocally } from './local-server.js'
 
 /** A fetch into the routes of a slightly different service on the same database, which saves starting another. */
-export function variantOf(server, { definition, settings }) {
+export function variantOf(server, { definition, settings, activity = server.runtime.activity }) {
   const runtime = {
     ...server.runtime,
     definition: { ...server.runtime.definition, ...definition },
     settings: { ...server.runtime.settings, ...settings },
   }
   const app = createApp(runtime)
-  const { door, activity } = runtime
+  const { door } = runtime
   mountWeb(app.router, { ...createSite(runtime.definition, runtime), door, activity, operations: server })
   return (url, init) => fetchInProcess(app)(new Request(url, init))
 }
