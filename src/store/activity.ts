@@ -15,25 +15,29 @@ const MOST_TALLIES = 50_000
 
 /** Counts calls and refusals in memory, and adds them to the database when flushed. */
 export class Activity {
-  private tallies = new Map<string, Tally>()
+  /** A key has few, and searching them costs less than making a name for each. */
+  private byKey = new Map<string, Tally[]>()
+  private size = 0
 
   constructor(private readonly database: Database) {}
 
   record(keyId: string, tool: string, outcome: string | null): void {
-    const name = `${keyId} ${tool} ${outcome}`
-    const tally = this.tallies.get(name)
+    const tallies = this.byKey.get(keyId)
+    const tally = tallies?.find((other) => other.tool === tool && other.outcome === outcome)
     if (tally) {
       tally.count++
       tally.lastAt = Date.now()
-    } else if (this.tallies.size < MOST_TALLIES) {
-      this.tallies.set(name, { keyId, tool, outcome, count: 1, lastAt: Date.now() })
+    } else if (this.size < MOST_TALLIES) {
+      this.size++
+      this.byKey.set(keyId, [...(tallies ?? []), { keyId, tool, outcome, count: 1, lastAt: Date.now() }])
     }
   }
 
   async flush(): Promise<void> {
-    if (this.tallies.size === 0) return
-    const tallies = [...this.tallies.values()]
-    this.tallies = new Map()
+    if (this.size === 0) return
+    const tallies = [...this.byKey.values()].flat()
+    this.byKey = new Map()
+    this.size = 0
     await this.database.guard(this.database.sql`
       select ${release(this.database.sql)}.record_activity(
         ${tallies.map((tally) => tally.keyId)}::uuid[],

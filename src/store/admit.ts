@@ -25,38 +25,40 @@ export interface Verdict {
   refused: RefusedCharge[]
 }
 
-/** What the SQL function returns. Positions count from 1, and moments are microseconds. */
-interface Outcome {
-  moment: string
-  epoch: string | null
+/** What the SQL function has to tell, if anything. Positions count from 1, and times are in microseconds. */
+interface News {
+  epoch: number | null
   stale: number[] | null
   refreshed: number[] | null
-  known_until: string | null
+  knownUntil: number
   refused: number[] | null
-  free_at: string[] | null
+  waits: number[]
+  moment: number
 }
 
 /** One refusal tends to follow another, and a try at granting everything is wasted on a trip that has one. */
 const CAREFUL_TRIPS = 8
 
 function send({ gate }: Database, proofs: Proof[], manifest: Manifest, rememberMs: number | null, isHopeful: boolean) {
-  const { demands, charges } = manifest
+  const { lengths, demands, charges } = manifest
+  const epochs = proofs.map((proof) => proof.epoch)
   const remembered = rememberMs === null ? [] : proofs
   const addresses = remembered.map((proof) => proof.address)
-  return gate<[Outcome]>`
-    select * from ${release(gate)}.admit(
-      ${plainArray(proofs.map((proof) => proof.epoch))}::bigint[],
+  return gate<[{ news: News | null }]>`
+    select ${release(gate)}.admit(
+      ${epochs.every((epoch) => epoch === epochs[0]) ? (epochs[0] as number) : null},
       ${Math.min(...proofs.map((proof) => proof.expiry))},
+      ${plainArray(epochs)},
       ${hashArray(proofs.map((proof) => proof.tokenHash))},
       ${plainArray(proofs.map((proof) => proof.fingerprint))},
-      ${addresses}::text[],
-      ${plainArray(remembered.map((proof) => proof.knownUntil))}::bigint[],
       ${toMicroseconds(rememberMs)},
+      ${plainArray(remembered.map((proof) => proof.knownUntil))}::bigint[],
+      ${addresses}::text[],
       ${[...manifest.owners, ...new Set(addresses)]}::text[],
+      ${plainArray(lengths.map(({ size }) => size))}::integer[],
+      ${plainArray(lengths.map(({ bucket }) => toMicroseconds(bucket.windowMs) ?? 'null'))}::bigint[],
+      ${plainArray(lengths.map(({ bucket }) => bucket.period ?? 'null'))}::text[],
       ${demands.map(({ bucket }) => bucket.id)}::text[],
-      ${plainArray(demands.map(({ bucket }) => toMicroseconds(bucket.windowMs) ?? 'null'))}::bigint[],
-      ${plainArray(demands.map(({ bucket }) => bucket.period ?? 'null'))}::text[],
-      ${plainArray(manifest.lengthEnds)}::integer[],
       ${plainArray(demands.map((demand) => demand.take))}::bigint[],
       ${isHopeful && manifest.canAllFit ? plainArray(demands.map((demand) => demand.room)) : null}::bigint[],
       ${plainArray(manifest.groupClaims)},
@@ -65,26 +67,25 @@ function send({ gate }: Database, proofs: Proof[], manifest: Manifest, rememberM
       ${plainArray(charges.map((charge) => charge.max))},
       ${plainArray(charges.map((charge) => charge.need))},
       ${plainArray(charges.map((charge) => charge.take))}
-    )`
+    ) as news`
 }
 
 /** Notes what the database has confirmed, so that it need not do so again. */
-function renew(proofs: Proof[], { epoch, stale, refreshed, known_until }: Outcome): void {
-  if (epoch === null && refreshed === null) return
+function renew(proofs: Proof[], { epoch, stale, refreshed, knownUntil }: News): void {
   for (const [index, proof] of proofs.entries()) {
-    if (epoch !== null && !stale?.includes(index + 1)) proof.epoch = Number(epoch)
-    if (refreshed?.includes(index + 1)) proof.knownUntil = Number(known_until)
+    if (epoch !== null && !stale?.includes(index + 1)) proof.epoch = epoch
+    if (refreshed?.includes(index + 1)) proof.knownUntil = knownUntil
   }
 }
 
-function verdictsOf(claims: Claim[], manifest: Manifest, { moment, stale, refused, free_at }: Outcome): Verdict[] {
+function verdictsOf(claims: Claim[], manifest: Manifest, { stale, refused, waits, moment }: News): Verdict[] {
   const verdicts: Verdict[] = claims.map((_, index) => ({ stale: stale?.includes(index + 1) ?? false, refused: [] }))
   for (const [index, position] of (refused ?? []).entries()) {
-    const freeAt = Number(free_at?.[index])
+    const wait = waits[index] as number
     verdicts[(manifest.chargeClaims[position - 1] as number) - 1]?.refused.push({
       charge: manifest.charges[position - 1] as Charge,
-      waitMs: (freeAt - Number(moment)) / 1000,
-      freeAt: new Date(freeAt / 1000),
+      waitMs: wait / 1000,
+      freeAt: new Date((moment + wait) / 1000),
     })
   }
   return verdicts
@@ -97,10 +98,11 @@ export function createAdmitter(database: Database, rememberMs: number | null): S
     const proofs = claims.map((claim) => claim.proof)
     const manifest = new Manifest(claims.map((claim) => claim.groups))
     const isHopeful = tripsSinceRefusal >= CAREFUL_TRIPS
-    const [outcome] = await database.guard(send(database, proofs, manifest, rememberMs, isHopeful))
-    tripsSinceRefusal = outcome.refused ? 0 : tripsSinceRefusal + 1
-    renew(proofs, outcome)
-    return verdictsOf(claims, manifest, outcome)
+    const [{ news }] = await database.guard(send(database, proofs, manifest, rememberMs, isHopeful))
+    tripsSinceRefusal = news?.refused ? 0 : tripsSinceRefusal + 1
+    if (!news) return claims.map(() => ({ stale: false, refused: [] }))
+    renew(proofs, news)
+    return verdictsOf(claims, manifest, news)
   }, database.timeoutMs)
 }
 

@@ -30,7 +30,8 @@ export class Manifest {
   readonly owners = new Set<string>()
   /** Those of one length stand together, and one statement writes them. */
   readonly demands: Demand[] = []
-  readonly lengthEnds: number[] = []
+  /** One bucket of each length, and how many have it. */
+  readonly lengths: { bucket: Bucket; size: number }[] = []
   readonly groupClaims: number[] = []
   readonly groupEnds: number[] = []
   readonly charges: Charge[] = []
@@ -51,7 +52,7 @@ export class Manifest {
     }
     for (const alike of this.byLength.values()) {
       for (const demand of alike) demand.position = this.demands.push(demand)
-      this.lengthEnds.push(this.demands.length)
+      this.lengths.push({ bucket: (alike[0] as Demand).bucket, size: alike.length })
     }
   }
 

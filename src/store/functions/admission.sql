@@ -85,13 +85,13 @@ end $$;
 -- the gate: when that is refused, so is the rest. A charge needs room for `need` in its bucket and takes `take`.
 -- A bucket is a window (with a span) or a quota (with a period).
 --
--- Returns the refused charges, and when each will have room.
+-- Returns the refused charges, and the microseconds until each will have room.
 create or replace function lintel_release.charge_in_turn(
   moment bigint, stale integer[],
   bucket_ids text[], bucket_spans bigint[], bucket_periods text[],
   group_claims integer[], group_ends integer[],
   charge_buckets integer[], charge_maxes bigint[], charge_needs integer[], charge_takes integer[],
-  out refused integer[], out free_at bigint[]
+  out refused integer[], out waits bigint[]
 )
 language plpgsql as $$
 declare
@@ -138,7 +138,7 @@ begin
 
   -- Waits are read after the writes, so they include what this round admitted.
   if refused is not null then
-    free_at := array(
+    waits := array(
       select case
         when bucket_periods[charge_buckets[charge]] is not null
         then lintel_release.period_end(bucket_periods[charge_buckets[charge]], moment)
@@ -147,7 +147,7 @@ begin
             + lintel_release.last_in_the_way(moments, totals, charge_maxes[charge] - charge_needs[charge])
           from lintel.uses where id = bucket_ids[charge_buckets[charge]] limit 1
         )
-      end
+      end - moment
       from unnest(refused) charge
     );
   end if;
@@ -156,37 +156,45 @@ end $$;
 -- Makes sure of each claim's token and charges its budgets, each of which belongs to one of `owners`.
 --
 -- A token is looked at only if the epoch has moved since it last was, or if one in the trip is about to expire. A claim
--- whose token died or changed is `stale`, and is charged nothing. The others hold at `epoch`, which is null if no token
--- was looked at. With `bucket_rooms`, it first tries to grant everything at once.
+-- whose token died or changed is `stale`, and is charged nothing. The others then hold at `epoch`. With `bucket_rooms`,
+-- it first tries to grant everything at once. The buckets are sorted by their lengths, as try_uses takes them.
 --
--- The arrays that most trips never read come as text, which costs nothing until it is cast.
+-- Returns null if all was granted and there is nothing new. The arrays that most trips never read come as text, which
+-- costs nothing until it is cast.
 create or replace function lintel_release.admit(
-  epochs bigint[], first_expiry float8, hashes text, fingerprints text,
-  addresses text[], known_untils bigint[], remember bigint, owners text[],
-  bucket_ids text[], bucket_spans bigint[], bucket_periods text[],
-  length_ends integer[], bucket_takes bigint[], bucket_rooms bigint[],
-  group_claims text, group_ends text, charge_buckets text, charge_maxes text, charge_needs text, charge_takes text,
-  out moment bigint, out epoch bigint, out stale integer[], out refreshed integer[], out known_until bigint,
-  out refused integer[], out free_at bigint[]
-)
+  common_epoch bigint, first_expiry float8, epochs text, hashes text, fingerprints text,
+  remember bigint, known_untils bigint[], addresses text[], owners text[],
+  length_sizes integer[], length_spans bigint[], length_periods text[],
+  bucket_ids text[], bucket_takes bigint[], bucket_rooms bigint[],
+  group_claims text, group_ends text, charge_buckets text, charge_maxes text, charge_needs text, charge_takes text
+) returns json
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   is_expiring constant boolean := first_expiry <= date_part('epoch', now());
-  present_epoch bigint;
+  moment bigint;
+  epoch bigint;
+  is_granted boolean := cardinality(bucket_ids) = 0;
+  stale integer[];
+  known_until bigint;
+  refreshed integer[];
+  bucket_spans bigint[];
+  bucket_periods text[];
+  refused integer[];
+  waits bigint[];
 begin
   -- Lock first, in a statement of its own: one that both locks and reads counts from before it waited.
   perform lintel_release.lock_all(owners);
   moment := lintel.clock();
 
-  select value into present_epoch from lintel.epoch;
-  if is_expiring or (present_epoch = all (epochs)) is not true then
-    select value, nullif(array(
+  select value into epoch from lintel.epoch;
+  if is_expiring or (epoch = common_epoch) is not true then
+    select value, array(
       select ordinal
-      from unnest(epochs, hashes::bytea[], fingerprints::text[]) with ordinality as claim (epoch, hash, fingerprint, ordinal)
-      where (is_expiring or (claim.epoch = value) is not true)
+      from unnest(epochs::bigint[], hashes::bytea[], fingerprints::text[]) with ordinality as claim (at, hash, fingerprint, ordinal)
+      where (is_expiring or (claim.at = value) is not true)
         and claim.fingerprint is distinct from (select fingerprint from lintel_release.identity_of(claim.hash))
-    ), '{}')
+    )
     into epoch, stale from lintel.epoch;
   end if;
 
@@ -203,16 +211,25 @@ begin
     on conflict (address, hash) do update set expiry = excluded.expiry;
   end if;
 
-  if cardinality(bucket_ids) = 0 then
-    return;
+  if not is_granted and bucket_rooms is not null and coalesce(stale, '{}') = '{}' then
+    is_granted := lintel_release.try_uses(bucket_ids, bucket_takes, length_sizes, length_spans, length_periods, moment, bucket_rooms);
   end if;
-  if bucket_rooms is not null and stale is null then
-    if lintel_release.try_uses(bucket_ids, bucket_takes, bucket_spans, bucket_periods, length_ends, moment, bucket_rooms) then
-      return;
-    end if;
+  if not is_granted then
+    for length in 1 .. cardinality(length_sizes) loop
+      bucket_spans := bucket_spans || array_fill(length_spans[length], length_sizes[length:length]);
+      bucket_periods := bucket_periods || array_fill(length_periods[length], length_sizes[length:length]);
+    end loop;
+    select * into refused, waits from lintel_release.charge_in_turn(
+      moment, stale, bucket_ids, bucket_spans, bucket_periods, group_claims::integer[], group_ends::integer[],
+      charge_buckets::integer[], charge_maxes::bigint[], charge_needs::integer[], charge_takes::integer[]
+    );
   end if;
-  select * into refused, free_at from lintel_release.charge_in_turn(
-    moment, stale, bucket_ids, bucket_spans, bucket_periods, group_claims::integer[], group_ends::integer[],
-    charge_buckets::integer[], charge_maxes::bigint[], charge_needs::integer[], charge_takes::integer[]
+
+  if coalesce(stale, refreshed, refused) is null then
+    return null;
+  end if;
+  return json_build_object(
+    'epoch', epoch, 'stale', stale, 'refreshed', refreshed, 'knownUntil', known_until,
+    'refused', refused, 'waits', waits, 'moment', moment
   );
 end $$;

@@ -32,11 +32,11 @@ begin
   return query
   select unnest(stale), null::integer, null::bigint, null::bigint
   union all
-  select null, refusal.charge, refusal.at - moment, refusal.at
+  select null, refusal.charge, refusal.after, moment + refusal.after
   from lintel_release.charge_in_turn(
     moment, stale, array(select regexp_replace(id, ' \S+$', '') from unnest(bucket_ids) id), bucket_spans, bucket_periods,
     group_claims, group_ends, charge_buckets, charge_maxes, charge_needs, charge_takes
-  ) charged, unnest(charged.refused, charged.free_at) as refusal (charge, at);
+  ) charged, unnest(charged.refused, charged.waits) as refusal (charge, after);
 end $$;
 
 create or replace function lintel.take_one(window_id text, most bigint, span bigint) returns bigint

@@ -84,6 +84,8 @@ declare
   forgotten constant bigint := lintel_release.forgotten_at(their_span, their_period, moment);
   fine constant bigint := moment - moment % lintel_release.fine_grain(their_span, their_period);
   coarse constant bigint := moment - moment % lintel_release.coarse_grain(their_span, their_period);
+  -- Finding a row's place among the ids is a twentieth of a trip's work.
+  is_one_each constant boolean := 1 = all (amounts);
   updated integer;
   inserted integer := 0;
 begin
@@ -96,7 +98,7 @@ begin
       || moments[width_bucket(forgotten, moments) + 1 : lintel_release.last_kept(moments, forgotten, fine, coarse)]
       || array[greatest(moment, moments[cardinality(moments)])],
     totals = totals[width_bucket(forgotten, moments) : lintel_release.last_kept(moments, forgotten, fine, coarse)]
-      || array[totals[cardinality(totals)] + amounts[array_position(ids, id)]]
+      || array[totals[cardinality(totals)] + case when is_one_each then 1 else amounts[array_position(ids, id)] end]
   where id = any (ids) and lasting = is_lasting
     and (rooms is null or lintel_release.used_after(moments, totals, forgotten) <= rooms[array_position(ids, id)]);
   get diagnostics updated = row_count;
@@ -111,20 +113,21 @@ begin
   return updated + inserted = cardinality(ids);
 end $$;
 
--- Adds every amount, or none if a bucket lacks its room. Those of one length stand together, up to one of `length_ends`.
+-- Adds every amount, or none if a bucket lacks its room. The first sizes[1] buckets have spans[1] or periods[1], and so on.
 create or replace function lintel_release.try_uses(
-  ids text[], amounts bigint[], spans bigint[], periods text[], length_ends integer[], moment bigint, rooms bigint[]
+  ids text[], amounts bigint[], sizes integer[], spans bigint[], periods text[], moment bigint, rooms bigint[]
 ) returns boolean
 language plpgsql as $$
 declare
-  first integer := 1;
-  last integer;
+  first integer;
+  last integer := 0;
 begin
-  foreach last in array length_ends loop
-    if not lintel_release.add_uses(ids[first:last], amounts[first:last], spans[last], periods[last], moment, rooms[first:last]) then
+  for length in 1 .. cardinality(sizes) loop
+    first := last + 1;
+    last := last + sizes[length];
+    if not lintel_release.add_uses(ids[first:last], amounts[first:last], spans[length], periods[length], moment, rooms[first:last]) then
       raise sqlstate 'LT003';
     end if;
-    first := last + 1;
   end loop;
   return true;
 exception when sqlstate 'LT003' then
