@@ -19,7 +19,7 @@ export async function createStage(service: Service, { runtime, operations }: Ins
   return {
     url: `${publicUrl}/mcp`,
     // A handler may give links to files that are kept elsewhere.
-    fetch: (request) => (new URL(request.url).origin === publicUrl ? fetchOwn(request) : fetch(request)),
+    fetch: (request) => (request.url.startsWith(`${publicUrl}/`) ? fetchOwn(request) : fetch(request)),
     operations,
     sentences: service.definition.sentences,
   }
