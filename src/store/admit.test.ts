@@ -230,6 +230,7 @@ test('a token is known for all of `remember` after each request, and its row is 
 test('a trip reads only its own windows, though its plans were made for an empty table', async () => {
   const { gate } = server.runtime.database
   const buckets = [bucket(MINUTE), bucket(DAY)]
+  await setClock(Date.UTC(2037, 0, 1))
   const rowsRead = await gate.begin(async (sql) => {
     const admitter = createAdmitter({ ...server.runtime.database, gate: sql }, null)
     async function grantThenRefuse(max) {
