@@ -59,6 +59,15 @@ async function claimFor(sql: TransactionSql, service: string): Promise<void> {
   }
 }
 
+/**
+ * An admission reads this view and then writes to tables that an earlier migration of the same transaction may have
+ * locked, so the view's lock must come first. `lock` would take its tables too, and wait for every running call.
+ */
+async function lockLiveTokensFor(sql: TransactionSql, pending: Migration[]): Promise<void> {
+  if (!pending.some(({ text }) => text.includes('replace view lintel.live_tokens'))) return
+  await sql`alter view if exists lintel.live_tokens reset (security_barrier)`
+}
+
 /** Lintel's tables and its functions change together, so running instances never meet one without the other. */
 async function upgradeLintel(sql: TransactionSql, service: string): Promise<{ done: Migration[]; isOlder: boolean }> {
   const [found] = await sql`select to_regclass('lintel.migrations') as bookkeeping`
@@ -68,6 +77,7 @@ async function upgradeLintel(sql: TransactionSql, service: string): Promise<{ do
   const { pending, missing } = compare(own, await recorded(sql, 'lintel'), false)
   assertCanWorkWith('lintel', missing)
   await ensureHandlerRole(sql)
+  await lockLiveTokensFor(sql, pending)
   for (const migration of pending) await apply(sql, migration)
   const isOlder = await installFunctions(sql, missing.length > 0)
   if (!isOlder) await noteOwnership(sql)

@@ -51,6 +51,18 @@ function runAs(server, accountId, user, text) {
   return rows.catch((error) => refusalIn(error)?.code ?? error.code).finally(() => session.close())
 }
 
+/** Takes an admission's locks in its order, and fails where that would deadlock with the migration. */
+function admitWhileMigrationWaits({ sql }) {
+  return sql.unsafe(`
+    do $$ begin
+      perform from lintel.live_tokens;
+      while not exists (select from pg_locks where not granted and relation = 'lintel.live_tokens'::regclass) loop
+        perform pg_sleep(0.01);
+      end loop;
+      lock lintel.windows in row exclusive mode nowait;
+    end $$`)
+}
+
 describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
   test('opens with all its data, its limits and replays in force, and its owned tables mended', async () => {
     const { old, ann, bob, upgrade } = await serveReleased()
@@ -149,7 +161,7 @@ describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
     async () => {
       const { old, ann, upgrade, restart } = await serveReleased()
       await codesOf(ann, LIMITED)
-      const server = await upgrade()
+      const [server] = await Promise.all([upgrade(), admitWhileMigrationWaits(old)])
       const annNow = server.wire(ann.token)
       expect([...(await codesOf(ann, LIMITED)), ...(await codesOf(annNow, LIMITED))]).toEqual(Array(6).fill(undefined))
       for (const [first, second, key] of [
