@@ -29,10 +29,13 @@ export function goalsOf({ against, rows, generation, soak }: Results): Goal[] {
   const typical = (row: string, figure: (round: Round) => number): number => median(rows[row]?.rounds.map(figure) ?? [])
   const rate = (row: string): number => typical(row, ({ perSecond }) => perSecond)
   const p99 = (row: string): number => typical(row, ({ p99Ms }) => p99Ms)
-  const databaseCpu = (row: string): number => typical(row, ({ cpu }) => cpu.database)
   // To a tenth, since housekeeping adds a few trips of its own to a round.
   const trips = (row: string): number => Math.round(typical(row, ({ roundTrips }) => roundTrips as number) * 10) / 10
-  const change = (figure: (row: string) => number, row: string): number => figure(row) / figure(before(row))
+  // Round by round, since the two sides of one round ran next to each other, and a machine's speed drifts.
+  const change = (row: string, figure: (round: Round) => number): number =>
+    median(rows[before(row)]?.rounds.map((old, index) => figure(rows[row]?.rounds[index] as Round) / figure(old)) ?? [])
+  const cpuChange = (row: string): number => change(row, ({ cpu }) => cpu.database)
+  const rateChange = (row: string): number => change(row, ({ perSecond }) => perSecond)
   const peak = (names: string[]): number =>
     Math.max(...names.flatMap((row) => rows[row]?.rounds.map(({ peakMegabytes }) => peakMegabytes) ?? []))
   const goal = (title: string, value: number, bound: Goal['bound'], target: number, unit = 'x'): Goal => ({
@@ -49,13 +52,13 @@ export function goalsOf({ against, rows, generation, soak }: Results): Goal[] {
     goal('Echo, against the tuned SDK', rate('echo') / rate('sdk1'), 'at least', 3),
     goal('Echo, against mcp-lite', rate('echo') / rate('mcp-lite'), 'at least', 1.6),
     goal('Echo, against bare h3', rate('echo') / rate('h3'), 'at least', 0.75),
-    goal(`Postgres's CPU for an echo, against ${against}`, change(databaseCpu, 'echo'), 'at most', 0.6),
-    goal(`The same with a key-exchanges limit`, change(databaseCpu, 'exchanges'), 'at most', 0.6),
+    goal(`Postgres's CPU for an echo, against ${against}`, cpuChange('echo'), 'at most', 0.6),
+    goal(`The same with a key-exchanges limit`, cpuChange('exchanges'), 'at most', 0.6),
     goal('Round trips in series, owned read', trips('distant-read'), 'at most', 2, ''),
     goal('Round trips in series, acting call', trips('distant-acting'), 'at most', 3, ''),
     goal('Round trips in series, paid write', trips('distant-paid'), 'at most', 4, ''),
-    goal(`Calls over a limit refused, against ${against}`, change(rate, 'over-limit'), 'at least', 1),
-    goal(`100,000 active keys, against ${against}`, change(rate, 'all-keys-echo'), 'at least', 1),
+    goal(`Calls over a limit refused, against ${against}`, rateChange('over-limit'), 'at least', 1),
+    goal(`100,000 active keys, against ${against}`, rateChange('all-keys-echo'), 'at least', 1),
     goal(
       `Peak memory, against ${against}`,
       peak(SMALL_ROWS) / peak(SMALL_ROWS.map(before)) || Number.NaN,
