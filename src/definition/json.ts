@@ -18,7 +18,9 @@ export function wellFormedJson(value: unknown): string {
 export function isDeeperThan(value: unknown, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return false
   if (depth === 0) return true
-  return (Array.isArray(value) ? value : Object.values(value)).some((member) => isDeeperThan(member, depth - 1))
+  if (Array.isArray(value)) return value.some((member) => isDeeperThan(member, depth - 1))
+  for (const key in value) if (isDeeperThan((value as JsonObject)[key], depth - 1)) return true
+  return false
 }
 
 export function parsePointer(pointer: string): string[] {

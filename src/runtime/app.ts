@@ -53,8 +53,9 @@ export function createApp(runtime: Runtime, reword: Reword = (_event, response) 
   return {
     router,
     answer(incoming, send) {
+      const { method, target } = incoming
       // The web's Request and Response would cost a call more than all of its steps.
-      const isCall = incoming.method === 'POST' && incoming.target.split('?', 1)[0] === endpointPath
+      const isCall = method === 'POST' && (target === endpointPath || target.startsWith(`${endpointPath}?`))
       const answering = isCall ? endpoint.serve(incoming, send) : router.answer(incoming).catch(failed).then(send)
       // Whatever goes wrong in sending or reporting is logged. Unhandled, it would end a host app's process.
       answering.catch(failed)

@@ -113,7 +113,7 @@ export class Endpoint {
     await turns.take(place.owner)
     if (decision.refusal) return decision.refusal
     if (!place.hasRoomFor('replies')) return this.overloaded()
-    return operator.answer({ incoming, envelope, credential, identity, decision, place, record }, exchange.begin)
+    return await operator.answer({ incoming, envelope, credential, identity, decision, place, record }, exchange.begin)
   }
 
   private reply(exchange: Exchange, outcome: Reply | Refusal): void {

@@ -1,4 +1,4 @@
-import { destination, type Logger, pino } from 'pino'
+import { type DestinationStream, destination, type Logger, levels, pino, symbols } from 'pino'
 import { type Scrub, scrubberFor } from './scrub.js'
 
 export type { Logger }
@@ -15,6 +15,20 @@ export function createLog(level: string): Logger {
   // Given strings, it would copy all that is waiting for each new line.
   const output = destination({ ...buffering, contentMode: 'buffer' }) as unknown as NodeJS.WritableStream
   return pino({ level, base: null }, { write: (line) => output.write(Buffer.from(line)) })
+}
+
+/**
+ * Writes the line that `log.info(fields, message)` would, for the one that every request has. Pino walks the fields one
+ * by one, which costs three times as much. They must be plain JSON.
+ */
+export function infoWriter(log: Logger, message: string): (fields: object) => void {
+  const output = (log as unknown as Record<symbol, DestinationStream>)[symbols.streamSym] as DestinationStream
+  const opening = `{"level":${levels.values.info},"time":`
+  const closing = `,"msg":${JSON.stringify(message)}}\n`
+  return (fields) => {
+    if (log.isLevelEnabled('info'))
+      output.write(`${opening}${Date.now()},${JSON.stringify(fields).slice(1, -1)}${closing}`)
+  }
 }
 
 /** The stack begins with the message, unless that was changed later: then it quotes an older one. */

@@ -1,4 +1,4 @@
-import { hashArray, plainArray } from './arrays.js'
+import { hashArray, plainArray, textArray } from './arrays.js'
 import type { Database } from './database.js'
 import { release } from './functions.js'
 import { type Proof, toMicroseconds } from './identify.js'
@@ -53,12 +53,12 @@ function send({ gate }: Database, proofs: Proof[], manifest: Manifest, rememberM
       ${plainArray(proofs.map((proof) => proof.fingerprint))},
       ${toMicroseconds(rememberMs)},
       ${plainArray(remembered.map((proof) => proof.knownUntil))}::bigint[],
-      ${addresses}::text[],
-      ${[...manifest.owners, ...new Set(addresses)]}::text[],
+      ${textArray(addresses)}::text[],
+      ${textArray([...manifest.owners, ...new Set(addresses)])}::text[],
       ${plainArray(lengths.map(({ size }) => size))}::integer[],
       ${plainArray(lengths.map(({ bucket }) => toMicroseconds(bucket.windowMs) ?? 'null'))}::bigint[],
       ${plainArray(lengths.map(({ bucket }) => bucket.period ?? 'null'))}::text[],
-      ${demands.map(({ bucket }) => bucket.id)}::text[],
+      ${textArray(demands.map(({ bucket }) => bucket.id))}::text[],
       ${plainArray(demands.map((demand) => demand.take))}::bigint[],
       ${isHopeful && manifest.canAllFit ? plainArray(demands.map((demand) => demand.room)) : null}::bigint[],
       ${plainArray(manifest.groupClaims)},

@@ -9,3 +9,9 @@ export function plainArray(items: (number | string)[]): string {
 export function hashArray(hashes: string[]): string {
   return `{\\\\x${hashes.join(',\\\\x')}}`
 }
+
+/** Of any strings. One look at them all shows that none needs escaping, as most ids do not. */
+export function textArray(items: string[]): string | string[] {
+  if (items.length === 0) return '{}'
+  return /["\\]/.test(items.join('')) ? items : `{"${items.join('","')}"}`
+}

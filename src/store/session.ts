@@ -32,7 +32,8 @@ export class Session {
   private writable = false
   private closed = false
   private transaction: Transaction | undefined
-  private readonly queries: Queries
+  /** Made at the first statement, which many calls never send. */
+  private usedQueries: Queries | undefined
   private readonly endsAt: number
 
   /** `owner` names the share of the connections that it uses. */
@@ -40,19 +41,18 @@ export class Session {
     private readonly database: Database,
     readonly caller: Caller,
     timeoutMs: number,
-    owner = 'operator',
-    afterWait?: () => Promise<void>,
+    private readonly owner = 'operator',
+    private readonly afterWait?: () => Promise<void>,
   ) {
-    this.queries = new Queries(database, owner, afterWait)
     this.endsAt = performance.now() + timeoutMs
   }
 
   get awaitsConnection(): boolean {
-    return this.queries.awaitsConnection
+    return this.usedQueries?.awaitsConnection ?? false
   }
 
   get begunAt(): number | undefined {
-    return this.queries.begunAt
+    return this.usedQueries?.begunAt
   }
 
   get msLeft(): number {
@@ -114,8 +114,13 @@ export class Session {
   /** Cancels what is running, and rolls back what was not committed. */
   close(): void {
     this.closed = true
-    this.queries.stop()
+    this.usedQueries?.stop()
     this.transaction?.close()
+  }
+
+  private get queries(): Queries {
+    this.usedQueries ??= new Queries(this.database, this.owner, this.afterWait)
+    return this.usedQueries
   }
 
   private alone<Shape extends object>(statement: Statement<Shape>): Promise<RowList<Shape[]>> {

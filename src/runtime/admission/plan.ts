@@ -24,14 +24,18 @@ export interface Decision {
   toolsRefused(): string[]
 }
 
-function missingScopes({ needs }: Errand, { scopes }: Identity): string[] {
-  return needs.filter((need) => !need.satisfiedBy.some((scope) => scopes.includes(scope))).map((need) => need.scope)
+function isMet({ satisfiedBy }: Errand['needs'][number], { scopes }: Identity): boolean {
+  return satisfiedBy.some((scope) => scopes.includes(scope))
+}
+
+function missingScopes({ needs }: Errand, identity: Identity): string[] {
+  return needs.filter((need) => !isMet(need, identity)).map((need) => need.scope)
 }
 
 const budgetsOf = ({ errand }: Message): readonly Budget[] => errand?.budgets ?? []
 
 export function lacksScope({ messages }: Envelope, identity: Identity): boolean {
-  return messages.some(({ errand }) => errand && missingScopes(errand, identity).length > 0)
+  return messages.some(({ errand }) => errand?.needs.some((need) => !isMet(need, identity)))
 }
 
 /** Of several full budgets, the one that reopens last: only its wait is long enough. */
@@ -91,6 +95,7 @@ export class AdmissionPlan implements Decision {
   private checkScopes(): Refusal | undefined {
     const { challenges, missingScope } = this.rules
     const { identity } = this
+    if (!lacksScope(this.envelope, identity)) return undefined
     const lacking = this.envelope.messages.filter(({ errand }) => errand && missingScopes(errand, identity).length > 0)
     const missingFor = ({ errand }: Message): string[] => missingScopes(errand as Errand, identity)
     const [first] = lacking

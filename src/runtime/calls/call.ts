@@ -14,13 +14,13 @@ import type { IdChecks } from './ids.js'
 import { runPaid } from './paid.js'
 import type { ToolResult } from './result.js'
 
-async function runFree(execution: Execution, ids: IdChecks): Promise<ToolResult> {
+function runFree(execution: Execution, ids: IdChecks): Promise<ToolResult> {
   const { call } = execution
-  const result = await execution.within(() =>
+  const produced = execution.within(() =>
     call.tool.ids.length > 0 ? ids.assertOwn(execution).then(() => execution.produce()) : execution.produce(),
   )
-  if (call.tool.rule.kind === 'acting') await execution.commit(finishCall(recordOf(call), null))
-  return result
+  if (call.tool.rule.kind === 'reading') return produced
+  return produced.then((result) => execution.commit(finishCall(recordOf(call), null)).then(() => result))
 }
 
 /** Takes an admitted call through its arguments, replay, ids and credits to its handler. */

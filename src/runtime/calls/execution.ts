@@ -79,16 +79,16 @@ export class Execution {
   }
 
   /** Runs the service's code, and stops waiting for it at the timeout or a cancellation. */
-  async within<T>(work: () => Promise<T>): Promise<T> {
-    if (this.abortedBy) throw this.abortedBy
-    const result = await new Promise<T>((resolve, reject) => {
+  within<T>(work: () => Promise<T>): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      if (this.abortedBy) return reject(this.abortedBy)
       this.interrupt = reject
-      work().then(resolve, reject)
+      work().then((result) => {
+        // Code that blocks keeps the timer from firing.
+        if (this.session.msLeft < 0) this.timeOut()
+        resolve(result)
+      }, reject)
     })
-    // Code that blocks keeps the timer from firing.
-    if (this.session.msLeft < 0) this.timeOut()
-    if (this.abortedBy) throw this.abortedBy
-    return result
   }
 
   /** Waits for a write of Lintel's even past the deadline. That cancels it, but only its outcome says if it was in time. */
@@ -114,7 +114,8 @@ export class Execution {
       this.session.allowWrites()
     }
     const output = await tool.stages.commit(input, Object.assign(this.context, extras), prepared)
-    await this.means.turns.resume(this.call.identity.account.id)
+    const turn = this.means.turns.resume(this.call.identity.account.id)
+    if (turn) await turn
     if (this.abortedBy) throw this.abortedBy
     return toolResult(tool, output, this.attached, this.means.definition)
   }

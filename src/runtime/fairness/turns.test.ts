@@ -41,3 +41,15 @@ test('work that is under way goes before new work of its account, and needs no s
   ])
   expect(order).toEqual(['resumed', 'new'])
 })
+
+test('an account that is heavy among light ones is found, and they do not rest for it', async () => {
+  const turns = new Turns(() => true)
+  const order = []
+  const heavy = Promise.all(Array.from({ length: 6 }, () => heavyCall(turns, order)))
+  const light = async (account) => {
+    for (let trip = 0; trip < 12; trip++) await turns.take(account)
+    order.push(account)
+  }
+  await Promise.all([heavy, light('b'), light('c')])
+  expect(order.slice(0, 5)).toEqual(expect.arrayContaining(['b', 'c']))
+})

@@ -51,6 +51,7 @@ export class Door {
   private readonly origins: Set<string>
   private readonly hostnames: Set<string>
   private readonly isTrusted: ProxyTrust
+  private lastOwnHost: string | undefined
   private readonly undeclaredProxies: UndeclaredProxies
   /** Clients repeat a handful of values, and parsing one costs as much as the rest of the door. */
   private readonly accepted = new LRUCache<string, Accepted>({ max: 100, memoMethod: acceptedBy })
@@ -121,7 +122,10 @@ export class Door {
   private isOwnHost({ headers, peer }: Source): boolean {
     const forwarded = headers['x-forwarded-host']
     const host = forwarded !== undefined && peer && this.isTrusted(peer) ? forwarded.split(',').pop() : headers.host
-    const hostname = (host ?? '').trim().replace(/:\d*$/, '').toLowerCase()
-    return this.hostnames.has(hostname) || isIP(hostname.replace(/^\[(.*)\]$/, '$1')) !== 0
+    if (host === undefined || host === this.lastOwnHost) return host !== undefined
+    const hostname = host.trim().replace(/:\d*$/, '').toLowerCase()
+    const isOwn = this.hostnames.has(hostname) || isIP(hostname.replace(/^\[(.*)\]$/, '$1')) !== 0
+    if (isOwn) this.lastOwnHost = host
+    return isOwn
   }
 }

@@ -1,5 +1,5 @@
 import type { Activity } from '../../store/activity.js'
-import type { Logger } from '../log.js'
+import { infoWriter, type Logger } from '../log.js'
 import type { Refusal } from '../refusal.js'
 import type { RequestRecord } from './record.js'
 
@@ -19,11 +19,14 @@ export interface RequestReport {
 /** Tells the account's activity, the traces, the log and any observers of each request that has been answered. */
 export class Reporter {
   readonly observers: ((report: RequestReport) => void)[] = []
+  private readonly writeLine: (report: RequestReport) => void
 
   constructor(
     private readonly activity: Activity,
-    private readonly log: Logger,
-  ) {}
+    log: Logger,
+  ) {
+    this.writeLine = infoWriter(log, 'request')
+  }
 
   /** `refusal` is that of the whole request. */
   report(record: RequestRecord, status: number, refusal: Refusal | undefined): void {
@@ -40,7 +43,7 @@ export class Reporter {
     }
     this.countActivity(record, report.code)
     spans?.end(refusal)
-    this.log.info(report, 'request')
+    this.writeLine(report)
     for (const observe of this.observers) observe(report)
   }
 
