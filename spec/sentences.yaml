@@ -15,7 +15,8 @@ forbidden_host:
 route_not_found:
   status: 404
   when: The path is not one of this server's.
-  sentence: There is nothing at this path. The MCP endpoint is POST /mcp.
+  sentence: There is nothing at this path. The MCP endpoint is POST {path}.
+  placeholders: [path]
 method_not_allowed:
   status: 405
   when: GET or DELETE on /mcp. A client that tries a GET after connecting can ignore it; it counts toward nothing.

@@ -31,7 +31,7 @@ async function answer(contract: Contract, fixtures: Fixtures, request: IncomingM
   const beside = fixtures.answer(route, token) ?? answerOAuth(route, originOf(request), Object.keys(contract.scopes))
   if (beside) return beside
 
-  if (path !== '/mcp') throw new Refusal('route_not_found')
+  if (path !== '/mcp') throw new Refusal('route_not_found', { path: '/mcp' })
   if (method !== 'POST') throw new Refusal('method_not_allowed')
   if (![JSON_TYPE, 'text/event-stream'].every((type) => accepts(headers.accept ?? '', type))) {
     throw new Refusal('not_acceptable')

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service } from '../runtime/service.js'
-import { readSettings, type Settings } from '../runtime/settings.js'
+import { type Options, readSettings, type Settings } from '../runtime/settings.js'
 import { sendOverChannel } from './channel.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from './open.js'
 import {
@@ -18,7 +18,7 @@ export interface Connection extends Operations {
   close(): Promise<void>
 }
 
-export type ConnectOptions = Partial<Pick<Settings, 'databaseUrl' | 'dataDir'>>
+export type ConnectOptions = Options<Pick<Settings, 'databaseUrl' | 'dataDir'>>
 
 /** An idle connection lets go of the embedded database after this long, so that a server can start. */
 const LINGER_MS = 1000

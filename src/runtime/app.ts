@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { H3Event } from 'h3'
 import { refusalForFailure } from './failure.js'
 import type { Incoming } from './http/incoming.js'
+import { basePathOf } from './http/origins.js'
 import { jsonReply, type Reply, refusalReply, responseOf } from './http/reply.js'
 import { incomingOf, Router } from './http/router.js'
 import { Refusal } from './refusal.js'
@@ -22,7 +23,9 @@ export interface App {
 export function createApp(runtime: Runtime, reword: Reword = (_event, response) => response): App {
   const { definition, database, publicUrl, endpoint, serveFile } = runtime
   const failed = (error: unknown): Reply => refusalReply(refusalForFailure(error, runtime, randomUUID()), definition)
-  const notFound = (): Reply => refusalReply(new Refusal('route_not_found'), definition)
+  const endpointPath = `${basePathOf(publicUrl)}/mcp`
+  const notFound = (): Reply =>
+    refusalReply(new Refusal('route_not_found', { values: { path: endpointPath } }), definition)
   const router = new Router(publicUrl, { notFound, failed }, reword)
 
   router.on('ALL', '/mcp', async (event) => {
@@ -49,7 +52,6 @@ export function createApp(runtime: Runtime, reword: Reword = (_event, response) 
     if (router.basePath) router.unlessMounted('GET', path, probe)
   }
 
-  const endpointPath = `${router.basePath}/mcp`
   return {
     router,
     answer(incoming, send) {

@@ -50,6 +50,9 @@ export interface Settings {
   userClaim: string | null
 }
 
+/** One that is left out or undefined comes from the environment. */
+export type Options<Of> = { [Name in keyof Of]?: Of[Name] | undefined }
+
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]']
 const SHORTEST_FIXTURES_TOKEN = 32
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
@@ -156,8 +159,26 @@ function signOfDeployment(publicUrl: string | null): string | null {
   return publicUrl && !isLoopback(publicUrl) ? `the public URL is ${publicUrl}` : null
 }
 
-export function readSettings(given: Partial<Settings> = {}): Settings {
-  const settings: Settings = {
+/** A misspelt option would be taken for one that was left out, and so could choose another database. */
+function checkedOptions(given: Options<Settings>, defaults: Settings): Partial<Settings> {
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(defaults, name)) {
+      const meant = Object.keys(defaults).find((known) => known.toLowerCase() === name.toLowerCase())
+      const advice = meant
+        ? `Did you mean ${meant}?`
+        : 'The options are the settings in camel case, such as databaseUrl.'
+      throw new LintelError('setup', `There is no option ${JSON.stringify(name)}. ${advice}`)
+    }
+    const isList = Array.isArray(value) && value.every((item) => typeof item === 'string')
+    if (value !== undefined && !isList && Array.isArray(defaults[name as keyof Settings])) {
+      throw new LintelError('setup', `The option ${name} must be an array of strings.`)
+    }
+  }
+  return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined))
+}
+
+function fromEnvironment(): Settings {
+  return {
     port: numberOf('PORT', 0, 65535) ?? 3000,
     host: textOf('HOST') ?? '127.0.0.1',
     databaseUrl: textOf('DATABASE_URL'),
@@ -186,8 +207,12 @@ export function readSettings(given: Partial<Settings> = {}): Settings {
     oauthRequestScopes: listOf('LINTEL_OAUTH_REQUEST_SCOPES'),
     accountClaim: textOf('LINTEL_ACCOUNT_CLAIM') ?? 'sub',
     userClaim: textOf('LINTEL_USER_CLAIM'),
-    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   }
+}
+
+export function readSettings(given: Options<Settings> = {}): Settings {
+  const defaults = fromEnvironment()
+  const settings = { ...defaults, ...checkedOptions(given, defaults) }
   if (!LOG_LEVELS.includes(settings.logLevel)) {
     throw badSetting('LINTEL_LOG_LEVEL', settings.logLevel, `one of ${LOG_LEVELS.join(', ')}`)
   }

@@ -1,10 +1,13 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
+import { connect, createServer as createHttp2Server } from 'node:http2'
+import { json } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
 import express from 'express'
 import fastify from 'fastify'
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest'
 import { HOSTS } from '../../scripts/lib/hosts.js'
+import { MODERN_REVISION } from '../definition/revisions.js'
 import { REAL_CLIENTS } from '../test-support/clients.js'
 import { createTestDatabase } from '../test-support/database.js'
 import { gate, notes, notesWith, probes } from '../test-support/notes.js'
@@ -200,7 +203,7 @@ test("two in one app know nothing of each other's keys, and one at the root leav
 
 test('with no next, another route is a 404', async () => {
   handle = lintel.node
-  expect((await send(`${origin}/orders`)).json.error.data.code).toBe('route_not_found')
+  expect((await send(`${origin}/orders`)).json.error.message).toContain('POST /agents/mcp.')
   expect((await lintel.fetch(new Request(`${origin}/orders`))).status).toBe(404)
 })
 
@@ -230,8 +233,53 @@ test('it handles no signals', () => {
   expect(SIGNALS.map((name) => process.listenerCount(name))).toEqual(listenersBefore)
 })
 
-test('without a public URL it says so', async () => {
-  await expect(createLintel(notes)).rejects.toThrow('Give it publicUrl')
+test.each([
+  [{ publicUrl: undefined }, 'Give it publicUrl'],
+  [{ databaseURL: 'postgres://db/notes' }, 'There is no option "databaseURL". Did you mean databaseUrl?'],
+  [{ basePath: '/agents' }, 'There is no option "basePath"'],
+  [{ port: 3000 }, 'takes no port'],
+  [{ allowedOrigins: 'https://app.example.com' }, 'allowedOrigins must be an array of strings'],
+  [{ trustedProxies: true }, 'trustedProxies must be an array of strings'],
+])('the options %o are refused', async (options, message) => {
+  await expect(createLintel(notes, { publicUrl: origin, ...options })).rejects.toThrow(message)
+})
+
+test('fetch says what it takes', async () => {
+  await expect(lintel.fetch({ url: '/agents/mcp', headers: {} })).rejects.toThrow('use lintel.node')
+})
+
+test('over HTTP/2 a call is answered, and hanging up cancels one', async () => {
+  const overHttp2 = createHttp2Server(lintel.node)
+  await once(overHttp2.listen(0, '127.0.0.1'), 'listening')
+  const session = connect(`http://127.0.0.1:${overHttp2.address().port}`)
+  onTestFinished(() => {
+    session.destroy()
+    overHttp2.close()
+  })
+  const authorization = `Bearer ${(await caller()).token}`
+  const post = (message, headers) =>
+    session
+      .request({ ':method': 'POST', ':path': '/agents/mcp', ...HEADERS, authorization, ...headers })
+      .end(JSON.stringify(message))
+  expect(await json(post(rpc('ping')))).toEqual({ jsonrpc: '2.0', id: 1, result: {} })
+
+  const [name, { step, reached, open }] = [crypto.randomUUID(), gate()]
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': MODERN_REVISION,
+    'io.modelcontextprotocol/clientCapabilities': {},
+  }
+  const stream = post(
+    rpc('tools/call', {
+      name: 'buy_note',
+      arguments: { price: 1, maxCredits: 1, before: [`watch:${name}`, step] },
+      _meta,
+    }),
+    { 'mcp-protocol-version': MODERN_REVISION, 'mcp-method': 'tools/call', 'mcp-name': 'buy_note' },
+  )
+  await reached
+  stream.destroy()
+  await expect.poll(() => probes.aborted, { timeout: 3000 }).toContain(name)
+  open()
 })
 
 test('close lets a call finish, and refuses what comes meanwhile and later', async () => {

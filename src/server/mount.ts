@@ -4,14 +4,14 @@ import { missingAddress } from '../runtime/http/door.js'
 import { refusalReply } from '../runtime/http/reply.js'
 import { outageRefusal } from '../runtime/refusal.js'
 import type { Service } from '../runtime/service.js'
-import { readSettings, type Settings } from '../runtime/settings.js'
+import { type Options, readSettings, type Settings } from '../runtime/settings.js'
 import { LintelError } from '../store/errors.js'
 import { type FetchHandler, fetchAdapter } from './adapters/fetch.js'
 import { type NodeHandler, nodeAdapter } from './adapters/node.js'
 import { finishCalls } from './drain.js'
 import { startInstance } from './instance.js'
 
-export type LintelOptions = Partial<Omit<Settings, 'noNewDatabase' | 'port' | 'host'>>
+export type LintelOptions = Options<Omit<Settings, 'noNewDatabase' | 'port' | 'host'>>
 
 export interface Lintel extends Operations {
   /** The MCP endpoint's public URL. */
@@ -24,11 +24,20 @@ export interface Lintel extends Operations {
   close(): Promise<void>
 }
 
+const NOT_A_REQUEST =
+  'lintel.fetch takes a web Request, such as c.req.raw in Hono. In Express and Fastify, use lintel.node.'
+
 /**
  * Applies pending migrations and readies a service for an app of yours to serve. It opens no port for it and handles no
  * signals. Settings that are not given come from the environment.
  */
 export async function createLintel(service: Service, options: LintelOptions = {}): Promise<Lintel> {
+  if ('port' in options || 'host' in options) {
+    throw new LintelError(
+      'setup',
+      'createLintel takes no port or host, since your app listens. serve(service, options) does.',
+    )
+  }
   const settings = readSettings(options)
   const { publicUrl } = settings
   if (!publicUrl) {
@@ -58,6 +67,7 @@ export async function createLintel(service: Service, options: LintelOptions = {}
     url: `${publicUrl}/mcp`,
     node: nodeAdapter(app),
     async fetch(request, given) {
+      if (typeof request?.headers?.get !== 'function') throw new LintelError('invalid', NOT_A_REQUEST)
       // For every route, so that the first try shows the mistake, and a probe does not call such a deployment ready.
       if (runtime.countsAddresses && given?.address === undefined) throw missingAddress()
       return answerFetch(request, given)

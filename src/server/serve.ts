@@ -5,7 +5,7 @@ import { assertCurrentFormat } from '../runtime/format.js'
 import { basePathOf } from '../runtime/http/origins.js'
 import type { Logger } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
-import { localUrl, readSettings, type Settings } from '../runtime/settings.js'
+import { localUrl, type Options, readSettings, type Settings } from '../runtime/settings.js'
 import { nodeAdapter } from './adapters/node.js'
 import { drain } from './drain.js'
 import { type Instance, startInstance } from './instance.js'
@@ -13,7 +13,7 @@ import { listen } from './listen.js'
 import { oneAtATime } from './pipelining.js'
 import { SmallPieces } from './small-pieces.js'
 
-export type ServeOptions = Partial<Omit<Settings, 'noNewDatabase'>>
+export type ServeOptions = Options<Omit<Settings, 'noNewDatabase'>>
 
 export interface Server extends Operations {
   /** The MCP endpoint, at the address that this process listens on. */

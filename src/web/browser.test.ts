@@ -62,6 +62,19 @@ describe.skipIf(isSkipped)('in Chromium', () => {
     expect((await buy()).status).toBe(401)
   })
 
+  test("a form works where a host app's security headers replace the page's", async () => {
+    await signIn()
+    await page.route('**/settings/keys', async (route) => {
+      if (route.request().method() !== 'GET') return route.continue()
+      const response = await route.fetch()
+      return route.fulfill({ response, headers: { ...response.headers(), 'referrer-policy': 'no-referrer' } })
+    })
+    await page.reload()
+    await page.getByLabel('Name', { exact: true }).fill('Laptop')
+    await press('Create key')
+    await expect.poll(() => server.keys.list({ account }), { timeout: 5000 }).toHaveLength(1)
+  })
+
   test('Back does not show a new key from the back/forward cache', async () => {
     const caching = await launchChromium({ keepsPages: true })
     onTestFinished(() => caching.close())

@@ -6,7 +6,6 @@ import { publishMetadata } from './oauth/discovery.js'
 import { OAUTH_PATHS } from './oauth/metadata.js'
 import { once } from './once.js'
 import { ROUTES } from './paths.js'
-import { PageTurns } from './settings/turns.js'
 import type { ServedSite } from './site.js'
 import type { Visit } from './visit.js'
 
@@ -48,12 +47,12 @@ function mountSettings(route: PageRoute, { definition, paths }: ServedSite): voi
   for (const path of ['/settings', ROUTES.signOut, `${ROUTES.keys}/:id/revoke`, `${ROUTES.keys}/:id/limit`]) {
     route('GET', path, async (visit) => visit.redirect(paths.keys))
   }
-  const turns = new PageTurns()
-  route('GET', ROUTES.keys, async (visit) => (await settings()).showSettings(visit, turns))
-  route('POST', ROUTES.keys, async (visit) => (await settings()).createKey(visit, turns))
+  const turns = once(async () => new (await import('./settings/turns.js')).PageTurns())
+  route('GET', ROUTES.keys, async (visit) => (await settings()).showSettings(visit, await turns()))
+  route('POST', ROUTES.keys, async (visit) => (await settings()).createKey(visit, await turns()))
   route('POST', `${ROUTES.keys}/:id/revoke`, async (visit) => (await settings()).revokeKey(visit))
   if (definition.credits) {
-    route('POST', `${ROUTES.keys}/:id/limit`, async (visit) => (await settings()).changeLimit(visit, turns))
+    route('POST', `${ROUTES.keys}/:id/limit`, async (visit) => (await settings()).changeLimit(visit, await turns()))
   }
 }
 

@@ -37,7 +37,7 @@ export const bodyWasTaken = (): LintelError =>
   new LintelError(
     'setup',
     "The app read this request's body before Lintel could. Hand requests to Lintel before any body parser: " +
-      'in Express above express.json(), and in Fastify in an onRequest hook.',
+      'in Express above express.json(), in Fastify in an onRequest hook, and in Hono above any middleware that reads the body.',
   )
 
 /** The body of a request that a host app's parser has read. With `exact`, only its very bytes will do. */

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2'
 import type { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import type { App } from '../../runtime/app.js'
@@ -8,18 +9,27 @@ import { drainBody } from './draining.js'
 import { bodyReadByHost } from './host-body.js'
 
 /** Serves Lintel's own routes. Any other request goes to `next`, or without one gets a 404. */
-export type NodeHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void
+export type NodeHandler = (
+  request: IncomingMessage | Http2ServerRequest,
+  response: ServerResponse | Http2ServerResponse,
+  next?: () => void,
+) => void
 
 /** Express takes the path that it mounted a handler at off `url`. */
 function targetOf(request: IncomingMessage & { originalUrl?: string }): string {
   return request.originalUrl ?? request.url ?? '/'
 }
 
+/** Under HTTP/2 only the response's stream says so. */
+function isClosed(response: ServerResponse & { stream?: { destroyed: boolean } }): boolean {
+  return (response.stream ?? response).destroyed
+}
+
 class NodeClient implements Client {
   constructor(private readonly response: ServerResponse) {}
 
   get isGone(): boolean {
-    return this.response.destroyed
+    return isClosed(this.response)
   }
 
   whenGone(listener: () => void): () => void {
@@ -73,7 +83,7 @@ class NodeIncoming implements Incoming {
 function send(response: ServerResponse, { status, headers, cookies, body }: Reply): void {
   const isStream = body instanceof ReadableStream
   // A host app's own timeout may have answered already.
-  if (response.headersSent || response.destroyed) {
+  if (response.headersSent || isClosed(response)) {
     if (isStream) body.cancel().catch(() => {})
     return
   }
@@ -87,7 +97,10 @@ function send(response: ServerResponse, { status, headers, cookies, body }: Repl
 }
 
 export function nodeAdapter(app: App): NodeHandler {
-  return (request, response, next) => {
+  return (given, givenResponse, next) => {
+    // HTTP/2's objects imitate HTTP/1's.
+    const request = given as IncomingMessage
+    const response = givenResponse as ServerResponse
     if (next && !app.router.isOwn(request.method as string, targetOf(request))) return next()
     // The client hung up while it waited, and its address went with it.
     if (request.socket.destroyed) return

@@ -42,8 +42,12 @@ const POLICY = [
   "frame-ancestors 'none'",
 ].join('; ')
 
-// With `no-referrer`, a browser would send our own forms with `Origin: null`.
-export const PRIVATE_HEADERS = { 'cache-control': 'no-store', 'referrer-policy': 'same-origin' }
+/**
+ * With `no-referrer`, a browser would send our own forms with `Origin: null`. A host app or a proxy may put that in the
+ * header, so each page says this too, which counts for more.
+ */
+const REFERRER_POLICY = 'same-origin'
+export const PRIVATE_HEADERS = { 'cache-control': 'no-store', 'referrer-policy': REFERRER_POLICY }
 
 type Frame = Pick<Site, 'definition' | 'paths'>
 
@@ -81,6 +85,7 @@ export function renderPage(
 <head>
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width, initial-scale=1">
+  <meta name="referrer" content="${REFERRER_POLICY}">
   <title>${page.title} · ${frame.definition.name}</title>
   <link rel="icon" href="${ICON}">
   <style>${STYLE}</style>

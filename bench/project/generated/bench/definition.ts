@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 2,
   folder: "bench",
-  specHash: "2d34a779ae03b66ecbebdab515feb1280621b5df7850cc33b0e411bc45ba0c35",
+  specHash: "3b8032c43fd9bae53b36661526624d95717568cbb82a0af004dca3db37b9f778",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

@@ -329,7 +329,7 @@ export const documents: Definition['documents'] = {
     "sentences": {
       "forbidden_origin": "This server takes no requests from that Origin. Call it from an allowed origin, or without an Origin header.",
       "forbidden_host": "This server does not answer under that Host. Call its public URL.",
-      "route_not_found": "There is nothing at this path. The MCP endpoint is POST /mcp.",
+      "route_not_found": "There is nothing at this path. The MCP endpoint is POST {path}.",
       "method_not_allowed": "This server is stateless and takes POST only. Send each message as a POST.",
       "not_acceptable": "The Accept header does not cover this server's replies. Send Accept: application/json, text/event-stream.",
       "unsupported_media_type": "The Content-Type is not the one expected here. Send Content-Type: {expected}.",
@@ -871,7 +871,7 @@ export const documents: Definition['documents'] = {
     "| 403 | 403 | `forbidden_origin` | A browser page sent the request from an origin that the operator has not allowed. | This server takes no requests from that Origin. Call it from an allowed origin, or without an Origin header. |",
     "| 403 | 403 | `forbidden_host` | The Host header is not the server's public name. | This server does not answer under that Host. Call its public URL. |",
     "| 403 | 403 | `insufficient_scope` | The key or the app lacks a scope that the tool needs. The remedy is another key, or connecting the app again. | This {holder} lacks the scope {scope}, which {tool} needs. {remedy} |",
-    "| 404 | 404 | `route_not_found` | The path is not one of this server's. | There is nothing at this path. The MCP endpoint is POST /mcp. |",
+    "| 404 | 404 | `route_not_found` | The path is not one of this server's. | There is nothing at this path. The MCP endpoint is POST {path}. |",
     "| 404 | -32601 | `method_not_found` | The method is unknown. The status is 404 under revision 2026-07-28, and 200 before it. | This server has no such method. It offers tools, through tools/list and tools/call. |",
     "| 405 | 405 | `method_not_allowed` | GET or DELETE on /mcp. A client that tries a GET after connecting can ignore it; it counts toward nothing. | This server is stateless and takes POST only. Send each message as a POST. |",
     "| 406 | 406 | `not_acceptable` | The Accept header rules out the server's replies. | The Accept header does not cover this server's replies. Send Accept: application/json, text/event-stream. |",

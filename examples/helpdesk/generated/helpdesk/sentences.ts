@@ -4,7 +4,7 @@ import type { Definition } from 'lintel'
 export const sentences: Definition['sentences'] = {
   "forbidden_origin": "This server takes no requests from that Origin. Call it from an allowed origin, or without an Origin header.",
   "forbidden_host": "This server does not answer under that Host. Call its public URL.",
-  "route_not_found": "There is nothing at this path. The MCP endpoint is POST /mcp.",
+  "route_not_found": "There is nothing at this path. The MCP endpoint is POST {path}.",
   "method_not_allowed": "This server is stateless and takes POST only. Send each message as a POST.",
   "not_acceptable": "The Accept header does not cover this server's replies. Send Accept: application/json, text/event-stream.",
   "unsupported_media_type": "The Content-Type is not the one expected here. Send Content-Type: {expected}.",
