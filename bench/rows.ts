@@ -27,8 +27,8 @@ const THOUSAND = keysOf(0, ACCOUNTS.small)
 const EVERY_KEY = keysOf(0, ACCOUNTS.large)
 /** The `tight` plan's messages per account and minute. */
 const TIGHT_MAX = 15
-/** The SDKs' rate still climbs until about then. */
-const SDK_WARM_UP_SECONDS = 20
+/** For the rows that are compared with one another. V8 still optimises the SDKs and Lintel until about then. */
+const FULL_WARM_UP = { warmUpSeconds: 20 }
 
 const echo = (key: number): HttpRequest => toolCall(tokenOf(key), 'echo', TEXT)
 const paid = (key: number): HttpRequest => toolCall(tokenOf(key), 'paid_echo', { ...TEXT, maxCredits: 1 })
@@ -51,14 +51,14 @@ function distant(title: string, rest: Partial<Row> = {}): Row {
 
 export const ROWS: Record<string, Row> = {
   nothing: row('No server: the load generator alone', 'nothing', { warmUpSeconds: 1 }),
-  h3: row('Bare h3 with AJV', 'h3'),
-  sdk1: row('Official SDK 1.x, tuned', 'sdk1', { warmUpSeconds: SDK_WARM_UP_SECONDS }),
+  h3: row('Bare h3 with AJV', 'h3', FULL_WARM_UP),
+  sdk1: row('Official SDK 1.x, tuned', 'sdk1', FULL_WARM_UP),
   sdk2: row('Official SDK 2.x', 'sdk2', {
     request: (key) => toolCall(tokenOf(key), 'echo', TEXT, 'modern'),
-    warmUpSeconds: SDK_WARM_UP_SECONDS,
+    ...FULL_WARM_UP,
   }),
-  'mcp-lite': row('mcp-lite', 'mcp-lite', { warmUpSeconds: 5 }),
-  echo: compared('Lintel on Postgres', 'small', { warmUpSeconds: 5 }),
+  'mcp-lite': row('mcp-lite', 'mcp-lite', FULL_WARM_UP),
+  echo: compared('Lintel on Postgres', 'small', FULL_WARM_UP),
   exchanges: compared('Lintel, with a key-exchanges limit', 'exchanges', { warmUpSeconds: 5 }),
   embedded: row('Lintel, embedded database', 'embedded', { warmUpSeconds: 5 }),
   read: compared('Lintel, reading one owned row', 'small', { request: read }),
