@@ -12,13 +12,28 @@ class ExamplesFirst extends BaseSequencer {
   }
 }
 
-/** Tests that start a server reach it through this adapter. */
-function project(adapter: 'node' | 'fetch', include: string): TestProjectConfiguration {
+/** These use no database, or do not depend on which, so CI need not repeat them on Postgres. */
+const GENERAL = [
+  '{conformance,bench,examples}/**/*.test.ts',
+  'src/compiler/**/*.test.ts',
+  'src/cli/{init,build}/**/*.test.ts',
+  'src/cli/{env-file,watch,watch-log}.test.ts',
+  'src/server/mount.test.ts',
+  'src/web/{browser,mounted,under-a-path}.test.ts',
+  'src/services/*/render/**/*.test.ts',
+]
+
+/** Tests that start a server reach it through `adapter`. */
+function project(
+  name: string,
+  adapter: 'node' | 'fetch',
+  files: { include: string[]; exclude?: string[] },
+): TestProjectConfiguration {
   return {
     extends: true,
     test: {
-      name: adapter,
-      include: [include],
+      name,
+      ...files,
       // Tests start the CLI, which must not find a developer's own database in a .env.
       // Nor must the kit's runs in tests write to the summary of a job on GitHub.
       env: { TEST_ADAPTER: adapter, LINTEL_ENV_FILE: 'none', GITHUB_ACTIONS: '', GITHUB_STEP_SUMMARY: '' },
@@ -35,8 +50,9 @@ export default defineConfig({
   },
   test: {
     projects: [
-      project('node', '{src,conformance,bench,examples}/**/*.test.ts'),
-      project('fetch', 'src/runtime/**/*.test.ts'),
+      project('general', 'node', { include: GENERAL }),
+      project('database', 'node', { include: ['src/**/*.test.ts'], exclude: GENERAL }),
+      project('fetch', 'fetch', { include: ['src/runtime/**/*.test.ts'] }),
     ],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
     globalSetup: 'src/test-support/global-setup.ts',
