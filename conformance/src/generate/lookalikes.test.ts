@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { absentIdLike } from './lookalikes.js'
+import { absentIdLike, newNamesLike } from './lookalikes.js'
 
 test.for([
   ['0b9e6c1a-52f4-4c8e-9a37-5d1f0e7b2c64', /^0b9e6c1a-52f4-4c8e-9a37-5d[0-9a-f]{10}$/],
@@ -13,4 +13,18 @@ test.for([
   expect(absent).not.toBe(id)
   expect(typeof absent).toBe(typeof id)
   expect(String(absent)).toMatch(shape)
+})
+
+test.for([
+  ['shopping', /^shop[a-z]{1,8}$/],
+  ['loo', /^l[a-z]{1,11}$/],
+])('new names like %s seldom repeat, though the pattern has no room for a marker', ([name, pattern]) => {
+  const names = Array.from({ length: 1000 }, () => newNamesLike(name).find((one) => pattern.test(one)))
+  expect(new Set(names).size).toBeGreaterThan(990)
+})
+
+test('a name of a fixed shape has a new one of that shape', () => {
+  const fitting = newNamesLike('AB-1234').filter((name) => /^AB-\d{4}$/.test(name))
+  expect(fitting).toHaveLength(1)
+  expect(fitting).not.toContain('AB-1234')
 })

@@ -2,14 +2,17 @@ import { randomBytes, randomInt } from 'node:crypto'
 import type { Id, Key } from '../config/target.js'
 import type { Secrets } from '../secrets.js'
 
-const ALPHABETS = ['0123456789', 'abcdef', 'ABCDEF', 'ghjkmnpqrstvwxyz', 'GHJKMNPQRSTVWXYZ']
+const PLAIN_LETTERS = 'ghjkmnpqrstvwxyz'
+const ALPHABETS = ['0123456789', 'abcdef', 'ABCDEF', PLAIN_LETTERS, PLAIN_LETTERS.toUpperCase()]
+
+const pick = (alphabet: string): string => alphabet.charAt(randomInt(alphabet.length))
 
 /** Changes the last characters, each within its own class, so that hex stays hex and a prefix stays. */
 export function scrambled(text: string): string {
   const length = Math.min(10, Math.ceil(text.length / 2))
   const tail = [...text.slice(-length)].map((character) => {
     const others = ALPHABETS.find((alphabet) => alphabet.includes(character))?.replace(character, '')
-    return others ? others.charAt(randomInt(others.length)) : character
+    return others ? pick(others) : character
   })
   const changed = text.slice(0, -length) + tail.join('')
   return changed === text ? `${text}x` : changed
@@ -33,4 +36,10 @@ export function unknownKeyLike({ token }: Key, secrets: Secrets): Key {
 
 export function newMarker(): string {
   return `kit${randomBytes(5).toString('hex')}`
+}
+
+/** New names that begin as this one does, for ever stricter schemas. A shorter one is likelier to come twice. */
+export function newNamesLike(name: string): string[] {
+  const endings = [6, 4, 2, 0].map((length) => Array.from({ length }, () => pick(PLAIN_LETTERS)).join(''))
+  return [name + newMarker(), ...endings.map((ending) => scrambled(name) + ending)]
 }

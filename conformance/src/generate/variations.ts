@@ -2,7 +2,7 @@ import { type JsonObject, type Path, placesOf, withValue } from '../json.js'
 import { isFreeText, type Slot, slotsOf, typeOf } from '../tools/schema.js'
 import type { Tool } from '../tools/tool.js'
 import { validatorFor } from '../tools/validator.js'
-import { newMarker, scrambled } from './lookalikes.js'
+import { newNamesLike } from './lookalikes.js'
 
 const PROSE_NAMES = /^(title|name|text|body|notes?|description|content|message|summary|subject|label|comment)$/i
 const UNIQUE_NAMES = /name|title|label|slug|handle|key|code|email/i
@@ -67,8 +67,9 @@ export function withMarker(tool: Tool, input: JsonObject, marker: string): JsonO
 function withNewText(tool: Tool, input: JsonObject, { path, value }: Text): JsonObject | undefined {
   // An address keeps its domain, so that no mail can reach a stranger's.
   const [name = '', domain = ''] = value.split(/(?=@)/)
-  const texts = [name + newMarker() + domain, scrambled(name) + domain]
-  return texts.map((text) => withValue(input, path, text)).find((varied) => !tool.inputMistake(varied))
+  return newNamesLike(name)
+    .map((text) => withValue(input, path, text + domain))
+    .find((varied) => !tool.inputMistake(varied))
 }
 
 export function withNewTexts(tool: Tool, input: JsonObject, texts: Text[]): JsonObject {
