@@ -141,7 +141,7 @@ test('one browser is signed in as someone else under each of two paths, one with
 })
 
 test('an outside issuer and a sign-in provider follow the path', async () => {
-  const issuer = await serveIssuer()
+  const issuer = await serveIssuer({ signsIn: true })
   onTestFinished(issuer.close)
   const instance = await beside({ oauthIssuer: issuer.url, oidcIssuer: issuer.url, oidcClientId: 'lintel' })
   await server.accounts.create('Outsider', { externalId: 'outsider' })
@@ -154,6 +154,12 @@ test('an outside issuer and a sign-in provider follow the path', async () => {
   const refused = await visitor.open(`${asked.get('redirect_uri')}?state=${asked.get('state')}&error=access_denied`)
   expect(refused.text).toContain('did not confirm who you are')
   expect(addressesIn(refused).map(String)).toContain(`${PUBLIC}/settings/oidc?afresh`)
+
+  const again = (await visitor.open(`${BASE}/settings/keys`)).left.searchParams
+  const code = await issuer.sign({ aud: 'lintel', sub: 'outsider', nonce: again.get('nonce') ?? undefined })
+  const page = await visitor.open(`${again.get('redirect_uri')}?state=${again.get('state')}&code=${code}`)
+  expect([page.status, page.url.href]).toEqual([200, `${PUBLIC}/settings/keys`])
+  expect(page.text).toContain('Outsider')
 })
 
 test('a body that is too large or too slow is refused as OAuth has it, and logged', async () => {

@@ -1,8 +1,11 @@
 import { exportJWK, generateKeyPair, SignJWT } from 'jose'
 import { serveLocally } from './local-server.js'
 
-/** An outside authorization server on a loopback port. Its code is the access token, so a test chooses the claims. */
-export async function serveIssuer() {
+/**
+ * An outside authorization server on a loopback port. Its code is the access token, and with `signsIn` the ID token, so
+ * a test chooses the claims.
+ */
+export async function serveIssuer({ signsIn = false } = {}) {
   const { publicKey, privateKey } = await generateKeyPair('RS256')
   const keys = [{ ...(await exportJWK(publicKey)), kid: 'first' }]
   const routes = {
@@ -19,7 +22,10 @@ export async function serveIssuer() {
     }),
     '/keys': () => ({ keys }),
     '/register': (body) => ({ ...JSON.parse(body), client_id: 'agent' }),
-    '/token': (body) => ({ token_type: 'Bearer', access_token: new URLSearchParams(body).get('code') }),
+    '/token': (body) => {
+      const code = new URLSearchParams(body).get('code')
+      return { token_type: 'Bearer', access_token: code, id_token: signsIn ? code : undefined }
+    },
   }
   const { origin, close } = await serveLocally(async (request, response) => {
     const answer = routes[request.url]?.((await request.toArray()).join(''))
