@@ -12,14 +12,17 @@ class ExamplesFirst extends BaseSequencer {
   }
 }
 
-/** These use no database, or do not depend on which, so CI need not repeat them on Postgres. */
+/**
+ * These use no database, or do not depend on which, so CI need not repeat them on Postgres. Each has a process of its
+ * own, which `vi.mock` needs. The others share their workers, since loading the runtime takes longer than many files run.
+ */
 const GENERAL = [
   '{conformance,bench,examples}/**/*.test.ts',
   'src/compiler/**/*.test.ts',
   'src/cli/{init,build}/**/*.test.ts',
   'src/cli/{env-file,watch,watch-log}.test.ts',
   'src/server/mount.test.ts',
-  'src/web/{browser,mounted,under-a-path}.test.ts',
+  'src/web/{browser,loading,mounted,under-a-path}.test.ts',
   'src/services/*/render/**/*.test.ts',
 ]
 
@@ -27,7 +30,7 @@ const GENERAL = [
 function project(
   name: string,
   adapter: 'node' | 'fetch',
-  files: { include: string[]; exclude?: string[] },
+  files: { include: string[]; exclude?: string[]; isolate?: boolean },
 ): TestProjectConfiguration {
   return {
     extends: true,
@@ -51,10 +54,11 @@ export default defineConfig({
   test: {
     projects: [
       project('general', 'node', { include: GENERAL }),
-      project('database', 'node', { include: ['src/**/*.test.ts'], exclude: GENERAL }),
-      project('fetch', 'fetch', { include: ['src/runtime/**/*.test.ts'] }),
+      project('database', 'node', { include: ['src/**/*.test.ts'], exclude: GENERAL, isolate: false }),
+      project('fetch', 'fetch', { include: ['src/runtime/**/*.test.ts'], isolate: false }),
     ],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
+    setupFiles: 'src/test-support/leave-no-stubs.ts',
     globalSetup: 'src/test-support/global-setup.ts',
     // Many tests wait for windows or child processes, so one worker for each core still leaves room.
     maxWorkers: '100%',

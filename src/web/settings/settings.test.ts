@@ -1,17 +1,10 @@
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { connect } from '../../operations/connect.js'
 import { notes, useNotesServer } from '../../test-support/notes.js'
 import { toolCall } from '../../test-support/wire.js'
 import { variantOf } from '../test-support/variant.js'
 import { hiddenIn, signedIn, through, tokenIn, Visitor } from '../test-support/visitor.js'
 import { MOST_KEYS } from './new-key.js'
-
-const loaded = vi.hoisted(() => [])
-const noting = vi.hoisted(() => (name) => (original) => loaded.push(name) && original())
-vi.mock('oidc-provider', noting('oidc-provider'))
-vi.mock('openid-client', noting('openid-client'))
-vi.mock('jose', noting('jose'))
-vi.mock('markdown-it', noting('markdown-it'))
 
 const KEYS = '/settings/keys'
 const server = useNotesServer({
@@ -27,17 +20,6 @@ const stranger = () => new Visitor(through(server), server.origin)
 const keysOf = (account) => server.keys.list({ account })
 
 const appFor = (definition) => variantOf(server, { definition })
-
-test('a key, Settings and the OAuth metadata load none of the large libraries', async () => {
-  const caller = await server.caller()
-  await caller.call('whoami')
-  await signedIn(server, caller.account)
-  const send = appFor({ http: { ...server.runtime.definition.http, oauth: true } })
-  expect((await send(`${server.origin}/.well-known/oauth-authorization-server`)).status).toBe(200)
-  expect(loaded).toEqual([])
-  await stranger().open('/docs')
-  expect(loaded).toEqual(['markdown-it'])
-})
 
 test('an overlay turns OAuth off', async () => {
   for (const path of [
