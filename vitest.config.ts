@@ -1,16 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { defineConfig, type TestProjectConfiguration } from 'vitest/config'
-import { BaseSequencer, type TestSpecification } from 'vitest/node'
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url))
-
-/** An example's test runs the whole kit, which takes minutes and mostly waits. Started last, it would run alone. */
-class ExamplesFirst extends BaseSequencer {
-  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const rank = ({ moduleId }: TestSpecification): number => (moduleId.startsWith(source('examples')) ? 0 : 1)
-    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b))
-  }
-}
 
 /**
  * These use no database, or do not depend on which, so CI need not repeat them on Postgres. Each has a process of its
@@ -62,7 +53,6 @@ export default defineConfig({
     globalSetup: 'src/test-support/global-setup.ts',
     // Many tests wait for windows or child processes, so one worker for each core still leaves room.
     maxWorkers: '100%',
-    sequence: { sequencer: ExamplesFirst },
     // Each file starts PGlite anew, and ends before optimising its WebAssembly has paid off.
     execArgv: ['--liftoff-only'],
     testTimeout: 60_000,
