@@ -48,6 +48,15 @@ describe.concurrent('a server that keeps its contract', () => {
     expect(tasks.size).toBe(0)
   })
 
+  test.for([16, 17, 18])('is not failed when a fixed window turns after %i edits', async (turnAfter, { expect }) => {
+    const { target, close } = await startSdkServer({ turnAfter })
+    const args = ['--only', 'limits.shared-by-keys:edits']
+    const { troubles, idsOf } = await runKit({ target, files: { 'todo.yaml': sdkContract }, args })
+    await close()
+    expect(troubles).toEqual([])
+    expect(idsOf('passed')).toContain('limits.shared-by-keys:edits')
+  })
+
   test('is not failed for ending idle sessions', async ({ expect }) => {
     const { target, close } = await startSdkServer({ idleMs: 1000 })
     const args = ['--only', 'limits.,batch.']

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { json } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
 import { z } from 'zod'
@@ -31,17 +32,22 @@ tools:
   drop_task: { kind: acting, destructive: true, scopes: [edit], ids: { /id: task }, example: { id: 1 } }
 `
 
-/** A server on the official SDK, with sessions, event streams, numeric ids, fixed windows and its own wording. */
-export async function startSdkServer({ idleMs = Number.POSITIVE_INFINITY } = {}) {
+/**
+ * A server on the official SDK, with sessions, event streams, numeric ids, fixed windows and its own wording. With
+ * `turnAfter`, one window ends just after that many edits, and the refusal of the last comes late, as on a busy machine.
+ */
+export async function startSdkServer({ idleMs = Number.POSITIVE_INFINITY, turnAfter = 0 } = {}) {
   const tasks = new Map()
   const sessions = new Map()
   const counts = new Map()
   let lastId = 0
+  let turnedAt = 0
 
   // Refused requests count too, as they do in most limiters.
   function over(name, max, amount = 1) {
-    const slot = `${name}@${Math.floor(Date.now() / WINDOW)}`
+    const slot = `${name}@${Math.floor((Date.now() - turnedAt) / WINDOW)}`
     counts.set(slot, (counts.get(slot) ?? 0) + amount)
+    if (name === 'red' && !turnedAt && counts.get(slot) === turnAfter) turnedAt = Date.now()
     return counts.get(slot) > max
   }
 
@@ -52,9 +58,12 @@ export async function startSdkServer({ idleMs = Number.POSITIVE_INFINITY } = {})
       return tasks.get(id)
     }
     const tool = (name, edits, inputSchema, handler) =>
-      server.registerTool(name, { inputSchema }, (input) => {
+      server.registerTool(name, { inputSchema }, async (input) => {
         if (edits && viewer) throw new Error('Look, but do not touch.')
-        if (edits && over(team, 15)) throw new Error('Catch your breath.')
+        if (edits && over(team, 15)) {
+          if (Date.now() - turnedAt < 50) await sleep(0.4 * WINDOW)
+          throw new Error('Catch your breath.')
+        }
         return { content: [{ type: 'text', text: JSON.stringify(handler(input)) }] }
       })
     tool('list_tasks', false, {}, () => [...tasks.values()].filter((task) => task.team === team))

@@ -15,6 +15,8 @@ const RESERVE = 6
 /** Drains one budget, and counts what was admitted. */
 export class Burst {
   admitted = 0
+  /** What passed after the drain, and should have drawn on this budget. */
+  admittedLater = 0
   /** The latest refusal of the first probe at the first URL. */
   refusal?: Reply
   /** The refusal that came first, of any probe. */
@@ -96,9 +98,11 @@ export class Burst {
       await this.waitForRoom([this.probes[0]])
       if (this.roomFor(this.probes[0]) < 1) break
       const reply = await this.probes[0].send()
-      if (this.probes[0].admitted(reply)) continue
-      this.refusal = reply
-      return true
+      if (!this.probes[0].admitted(reply)) {
+        this.refusal = reply
+        return true
+      }
+      this.admittedLater++
     }
     return false
   }

@@ -145,16 +145,27 @@ async function judgeShared(_run: Run, burst: Burst, probe: Probe): Promise<Failu
     const count = Math.min(admitted + 1, 16, burst.roomFor(probe))
     if (count < 1) return new Skip(NO_ROOM, 'circumstance')
     const replies = await Promise.all(Array.from({ length: count }, () => probe.send()))
+    burst.admittedLater += replies.filter(probe.admitted).length
     if (!replies.every(probe.admitted)) return undefined
     const reply = replies.reduce((last, next) => (next.receivedAt > last.receivedAt ? next : last))
     admitted += count
     if (reply.receivedAt - burst.startedAt >= limit.windowMs) return new BadTiming()
     if (admitted <= refillWithin(limit, max, reply.receivedAt - since)) continue
     // If a new fixed window began, it has room for the first probe too, unless this one has just filled it.
-    const couldBeNewWindow = admitted >= max && limit.algorithm !== 'sliding' && !limit.isQuota
-    if (couldBeNewWindow || !(await burst.confirm(1))) return new BadTiming()
+    const mayBeFixed = limit.algorithm !== 'sliding' && !limit.isQuota
+    if ((mayBeFixed && admitted >= max) || !(await burst.confirm(1))) return new BadTiming()
+    // The burst's last wave and earlier probes may have helped to fill it.
+    const mayHaveFilledTwo = mayBeFixed && burst.admitted + burst.admittedLater >= 2 * max
+    if (mayHaveFilledTwo && !(await passesAgain(burst, probe))) return new BadTiming()
     return new Failure(`a refusal for ${probe.label} too, while ${limit.name} is used up`, reply)
   }
+}
+
+/** A fixed window turns only once in a window's time, so it cannot explain a second pass after a second refusal. */
+async function passesAgain(burst: Burst, probe: Probe): Promise<boolean> {
+  if (burst.roomFor(probe) < 1) return false
+  const reply = await probe.send()
+  return probe.admitted(reply) && reply.receivedAt - burst.startedAt < burst.budget.limit.windowMs
 }
 
 /** The probe draws on another budget, so it must be served while this one is empty. */
