@@ -3,17 +3,17 @@ import { defineConfig, type TestProjectConfiguration } from 'vitest/config'
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url))
 
-/**
- * These use no database, or do not depend on which, so CI need not repeat them on Postgres. Each has a process of its
- * own, which `vi.mock` needs. The others share their workers, since loading the runtime takes longer than many files run.
- */
+/** `vi.mock` needs a process of its own. Other files share theirs, since loading takes longer than many of them run. */
+const MOCKING = ['src/web/loading.test.ts']
+
+/** These use no database, or do not depend on which, so CI need not repeat them on Postgres. */
 const GENERAL = [
   '{conformance,bench,examples}/**/*.test.ts',
   'src/compiler/**/*.test.ts',
   'src/cli/{init,build}/**/*.test.ts',
   'src/cli/{env-file,watch,watch-log}.test.ts',
   'src/server/mount.test.ts',
-  'src/web/{browser,loading,mounted,under-a-path}.test.ts',
+  'src/web/{browser,mounted,under-a-path}.test.ts',
   'src/services/*/render/**/*.test.ts',
 ]
 
@@ -44,15 +44,17 @@ export default defineConfig({
   },
   test: {
     projects: [
+      project('mocking', 'node', { include: MOCKING, isolate: true }),
       project('general', 'node', { include: GENERAL }),
-      project('database', 'node', { include: ['src/**/*.test.ts'], exclude: GENERAL, isolate: false }),
-      project('fetch', 'fetch', { include: ['src/runtime/**/*.test.ts'], isolate: false }),
+      project('database', 'node', { include: ['src/**/*.test.ts'], exclude: [...GENERAL, ...MOCKING] }),
+      project('fetch', 'fetch', { include: ['src/runtime/**/*.test.ts'] }),
     ],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
     setupFiles: 'src/test-support/leave-no-stubs.ts',
     globalSetup: 'src/test-support/global-setup.ts',
     // Many tests wait for windows or child processes, so one worker for each core still leaves room.
     maxWorkers: '100%',
+    isolate: false,
     // Each file starts PGlite anew, and ends before optimising its WebAssembly has paid off.
     execArgv: ['--liftoff-only'],
     testTimeout: 60_000,

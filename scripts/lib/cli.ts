@@ -30,7 +30,9 @@ const fromSource = (entry: string): string[] => [
   `file://${ROOT}node_modules/tsx/dist/loader.mjs`,
   ROOT + entry,
 ]
-export const LINTEL = fromSource('src/cli/main.ts')
+const SERVER = fromSource('src/cli/main.ts')
+/** For short runs, which end before optimising PGlite's WebAssembly has paid off. */
+export const LINTEL = ['--liftoff-only', ...SERVER]
 const KIT = fromSource('conformance/src/main.ts')
 
 /** A developer's .env may name a real database, so it is read only where the caller asks for it. */
@@ -55,7 +57,7 @@ export async function kit(args: string[], { cwd = ROOT, env }: Place = {}): Prom
 
 /** Starts `lintel serve` on a free port, or with `host` an app that mounts the service. What it logs goes to stderr. */
 export async function serve(args: string[], { cwd = ROOT, env }: Place = {}, host?: string): Promise<Serving> {
-  const program = host ? [...fromSource('scripts/mounted.ts'), '--host', host] : [...LINTEL, 'serve', '--json']
+  const program = host ? [...fromSource('scripts/mounted.ts'), '--host', host] : [...SERVER, 'serve', '--json']
   const child = spawn(process.execPath, [...program, ...args], {
     cwd,
     env: environment({ PORT: '0', HOST: '127.0.0.1', LINTEL_LOG_LEVEL: 'error', ...env }),
