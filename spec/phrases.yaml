@@ -13,6 +13,9 @@ holder.key: key
 holder.app: app
 remedy.key: Ask your user for a key that has that scope.
 remedy.app: Ask your user to allow that scope. If the app does not ask them by itself, they can disconnect it at {settings} and connect it again.
+outcomeUnknown: The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, and wait {wait} first.
+emptyReply: The call succeeded, and the reply is empty.
+leftOut: "These values of the reply do not fit the output schema, and are left out of it: {values}"
 
 required: "{field} is required"
 dependentRequired: "{field} is required when {other} is given"
@@ -40,6 +43,10 @@ oneOf: "{field} must fit exactly one of the forms in the input schema"
 not: "{field} has a value or a combination of fields that the input schema rules out"
 otherwise: "{field} does not fit the input schema"
 unstorable: "{field} holds a NUL character or half of a surrogate pair, which text cannot contain"
+unsafeSegment: "{field} cannot be empty, . or .., or have such a part between slashes"
+unsafeHeader: "{field} can hold only printable ASCII characters"
+unsafeKey: "{field} has a key that names another parameter of the request"
+notBase64: "{field} must be in base64"
 unsafeNumber: "{field} is too large a number"
 
 it: It

@@ -1,6 +1,7 @@
 # The built-in codes. A spec rewords any of them under `sentences`, with the placeholders listed here.
 # `status` is the HTTP status. 200 is a tool error, or with `rpc` a JSON-RPC error; `rpc` is the JSON-RPC error code.
 # `httpStatus` is for a code that is a 200 within a message's answer, and can also refuse a whole request.
+# A code with a `feature` exists only in a spec that has that section, and any other spec may declare it as its own.
 # In every sentence the compiler also fills in {maxBodyBytes}, {maxBodySize}, {maxBatch}, {maxDepth} and, for a
 # service with files, {maxFileSize} and {fileQuota}.
 
@@ -181,6 +182,36 @@ upstream_unavailable:
   when: A service that this one depends on is down.
   sentence: A service behind this one is not answering. Try again in {wait}.
   placeholders: [retryAfter, wait]
+upstream_refused:
+  status: 200
+  feature: upstreams
+  when: The service behind this one would not take the call. Its own words follow, fenced as untrusted text.
+  sentence: "The service behind this one refused the call: {message} Sending the same call again will not help."
+  placeholders: [message]
+upstream_misconfigured:
+  status: 200
+  feature: upstreams
+  when: The service behind this one turns this server itself away. Only the operator can mend that.
+  sentence: This server is not set up to reach the service behind it; your key and arguments are not the cause. Do not try again; report request {requestId}.
+  placeholders: [requestId]
+upstream_too_large:
+  status: 200
+  feature: upstreams
+  when: The reply to a reading call is over the size that this server reads.
+  sentence: The reply is over {maxReplyBytes} bytes, which is too large to pass on. Ask for less.
+  placeholders: [maxReplyBytes]
+upstream_unreadable:
+  status: 200
+  feature: upstreams
+  when: The service behind this one took the call, and its reply does not fit the tool's output.
+  sentence: The call was carried out, but its reply cannot be passed on, and nothing was charged. Do not repeat it; report request {requestId}.
+  placeholders: [requestId]
+missing_identity:
+  status: 200
+  feature: upstreams
+  when: The service behind this one must be told something of the caller that this key does not give.
+  sentence: This tool must pass on the caller's {value}, and this key has none. Nothing was sent. Ask your user for another key.
+  placeholders: [value]
 file_too_large:
   status: 413 # a tool error when a handler stores it
   when: One file is too large.

@@ -2,7 +2,7 @@ import type { BuiltInCode } from '../definition/codes.js'
 import type { CodeNumbers } from '../definition/definition.js'
 import { CODE_WHEN_FULL, type LimitRule, type RefusalStyle } from '../definition/limits.js'
 import { own } from './json.js'
-import { BUILT_INS } from './language.js'
+import { type BuiltIn, builtInsOf } from './language.js'
 import { COUNTS } from './limits/counts.js'
 import type { Answer } from './model.js'
 import type { ErrorSpec, Spec } from './spec.js'
@@ -15,8 +15,7 @@ const FILES_ONLY = ['file_too_large', 'storage_full', 'invalid_link']
 const ON_EVERY_ROUTE = ['unsupported_media_type', 'body_timeout', 'unavailable', 'overloaded', 'internal']
 
 /** A code with no HTTP status of its own refuses a whole request only from `checkUpload`. */
-export function numbersOf(code: string): CodeNumbers {
-  const builtIn = own(BUILT_INS, code)
+export function numbersOf(builtIn: BuiltIn | undefined): CodeNumbers {
   const stated = builtIn?.httpStatus ?? builtIn?.status ?? 200
   const status = stated === 200 ? UPLOAD_REFUSED : stated
   return { status, rpc: builtIn?.rpc ?? status }
@@ -29,9 +28,10 @@ export function resolveAnswers(
   sentences: Record<string, ErrorSpec>,
 ): Answer[] {
   const listed = new Set(Object.values(spec.tools).flatMap((tool) => tool.errors))
+  const builtIns = builtInsOf(spec)
   const conditional = conditionalStyles(spec, limits, listed)
   const answers = Object.entries(sentences).map(([code, wording]): Answer => {
-    const builtIn = own(BUILT_INS, code)
+    const builtIn = own(builtIns, code)
     if (!builtIn) {
       const status = spec.files?.errors.includes(code) ? UPLOAD_REFUSED : undefined
       return { code, ...wording, declared: true, status, toolError: listed.has(code), routes: ['files'] }
@@ -64,7 +64,10 @@ function conditionalStyles(
   const resources = Object.values(spec.resources)
   const given = (condition: unknown, styles: Styles = ['tool-error']): Styles => (condition ? styles : [])
   const paid = given(tools.some((tool) => tool.paid))
-  const upstream = (code: string): Styles => given(listed.has(code) || resources.some(({ table }) => !table))
+  const replays = given(tools.some((tool) => tool.paid || tool.replay))
+  const hasUpstream = tools.some((tool) => tool.upstream !== undefined)
+  const upstream = (code: string): Styles =>
+    given(hasUpstream || listed.has(code) || resources.some(({ table }) => !table))
   const batchCanExceed = ({ counts, refusal, max }: LimitRule): boolean =>
     COUNTS[counts].belowMaxBatch === 'batch_over_limit' && refusal === 'http' && lowest(max) < spec.http.maxBatch
   const whenFull = (code: BuiltInCode): Styles =>
@@ -84,13 +87,15 @@ function conditionalStyles(
     unavailable: BOTH,
     internal: BOTH,
     // Any write may refer to a row that the caller cannot see.
-    not_found: given(resources.length > 0 || listed.has('not_found') || tools.some(({ kind }) => kind === 'acting')),
+    not_found: given(
+      hasUpstream || resources.length > 0 || listed.has('not_found') || tools.some(({ kind }) => kind === 'acting'),
+    ),
     over_max_credits: paid,
     daily_limit: paid,
     low_balance: paid,
     trial_ended: paid,
-    idempotency_conflict: paid,
-    still_running: paid,
+    idempotency_conflict: replays,
+    still_running: replays,
     upstream_limited: upstream('upstream_limited'),
     upstream_unavailable: upstream('upstream_unavailable'),
     file_too_large: given(spec.files, BOTH),

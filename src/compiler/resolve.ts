@@ -1,9 +1,10 @@
 import { type Definition, FORMAT, type ListedTool, type ToolRule } from '../definition/definition.js'
 import { numbersOf, resolveAnswers } from './answers.js'
+import { resolveAuth } from './auth.js'
 import type { ToolSchemas } from './check/schemas.js'
-import { formatPointer, mapValues } from './json.js'
+import { formatPointer, mapValues, own } from './json.js'
 import type { Schema } from './json-schema.js'
-import { defaultsOf, PHRASES } from './language.js'
+import { builtInsOf, defaultsOf, PHRASES } from './language.js'
 import { resolveLimit } from './limits/resolve.js'
 import type { Model, ToolModel } from './model.js'
 import { listedSchema } from './schema/listed.js'
@@ -13,6 +14,7 @@ import { untrustedPaths } from './schema/walk.js'
 import { resolveSentences } from './sentences.js'
 import type { CreditsSpec, Spec, ToolSpec } from './spec.js'
 import { bytes, milliseconds } from './units.js'
+import { resolveUpstream, upstreamCallOf } from './upstreams.js'
 
 const UNTRUSTED_FIELDS = {
   _untrusted: {
@@ -33,6 +35,7 @@ export function resolve(
   const tools = Object.entries(spec.tools).map(([name, tool]) => resolveTool(name, tool, schemas.get(name)))
   const limits = Object.entries(spec.limits).map(([name, limit]) => resolveLimit(name, limit, tools))
   const sentences = resolveSentences(spec)
+  const builtIns = builtInsOf(spec)
   const { http, files } = spec
   const credits = spec.credits ?? (tools.some((tool) => tool.paid) ? defaultsOf<CreditsSpec>('credits') : undefined)
   const rules: Model['rules'] = {
@@ -52,6 +55,8 @@ export function resolve(
       storeTimeoutMs: milliseconds(http.storeTimeout),
       outageRetryMs: milliseconds(http.outageRetry),
     },
+    auth: resolveAuth(spec),
+    toolList: { pageSize: spec.toolList.pageSize, show: spec.toolList.show },
     missingScope: spec.missingScope,
     scopes: mapValues(spec.scopes, ({ description }, name) => ({
       description: description.trim(),
@@ -59,7 +64,12 @@ export function resolve(
     })),
     plans: spec.plans,
     limits,
-    resources: mapValues(spec.resources, ({ table, visibility }) => ({ table: table ?? null, visibility })),
+    resources: mapValues(spec.resources, ({ table, ownedBy, visibility }) => ({
+      table: table ?? null,
+      ...(ownedBy && { ownedBy }),
+      visibility,
+    })),
+    upstreams: mapValues(spec.upstreams, resolveUpstream),
     credits: credits ? { replayMs: milliseconds(credits.replay), holdGraceMs: milliseconds(credits.holdGrace) } : null,
     files: files
       ? {
@@ -72,7 +82,7 @@ export function resolve(
       : null,
     tools: Object.fromEntries(tools.map((tool) => [tool.name, toolRule(tool, spec)])),
     sentences: mapValues(sentences, ({ sentence }) => sentence) as Definition['sentences'],
-    numbers: mapValues(sentences, (_, code) => numbersOf(code)) as Definition['numbers'],
+    numbers: mapValues(sentences, (_, code) => numbersOf(own(builtIns, code))) as Definition['numbers'],
     phrases: PHRASES,
     listing: tools.map(listedTool),
   }
@@ -94,6 +104,7 @@ function resolveTool(name: string, tool: ToolSpec, schemas: ToolSchemas = {}): T
     name,
     description: tool.description.trim(),
     idempotent: tool.idempotent ?? tool.kind === 'reading',
+    paid: tool.paid && { ...tool.paid, exampleCost: tool.paid.price ?? tool.paid.exampleCost ?? 0 },
     input,
     output,
     inputValidator,
@@ -111,10 +122,15 @@ function publishedOutput(output: Schema): Schema {
 }
 
 function toolRule(tool: ToolModel, spec: Spec): ToolRule {
+  const { extraOutput = tool.upstream === undefined ? 'fail' : 'drop' } = tool
   return {
     kind: tool.kind,
     scopes: tool.scopes,
     paid: tool.paid !== undefined,
+    ...(tool.paid?.price !== undefined && { price: tool.paid.price }),
+    ...(tool.replay && { replays: true }),
+    ...(tool.upstream !== undefined && { upstream: upstreamCallOf(tool, spec) }),
+    ...(extraOutput === 'drop' && { dropsExtraOutput: true }),
     timeoutMs: milliseconds(tool.timeout ?? spec.toolTimeout),
     ids: Object.entries(tool.ids).map(([pointer, resource]) => ({ pointer, resource })),
     errors: tool.errors,

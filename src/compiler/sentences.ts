@@ -1,6 +1,6 @@
 import { fill } from '../definition/fill.js'
 import { mapValues, own } from './json.js'
-import { BUILT_INS } from './language.js'
+import { builtInsOf } from './language.js'
 import type { ErrorSpec, Spec } from './spec.js'
 import { bytes, sizeInWords } from './units.js'
 
@@ -26,7 +26,10 @@ export function fixedValues({ http, files }: Spec): Record<string, string | numb
 export function resolveSentences(spec: Spec): Record<string, ErrorSpec> {
   const fixed = fixedValues(spec)
   const written: Record<string, ErrorSpec> = {
-    ...mapValues(BUILT_INS, ({ sentence, when }, code) => ({ sentence: own(spec.sentences, code) ?? sentence, when })),
+    ...mapValues(builtInsOf(spec), ({ sentence, when }, code) => ({
+      sentence: own(spec.sentences, code) ?? sentence,
+      when,
+    })),
     ...mapValues(spec.errors, (error) => (typeof error === 'string' ? { sentence: error } : error)),
   }
   return mapValues(written, ({ sentence, when }) => ({

@@ -1,5 +1,7 @@
+import type { ToolListRules } from '../definition/definition.js'
 import type { Counted, Holder, Period, RefusalStyle } from '../definition/limits.js'
 import type { Scenarios } from '../definition/scenarios.js'
+import type { Placement } from '../definition/upstreams.js'
 import type { JsonObject } from './json.js'
 import type { Subschema } from './json-schema.js'
 
@@ -9,12 +11,15 @@ export interface Spec {
   version: string
   instructions?: string
   http: HttpSpec
+  auth: AuthSpec
+  toolList: ToolListRules
   missingScope: RefusalStyle
   toolTimeout: Duration
   scopes: Record<string, { description: string; implies: string[] }>
   plans: string[]
   limits: Record<string, LimitSpec>
   resources: Record<string, ResourceSpec>
+  upstreams: Record<string, UpstreamSpec>
   credits?: CreditsSpec
   files?: FilesSpec
   schemas: Record<string, Subschema>
@@ -38,6 +43,25 @@ export interface HttpSpec {
   storeTimeout: Duration
   outageRetry: Duration
 }
+
+export interface AuthSpec {
+  header?: string
+  recheck: Duration
+  anonymous?: { scopes: string[]; plan?: string }
+}
+
+export interface UpstreamSpec {
+  url?: string
+  mcp?: string
+  headers: Record<string, string>
+  query: Record<string, string>
+  maxReplyBytes: Size
+  retryAfter: Duration
+  untrusted?: boolean
+}
+
+export type PlacementSpec = Pick<Placement, 'in'> &
+  Partial<Pick<Placement, 'name' | 'style' | 'explode' | 'encoding' | 'value'>>
 
 export interface LimitSpec {
   counts: Counted
@@ -66,6 +90,7 @@ export interface KeptId {
 
 export interface ResourceSpec {
   table?: string
+  ownedBy?: 'upstream'
   visibility: 'user' | 'owner' | 'members'
   source?: Place | KeptId
   read?: string
@@ -96,9 +121,17 @@ export interface ToolSpec {
   portable?: boolean
   scopes: string[]
   timeout?: Duration
-  paid?: { exampleCost: number }
+  paid?: { price?: number; exampleCost?: number }
+  replay: boolean
+  upstream?: string
+  request?: string
+  send: Record<string, Placement['in'] | PlacementSpec>
+  contentType?: string
+  replyAs?: string
   input?: Subschema
   output?: Subschema
+  extraOutput?: 'fail' | 'drop'
+  untrusted?: boolean
   ids: Record<string, string>
   errors: string[]
   example?: JsonObject

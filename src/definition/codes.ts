@@ -43,3 +43,12 @@ export const BUILT_IN_CODES = [
 ] as const
 
 export type BuiltInCode = (typeof BUILT_IN_CODES)[number]
+
+/** Built in only where the spec has upstreams. */
+export const UPSTREAM_CODES = [
+  'upstream_refused',
+  'upstream_misconfigured',
+  'upstream_too_large',
+  'upstream_unreadable',
+  'missing_identity',
+] as const

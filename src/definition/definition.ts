@@ -1,10 +1,11 @@
 import type { BuiltInCode } from './codes.js'
 import type { LimitRule, RefusalStyle } from './limits.js'
+import type { UpstreamCall, UpstreamRule } from './upstreams.js'
 
 /** Names the shape of generated output. Raise it with any change that output of the last release would not fit. */
-export const FORMAT = 2
+export const FORMAT = 3
 
-/** All that the runtime knows of a service. The compiler writes it; every value is resolved, none is optional. */
+/** All that the runtime knows of a service. The compiler writes it; every value is resolved. */
 export interface Definition {
   format: typeof FORMAT
   /** The spec's folder, which `--service` names. */
@@ -15,12 +16,15 @@ export interface Definition {
   version: string
   instructions: string | null
   http: HttpRules
+  auth: AuthRules
+  toolList: ToolListRules
   missingScope: RefusalStyle
   scopes: Record<string, ScopeRule>
   /** Empty when limits do not vary. An account with no plan, or one that is no longer listed, has the first. */
   plans: readonly string[]
   limits: readonly LimitRule[]
   resources: Record<string, ResourceRule>
+  upstreams: Record<string, UpstreamRule>
   /** Null when the spec has neither `credits` nor a paid tool. */
   credits: CreditRules | null
   files: FileRules | null
@@ -65,6 +69,19 @@ export interface HttpRules {
   outageRetryMs: number
 }
 
+export interface AuthRules {
+  /** Carries a key beside `Authorization`. */
+  header: string | null
+  /** How long an answer of the service's `authenticate` is believed. */
+  recheckMs: number
+  anonymous: { scopes: readonly string[]; plan: string | null } | null
+}
+
+export interface ToolListRules {
+  pageSize: number
+  show: 'all' | 'allowed'
+}
+
 export interface ScopeRule {
   description: string
   /** Every scope that this one stands for, directly or through another. */
@@ -72,8 +89,9 @@ export interface ScopeRule {
 }
 
 export interface ResourceRule {
-  /** Null when an `owns` handler answers for it. */
+  /** Null when an `owns` handler or the upstream answers for it. */
   table: string | null
+  ownedBy?: 'upstream'
   visibility: 'user' | 'owner' | 'members'
 }
 
@@ -98,6 +116,14 @@ export interface ToolRule {
   kind: 'reading' | 'acting'
   scopes: readonly string[]
   paid: boolean
+  /** Of a paid tool that has no `cost` function. */
+  price?: number
+  /** A free tool that takes an `idempotencyKey`. */
+  replays?: true
+  /** What does the work, in place of a handler. */
+  upstream?: UpstreamCall
+  /** Fields that the output does not declare are dropped. */
+  dropsExtraOutput?: true
   timeoutMs: number
   /** Pointers into the input; `*` stands for every array item. */
   ids: readonly { pointer: string; resource: string }[]

@@ -76,6 +76,10 @@ export interface Context<Refusals = CommonRefusals> {
   /** The person within the account whom the key or grant names. */
   user: string | null
   key: { id: string; scopes: readonly string[] }
+  /** The token that the service's `authenticate` accepted. Lintel's own keys and OAuth tokens are never given. */
+  credential: string | null
+  /** The caller has no key, and `account` stands for its address. */
+  anonymous: boolean
   requestId: string
   /** Aborts at the tool's timeout, and when a client cancels. */
   signal: AbortSignal

@@ -20,6 +20,9 @@ export interface Identity {
   keyId: string
   /** The key is an OAuth app's grant. */
   isApp: boolean
+  /** A token of the service's own. It is kept in memory only. */
+  credential?: string
+  isAnonymous?: true
   user: string | null
   scopes: string[]
   account: { id: string; name: string; externalId: string | null; plan: string | null }

@@ -1,6 +1,6 @@
 import { type Path, type Report, suggest } from '../diagnostics.js'
 import { own } from '../json.js'
-import { BUILT_INS } from '../language.js'
+import { builtInsOf } from '../language.js'
 import { FILE_PLACEHOLDERS, fixedValues, placeholdersOf } from '../sentences.js'
 import type { Spec } from '../spec.js'
 
@@ -8,10 +8,11 @@ import type { Spec } from '../spec.js'
 const THROWABLE = { not_found: true, upstream_limited: true, upstream_unavailable: true }
 
 export function checkErrors(spec: Spec, report: Report): void {
+  const builtIns = builtInsOf(spec)
   const fixed = Object.keys(fixedValues(spec))
   for (const [code, error] of Object.entries(spec.errors)) {
     const path = ['errors', code]
-    if (own(BUILT_INS, code))
+    if (own(builtIns, code))
       report.add('conflict', path, 'is a built-in code. Reword it under sentences, or rename it.')
     for (const name of placeholdersOf(typeof error === 'string' ? error : error.sentence)) {
       if (!FILE_PLACEHOLDERS.includes(name) || spec.files) continue
@@ -20,17 +21,17 @@ export function checkErrors(spec: Spec, report: Report): void {
   }
 
   for (const [code, sentence] of Object.entries(spec.sentences)) {
-    const builtIn = own(BUILT_INS, code)
+    const builtIn = own(builtIns, code)
     if (builtIn) checkPlaceholders(sentence, [...(builtIn.placeholders ?? []), ...fixed], ['sentences', code], report)
     else {
-      const fix = suggest(code, Object.keys(BUILT_INS)) ?? "A code of the service's own goes under errors."
+      const fix = suggest(code, Object.keys(builtIns)) ?? "A code of the service's own goes under errors."
       report.add('undeclared', ['sentences', code], `is not a built-in code. ${fix}`)
     }
   }
 
   const checkList = (codes: readonly string[], path: Path, allowed: object): void => {
     for (const [index, code] of codes.entries()) {
-      if (own(BUILT_INS, code) && !Object.hasOwn(allowed, code)) {
+      if (own(builtIns, code) && !Object.hasOwn(allowed, code)) {
         report.add('conflict', [...path, index], `names ${code}, which Lintel gives by itself. Remove it.`)
       } else report.expectDeclared([...path, index], code, 'errors', allowed)
     }

@@ -9,7 +9,7 @@ import type { ToolSpec } from '../spec.js'
 /** The example as a caller would send it. */
 export const exampleArguments = ({ example, paid }: ToolSpec): JsonObject => ({
   ...example,
-  ...(paid && { maxCredits: paid.exampleCost }),
+  ...(paid && { maxCredits: paid.price ?? paid.exampleCost ?? 0 }),
 })
 
 export function checkExample(name: string, tool: ToolSpec, { validate }: CompiledSchema, report: Report): void {

@@ -4,7 +4,7 @@ import { literal } from './print.js'
 const IMPORT = "import type { Definition } from 'lintel'"
 
 /** TypeScript gives an entry named `constructor` no contextual type, and would widen its literals. */
-const assertion = (key: string): string => (key === 'tools' || key === 'resources' ? ' as const' : '')
+const assertion = (key: string): string => (['tools', 'resources', 'upstreams'].includes(key) ? ' as const' : '')
 
 /** The definition as typed modules. They import no JSON, which Node 20 loads only with a warning. */
 export function emitData(definition: Definition): Record<string, string> {

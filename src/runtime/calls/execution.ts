@@ -177,6 +177,8 @@ export class Execution {
       account,
       user,
       key: { id: keyId, scopes },
+      credential: call.identity.credential ?? null,
+      anonymous: call.identity.isAnonymous === true,
       requestId: call.requestId,
       sql: session.sql as Sql,
       refuse: refuserFor(call.tool.rule.errors),

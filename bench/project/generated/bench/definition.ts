@@ -6,9 +6,9 @@ import { listing } from './listing.js'
 import { numbers, phrases, sentences } from './sentences.js'
 
 export const definition: Definition = {
-  format: 2,
+  format: 3,
   folder: "bench",
-  specHash: "3b8032c43fd9bae53b36661526624d95717568cbb82a0af004dca3db37b9f778",
+  specHash: "d1d6b4cd028f4dcfd5a46b1d7046077712974a1dffc1fe7d5587bcc6cb1078c6",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
@@ -23,6 +23,8 @@ export const definition: Definition = {
     "storeTimeoutMs": 2500,
     "outageRetryMs": 2000
   },
+  auth: { "header": null, "recheckMs": 60000, "anonymous": null },
+  toolList: { "pageSize": 100, "show": "all" },
   missingScope: "http",
   scopes: {
     "notes:read": { "description": "Read your notes", "implies": [] },
@@ -30,6 +32,7 @@ export const definition: Definition = {
   },
   plans: ["roomy", "tight"],
   resources: { "note": { "table": "notes", "visibility": "owner" } } as const,
+  upstreams: {} as const,
   credits: { "replayMs": 86400000, "holdGraceMs": 1000 },
   files: null,
   tools: {
