@@ -50,7 +50,7 @@ function* sourceMistakes({ resources, origin }: Contract): Generator<Mistake> {
 }
 
 function* referenceMistakes(contract: Contract): Generator<Mistake> {
-  function* refer(path: Path, name: string, section: 'scopes' | 'resources'): Generator<Mistake> {
+  function* refer(path: Path, name: string, section: 'scopes' | 'resources' | 'upstreams'): Generator<Mistake> {
     if (valueAt(contract[section], [name])) return
     yield { path, message: `names ${name}, which is not under ${section}.` }
   }
@@ -58,7 +58,8 @@ function* referenceMistakes(contract: Contract): Generator<Mistake> {
   for (const [name, { implies = [] }] of Object.entries(contract.scopes)) {
     for (const scope of implies) yield* refer(['scopes', name, 'implies'], scope, 'scopes')
   }
-  for (const [name, { scopes = [], ids = {}, example }] of Object.entries(contract.tools)) {
+  for (const [name, { scopes = [], ids = {}, example, upstream }] of Object.entries(contract.tools)) {
+    if (upstream) yield* refer(['tools', name, 'upstream'], upstream, 'upstreams')
     for (const scope of hasScopes ? scopes : []) yield* refer(['tools', name, 'scopes'], scope, 'scopes')
     for (const [pointer, resource] of Object.entries(ids)) {
       yield* refer(['tools', name, 'ids', pointer], resource, 'resources')

@@ -15,6 +15,7 @@ export interface IdSource {
 }
 
 export interface Resource {
+  ownedBy?: 'upstream'
   visibility?: 'user' | 'owner' | 'members'
   source?: IdSource
   /** A `source` that names a scenario. */
@@ -34,10 +35,17 @@ export interface DeclaredTool {
   input?: JsonObject
   output?: JsonObject
   untrusted?: string[]
+  untrustedText?: boolean
+  jsonText?: boolean
+  extraOutput?: 'fail' | 'drop'
+  upstream?: string
+  namesCaller?: boolean
+  /** True, or for how long. */
+  replay?: boolean | string
   ids?: Record<string, string>
   errors?: string[]
   example?: JsonObject
-  paid?: { exampleCost?: number }
+  paid?: { price?: number; exampleCost?: number }
 }
 
 export interface Contract {
@@ -58,11 +66,13 @@ export interface Contract {
     oauth?: boolean
   }
   auth: { uniform?: boolean; anonymous?: boolean }
+  toolList?: { pageSize?: number; show?: 'all' | 'allowed' }
   missingScope?: Refusal | 'rpc-error'
   plans?: string[]
   scopes: Record<string, { implies?: string[] }>
   limits: Limit[]
   resources: Record<string, Resource>
+  upstreams: Record<string, { maxReplyBytes?: number; retryAfter?: string }>
   credits?: { balance?: Place; idempotency?: boolean; replay?: string }
   tools: Record<string, DeclaredTool>
   scenarios: Record<string, Step[]>

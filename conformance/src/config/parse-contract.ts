@@ -31,6 +31,7 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
     scopes: entriesOf(value.scopes),
     limits: Object.entries(entriesOf<DeclaredLimit>(value.limits)).map(([name, limit]) => limitOf(name, limit)),
     resources: Object.fromEntries(Object.entries(entriesOf<Resource>(value.resources)).map(withMaker)),
+    upstreams: entriesOf(value.upstreams),
     tools: entriesOf(value.tools),
     scenarios: entriesOf(value.scenarios),
     errors: entriesOf(value.errors),

@@ -70,7 +70,7 @@ export function buildCatalog(contract: Contract, listing: ListedTool[], guesses:
       inputMistake: validatorFor(input),
       output: declared?.output ?? (isObject(listed?.outputSchema) ? listed.outputSchema : undefined),
       fuzz: declared?.fuzz ?? true,
-      cost: declared?.paid?.exampleCost,
+      cost: declared?.paid?.exampleCost ?? declared?.paid?.price,
       takesCap: 'maxCredits' in (resolve(input, input).properties ?? {}),
     }
     return { ...tool, ...(declared?.example ? { example: declared.example, guessed: false } : guessExample(tool)) }
