@@ -47,6 +47,7 @@ test('the names that lintel exports', () => {
       "Owns",
       "PaidContext",
       "PaidHandler",
+      "PricedHandler",
       "Seeder",
       "SentenceValue",
       "ServeOptions",

@@ -21,6 +21,7 @@ export type {
   Owns,
   PaidContext,
   PaidHandler,
+  PricedHandler,
   Seeder,
   SentenceValue,
   Service,

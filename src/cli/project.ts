@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { dirname, join, resolve } from 'node:path'
 import { createJiti, type Jiti, type JitiOptions } from 'jiti'
 import { assertDatabaseChosen } from '../operations/database-choice.js'
@@ -6,6 +7,8 @@ import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
 import { LintelError } from '../store/errors.js'
+import { entryOf } from './entry.js'
+import { generateAside, generatedHashOf, isSpecAlone } from './keep-generated.js'
 import type { ServiceSource } from './options.js'
 
 export function foldersIn(parent: string): string[] {
@@ -40,23 +43,6 @@ export function staleOutput(name: string): LintelError {
   )
 }
 
-/** The module that holds a service's handlers. */
-export function entryOf(name: string): string {
-  const entry = `src/services/${name}/index.ts`
-  if (!existsSync(`generated/${name}/service.ts`)) {
-    throw new LintelError('setup', `generated/${name} is missing. Run "lintel generate".`)
-  }
-  if (!existsSync(entry)) {
-    throw new LintelError(
-      'setup',
-      `${entry} is missing. It holds the handlers:\n\n` +
-        `  import { defineService } from '../../../generated/${name}/service.js'\n\n` +
-        '  export default defineService({ tools: { /* a function for each tool */ } })',
-    )
-  }
-  return entry
-}
-
 /** Follows the paths of the nearest tsconfig.json, as a build does. */
 function jitiFor(entry: string, options: JitiOptions): Jiti {
   try {
@@ -69,10 +55,14 @@ function jitiFor(entry: string, options: JitiOptions): Jiti {
 
 /** Imports a service's handlers, TypeScript as they are. */
 export async function loadService(name: string): Promise<Service> {
+  if (isSpecAlone(name) && generatedHashOf(name) === undefined) await generateAside(name)
   const entry = entryOf(name)
   const jiti = jitiFor(entry, {
-    // The service gets this very Lintel, not a second copy of it.
-    virtualModules: { lintel: await import('../index.js') },
+    // The service gets this very Lintel, not a second copy of it, and gets it in a folder where none is installed.
+    virtualModules: {
+      lintel: await import('../index.js'),
+      'lintel/ajv-runtime': createRequire(import.meta.url)('../compiler/helpers/ajv-runtime.cjs'),
+    },
     // Each call reads the files again, which `serve --watch` depends on.
     moduleCache: false,
   })

@@ -44,6 +44,15 @@ function firstSteps(url: string, key: string, definition: Definition): string[] 
   ]
 }
 
+/** Without `--no-install`, npx would fetch a stranger's package of that name wherever the kit is not installed. */
+function kitStep(url: string, demoKey: string | undefined, { fixturesToken }: Settings): string[] {
+  const run = `npx --no-install lintel-conformance run ${url}`
+  if (fixturesToken !== null) {
+    return ['Prove it with the kit, where LINTEL_FIXTURES_TOKEN is the same as here:', indented(`${run} --strict`)]
+  }
+  return demoKey ? ['Check it with the kit:', indented(`MCP_KEY=${demoKey} ${run}`)] : []
+}
+
 export function welcome(
   { service, url, publicUrl, demoKey, signInUrl }: Started,
   definition: Definition,
@@ -62,6 +71,7 @@ export function welcome(
   else if (!settings.databaseUrl) {
     paragraphs.push(`For a new key: ${command} keys create --account ${DEMO_ACCOUNT} --service ${definition.folder}`)
   }
+  paragraphs.push(...kitStep(url, demoKey, settings))
   if (signInUrl) {
     const minutes = LIFETIME_SECONDS.link / 60
     paragraphs.push(`Sign in to Settings as "${DEMO_ACCOUNT}" (once, within ${minutes} minutes):`, indented(signInUrl))

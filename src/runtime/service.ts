@@ -114,6 +114,11 @@ export interface PaidHandler<Input, Output, Refusals, Prepared> {
   commit(input: Input, context: PaidContext<Refusals>, prepared: Prepared): Awaitable<Output>
 }
 
+/** For a tool whose spec states its price. */
+export type PricedHandler<Input, Output, Refusals, Prepared> =
+  | ((input: Input, context: PaidContext<Refusals>) => Awaitable<Output>)
+  | Omit<PaidHandler<Input, Output, Refusals, Prepared>, 'cost'>
+
 /** Whether the caller may use this id, for a resource whose data lives elsewhere. */
 export type Owns = (id: string, context: Context) => Awaitable<boolean>
 

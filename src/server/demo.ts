@@ -1,3 +1,5 @@
+import { callerValuesOf } from '../definition/caller-values.js'
+import type { Definition } from '../definition/definition.js'
 import type { Seeder } from '../runtime/service.js'
 import { handlersOf } from '../runtime/tools.js'
 import { readSetting, writeSetting } from '../store/settings.js'
@@ -7,7 +9,12 @@ import type { Instance } from './instance.js'
 
 export const DEMO_ACCOUNT = 'demo'
 const DEMO_CREDITS = 1000
-const DEMO_KEY = { name: 'Demo key' }
+
+/** An upstream that must be told the user refuses a key that has none. */
+const demoKeyOptions = (definition: Definition): { name: string; user?: string } => ({
+  name: 'Demo key',
+  ...(callerValuesOf(definition).has('user') && { user: DEMO_ACCOUNT }),
+})
 
 /** At the embedded database's first start, makes the demo account and whatever the service adds. Returns its key. */
 export async function seedDemo({ runtime, operations }: Instance): Promise<string | undefined> {
@@ -15,11 +22,12 @@ export async function seedDemo({ runtime, operations }: Instance): Promise<strin
   if (!database.embedded) return undefined
   const state = await readSetting(database, 'demo')
   if (state === 'made') return undefined
-  const taken = new Set((await operations.accounts.list()).map((account) => account.name))
+  const existing = await operations.accounts.list()
+  const taken = new Set(existing.map((account) => account.name))
   if (taken.has(DEMO_ACCOUNT)) {
     if (state !== 'begun') return undefined
     // The first start was killed before it showed its key. The account may be in use by now, so it stays as it is.
-    const { token } = await operations.keys.create(DEMO_ACCOUNT, DEMO_KEY)
+    const { token } = await operations.keys.create(DEMO_ACCOUNT, demoKeyOptions(definition))
     await writeSetting(database, 'demo', 'made')
     return token
   }
@@ -32,9 +40,15 @@ export async function seedDemo({ runtime, operations }: Instance): Promise<strin
   async function createAccount(wanted: string): Promise<Seeder> {
     // The operator may have made accounts before the first start.
     const name = taken.has(wanted) ? `${DEMO_ACCOUNT}-${wanted}` : wanted
-    await operations.accounts.create(name, { credits: definition.credits ? DEMO_CREDITS : 0 })
+    // A header with {account.externalId} may be added to the spec later, when this account is already made.
+    const getsExternalId =
+      Object.keys(definition.upstreams).length > 0 && !existing.some((one) => one.externalId === name)
+    await operations.accounts.create(name, {
+      credits: definition.credits ? DEMO_CREDITS : 0,
+      ...(getsExternalId && { externalId: name }),
+    })
     made.push(name)
-    const key = await operations.keys.create(name, DEMO_KEY)
+    const key = await operations.keys.create(name, demoKeyOptions(definition))
     keys.push(key)
     return patient(createAgent(fetch, { url: `${publicUrl}/mcp`, name, token: key.token }))
   }

@@ -3,7 +3,9 @@ import { join, resolve } from 'node:path'
 import { compileDefinition } from '../../compiler/compile.js'
 import { generate } from '../../compiler/generate.js'
 import { LintelError } from '../../store/errors.js'
-import { entryOf, staleOutput } from '../project.js'
+import { entryOf } from '../entry.js'
+import { isSpecAlone } from '../keep-generated.js'
+import { staleOutput } from '../project.js'
 import { bundle } from './bundle.js'
 import { filesToCopy } from './files.js'
 import { OutputFolder, SERVER } from './output-folder.js'
@@ -38,9 +40,11 @@ async function assertFresh(name: string): Promise<void> {
 export async function buildService(name: string, options: BuildOptions): Promise<BuildResult> {
   const { out: directory = join('dist', name), overlay, external = [], include = [] } = options
   if (directory === '') throw new LintelError('invalid', '--out must name a folder.')
-  const entry = entryOf(name)
   const output = new OutputFolder(directory)
-  await assertFresh(name)
+  const generatesItself = isSpecAlone(name)
+  if (generatesItself) await generate(process.cwd(), name)
+  const entry = entryOf(name)
+  if (!generatesItself) await assertFresh(name)
   const overlaid = overlay === undefined ? null : compileDefinition(`spec/${name}`, { overlay })
 
   const survey = await surveyService(name, entry)

@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { ToolRule } from '../../definition/definition.js'
+import { needsCost, needsHandler, needsNoCode, needsOwns } from '../../definition/handlers.js'
 import { filterEntries } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import type { Model, ToolModel } from '../model.js'
@@ -6,14 +8,22 @@ import { placeholdersOf } from '../sentences.js'
 import { docComment, propertyKey, stemsOf } from './print.js'
 import { declareTypes, withDefaultsFilled } from './types.js'
 
-type Tool = ToolModel & { stem: string }
+type Tool = ToolModel & { stem: string; rule: ToolRule }
+
+const WHOLE_SERVICE = `
+
+/** No tool needs a handler, so this is the whole service. */
+export default defineService({})`
 
 /** service.ts: the types that a service's handlers are held to, and `defineService`. */
 export async function emitService(model: Model): Promise<string> {
-  const tools = stemsOf(model.tools)
+  const tools = stemsOf(model.tools).map((tool) => ({ ...tool, rule: model.rules.tools[tool.name] as ToolRule }))
+  const handled = tools.filter(({ rule }) => needsHandler(rule))
   const schemas: Record<string, Schema> = Object.fromEntries(tools.flatMap(namedSchemas))
   const resources = Object.keys(model.rules.resources).map((name) => JSON.stringify(name))
-  const prepared = tools.filter(({ kind }) => kind === 'acting').map(({ stem }) => `${stem}Prepared`)
+  const prepared = handled
+    .filter(({ kind, rule }) => kind === 'acting' && !rule.upstream)
+    .map(({ stem }) => `${stem}Prepared`)
   const typeList = (suffix: string): string =>
     prepared.length > 0 ? `<\n${prepared.map((name) => `  ${name}${suffix}`).join(',\n')}\n>` : ''
 
@@ -35,15 +45,13 @@ ${tools.map(({ name, stem }) => `  ${propertyKey(name)}: { input: ${stem}Argumen
 
 /** Each type parameter is what a tool's \`prepare\` returns. \`defineService\` infers them. */
 export interface Handlers${typeList(' = unknown')} extends Lintel.Hooks<Tools, ${refusals(model.rules.files?.errors ?? [], model) ?? 'Record<never, never>'}> {
-  tools: {
-${tools.map(handler).join('\n')}
-  }${owns(model)}
+  ${handled.length > 0 ? `tools: {\n${handled.map(handler).join('\n')}\n  }` : 'tools?: Record<string, never>'}${owns(model)}
 }
 
 // The defaults are \`any\` because a call with a mistake falls back to them, and any other type would hide that mistake.
 export function defineService${typeList(' = any')}(handlers: Handlers${typeList('')}): Lintel.Service<Tools> {
   return { definition, validators, handlers, generatedUrl: import.meta.url }
-}`
+}${needsNoCode(model.rules) ? WHOLE_SERVICE : ''}`
 }
 
 /** `Input` is what the handler gets, with defaults filled in; `Arguments` is what a caller sends. */
@@ -55,7 +63,7 @@ function namedSchemas({ stem, input, output }: Tool): [string, Schema][] {
   return named
 }
 
-function aliases({ stem, errors }: Tool, declared: Record<string, Schema>, model: Model): string {
+function aliases({ stem, errors, rule }: Tool, declared: Record<string, Schema>, model: Model): string {
   const own = refusals(
     errors.filter((code) => Object.hasOwn(model.spec.errors, code)),
     model,
@@ -63,7 +71,7 @@ function aliases({ stem, errors }: Tool, declared: Record<string, Schema>, model
   const types = {
     [`${stem}Arguments`]: `${stem}Input`,
     [`${stem}Output`]: 'Lintel.Content',
-    [`${stem}Refusals`]: `Lintel.CommonRefusals<Resource>${own ? ` & ${own}` : ''}`,
+    ...(needsHandler(rule) && { [`${stem}Refusals`]: `Lintel.CommonRefusals<Resource>${own ? ` & ${own}` : ''}` }),
   }
   return Object.entries(filterEntries(types, (_, name) => !declared[name]))
     .map(([name, type]) => `export type ${name} = ${type}`)
@@ -78,17 +86,19 @@ function refusals(codes: readonly string[], { rules }: Model): string | undefine
   return members.length > 0 ? `{ ${members.join('; ')} }` : undefined
 }
 
-function handler({ name, stem, description, kind, paid }: Tool): string {
+const handler = (tool: Tool): string =>
+  `${docComment(tool.description, '    ')}\n    ${propertyKey(tool.name)}: ${handlerType(tool)}`
+
+function handlerType({ stem, rule }: Tool): string {
   const types = `${stem}Input, ${stem}Output, ${stem}Refusals`
-  const plain = `Lintel.Handler<${types}>`
-  const acting = paid
-    ? `Lintel.PaidHandler<${types}, ${stem}Prepared>`
-    : `${plain} | Lintel.StagedHandler<${types}, ${stem}Prepared>`
-  return `${docComment(description, '    ')}\n    ${propertyKey(name)}: ${kind === 'reading' ? plain : acting}`
+  if (rule.upstream) return `Pick<Lintel.PaidHandler<${types}, never>, 'cost'>`
+  if (rule.kind === 'reading') return `Lintel.Handler<${types}>`
+  if (!rule.paid) return `Lintel.Handler<${types}> | Lintel.StagedHandler<${types}, ${stem}Prepared>`
+  return `Lintel.${needsCost(rule) ? 'PaidHandler' : 'PricedHandler'}<${types}, ${stem}Prepared>`
 }
 
 function owns({ rules }: Model): string {
-  const elsewhere = Object.keys(filterEntries(rules.resources, ({ table }) => table === null))
+  const elsewhere = Object.keys(filterEntries(rules.resources, needsOwns))
   if (elsewhere.length === 0) return ''
   const members = elsewhere.map((name) => `    ${propertyKey(name)}: Lintel.Owns\n`).join('')
   return `\n  /** Whether the caller may use an id, for each resource without a table. */\n  owns: {\n${members}  }`

@@ -1,0 +1,12 @@
+import type { Definition, ResourceRule, ToolRule } from './definition.js'
+
+export const needsCost = ({ paid, price }: ToolRule): boolean => paid && price === undefined
+
+/** Whether the service's `tools` must have an entry for it. */
+export const needsHandler = (tool: ToolRule): boolean => tool.upstream === undefined || needsCost(tool)
+
+export const needsOwns = ({ table, ownedBy }: ResourceRule): boolean => table === null && ownedBy === undefined
+
+/** Whether `defineService({})` is a whole service. */
+export const needsNoCode = ({ tools, resources }: Pick<Definition, 'tools' | 'resources'>): boolean =>
+  !Object.values(tools).some(needsHandler) && !Object.values(resources).some(needsOwns)
