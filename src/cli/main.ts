@@ -4,6 +4,7 @@ import { Command } from 'commander'
 import { registerBuild } from './commands/build.js'
 import { registerDiff } from './commands/diff.js'
 import { registerGenerate } from './commands/generate.js'
+import { registerImport } from './commands/import.js'
 import { registerInit } from './commands/init.js'
 import { registerServe } from './commands/serve.js'
 import { registerOperations, runProgram } from './program.js'
@@ -13,6 +14,7 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 const program = new Command('lintel').description(description).version(version)
 
 registerInit(program)
+registerImport(program)
 registerGenerate(program)
 registerDiff(program)
 registerServe(program)

@@ -30,6 +30,11 @@ export function serviceCommand(parent: Command, usage: string, description: stri
     .option('--json', 'print the result as JSON')
 }
 
+export function serviceName(text: string): string {
+  if (/^[a-z][a-z0-9_-]{0,63}$/i.test(text)) return text
+  throw new InvalidArgumentError('It must begin with a letter and hold at most 64 letters, digits, _ and -.')
+}
+
 export function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text)
   throw new InvalidArgumentError('It must be a whole number, in digits alone.')

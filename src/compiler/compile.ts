@@ -7,7 +7,7 @@ import { warnOfRejectedNames } from './check/names.js'
 import { checkQuantities } from './check/quantities.js'
 import { checkReferences } from './check/references.js'
 import { checkScenarios } from './check/scenarios/scenarios.js'
-import { checkSchemas } from './check/schemas.js'
+import { checkSchemas, type ToolSchemas } from './check/schemas.js'
 import { checkScopesStated } from './check/scopes.js'
 import { checkShape } from './check/shape.js'
 import { warnOfUnlistedIds } from './check/unlisted-ids.js'
@@ -16,10 +16,12 @@ import { emitContract } from './emit/contract.js'
 import { emitLimitsPage } from './emit/limits-page.js'
 import { emitOpenApi } from './emit/openapi.js'
 import { emitToolsPage } from './emit/tools-page.js'
+import type { JsonObject } from './json.js'
 import { applyOverlay, loadSpec, locate } from './load.js'
 import type { Model } from './model.js'
 import { resolve } from './resolve.js'
 import { updateOlderDrafts } from './schema/older-drafts.js'
+import type { Spec } from './spec.js'
 import { hashOf } from './spec-hash.js'
 
 export interface CompileOptions {
@@ -40,11 +42,20 @@ export function compileModel(specDir: string, { overlay, warn }: CompileOptions 
   if (overlay !== undefined) applyOverlay(loaded, overlay)
 
   const report = new Report((path) => locate(loaded.sources, path), loaded.problems)
-  // These two need the spec as it was written, and checkShape changes it.
+  // This needs the spec as it was written, and the checks change it.
   report.warnings.push(...loaded.sources.flatMap(findCutTexts))
-  checkScopesStated(loaded.data, report)
-  updateOlderDrafts(loaded.data)
-  const spec = checkShape(loaded.data, report)
+  const { spec, schemas } = checkSpec(loaded.data, report)
+  for (const warning of inOrder(report.warnings)) warn?.(warning)
+  if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
+
+  return resolve(spec, schemas, { folder: basename(absolutePath(specDir)), specHash })
+}
+
+/** Runs every check, and fills in the data's defaults. */
+export function checkSpec(data: JsonObject, report: Report): { spec: Spec; schemas: Map<string, ToolSchemas> } {
+  checkScopesStated(data, report)
+  updateOlderDrafts(data)
+  const spec = checkShape(data, report)
   const schemas = checkSchemas(spec, report)
   checkQuantities(spec, report)
   checkLimits(spec, report)
@@ -53,10 +64,7 @@ export function compileModel(specDir: string, { overlay, warn }: CompileOptions 
   checkScenarios(spec, schemas, report)
   warnOfUnlistedIds(spec, schemas, report)
   warnOfRejectedNames(spec, schemas, report)
-  for (const warning of inOrder(report.warnings)) warn?.(warning)
-  if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
-
-  return resolve(spec, schemas, { folder: basename(absolutePath(specDir)), specHash })
+  return { spec, schemas }
 }
 
 export function definitionOf(model: Model): Definition {

@@ -1,14 +1,9 @@
 import { relative, resolve } from 'node:path'
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import type { Initialised } from '../init/project.js'
-import type { CommonOptions } from '../options.js'
+import { type CommonOptions, serviceName } from '../options.js'
 import { print } from '../output.js'
 import { shellQuoted } from '../shell.js'
-
-function serviceName(text: string): string {
-  if (/^[a-z][a-z0-9_-]{0,63}$/i.test(text)) return text
-  throw new InvalidArgumentError('It must begin with a letter and hold at most 64 letters, digits, _ and -.')
-}
 
 function forPeople({ directory, written, kept, notes, scripts }: Initialised): string {
   const folder = relative('.', directory)
