@@ -11,6 +11,7 @@ import { checkSchemas, type ToolSchemas } from './check/schemas.js'
 import { checkScopesStated } from './check/scopes.js'
 import { checkShape } from './check/shape.js'
 import { warnOfUnlistedIds } from './check/unlisted-ids.js'
+import { checkUpstreams } from './check/upstreams.js'
 import { type Diagnostic, inOrder, Report, SpecError } from './diagnostics.js'
 import { emitContract } from './emit/contract.js'
 import { emitLimitsPage } from './emit/limits-page.js'
@@ -61,6 +62,7 @@ export function checkSpec(data: JsonObject, report: Report): { spec: Spec; schem
   checkLimits(spec, report)
   checkErrors(spec, report)
   checkReferences(spec, schemas, report)
+  checkUpstreams(spec, schemas, report)
   checkScenarios(spec, schemas, report)
   warnOfUnlistedIds(spec, schemas, report)
   warnOfRejectedNames(spec, schemas, report)

@@ -81,7 +81,7 @@ test.each([
   ['tools:\n  a:\n    input: { $ref: #/schemas/b }\n  c: {}\n', 'Put the $ref on line 3 in quotes'],
   ['version: 1.0\n', 'version must be text, not a number. If it is meant as text, put it in quotes.'],
   ['scopes: { read: Read things }\n', 'must be a map, not "Read things". Write { description: ... }.'],
-  ['tools: { a: { paid: true } }\n', 'paid must be a map, not true. Write { exampleCost: ... }.'],
+  ['tools: { a: { paid: true } }\n', 'paid must be a map, not true. Write { price: ... } or { exampleCost: ... }.'],
 ])('a first attempt is told what to write: %j', (text, advice) => {
   expect(mistakesOf(folderWith({ 'a.yaml': text }))).toContain(advice)
 })

@@ -19,6 +19,8 @@ export interface ToolModel extends ToolSpec {
   /** As enforced. */
   input: Schema
   output?: Schema
+  /** What the output's validator is made from. */
+  checkedOutput?: Schema
   inputValidator: CompiledSchema
   inputAsWritten?: Schema
   published: { input: Schema; output?: Schema }

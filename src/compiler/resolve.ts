@@ -10,11 +10,12 @@ import type { Model, ToolModel } from './model.js'
 import { listedSchema } from './schema/listed.js'
 import { portableRoot } from './schema/portable.js'
 import { unrolled, untrustedParts } from './schema/recursion.js'
+import { opened, shapeOf } from './schema/shape.js'
 import { untrustedPaths } from './schema/walk.js'
 import { resolveSentences } from './sentences.js'
 import type { CreditsSpec, Spec, ToolSpec } from './spec.js'
 import { bytes, milliseconds } from './units.js'
-import { resolveUpstream, upstreamCallOf } from './upstreams.js'
+import { dropsExtraOutput, isUntrusted, resolveUpstream, upstreamCallOf } from './upstreams.js'
 
 const UNTRUSTED_FIELDS = {
   _untrusted: {
@@ -32,7 +33,7 @@ export function resolve(
   schemas: ReadonlyMap<string, ToolSchemas>,
   origin: Pick<Definition, 'folder' | 'specHash'>,
 ): Model {
-  const tools = Object.entries(spec.tools).map(([name, tool]) => resolveTool(name, tool, schemas.get(name)))
+  const tools = Object.entries(spec.tools).map(([name, tool]) => resolveTool(name, tool, spec, schemas.get(name)))
   const limits = Object.entries(spec.limits).map(([name, limit]) => resolveLimit(name, limit, tools))
   const sentences = resolveSentences(spec)
   const builtIns = builtInsOf(spec)
@@ -95,10 +96,13 @@ function impliedBy(scope: string, spec: Spec): string[] {
   return [...reached].slice(1)
 }
 
-function resolveTool(name: string, tool: ToolSpec, schemas: ToolSchemas = {}): ToolModel {
+function resolveTool(name: string, tool: ToolSpec, spec: Spec, schemas: ToolSchemas = {}): ToolModel {
   const { input, output, inputValidator, inputAsWritten } = schemas
   if (!input || !inputValidator) throw new Error(`The input schema of ${name} was neither accepted nor reported.`)
-  const published = { input: portableRoot(input, { open: false }), output: output && publishedOutput(output) }
+  const published = {
+    input: portableRoot(input, { open: false }),
+    output: output && publishedOutput(output, isUntrusted(tool, spec)),
+  }
   return {
     ...tool,
     name,
@@ -107,30 +111,35 @@ function resolveTool(name: string, tool: ToolSpec, schemas: ToolSchemas = {}): T
     paid: tool.paid && { ...tool.paid, exampleCost: tool.paid.price ?? tool.paid.exampleCost ?? 0 },
     input,
     output,
+    checkedOutput: output && dropsExtraOutput(tool) ? opened(output) : output,
     inputValidator,
     inputAsWritten,
     published,
   }
 }
 
-function publishedOutput(output: Schema): Schema {
+function publishedOutput(output: Schema, isAllUntrusted = false): Schema {
   const schema = portableRoot(output, { open: true })
-  if (untrustedParts(output).every(({ strings }) => strings.length === 0)) return schema
+  if (!isAllUntrusted && untrustedParts(output).every(({ strings }) => strings.length === 0)) return schema
   // The added fields would count toward a maximum that the handler's result just meets.
   const { maxProperties: _maxProperties, ...uncounted } = schema
   return { ...uncounted, properties: { ...schema.properties, ...UNTRUSTED_FIELDS } }
 }
 
 function toolRule(tool: ToolModel, spec: Spec): ToolRule {
-  const { extraOutput = tool.upstream === undefined ? 'fail' : 'drop' } = tool
+  const { output } = tool
+  const [drops, distrusts] = [output && dropsExtraOutput(tool), output && isUntrusted(tool, spec)]
   return {
     kind: tool.kind,
     scopes: tool.scopes,
     paid: tool.paid !== undefined,
     ...(tool.paid?.price !== undefined && { price: tool.paid.price }),
-    ...(tool.replay && { replays: true }),
+    ...(tool.replay &&
+      !tool.paid && { replayMs: milliseconds((spec.credits ?? defaultsOf<CreditsSpec>('credits')).replay) }),
     ...(tool.upstream !== undefined && { upstream: upstreamCallOf(tool, spec) }),
-    ...(extraOutput === 'drop' && { dropsExtraOutput: true }),
+    ...(drops && { dropsExtraOutput: true }),
+    ...(distrusts && { distrustsOutput: true }),
+    ...(output && (drops || distrusts) && { shape: shapeOf(output) }),
     timeoutMs: milliseconds(tool.timeout ?? spec.toolTimeout),
     ids: Object.entries(tool.ids).map(([pointer, resource]) => ({ pointer, resource })),
     errors: tool.errors,

@@ -2,7 +2,7 @@ import { type Placement, placeholdersIn, type UpstreamCall, type UpstreamRule } 
 import { own } from './json.js'
 import type { Schema } from './json-schema.js'
 import type { ToolModel } from './model.js'
-import { asSchema, typesOf, withBranches } from './schema/walk.js'
+import { withBranches } from './schema/walk.js'
 import type { Spec, ToolSpec, UpstreamSpec } from './spec.js'
 import { bytes, milliseconds } from './units.js'
 
@@ -50,10 +50,8 @@ export function placementsOf({ send }: ToolSpec, path: string, input: Schema): P
   return [...implied, ...stated]
 }
 
-/** An output of one list leaves no doubt where a reply that is a list goes. */
-export function soleListIn(output: Schema | undefined): string | undefined {
-  const lists = Object.entries(output?.properties ?? {}).filter(([, one]) => typesOf(asSchema(one)).includes('array'))
-  return lists.length === 1 ? lists[0]?.[0] : undefined
+export function placeOfOthers(method: string, placements: readonly Placement[]): 'query' | 'body' {
+  return WITHOUT_BODY.includes(method) || placements.some((one) => one.in === 'whole-body') ? 'query' : 'body'
 }
 
 /** Undefined where neither the tool nor its upstream says. */
@@ -61,21 +59,23 @@ export const isUntrusted = (tool: ToolSpec, spec: Spec): boolean | undefined =>
   tool.untrusted ?? (tool.upstream === undefined ? undefined : own(spec.upstreams, tool.upstream)?.untrusted)
 
 export function upstreamCallOf(tool: ToolModel, spec: Spec): UpstreamCall {
-  const common = { name: tool.upstream as string, isIdempotent: tool.idempotent }
+  const common = { name: tool.upstream as string }
   if (spec.upstreams[common.name]?.mcp !== undefined) return { kind: 'mcp', ...common, tool: tool.request ?? tool.name }
 
   const request = parseRequest(tool.request ?? '')
   if (!request) throw new Error(`The request of ${tool.name} was neither accepted nor reported.`)
   const placements = placementsOf(tool, request.path, tool.input)
-  const hasOtherBody = placements.some((placement) => placement.in === 'whole-body')
   return {
     kind: 'rest',
     ...common,
     ...request,
     placements,
-    othersIn: hasOtherBody || WITHOUT_BODY.includes(request.method) ? 'query' : 'body',
+    othersIn: placeOfOthers(request.method, placements),
     contentType: tool.contentType ?? 'application/json',
     replyAs: tool.replyAs ?? null,
     fencesText: isUntrusted(tool, spec) ?? true,
   }
 }
+
+export const dropsExtraOutput = ({ extraOutput, upstream }: ToolSpec): boolean =>
+  extraOutput === undefined ? upstream !== undefined : extraOutput === 'drop'

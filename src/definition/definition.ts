@@ -118,12 +118,16 @@ export interface ToolRule {
   paid: boolean
   /** Of a paid tool that has no `cost` function. */
   price?: number
-  /** A free tool that takes an `idempotencyKey`. */
-  replays?: true
+  /** Of a free tool that takes an `idempotencyKey`: how long that replays. Its service may have no `credits`. */
+  replayMs?: number
   /** What does the work, in place of a handler. */
   upstream?: UpstreamCall
   /** Fields that the output does not declare are dropped. */
   dropsExtraOutput?: true
+  /** Every string of the output is untrusted, declared or not, unless `shape` says otherwise. */
+  distrustsOutput?: true
+  /** For either of those two: the output's schema as far as they need it. */
+  shape?: object
   timeoutMs: number
   /** Pointers into the input; `*` stands for every array item. */
   ids: readonly { pointer: string; resource: string }[]

@@ -19,8 +19,6 @@ export type UpstreamCall = RestCall | McpCall
 interface AnyCall {
   /** The upstream's, in the spec. */
   name: string
-  /** Sending it twice does no more than sending it once. */
-  isIdempotent: boolean
 }
 
 export interface RestCall extends AnyCall {
@@ -101,3 +99,11 @@ export const templatesOf = ({ url, headers, query }: Pick<UpstreamRule, 'url' | 
   ...Object.values(headers),
   ...Object.values(query),
 ]
+
+/** The templates that only this tool's requests have. */
+export const templatesOfCall = (call: UpstreamCall): Template[] =>
+  call.kind === 'rest' ? [call.path, ...call.placements.flatMap(({ value }) => value ?? [])] : []
+
+export const FORM = 'application/x-www-form-urlencoded'
+export const MULTIPART = 'multipart/form-data'
+export const isJsonType = (mediaType: string): boolean => /[/+]json$/.test(mediaType)

@@ -9,6 +9,8 @@ export interface RefusalDetails {
   waitMs?: number
   /** Gives the sentence `{cost}`, and `{credits}` with its noun. */
   cost?: number
+  /** An upstream may have acted, so the code's own advice to try again is replaced. */
+  mayHaveHappened?: boolean
   /** Added to an HTTP refusal's `error.data`. */
   data?: Record<string, unknown>
   headers?: Record<string, string>
@@ -37,7 +39,7 @@ export class Refusal {
       values.cost = cost
       values.credits = fill(cost === 1 ? phrases.credit : phrases.credits, { count: cost })
     }
-    return fill(sentences[this.code], values)
+    return fill(this.details.mayHaveHappened ? phrases.outcomeUnknown : sentences[this.code], values)
   }
 }
 

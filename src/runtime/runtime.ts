@@ -47,6 +47,8 @@ export interface Runtime extends Deployment {
   places: Places
   activity: Activity
   reporter: Reporter
+  /** Ends the connections and sessions with upstreams. */
+  close(): Promise<void>
 }
 
 /** The one place where the steps are given what they need. */
@@ -57,7 +59,17 @@ export async function createRuntime(
 ): Promise<Runtime> {
   const { definition } = service
   const handlers = handlersOf(service)
-  const tools = gatherTools(service)
+  const challenges = new Challenges(definition, publicUrl, outsideIssuer?.scopesToRequest)
+  const upstreams =
+    Object.keys(definition.upstreams).length > 0
+      ? await (await import('./upstream/upstreams.js')).openUpstreams({
+          definition,
+          environment: process.env,
+          challenges,
+          log,
+        })
+      : undefined
+  const tools = gatherTools(service, upstreams?.stagesOf)
   await assertIsolated(database)
 
   const places = new Places(definition.http)
@@ -65,7 +77,6 @@ export async function createRuntime(
   const door = new Door(definition, settings, publicUrl, log, countedAddress)
 
   const budgets = new Budgets(definition.limits)
-  const challenges = new Challenges(definition, publicUrl, outsideIssuer?.scopesToRequest)
   const stored = storedTokens(definition, database, challenges, budgets.ofExchanges)
   const credentials = new Credentials(outsideIssuer?.authenticator(stored) ?? stored, budgets.ofExchanges?.rememberMs)
   const admission = new Admission(definition, database, credentials, challenges, budgets)
@@ -111,5 +122,6 @@ export async function createRuntime(
     places,
     activity,
     reporter,
+    close: async () => upstreams?.close(),
   }
 }

@@ -10,7 +10,7 @@ export interface Schema {
   description?: string
   properties?: Record<string, Schema>
   required?: string[]
-  additionalProperties?: Schema
+  additionalProperties?: Schema | boolean
   prefixItems?: Schema[]
   items?: Schema
   allOf?: Schema[]
@@ -18,16 +18,19 @@ export interface Schema {
   oneOf?: Schema[]
   then?: Schema
   else?: Schema
+  'x-untrusted'?: boolean
+  /** In a tool's shape: an alternative that takes any object. */
+  free?: true
 }
 
 /** A key or an index. */
 export type Step = string | number
 
-function withBranches(schemas: (Schema | undefined)[], root: Schema): Schema[] {
+function withBranches(schemas: (Schema | boolean | undefined)[], root: Schema): Schema[] {
   // A set visits what is added while it is walked, and ends a cycle of references.
   const found = new Set(schemas)
   for (const schema of found) {
-    if (!schema) continue
+    if (typeof schema !== 'object') continue
     const { $ref, allOf = [], anyOf = [], oneOf = [] } = schema
     // Only a recursive schema has references.
     const targets = $ref ? placesAt(root, parsePointer($ref)).map(({ parent, key }) => parent[key] as Schema) : []
@@ -37,7 +40,7 @@ function withBranches(schemas: (Schema | undefined)[], root: Schema): Schema[] {
 }
 
 /** The schemas of one place in a value. Those below it are worked out once, however many values ask. */
-class Position {
+export class Position {
   /** The steps that some schema names. All others lead to one position. */
   private readonly named: Set<string>
   private readonly below = new Map<string | undefined, Position>()
@@ -47,6 +50,10 @@ class Position {
     private readonly root: Schema,
   ) {
     this.named = new Set(schemas.flatMap((schema) => Object.keys({ ...schema.prefixItems, ...schema.properties })))
+  }
+
+  names(key: string): boolean {
+    return this.named.has(key)
   }
 
   at(step: Step): Position {
@@ -68,10 +75,12 @@ class Position {
 /** Gives every schema that may describe the value at some steps, alternatives included. */
 export type SchemasAt = (steps: readonly Step[]) => Schema[]
 
+export const topOf = (root: Schema): Position => new Position(withBranches([root], root), root)
+
 export function schemasIn(root: Schema): SchemasAt {
   let top: Position | undefined
   return (steps) => {
-    top ??= new Position(withBranches([root], root), root)
+    top ??= topOf(root)
     return steps.reduce<Position>((position, step) => position.at(step), top).schemas
   }
 }

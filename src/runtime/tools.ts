@@ -2,7 +2,10 @@ import type { Definition, ToolRule, Validator } from '../definition/definition.j
 import { type JsonObject, parsePointer } from '../definition/json.js'
 import { withImplied } from '../definition/scopes.js'
 import { LintelError } from '../store/errors.js'
+import type { Refusal } from './refusal.js'
+import { type Position, topOf } from './schemas-at.js'
 import type { Context, Hooks, Owns, PaidContext, Service } from './service.js'
+import { unvouchedStrings } from './shape.js'
 import { type UntrustedPlaces, untrustedPlacesOf } from './untrusted-places.js'
 
 type AnyRefusals = Record<string, never>
@@ -12,10 +15,12 @@ export interface Stages {
   cost?(input: JsonObject, context: Context<AnyRefusals>): unknown
   prepare?(input: JsonObject, context: Context<AnyRefusals>): unknown
   commit(input: JsonObject, context: Context<AnyRefusals> | PaidContext<AnyRefusals>, prepared: unknown): unknown
+  /** An upstream's effects cannot be rolled back, so once it has been asked, it words whatever ends the call. */
+  refusalFor?(error: unknown, input: JsonObject, context: Context<AnyRefusals>): Refusal | undefined
 }
 
 export interface Handlers extends Hooks {
-  tools: Record<string, Stages | Stages['commit'] | undefined>
+  tools?: Record<string, Partial<Stages> | Stages['commit'] | undefined>
   owns?: Record<string, Owns | undefined>
 }
 
@@ -34,40 +39,60 @@ export interface Tool {
   needs: { scope: string; satisfiedBy: string[] }[]
   ids: { steps: string[]; resource: string }[]
   untrustedPlaces: UntrustedPlaces | undefined
+  shape: Position | undefined
 }
 
 export function handlersOf(service: Service): Handlers {
   return service.handlers as Handlers
 }
 
+type Handler = NonNullable<Handlers['tools']>[string]
+
 /** The tool's stages, or a sentence that says what is wrong with its handler. */
-function stagesOf(name: string, rule: ToolRule, handlers: Handlers): Stages | string {
-  const handler = Object.hasOwn(handlers.tools, name) ? handlers.tools[name] : undefined
+function stagesOfHandler(name: string, { paid, price }: ToolRule, handler: Handler): Stages | string {
   const stages = typeof handler === 'function' ? { commit: handler } : handler
-  if (typeof stages?.commit === 'function' && (!rule.paid || typeof stages.cost === 'function')) return stages
-  const shape = rule.paid ? `${name}: { cost, commit }` : `${name}(input, context)`
+  const needsCost = paid && price === undefined
+  if (price !== undefined && stages?.cost)
+    return `The tool ${name} has a price in the spec, so remove its handler's cost.`
+  if (typeof stages?.commit === 'function' && (!needsCost || typeof stages.cost === 'function')) return stages as Stages
+  const shape = needsCost ? `${name}: { cost, commit }` : `${name}(input, context)`
   if (handler === undefined) return `The tool ${name} has no handler. Add ${shape} to the service's tools.`
-  return rule.paid
+  return needsCost
     ? `The tool ${name} is paid, so its handler needs two functions. Write it as ${shape}.`
     : `The handler of ${name} is neither a function nor has a commit function. Write it as ${shape}.`
+}
+
+/** Likewise. A service may say what such a call costs, and no more. */
+function stagesOfUpstream(name: string, { paid, price }: ToolRule, handler: Handler, stages: Stages): Stages | string {
+  if (handler === undefined) return stages
+  const isCostAlone =
+    typeof handler === 'object' && typeof handler.cost === 'function' && !handler.commit && !handler.prepare
+  if (isCostAlone && paid && price === undefined) return { ...stages, cost: handler.cost }
+  return `The tool ${name} has an upstream, so its handler would never run. Remove one of the two.`
 }
 
 function scopesSatisfying(needed: string, definition: Definition): string[] {
   return Object.keys(definition.scopes).filter((scope) => withImplied(definition, [scope]).includes(needed))
 }
 
-export function gatherTools(service: Service): Map<string, Tool> {
+export function gatherTools(service: Service, upstreamStages?: (tool: string) => Stages): Map<string, Tool> {
   const { definition, validators } = service
   const tools = new Map<string, Tool>()
   const problems: string[] = []
+  const handlers = handlersOf(service).tools ?? {}
   for (const { name, outputSchema = {} } of definition.listing) {
     const rule = definition.tools[name] as ToolRule
-    const stages = stagesOf(name, rule, handlersOf(service))
+    const handler = Object.hasOwn(handlers, name) ? handlers[name] : undefined
+    const stages =
+      rule.upstream && upstreamStages
+        ? stagesOfUpstream(name, rule, handler, upstreamStages(name))
+        : stagesOfHandler(name, rule, handler)
     if (typeof stages === 'string') {
       problems.push(stages)
       continue
     }
     const { input, output } = validators[name] as Service['validators'][string]
+    const shape = rule.shape && topOf(rule.shape)
     tools.set(name, {
       name,
       rule,
@@ -78,7 +103,9 @@ export function gatherTools(service: Service): Map<string, Tool> {
       outputSchema,
       needs: rule.scopes.map((scope) => ({ scope, satisfiedBy: scopesSatisfying(scope, definition) })),
       ids: rule.ids.map(({ pointer, resource }) => ({ steps: parsePointer(pointer), resource })),
-      untrustedPlaces: untrustedPlacesOf(rule),
+      untrustedPlaces:
+        shape && rule.distrustsOutput ? (json) => unvouchedStrings(json, shape) : untrustedPlacesOf(rule),
+      shape,
     })
   }
   if (problems.length > 0) throw new LintelError('setup', problems.join('\n'))

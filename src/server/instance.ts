@@ -54,7 +54,7 @@ export async function startInstance(
   async function attach({ runtime, operations }: Parts): Promise<void> {
     if (settings.metricsPort !== null) closers.push(await (await import('./metrics.js')).serveMetrics(runtime))
     if (database.embedded) closers.push(await openChannel(embeddedDirectory(service, settings), operations))
-    closers.push(startHousekeeping(runtime))
+    closers.push(startHousekeeping(runtime), runtime.close)
   }
   async function detach(): Promise<void> {
     for (const closer of closers.splice(0).reverse()) await closer()

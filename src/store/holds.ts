@@ -26,7 +26,8 @@ export type HoldResult =
   | { outcome: 'low_balance'; available: number }
 
 export interface Settlement {
-  charge: number
+  /** Null for a free call that replays. */
+  charge: number | null
   /** The result as JSON, if the call has an idempotency key. */
   reply: string | null
   replayMs: number
@@ -59,7 +60,7 @@ export async function findEarlierCall(
 export async function holdCredits(
   session: Session,
   call: CallRecord,
-  hold: { cost: number; lifetimeMs: number; idempotency: Idempotency | null },
+  hold: { cost: number | null; lifetimeMs: number; idempotency: Idempotency | null },
 ): Promise<HoldResult> {
   const [row] = await session.asOwner(
     (sql) => sql`

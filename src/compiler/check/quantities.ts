@@ -32,6 +32,10 @@ export function checkQuantities(spec: Spec, report: Report): void {
   duration(['files', 'uploadLifetime'], files?.uploadLifetime, '1s', '365d')
   for (const [name, tool] of Object.entries(spec.tools))
     duration(['tools', name, 'timeout'], tool.timeout, '1ms', '24h')
+  for (const [name, { maxReplyBytes, retryAfter }] of Object.entries(spec.upstreams)) {
+    size(['upstreams', name, 'maxReplyBytes'], maxReplyBytes, '1 B', '256 MiB')
+    duration(['upstreams', name, 'retryAfter'], retryAfter, '1s', '1h')
+  }
   for (const [name, limit] of Object.entries(spec.limits)) {
     duration(['limits', name, 'window'], limit.window, '1s', '24h')
     duration(['limits', name, 'remember'], limit.remember, '1s', '30d')

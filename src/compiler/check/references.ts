@@ -39,9 +39,13 @@ function checkScopes(scopes: readonly string[], path: Path, spec: Spec, report: 
 function checkTool(name: string, tool: ToolSpec, schemas: ToolSchemas, spec: Spec, report: Report): void {
   const path = ['tools', name]
   checkScopes(tool.scopes, [...path, 'scopes'], spec, report)
-  for (const key of ['paid', 'destructive'] as const) {
+  for (const key of ['paid', 'destructive', 'replay'] as const) {
     if (tool[key] && tool.kind === 'reading')
       report.add('conflict', [...path, key], 'is for acting tools. Set kind: acting.')
+  }
+  if (tool.paid && !report.hasDiscardedWithin([...path, 'paid'])) checkPrice(tool.paid, [...path, 'paid'], report)
+  if (tool.extraOutput && tool.output === undefined && !report.isDiscarded([...path, 'output'])) {
+    report.add('conflict', [...path, 'extraOutput'], 'is for a tool with an output. Add one, or remove it.')
   }
   for (const [pointer, resource] of Object.entries(tool.ids)) {
     const at = [...path, 'ids', pointer]
@@ -53,6 +57,14 @@ function checkTool(name: string, tool: ToolSpec, schemas: ToolSchemas, spec: Spe
     if (!leadsToId) report.discard(at)
   }
   if (schemas.inputValidator) checkExample(name, tool, schemas.inputValidator, report)
+}
+
+function checkPrice({ price, exampleCost }: NonNullable<ToolSpec['paid']>, path: Path, report: Report): void {
+  if (price === undefined && exampleCost === undefined) {
+    report.add('missing-key', path, 'has no price. Add it, or exampleCost if the handler works the cost out.')
+  } else if (price !== undefined && exampleCost !== undefined) {
+    report.add('conflict', [...path, 'exampleCost'], 'stands beside price, which the example costs too. Remove it.')
+  }
 }
 
 function checkPointer(

@@ -4,9 +4,11 @@ import type { Schema } from '../json-schema.js'
 import { slownessOf } from '../patterns/plan.js'
 import { closeObjects } from '../schema/close.js'
 import { type Inspect, inlineSchema } from '../schema/inline.js'
+import { withStringsUntrusted } from '../schema/shape.js'
 import { type CompiledSchema, compileSchema, FORMATS } from '../schema/validator.js'
 import { asSchema, BRANCHES, mapSubschemas, typesOf, withBranches } from '../schema/walk.js'
 import type { Spec, ToolSpec } from '../spec.js'
+import { isUntrusted } from '../upstreams.js'
 import { describeProblem } from './example.js'
 
 /** A tool's schemas as they are enforced: inlined and closed. One with a mistake is undefined. */
@@ -16,6 +18,16 @@ export interface ToolSchemas {
   inputValidator?: CompiledSchema
   /** What is listed for a tool with `portable: false`. */
   inputAsWritten?: Schema
+}
+
+const REPLAY_FIELDS = {
+  idempotencyKey: {
+    type: 'string',
+    minLength: 1,
+    maxLength: 200,
+    description:
+      'A unique string for this piece of work. Reuse it when you retry: you get the first result, and the work is not done twice.',
+  },
 }
 
 const PAID_FIELDS = {
@@ -33,6 +45,9 @@ const PAID_FIELDS = {
       'A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once.',
   },
 }
+
+const addedFields = ({ paid, replay }: ToolSpec): Record<string, Schema> =>
+  paid ? PAID_FIELDS : replay ? REPLAY_FIELDS : {}
 
 const BOUNDS = { minimum: 'maximum', minLength: 'maxLength', minItems: 'maxItems', minProperties: 'maxProperties' }
 
@@ -54,10 +69,11 @@ export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchema
 
   for (const name of Object.keys(spec.schemas)) inline(['schemas', name])
   const entries = Object.entries(spec.tools).map(([name, tool]): [string, ToolSchemas] => {
-    const written = root(['tools', name, 'input'], tool.paid ? Object.keys(PAID_FIELDS) : [])
+    const written = root(['tools', name, 'input'], Object.keys(addedFields(tool)))
     const input = written && enforcedInput(written, tool)
-    const output =
+    const declared =
       tool.output === undefined ? undefined : root(['tools', name, 'output'], ['_untrusted', '_untrustedNotice'])
+    const output = declared && isUntrusted(tool, spec) ? withStringsUntrusted(declared) : declared
     const inputValidator = input && compileSchema(input, 'input')
     const inputAsWritten = written && tool.portable === false ? asWritten(name, tool, written, report) : undefined
     return [name, { input, output: output && closeObjects(output), inputValidator, inputAsWritten }]
@@ -68,22 +84,23 @@ export function checkSchemas(spec: Spec, report: Report): Map<string, ToolSchema
 function enforcedInput(written: Schema, tool: ToolSpec): Schema {
   const listsFields = tool.input === undefined || withBranches(written).some((form) => form.properties)
   const schema = listsFields ? { ...written, properties: written.properties ?? {} } : written
-  return withPaidFields(closeObjects(schema), tool)
+  return withAddedFields(closeObjects(schema), tool)
 }
 
-function withPaidFields(schema: Schema, { paid }: ToolSpec): Schema {
-  if (!paid) return schema
-  const required = [...(schema.required ?? []), 'maxCredits']
-  return { ...withRoomForPaidFields(schema), properties: { ...schema.properties, ...PAID_FIELDS }, required }
+function withAddedFields(schema: Schema, tool: ToolSpec): Schema {
+  const added = addedFields(tool)
+  if (isEmpty(added)) return schema
+  const required = tool.paid && { required: [...(schema.required ?? []), 'maxCredits'] }
+  return { ...withRoomFor(added, schema), properties: { ...schema.properties, ...added }, ...required }
 }
 
 /** A branch that rules on other fields, as each of Zod's does, would refuse these. */
-function withRoomForPaidFields(schema: Schema): Schema {
+function withRoomFor(added: Record<string, Schema>, schema: Schema): Schema {
   return mapSubschemas(schema, (child, keyword) => {
     if (!BRANCHES.has(keyword)) return child
-    const branch = withRoomForPaidFields(child)
+    const branch = withRoomFor(added, child)
     const isRuled = 'additionalProperties' in branch || 'unevaluatedProperties' in branch
-    return isRuled ? { ...branch, properties: { ...branch.properties, ...mapValues(PAID_FIELDS, () => ({})) } } : branch
+    return isRuled ? { ...branch, properties: { ...branch.properties, ...mapValues(added, () => ({})) } } : branch
   })
 }
 
@@ -102,11 +119,12 @@ function asWritten(name: string, tool: ToolSpec, inlined: Schema, report: Report
   }
   const closedForms = (schema: Schema): number =>
     withBranches(schema).filter((form) => form.additionalProperties === false).length
-  if (tool.paid && (JSON.stringify(written).includes('"$ref":"#"') || closedForms(inlined) > closedForms(written))) {
+  const [added] = Object.keys(addedFields(tool))
+  if (added && (JSON.stringify(written).includes('"$ref":"#"') || closedForms(inlined) > closedForms(written))) {
     const fix = 'Write the root out in full, and refer to $defs only from its fields.'
-    report.add('conflict', path, `is false, and a $ref to or from the root leaves no place to list maxCredits. ${fix}`)
+    report.add('conflict', path, `is false, and a $ref to or from the root leaves no place to list ${added}. ${fix}`)
   }
-  return withPaidFields({ ...written, type: 'object' }, tool)
+  return withAddedFields({ ...written, type: 'object' }, tool)
 }
 
 function checkRoot(schema: Schema, path: Path, reserved: readonly string[], report: Report): boolean {

@@ -110,6 +110,8 @@ function advice({ keyword, params, data, parentSchema, instancePath }: ErrorObje
   if (instancePath.endsWith('/required') && typeof data === 'boolean')
     return " Name the field in its object's required."
   if (instancePath.endsWith('/items') && Array.isArray(data)) return ' A tuple is written with prefixItems.'
+  if (params.type === 'object' && instancePath.endsWith('/paid'))
+    return ' Write { price: ... } or { exampleCost: ... }.'
   if (params.type === 'object' && parentSchema?.required)
     return ` Write { ${parentSchema.required.map((key: string) => `${key}: ...`).join(', ')} }.`
   if (params.type === 'array' && typeof data === 'string') return ` Write [${data}].`

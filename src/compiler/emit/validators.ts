@@ -10,7 +10,7 @@ const PRELUDE = "import { loadPart as require } from 'lintel/ajv-runtime'"
 
 export function emitValidators(model: Model): string {
   const tools = stemsOf(model.tools)
-  const compiled = tools.flatMap(({ stem, inputValidator, output }) => [
+  const compiled = tools.flatMap(({ stem, inputValidator, checkedOutput: output }) => [
     { name: `create${stem}Input`, ...inputValidator },
     ...(output ? [{ name: `create${stem}Output`, ...compileSchema(output, 'output') }] : []),
   ])

@@ -44,21 +44,25 @@ export class ToolCalls {
       const invalid = checkArguments(call.tool, call.input, means.definition)
       if (invalid) return invalid
       execution = new Execution(means, call)
-      return await (call.tool.rule.paid ? runPaid(execution, { ids, holds }) : runFree(execution, ids))
+      const { paid, replayMs } = call.tool.rule
+      const isHeld = paid || (replayMs !== undefined && call.input.idempotencyKey !== undefined)
+      return await (isHeld ? runPaid(execution, { ids, holds }) : runFree(execution, ids))
     } catch (error) {
       execution?.end()
       // Taking large arguments out of an error is work too.
       await means.turns.resume(call.identity.account.id)
-      return this.refusalFor(error, call)
+      return this.refusalFor(error, call, execution)
     } finally {
       execution?.end()
     }
   }
 
-  private refusalFor(error: unknown, { tool, input, requestId }: Call): Refusal {
+  private refusalFor(error: unknown, { tool, input, requestId }: Call, execution: Execution | undefined): Refusal {
     const { definition } = this.means
     // Nobody is left to read the answer, and nothing went wrong.
     if (error instanceof Cancelled) return new Refusal('cancelled')
+    const ofUpstream = execution && tool.stages.refusalFor?.(error, input, execution.context)
+    if (ofUpstream) return ofUpstream
     const named = refusalIn(error)
     const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
     if (declared) return declared

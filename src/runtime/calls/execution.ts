@@ -74,8 +74,10 @@ export class Execution {
     this.session = new Session(means.database, { accountId: account.id, user }, timeoutMs, account.id, this.afterWait)
     this.context = this.createContext()
     this.timer = setTimeout(this.timeOut, timeoutMs)
+    // An upstream would go on without us, and the retry must find the result.
+    const outlivesClient = call.tool.rule.upstream && typeof call.input.idempotencyKey === 'string'
     if (call.cancelledBy?.isGone) this.cancel()
-    else this.stopListening = call.cancelledBy?.whenGone(this.cancel)
+    else if (!outlivesClient) this.stopListening = call.cancelledBy?.whenGone(this.cancel)
   }
 
   /** Runs the service's code, and stops waiting for it at the timeout or a cancellation. */
@@ -140,7 +142,12 @@ export class Execution {
 
   private readonly timeOut = (): void => {
     if (this.session.awaitsConnection) this.giveUpWaiting()
-    else this.abort(new Error(`The handler overran its ${this.call.tool.rule.timeoutMs} ms.`))
+    else
+      this.abort(
+        new Error(
+          `The ${this.call.tool.rule.upstream ? 'call' : 'handler'} overran its ${this.call.tool.rule.timeoutMs} ms.`,
+        ),
+      )
   }
 
   /** A call leaves the connection to the next if it would overrun, or if there is no room left for what it reads. */

@@ -49,7 +49,7 @@ export class IdChecks {
 
   /** Saves a call a round trip. Neither the caller nor the arguments are checked yet, so none of the service's code runs. */
   anticipate({ ids: declared, rule }: Tool, input: JsonObject, presumed: Identity): void {
-    if (declared.length === 0) return
+    if (!declared.some(({ resource }) => this.checks.get(resource)?.table)) return
     const unused = this.unusedForecasts.get(presumed) ?? 0
     if (unused >= MOST_UNUSED_FORECASTS) return
     this.unusedForecasts.set(presumed, unused + 1)
@@ -77,7 +77,7 @@ export class IdChecks {
     this.unusedForecasts.delete(identity)
     for (const { steps, resource } of tool.ids) {
       const ids = distinctIds(valuesAt(input, steps))
-      if (ids.length === 0) continue
+      if (ids.length === 0 || !this.checks.has(resource)) continue
       // Repairs may have changed the ids since, and admission the caller.
       const question = questionOf(identity.account.id, resource, ids)
       const foreseen = await forecasts.find((forecast) => forecast.question === question)?.answer
@@ -116,6 +116,8 @@ export async function prepareIdChecks(
 ): Promise<IdChecks> {
   const checks = new Map<string, OwnershipCheck>()
   for (const [resource, rule] of Object.entries(resources)) {
+    // The call itself asks the upstream.
+    if (rule.ownedBy === 'upstream') continue
     const table = rule.table === null ? undefined : await prepareIdCheck(database, resource, rule.table)
     checks.set(resource, {
       allows: table ? (ids, { session }) => table.allows(session, ids) : askHandler(resource, handlers),

@@ -52,10 +52,12 @@ function creditRefusal(hold: Exclude<HoldResult, EarlierCall | { outcome: 'held'
   })
 }
 
-async function quote(execution: Execution, ids: IdChecks): Promise<number> {
+/** Null for a free tool, whose hold only marks its `idempotencyKey` as running. */
+async function quote(execution: Execution, ids: IdChecks): Promise<number | null> {
   const { tool, input } = execution.call
   await ids.assertOwn(execution)
-  const cost = await tool.stages.cost?.(input, execution.context)
+  if (!tool.rule.paid) return null
+  const cost = tool.rule.price ?? (await tool.stages.cost?.(input, execution.context))
   assertCredits(cost, Number.MAX_SAFE_INTEGER, 'cost')
   const maxCredits = input.maxCredits as number
   if (cost > maxCredits) throw new Refused(new Refusal('over_max_credits', { cost, values: { maxCredits } }))
@@ -63,14 +65,14 @@ async function quote(execution: Execution, ids: IdChecks): Promise<number> {
 }
 
 /** The handler's writes, the charge and the replay record commit together. */
-async function workAndSettle(execution: Execution, cost: number, replays: boolean): Promise<ToolResult> {
+async function workAndSettle(execution: Execution, cost: number | null, replays: boolean): Promise<ToolResult> {
   let charge = cost
   const lowerCharge = (credits: number): void => {
-    assertCredits(credits, cost, 'charge')
+    assertCredits(credits, cost ?? 0, 'charge')
     charge = credits
   }
-  const result = await execution.within(() => execution.produce({ cost, charge: lowerCharge }))
-  const { replayMs } = execution.means.definition.credits as CreditRules
+  const result = await execution.within(() => execution.produce(cost === null ? {} : { cost, charge: lowerCharge }))
+  const replayMs = execution.call.tool.rule.replayMs ?? (execution.means.definition.credits as CreditRules).replayMs
   const reply = replays ? JSON.stringify(result) : null
   await execution.commit(finishCall(recordOf(execution.call), { charge, reply, replayMs }))
   return result
@@ -99,7 +101,7 @@ async function attempt(
     throw error
   }
   if (hold.outcome === 'replay' || hold.outcome === 'running' || hold.outcome === 'conflict') return hold
-  throw new Refused(creditRefusal(hold, cost))
+  throw new Refused(creditRefusal(hold, cost ?? 0))
 }
 
 /** A twin of a call that is still running waits for it, then gets its result or, if it failed, runs itself. */

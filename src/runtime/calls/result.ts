@@ -1,12 +1,13 @@
-import type { Definition, Validator } from '../../definition/definition.js'
-import { isObject, type JsonObject, placeOf, wellFormedJson } from '../../definition/json.js'
+import type { Definition } from '../../definition/definition.js'
+import { fill } from '../../definition/fill.js'
+import { isObject, type JsonObject, wellFormedJson } from '../../definition/json.js'
 import type { Revision } from '../../definition/revisions.js'
 import type { Refusal } from '../refusal.js'
 import type { ContentBlock } from '../service.js'
 import type { Tool } from '../tools.js'
 import { fence } from '../untrusted.js'
 import type { UntrustedPlaces } from '../untrusted-places.js'
-import { fitDates } from './dates.js'
+import { checkedOutput, quoted } from './output.js'
 
 export interface ToolResult {
   content: ContentBlock[]
@@ -56,20 +57,6 @@ function fenceOutput(json: string, placesIn: UntrustedPlaces): { text: string; p
   return { text: JSON.stringify(copy), pointers: [...pointers] }
 }
 
-/** Names places and types only: the values are the caller's data, and this is logged. */
-function outputProblem(output: JsonObject | null, validate: Validator): string {
-  if (output === null) return 'The handler returned nothing. Return the output, or throw what refuse() makes.'
-  const { instancePath = '', keyword, params } = validate.errors?.[0] ?? {}
-  const problem = `The output breaks its schema at "${instancePath}": ${keyword} ${JSON.stringify(params)}`
-  if (params?.format === 'date') return `${problem}. If it is a timestamp, cast it to date in the zone that you mean.`
-  const place = placeOf(output, instancePath)
-  const isTextForNumber =
-    keyword === 'type' && /number|integer/.test(String(params?.type)) && typeof place?.parent[place.key] === 'string'
-  return isTextForNumber
-    ? `${problem}. It is a string, as bigint and numeric columns are: cast to int or float8.`
-    : problem
-}
-
 /** Throws when the handler's output breaks the tool's schema. */
 export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[], { phrases }: Definition): ToolResult {
   const extra = checkedBlocks(attached)
@@ -80,22 +67,23 @@ export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]
     }
   }
 
-  // What is checked is what the client will get: a Date as its string, and NaN as null.
-  let json = wellFormedJson(output ?? null)
-  const structuredContent = JSON.parse(json) as JsonObject
-  if (!validateOutput(structuredContent)) {
-    const isFitted = isObject(structuredContent) && fitDates(structuredContent, tool.outputSchema, validateOutput)
-    if (!isFitted) throw new Error(outputProblem(structuredContent, validateOutput))
-    json = JSON.stringify(structuredContent)
+  const { json, structuredContent, misfits } = checkedOutput(tool, output, validateOutput)
+  // A field of the output is left out of it only with a word to the model, in whichever copy it reads.
+  const leftOut = misfits.length > 0 && { _leftOut: misfits.map(({ pointer }) => pointer) }
+  if (leftOut) extra.unshift({ type: 'text', text: fill(phrases.leftOut, { values: fence(quoted(misfits)) }) })
+  if (!tool.untrustedPlaces) {
+    return {
+      content: [{ type: 'text', text: json }, ...extra],
+      structuredContent: Object.assign(structuredContent, leftOut),
+    }
   }
-  if (!tool.untrustedPlaces) return { content: [{ type: 'text', text: json }, ...extra], structuredContent }
 
   const { text, pointers } = fenceOutput(json, tool.untrustedPlaces)
   // Several clients show the model nothing but this copy, which has no fence. The notice comes before what it warns of.
   const notice = pointers.length > 0 && { _untrustedNotice: phrases.untrusted }
   return {
     content: [{ type: 'text', text }, ...extra],
-    structuredContent: { ...notice, ...structuredContent, ...notice, _untrusted: pointers },
+    structuredContent: { ...notice, ...structuredContent, ...notice, ...leftOut, _untrusted: pointers },
   }
 }
 
@@ -104,7 +92,13 @@ export function toolError(refusal: Refusal, definition: Definition): ToolResult 
   return {
     content: [{ type: 'text', text: refusal.sentence(definition) }],
     isError: true,
-    _meta: { 'lintel/error': { code: refusal.code, retryAfter: refusal.retryAfter } },
+    _meta: {
+      'lintel/error': {
+        code: refusal.code,
+        retryAfter: refusal.retryAfter,
+        mayHaveHappened: refusal.details.mayHaveHappened || undefined,
+      },
+    },
   }
 }
 

@@ -58,6 +58,7 @@ begin
   return found;
 end $$;
 
+-- `cost` is null for a free call, which holds nothing but its idempotency key.
 create or replace function lintel_release.hold(
   account uuid, key uuid, request text, cost bigint, lifetime_ms bigint, tool_name text, idempotency text, arguments text
 ) returns json
@@ -79,7 +80,7 @@ begin
     if idempotency is not null then
       refusal := lintel_release.earlier_call(account, tool_name, idempotency, arguments, '-infinity');
     end if;
-    if refusal is null then
+    if refusal is null and cost is not null then
       select * into status from lintel_release.credit_status(account, key, today, '-infinity');
       if status.trial_ends_at <= clock_timestamp() then
         refusal := json_build_object('outcome', 'trial_ended', 'endedAt', status.trial_ends_at);
@@ -99,7 +100,7 @@ begin
   end loop;
 
   insert into lintel.holds
-  values (account, request, key, cost, today, clock_timestamp() + lifetime_ms * interval '1 ms', tool_name, idempotency, arguments);
+  values (account, request, key, coalesce(cost, 0), today, clock_timestamp() + lifetime_ms * interval '1 ms', tool_name, idempotency, arguments);
   return json_build_object('outcome', 'held');
 end $$;
 
@@ -131,10 +132,10 @@ set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bit
 declare
   held lintel.holds;
 begin
-  if charge is not null then
+  if charge is not null or reply is not null then
     perform from lintel.balances where account_id = account for no key update;
     delete from lintel.holds
-    where account_id = account and request_id = request and amount >= charge
+    where account_id = account and request_id = request and amount >= coalesce(charge, 0)
     returning * into held;
     if not found then
       -- It went unrenewed, so the instance or the database stalled or crashed: an outage, and the caller may retry.

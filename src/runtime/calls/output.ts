@@ -1,0 +1,60 @@
+import type { Validator } from '../../definition/definition.js'
+import { isObject, type JsonObject, placeOf, wellFormedJson } from '../../definition/json.js'
+import { dropUndeclared } from '../shape.js'
+import type { Tool } from '../tools.js'
+import { fitDates } from './dates.js'
+import { type Misfit, takeOutMisfits } from './misfits.js'
+
+export interface CheckedOutput {
+  json: string
+  structuredContent: JsonObject
+  misfits: readonly Misfit[]
+}
+
+/** Lintel adds these, so an upstream cannot. */
+const ADDED_FIELDS = ['_untrusted', '_untrustedNotice', '_leftOut']
+
+/** Names places and types only: the values are the caller's data, and this is logged. */
+function outputProblem(output: JsonObject | null, validate: Validator): string {
+  if (output === null) return 'The handler returned nothing. Return the output, or throw what refuse() makes.'
+  const { instancePath = '', keyword, params } = validate.errors?.[0] ?? {}
+  const problem = `The output breaks its schema at "${instancePath}": ${keyword} ${JSON.stringify(params)}`
+  if (params?.format === 'date') return `${problem}. If it is a timestamp, cast it to date in the zone that you mean.`
+  const place = placeOf(output, instancePath)
+  const isTextForNumber =
+    keyword === 'type' && /number|integer/.test(String(params?.type)) && typeof place?.parent[place.key] === 'string'
+  return isTextForNumber
+    ? `${problem}. It is a string, as bigint and numeric columns are: cast to int or float8.`
+    : problem
+}
+
+/** Undefined if the output cannot be made to fit. */
+function mend(output: JsonObject, tool: Tool, validate: Validator, size: number): Misfit[] | undefined {
+  if (tool.rule.upstream && tool.shape) return takeOutMisfits(output, tool.shape, validate, size)
+  return fitDates(output, tool.outputSchema, validate) ? [] : undefined
+}
+
+/** Throws when the output breaks the tool's schema. */
+export function checkedOutput(tool: Tool, output: unknown, validate: Validator): CheckedOutput {
+  // What is checked is what the client will get: a Date as its string, and NaN as null.
+  let json = wellFormedJson(output ?? null)
+  const structuredContent = JSON.parse(json) as JsonObject
+  if (tool.shape && tool.rule.dropsExtraOutput && isObject(structuredContent)) {
+    for (const field of ADDED_FIELDS) delete structuredContent[field]
+    dropUndeclared(structuredContent, tool.shape)
+    json = JSON.stringify(structuredContent)
+  }
+  if (validate(structuredContent)) return { json, structuredContent, misfits: [] }
+
+  const misfits = isObject(structuredContent) && mend(structuredContent, tool, validate, json.length)
+  if (!misfits) throw new Error(outputProblem(structuredContent, validate))
+  return { json: JSON.stringify(structuredContent), structuredContent, misfits }
+}
+
+/** An object may hold fields that the spec does not declare, so only plain values are shown. */
+export function quoted(misfits: readonly Misfit[]): string {
+  const isPlain = (value: unknown): boolean => [value].flat().every((part) => typeof part !== 'object' || part === null)
+  return JSON.stringify(
+    Object.fromEntries(misfits.map(({ pointer, value }) => [pointer, isPlain(value) ? value : '…'])),
+  )
+}
