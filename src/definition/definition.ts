@@ -34,8 +34,11 @@ export interface Definition {
   numbers: Record<BuiltInCode, CodeNumbers> & Record<string, CodeNumbers>
   /** The pieces that `invalid_arguments` is built from, and other words that belong to no code. */
   phrases: Record<string, string>
-  /** The `tools` of a `tools/list` result, with portable schemas. */
-  listing: readonly ListedTool[]
+  /**
+   * The `tools` of a `tools/list` result, with portable schemas. The empty tuple keeps TypeScript from comparing each
+   * generated tool with every other, which is most of the time that checking a large service takes.
+   */
+  listing: readonly ListedTool[] | readonly []
   /** What the server publishes, with the numbers in force. */
   documents: { contract: Contract; openapi: object; limitsPage: string; toolsPage: string }
 }
