@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import postgres from 'postgres'
-import { copyBlankDatabase } from '../store/embedded/directory.js'
+import { copyBlankDatabase, copyFolder } from '../store/embedded/directory.js'
 
 /** A superuser's URL. With it, every test that needs a database gets one of its own on that server. */
 export const POSTGRES = process.env.TEST_DATABASE_URL
@@ -16,11 +16,12 @@ export async function asAdministrator(statement, url = POSTGRES) {
   return sql.unsafe(statement).finally(() => sql.end())
 }
 
-/** An empty database for a service: `settings` for the library, `env` for the CLI. */
-export async function createTestDatabase(folder, { server = POSTGRES } = {}) {
+/** A database for a service, empty or a copy of an embedded `template`: `settings` for the library, `env` for the CLI. */
+export async function createTestDatabase(folder, { server = POSTGRES, template } = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), 'lintel-test-'))
   const name = `test_${randomUUID().replaceAll('-', '')}`
   if (server) await asAdministrator(`create database ${name}`, server)
+  else if (template) copyFolder(template, join(dataDir, folder, 'data'))
   else await copyBlankDatabase(BLANK, join(dataDir, folder))
   const databaseUrl = server ? new URL(name, server).href : null
   return {

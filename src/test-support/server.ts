@@ -9,7 +9,7 @@ import { withoutUndefined } from '../operations/input.js'
 import { readSettings } from '../runtime/settings.js'
 import { fetchAdapter } from '../server/adapters/fetch.js'
 import { startListening } from '../server/serve.js'
-import { createTestDatabase } from './database.js'
+import { createMigratedDatabase } from './migrated.js'
 import { wireTo } from './wire.js'
 
 /** The fetch adapter behind Hono's own bridge to Node, when the run asks for it. */
@@ -37,7 +37,7 @@ function withOverlay(service, overlay, dataDir) {
  * another server's `database` makes a second instance, which needs Postgres.
  */
 export async function startServer(service, { overlay, settings, database: shared } = {}) {
-  const database = shared ?? (await createTestDatabase(service.definition.folder))
+  const database = shared ?? (await createMigratedDatabase(service))
   const logged = []
   const log = pino({ base: null }, { write: (line) => logged.push(line) })
   const served = withOverlay(service, overlay, database.settings.dataDir)

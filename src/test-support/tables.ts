@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, beforeAll } from 'vitest'
-import { createTestDatabase } from './database.js'
+import { createMigratedDatabase } from './migrated.js'
 import { startServer } from './server.js'
 import tables from './tables-project/src/services/tables/index.js'
 
@@ -36,7 +36,7 @@ export function useTables({ oneConnection = false, through = (url) => url, setti
   let count = 0
 
   beforeAll(async () => {
-    database = await createTestDatabase('tables')
+    database = await createMigratedDatabase(tables)
     const { databaseUrl: direct, dataDir } = database.settings
     const databaseUrl = direct && `${await through(direct)}${oneConnection ? '?max=1' : ''}`
     const started = await startServer(tables, { database, settings: { ...settings, databaseUrl } })

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process'
-import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs'
-import { cp, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { closeSync, copyFileSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs'
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -79,6 +79,15 @@ export async function ensureDataFolder(directory: string): Promise<string> {
   return data
 }
 
+/** A database has a thousand small files, for which Node's own `cp` takes five times as long. */
+export function copyFolder(from: string, to: string): void {
+  mkdirSync(to, { recursive: true, mode: 0o700 })
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    const copy = entry.isDirectory() ? copyFolder : copyFileSync
+    copy(join(from, entry.name), join(to, entry.name))
+  }
+}
+
 /** Copying an empty database takes a fraction of the time that making one does. `cache` keeps the original. */
 export async function copyBlankDatabase(cache: string, directory: string): Promise<void> {
   let unlock = tryLockDirectory(cache)
@@ -87,5 +96,5 @@ export async function copyBlankDatabase(cache: string, directory: string): Promi
     unlock = tryLockDirectory(cache)
   }
   const blank = await ensureDataFolder(cache).finally(unlock)
-  await cp(blank, join(directory, 'data'), { recursive: true })
+  copyFolder(blank, join(directory, 'data'))
 }
