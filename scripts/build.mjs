@@ -54,10 +54,10 @@ async function installCompiler() {
   await import('./install.mjs')
 }
 
-/** Changes when anything that the build reads does. */
+/** Changes when anything that the build reads does, and not with what tests write while they run the build. */
 function fingerprint() {
   const sources = readdirSync(source, { recursive: true })
-    .filter((path) => !path.startsWith('services'))
+    .filter((path) => !path.startsWith('services') && !path.split(sep).includes('test-support'))
     .map((path) => join(source, path))
   if (isKit) sources.push(...extraSources(), join(root, 'scripts/kit-extras.mjs'))
   const states = [...sources, 'tsconfig.build.json', join(root, 'package-lock.json')].map((path) => {

@@ -30,10 +30,12 @@ const fromSource = (entry: string): string[] => [
   `file://${ROOT}node_modules/tsx/dist/loader.mjs`,
   ROOT + entry,
 ]
-const SERVER = fromSource('src/cli/main.ts')
+/** Whoever sets this has just built both packages. A command then starts in about half the time. */
+const isCompiled = Boolean(process.env.TEST_COMPILED)
+const SERVER = isCompiled ? [`${ROOT}dist/cli/main.js`] : fromSource('src/cli/main.ts')
 /** For short runs, which end before optimising PGlite's WebAssembly has paid off. */
 export const LINTEL = ['--liftoff-only', ...SERVER]
-const KIT = fromSource('conformance/src/main.ts')
+export const KIT = isCompiled ? [`${ROOT}conformance/dist/main.js`] : fromSource('conformance/src/main.ts')
 
 /** A developer's .env may name a real database, so it is read only where the caller asks for it. */
 const environment = (env?: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({

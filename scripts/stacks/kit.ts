@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { KIT } from '../lib/cli.js'
 import { eventually } from '../lib/wait.js'
 import type { Outcome } from './outcome.js'
 import { childrenOf, finish, start } from './processes.js'
 import { type Server, withServer } from './server.js'
 import type { RunName, Stack } from './stack.js'
 
-const KIT = ['--import', 'tsx', 'conformance/src/main.ts']
 const FIRST_VERDICT_MS = 30_000
 const RUN_PATIENCE_MS = 180_000
 const SESSION_END_MS = 3000
