@@ -110,7 +110,7 @@ export class RequestWriter {
     const fields = at('body')
     const fixed = fields.filter(({ placement }) => placement.value !== undefined).map(({ placement }) => placement.name)
     for (const { placement, value } of fields) {
-      const isSpread = placement.style !== undefined && isObject(value)
+      const isSpread = (placement.style !== undefined || placement.explode) && isObject(value)
       assertNoneFixed(
         isSpread ? inPairs(value, placement, String).map(([name]) => name) : [placement.name],
         fixed,
