@@ -9,6 +9,7 @@ import type { Logger } from '../log.js'
 import { Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
 import { checkArguments } from './arguments.js'
+import { accountForEffects } from './effects.js'
 import { type Call, Cancelled, Execution, type Means, recordOf } from './execution.js'
 import type { IdChecks } from './ids.js'
 import { runPaid } from './paid.js'
@@ -48,21 +49,20 @@ export class ToolCalls {
       const isHeld = paid || (replayMs !== undefined && call.input.idempotencyKey !== undefined)
       return await (isHeld ? runPaid(execution, { ids, holds }) : runFree(execution, ids))
     } catch (error) {
+      const cause = execution && call.tool.rule.upstream ? await accountForEffects(execution, error) : error
       execution?.end()
       // Taking large arguments out of an error is work too.
       await means.turns.resume(call.identity.account.id)
-      return this.refusalFor(error, call, execution)
+      return this.refusalFor(cause, call)
     } finally {
       execution?.end()
     }
   }
 
-  private refusalFor(error: unknown, { tool, input, requestId }: Call, execution: Execution | undefined): Refusal {
+  private refusalFor(error: unknown, { tool, input, requestId }: Call): Refusal {
     const { definition } = this.means
     // Nobody is left to read the answer, and nothing went wrong.
     if (error instanceof Cancelled) return new Refusal('cancelled')
-    const ofUpstream = execution && tool.stages.refusalFor?.(error, input, execution.context)
-    if (ofUpstream) return ofUpstream
     const named = refusalIn(error)
     const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
     if (declared) return declared

@@ -13,6 +13,7 @@ import {
   type Idempotency,
 } from '../../store/holds.js'
 import { Refusal, Refused, timeInSentence } from '../refusal.js'
+import { accountForEffects, replayed } from './effects.js'
 import { type Execution, recordOf } from './execution.js'
 import type { IdChecks } from './ids.js'
 import type { ToolResult } from './result.js'
@@ -64,6 +65,9 @@ async function quote(execution: Execution, ids: IdChecks): Promise<number | null
   return cost
 }
 
+const replayMsOf = ({ call, means }: Execution): number =>
+  call.tool.rule.replayMs ?? (means.definition.credits as CreditRules).replayMs
+
 /** The handler's writes, the charge and the replay record commit together. */
 async function workAndSettle(execution: Execution, cost: number | null, replays: boolean): Promise<ToolResult> {
   let charge = cost
@@ -72,9 +76,8 @@ async function workAndSettle(execution: Execution, cost: number | null, replays:
     charge = credits
   }
   const result = await execution.within(() => execution.produce(cost === null ? {} : { cost, charge: lowerCharge }))
-  const replayMs = execution.call.tool.rule.replayMs ?? (execution.means.definition.credits as CreditRules).replayMs
   const reply = replays ? JSON.stringify(result) : null
-  await execution.commit(finishCall(recordOf(execution.call), { charge, reply, replayMs }))
+  await execution.commit(finishCall(recordOf(execution.call), { charge, reply, replayMs: replayMsOf(execution) }))
   return result
 }
 
@@ -95,10 +98,11 @@ async function attempt(
   } catch (error) {
     // The rollback goes first: the embedded database has one connection.
     execution.end()
+    const cause = idempotency ? await accountForEffects(execution, error, replayMsOf(execution)) : error
     const released = holds.release(record)
     // The caller waits, so that its next call finds the credits free.
     if (!isUnavailable(error)) await released
-    throw error
+    throw cause
   }
   if (hold.outcome === 'replay' || hold.outcome === 'running' || hold.outcome === 'conflict') return hold
   throw new Refused(creditRefusal(hold, cost ?? 0))
@@ -113,7 +117,7 @@ export async function runPaid(execution: Execution, parts: PaidParts): Promise<T
     const earlier = idempotency && (await execution.within(() => findEarlierCall(session, recordOf(call), idempotency)))
     const outcome = earlier ?? (await attempt(execution, parts, idempotency))
     if (!('outcome' in outcome)) return outcome
-    if (outcome.outcome === 'replay') return JSON.parse(outcome.result) as ToolResult
+    if (outcome.outcome === 'replay') return replayed(outcome.result)
     if (outcome.outcome === 'conflict') return new Refusal('idempotency_conflict')
 
     const pollMs = Math.min(SHORTEST_POLL_MS + (performance.now() - startedAt) / 10, LONGEST_POLL_MS)

@@ -5,7 +5,7 @@ import type { Client } from '../http/incoming.js'
 /** What requests keep in memory. Each kind is shared out on its own, so that none can starve another. */
 type Load = 'bodies' | 'replies' | 'transfers'
 
-const MEMORY_PER_LOAD = 64 * 1024 * 1024
+export const MEMORY_PER_LOAD = 64 * 1024 * 1024
 /** The number of places bounds anything up to this size. */
 export const SMALL_BYTES = 16 * 1024
 /** A client that takes nothing of its reply for this long is cut off. */

@@ -18,6 +18,8 @@ export interface UpstreamAnswer {
 /** How far one call has got. Whatever ends the call, this decides whether the agent may be told to try again. */
 export interface Trip {
   effect: 'none' | 'unknown' | 'done'
+  /** Answers for this many more bytes of the reply, unless its account holds too many. */
+  hold?(bytes: number): boolean
 }
 
 /** Does a tool's work. The input is valid, and has `maxCredits` and `idempotencyKey` only if they are to be sent. */
@@ -26,7 +28,7 @@ export type Ask = (input: JsonObject, caller: Caller, trip: Trip) => Promise<Ups
 /** A `reason` is logged, so it holds nothing of a call's arguments, reply or credentials. */
 export type Failure =
   | { kind: 'status'; status: number; headers: IncomingHttpHeaders; text: string }
-  | { kind: 'too-large' }
+  | { kind: 'too-large' | 'no-room' }
   | { kind: 'refused'; message: string }
   | { kind: 'unreachable' | 'unreadable' | 'misconfigured'; reason: string }
   | { kind: 'unnamed-caller'; value: string }

@@ -22,11 +22,13 @@ export interface Setting {
   secrets: readonly string[]
   phrases: Record<string, string>
   challenges: Pick<Challenges, 'noCredential' | 'deadCredential'>
+  overloaded: Refusal
   log: Logger
 }
 
 type Status = Extract<Failure, { kind: 'status' }>
 
+const GATEWAY_TIMEOUT = 504
 const LONGEST_MESSAGE = 2000
 const LONGEST_WAIT_MS = 24 * 60 * 60 * 1000
 const MESSAGE_FIELDS = /^(message|msg|errors?|error_?(description|message|code)|details?|title|reason|code)$/i
@@ -79,6 +81,8 @@ export class Verdict {
       case 'too-large':
         if (rule.kind === 'acting') return this.of({ kind: 'unreadable', reason: 'It is over maxReplyBytes.' })
         return new Refusal('upstream_too_large', { values: { maxReplyBytes: upstream.maxReplyBytes } })
+      case 'no-room':
+        return this.setting.overloaded
       case 'unnamed-caller':
         if (this.caller.anonymous) return challenges.noCredential
         return new Refusal('missing_identity', { values: { value: failure.value } })
@@ -104,7 +108,8 @@ export class Verdict {
     if (wasTurnedAway) this.trip.effect = 'none'
 
     if (status === 429) return new Refusal('upstream_limited', { waitMs: waitMs ?? upstream.retryAfterMs })
-    if (status < 400 || status >= 500 || status === 408) return this.unavailable(`It answered ${status}.`, waitMs)
+    if (status < 400 || status >= 500 || status === 408)
+      return this.unavailable(`It answered ${status}.`, waitMs, status !== GATEWAY_TIMEOUT)
     if (status === 401 && sendsOnlyCallersToken) return challenges.deadCredential
     if (status === 401)
       return this.misconfigured("It answered 401, so it does not accept this service's own credential.")
@@ -134,10 +139,15 @@ export class Verdict {
     })
   }
 
-  private unavailable(reason: string, waitMs = this.setting.upstream.retryAfterMs): Refusal {
+  /** `hasFailed` says that the upstream itself reported a failure, so its work is not still going on. */
+  private unavailable(reason: string, waitMs = this.setting.upstream.retryAfterMs, hasFailed = false): Refusal {
     const mayHaveHappened = this.mayHaveActed
     this.tell('warn', mayHaveHappened ? 'upstream outcome unknown' : 'upstream unavailable', reason)
-    return new Refusal('upstream_unavailable', { waitMs, mayHaveHappened })
+    return new Refusal('upstream_unavailable', {
+      waitMs,
+      mayHaveHappened,
+      leavesEffects: mayHaveHappened && !hasFailed,
+    })
   }
 
   private misconfigured(reason: string): Refusal {
@@ -147,7 +157,10 @@ export class Verdict {
 
   private unreadable(reason: string): Refusal {
     this.tell('error', 'upstream reply not passed on', reason)
-    return new Refusal('upstream_unreadable', { values: { requestId: this.caller.requestId } })
+    return new Refusal('upstream_unreadable', {
+      values: { requestId: this.caller.requestId },
+      leavesEffects: this.hasActed,
+    })
   }
 
   private tell(level: 'warn' | 'error', message: string, reason: string): void {

@@ -41,7 +41,7 @@ function unreachable(error: unknown): UpstreamFailure {
   return new UpstreamFailure({ kind: 'unreachable', reason: String((error as { code?: string }).code ?? 'failed') })
 }
 
-async function* capped(response: IncomingMessage, mostBytes: number): AsyncGenerator<Buffer> {
+async function* capped(response: IncomingMessage, mostBytes: number, trip: Trip | undefined): AsyncGenerator<Buffer> {
   const decoder = DECODERS.get(response.headers['content-encoding'])
   const source: Readable = decoder ? pipeline(response, decoder(), () => {}) : response
   let bytes = 0
@@ -49,6 +49,7 @@ async function* capped(response: IncomingMessage, mostBytes: number): AsyncGener
     for await (const chunk of source as AsyncIterable<Buffer>) {
       bytes += chunk.length
       if (bytes > mostBytes) throw new UpstreamFailure({ kind: 'too-large' })
+      if (trip?.hold?.(chunk.length) === false) throw new UpstreamFailure({ kind: 'no-room' })
       yield chunk
     }
   } catch (error) {
@@ -106,7 +107,8 @@ export class Transport {
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
       const response = await this.exchange(outgoing)
       const { statusCode: status = 0, headers } = response
-      if (!REDIRECTS.includes(status)) return { status, headers, body: capped(response, this.mostReplyBytes) }
+      if (!REDIRECTS.includes(status))
+        return { status, headers, body: capped(response, this.mostReplyBytes, first.trip) }
       // Its body could be endless.
       if (response.complete) response.resume()
       else response.destroy()

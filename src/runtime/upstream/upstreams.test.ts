@@ -352,6 +352,22 @@ describe('an acting call', () => {
     expect(detail).toMatchObject({ tool: 'send_quoted', credits: 2 })
   })
 
+  test('whose outcome is open is audited and uses up its key, while one that failed leaves the key free', async () => {
+    const send = (idempotencyKey) => call('send_slowly', { maxCredits: 3, idempotencyKey })
+    const audited = async () => (await server.sql`select from lintel.audit where action = 'call'`).length
+    const before = [await audited(), await balance()]
+    api.answer = () => {}
+    const unknown = await send('open')
+    api.answer = replyWith(500)
+    await send('failed')
+    expect([await audited(), await balance()]).toEqual([before[0] + 1, before[1]])
+
+    api.answer = replyWith(204)
+    expect((await send('open')).result).toEqual(unknown.result)
+    expect(api.requests).toHaveLength(2)
+    expect((await send('failed')).code).toBeUndefined()
+  })
+
   test('with replay runs once for each key, even after a trial', async () => {
     const lapsed = await server.caller({ externalId: 'lapsed', trialEndsAt: new Date(0) })
     const send = (subject, idempotencyKey) => lapsed.call('send_email', { subject, idempotencyKey })

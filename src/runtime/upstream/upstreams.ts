@@ -1,5 +1,4 @@
 import type { Definition, ToolRule } from '../../definition/definition.js'
-import type { JsonObject } from '../../definition/json.js'
 import {
   placeholdersIn,
   templatesOf,
@@ -8,12 +7,15 @@ import {
   type UpstreamRule,
   variablesIn,
 } from '../../definition/upstreams.js'
-import { scrubberFor } from '../scrub.js'
+import { Shares } from '../../store/fairness/shares.js'
+import { MEMORY_PER_LOAD } from '../fairness/places.js'
+import { outageRefusal } from '../refusal.js'
 import type { Stages } from '../tools.js'
 import { type AddressOf, addressOf, assertVariablesSet } from './address.js'
-import { type Ask, type Caller, type Trip, type UpstreamAnswer, UpstreamFailure } from './answer.js'
-import { type Setting, Verdict } from './failures.js'
+import type { Ask } from './answer.js'
+import type { Setting } from './failures.js'
 import { askRest } from './rest/ask.js'
+import { stagesOver } from './stages.js'
 import { type Environment, variableIn } from './templates.js'
 import { Transport } from './transport.js'
 
@@ -66,44 +68,7 @@ function settingOf(tool: string, call: UpstreamCall, { definition, environment, 
       .map((name) => variableIn(environment, name))
       .filter((value) => value.length >= SHORTEST_SECRET),
     phrases: definition.phrases,
-  }
-}
-
-/** Lintel's own fields stay here, unless the spec places them. */
-function senderOf({ paid, replayMs, upstream }: ToolRule): (input: JsonObject) => JsonObject {
-  const placed = upstream?.kind === 'rest' ? upstream.placements.map(({ field }) => field) : []
-  const added = [paid && 'maxCredits', (paid || replayMs !== undefined) && 'idempotencyKey']
-  const kept = added.filter((field) => field && !placed.includes(field))
-  if (kept.length === 0) return (input) => input
-  return (input) => Object.fromEntries(Object.entries(input).filter(([field]) => !kept.includes(field)))
-}
-
-function stagesOver(ask: Ask, setting: Setting, hasOutput: boolean): Stages {
-  const trips = new WeakMap<Caller, Trip>()
-  const toSend = senderOf(setting.rule)
-  return {
-    async prepare(input, context) {
-      const trip: Trip = { effect: 'none' }
-      trips.set(context, trip)
-      const answer = await ask(toSend(input), context, trip)
-      trip.effect = 'done'
-      return answer
-    },
-    commit(_input, context, prepared) {
-      const { output, blocks } = prepared as UpstreamAnswer
-      if (!hasOutput) return blocks
-      context.attach(...blocks)
-      return output
-    },
-    refusalFor(error, input, context) {
-      const trip = trips.get(context)
-      if (!trip) return undefined
-      const verdict = new Verdict(setting, context, trip)
-      if (error instanceof UpstreamFailure) return verdict.of(error.failure)
-      // The deadline, an output that does not fit, or the database at the commit.
-      const reason = scrubberFor([input, context.credential])(error instanceof Error ? error.message : String(error))
-      return verdict.of({ kind: 'unreadable', reason })
-    },
+    overloaded: outageRefusal('overloaded', definition),
   }
 }
 
@@ -111,6 +76,7 @@ function stagesOver(ask: Ask, setting: Setting, hasOutput: boolean): Stages {
 export async function openUpstreams(parts: Parts): Promise<Upstreams> {
   const { upstreams, tools, documents } = parts.definition
   const used = new Set(Object.values(tools).map(({ upstream }) => upstream?.name))
+  const memory = new Shares(MEMORY_PER_LOAD)
   const connected = new Map<string, Connected>()
   for (const [name, rule] of Object.entries(upstreams)) {
     if (used.has(name)) connected.set(name, await connect(name, rule, parts))
@@ -122,7 +88,7 @@ export async function openUpstreams(parts: Parts): Promise<Upstreams> {
       const ask = (connected.get(call.name) as Connected).askFor(tool, call)
       const { output, paid } = documents.contract.tools[tool] as { output?: object; paid?: { exampleCost: number } }
       // Unless the service has a `cost` function, every call costs what the example does.
-      return { ...stagesOver(ask, setting, output !== undefined), cost: () => paid?.exampleCost }
+      return { ...stagesOver(ask, setting, output !== undefined, memory), cost: () => paid?.exampleCost }
     },
     async close() {
       await Promise.all([...connected.values()].map((one) => one.close()))

@@ -47,6 +47,10 @@ test('headers, cookies and values sent as JSON', async () => {
   expect((await write({ in: 'query', encoding: 'json' }, { a: [1] })).target).toBe('/a?color=%7B%22a%22%3A%5B1%5D%7D')
 })
 
+test('an input in the fixed query of a request is no segment', async () => {
+  expect((await write({ in: 'path' }, '../a&b', { path: '/a?q={color}' })).target).toBe('/a?q=..%2Fa%26b')
+})
+
 test.each([null, []])('%j is left out of a query', async (value) => {
   expect((await write({ in: 'query' }, value)).target).toBe('/a')
 })

@@ -36,8 +36,10 @@ function assertNoneFixed(names: string[], fixed: string[], placement: Placement)
   if (placement.value === undefined && names.some(isTaken)) refuse(placement, 'unsafeKey')
 }
 
+const encoded = ({ placement, value }: Placed): string => inOneText(value, placement, encodeURIComponent)
+
 function segmentOf({ placement, value }: Placed): string {
-  const text = inOneText(value ?? '', placement, encodeURIComponent)
+  const text = encoded({ placement, value })
   const parts = isObject(value) ? Object.entries(value).flat() : [value].flat()
   const isUnsafe = text === '' || [decodeURIComponent(text), ...parts].some((part) => leavesItsSegment(String(part)))
   return isUnsafe ? refuse(placement, 'unsafeSegment') : text
@@ -98,13 +100,15 @@ export class RequestWriter {
     const at = (place: Placement['in']): Placed[] =>
       placed.filter(({ placement, value }) => placement.in === place && (value !== null || place.endsWith('body')))
 
-    const inUrl = (placeholder: string): string => {
-      const placement = this.call.placements.find((one) => one.in === 'path' && one.name === placeholder)
-      if (!placement) return valueOfCallerInUrl(caller, placeholder)
-      return segmentOf(placed.find((one) => one.placement === placement) ?? { placement, value: '' })
-    }
-    const path = url.pathname.replace(/\/+$/, '') + this.path(inUrl)
-    const query = withPairs([url.search.slice(1), this.query(inUrl)], at('query'))
+    const filling =
+      (write: (placed: Placed) => string) =>
+      (placeholder: string): string => {
+        const placement = this.call.placements.find((one) => one.in === 'path' && one.name === placeholder)
+        if (!placement) return valueOfCallerInUrl(caller, placeholder)
+        return write({ placement, value: placed.find((one) => one.placement === placement)?.value ?? '' })
+      }
+    const path = url.pathname.replace(/\/+$/, '') + this.path(filling(segmentOf))
+    const query = withPairs([url.search.slice(1), this.query(filling(encoded))], at('query'))
     const cookies = withPairs(fixedHeaders.cookie?.split(/; */) ?? [], at('cookie'))
 
     const fields = at('body')
