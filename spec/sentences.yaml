@@ -101,8 +101,8 @@ method_not_found:
 invalid_params:
   status: 200
   rpc: -32602
-  when: The params have the wrong shape, or name a resource or a prompt that is not listed.
-  sentence: The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor.
+  when: The params have the wrong shape, hold a cursor that is not current, or name a resource or a prompt that is not listed.
+  sentence: The params do not fit this method. tools/call takes a name and an arguments object; a list takes only the nextCursor of its last page, so start it again without one.
 unknown_tool:
   status: 200
   rpc: -32602
@@ -169,7 +169,7 @@ idempotency_conflict:
   sentence: That idempotencyKey was already used with other arguments. Nothing was spent. Send a new key for a new call, or the first arguments to get their result.
 still_running:
   status: 200
-  when: An earlier paid call with the same idempotencyKey has not finished.
+  when: An earlier call with the same idempotencyKey has not finished.
   sentence: A call with that idempotencyKey is still running. Call again with the same key in {wait} to get its result.
   placeholders: [retryAfter, wait]
 upstream_limited:

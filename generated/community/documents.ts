@@ -18,6 +18,7 @@ export const documents: Definition['documents'] = {
       "rejectsForeignOrigin": true,
       "oauth": true
     },
+    "toolList": { "pageSize": 100, "show": "all" },
     "missingScope": "tool-error",
     "scopes": {
       "read": {
@@ -1315,7 +1316,7 @@ export const documents: Definition['documents'] = {
       "missing_meta": "Under revision 2026-07-28 every request needs {key} in params._meta. Add it.",
       "header_mismatch": "The {header} header is missing or differs from the body. Send the same value in both.",
       "method_not_found": "This server has no such method. It offers tools, through tools/list and tools/call.",
-      "invalid_params": "The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor.",
+      "invalid_params": "The params do not fit this method. tools/call takes a name and an arguments object; a list takes only the nextCursor of its last page, so start it again without one.",
       "unknown_tool": "This server has no tool of that name. Call tools/list to see the ones it has.",
       "insufficient_scope": "This {holder} lacks the scope {scope}, which {tool} needs, so nothing was done. A read-only {holder} cannot act. {remedy}",
       "rate_limited": "The {limit} limit of {max} {counts} per {window} for this {per} is reached. Try again shortly, in {wait}.",
@@ -1861,7 +1862,7 @@ export const documents: Definition['documents'] = {
     "| Number | Code | When | Sentence |",
     "|---|---|---|---|",
     "| -32601 | `method_not_found` | The method is unknown. The status is 404 under revision 2026-07-28, and 200 before it. | This server has no such method. It offers tools, through tools/list and tools/call. |",
-    "| -32602 | `invalid_params` | The params have the wrong shape, or name a resource or a prompt that is not listed. | The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor. |",
+    "| -32602 | `invalid_params` | The params have the wrong shape, hold a cursor that is not current, or name a resource or a prompt that is not listed. | The params do not fit this method. tools/call takes a name and an arguments object; a list takes only the nextCursor of its last page, so start it again without one. |",
     "| -32602 | `unknown_tool` | The call names no tool of this server. | This server has no tool of that name. Call tools/list to see the ones it has. |",
     "",
     "## Tool errors",

@@ -18,6 +18,7 @@ export const documents: Definition['documents'] = {
       "rejectsForeignOrigin": true,
       "oauth": true
     },
+    "toolList": { "pageSize": 100, "show": "all" },
     "missingScope": "http",
     "scopes": {
       "slides:read": {
@@ -1356,7 +1357,7 @@ export const documents: Definition['documents'] = {
       "missing_meta": "Under revision 2026-07-28 every request needs {key} in params._meta. Add it.",
       "header_mismatch": "The {header} header is missing or differs from the body. Send the same value in both.",
       "method_not_found": "This server has no such method. It offers tools, through tools/list and tools/call.",
-      "invalid_params": "The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor.",
+      "invalid_params": "The params do not fit this method. tools/call takes a name and an arguments object; a list takes only the nextCursor of its last page, so start it again without one.",
       "unknown_tool": "This server has no tool of that name. Call tools/list to see the ones it has.",
       "insufficient_scope": "This {holder} lacks the scope {scope}, which {tool} needs. {remedy}",
       "rate_limited": "The limit of {max} {counts} per {window} for this {per} is reached. Try again in {wait}.",
@@ -2004,7 +2005,7 @@ export const documents: Definition['documents'] = {
     "| Number | Code | When | Sentence |",
     "|---|---|---|---|",
     "| -32601 | `method_not_found` | The method is unknown. The status is 404 under revision 2026-07-28, and 200 before it. | This server has no such method. It offers tools, through tools/list and tools/call. |",
-    "| -32602 | `invalid_params` | The params have the wrong shape, or name a resource or a prompt that is not listed. | The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor. |",
+    "| -32602 | `invalid_params` | The params have the wrong shape, hold a cursor that is not current, or name a resource or a prompt that is not listed. | The params do not fit this method. tools/call takes a name and an arguments object; a list takes only the nextCursor of its last page, so start it again without one. |",
     "| -32602 | `unknown_tool` | The call names no tool of this server. | This server has no tool of that name. Call tools/list to see the ones it has. |",
     "",
     "## Tool errors",
@@ -2031,7 +2032,7 @@ export const documents: Definition['documents'] = {
     "| `low_balance` | The call could cost more than the account has. | This call could cost {credits}, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits. |",
     "| `trial_ended` | The account's trial is over. | The account's trial ended at {endedAt}, so paid tools are closed. Nothing was spent. The account's owner must upgrade it first. |",
     "| `idempotency_conflict` | An idempotencyKey comes again with other arguments. | That idempotencyKey was already used with other arguments. Nothing was spent. Send a new key for a new call, or the first arguments to get their result. |",
-    "| `still_running` | An earlier paid call with the same idempotencyKey has not finished. | A call with that idempotencyKey is still running. Call again with the same key in {wait} to get its result. |",
+    "| `still_running` | An earlier call with the same idempotencyKey has not finished. | A call with that idempotencyKey is still running. Call again with the same key in {wait} to get its result. |",
     "| `file_too_large` | One file is too large. | The file is over 10 MiB. Use a smaller one. |",
     "| `storage_full` | The account's files are at their quota. | This would take the account past its 500 MiB of files. Nothing was spent. Make room with delete_slideshow or delete_image; an exported PDF frees its room when its link expires. |",
     "| `internal` | The server failed, or the tool ran out of time. | The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}. |",

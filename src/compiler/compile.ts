@@ -10,6 +10,7 @@ import { checkScenarios } from './check/scenarios/scenarios.js'
 import { checkSchemas, type ToolSchemas } from './check/schemas.js'
 import { checkScopesStated } from './check/scopes.js'
 import { checkShape } from './check/shape.js'
+import { warnOfManyPages } from './check/tool-list.js'
 import { warnOfUnlistedIds } from './check/unlisted-ids.js'
 import { checkUpstreams } from './check/upstreams.js'
 import { type Diagnostic, inOrder, Report, SpecError } from './diagnostics.js'
@@ -66,6 +67,7 @@ export function checkSpec(data: JsonObject, report: Report): { spec: Spec; schem
   checkScenarios(spec, schemas, report)
   warnOfUnlistedIds(spec, schemas, report)
   warnOfRejectedNames(spec, schemas, report)
+  warnOfManyPages(spec, report)
   return { spec, schemas }
 }
 

@@ -24,7 +24,7 @@ export type DiagnosticCode =
   | WarningCode
 
 /** What is probably not meant, and stops nothing. */
-type WarningCode = 'cut-text' | 'unlisted-id' | 'unknown-format' | 'rejected-name' | 'near-placeholder'
+type WarningCode = 'cut-text' | 'unlisted-id' | 'unknown-format' | 'rejected-name' | 'near-placeholder' | 'many-pages'
 
 export interface Diagnostic extends Position {
   code: DiagnosticCode

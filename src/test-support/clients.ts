@@ -7,7 +7,13 @@ const INFO = { name: 'lintel-tests', version: '1.0.0' }
 async function connected(client, Transport, url, token) {
   await client.connect(new Transport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } }))
   // Listing is what makes a client check results against the output schemas.
-  const { tools } = await client.listTools()
+  const tools = []
+  let cursor = null
+  do {
+    const page = await client.listTools(cursor ? { cursor } : undefined)
+    tools.push(...page.tools)
+    cursor = page.nextCursor
+  } while (cursor)
   const callTool = (params, options) =>
     Transport === TransportV1 ? client.callTool(params, undefined, options) : client.callTool(params, options)
   return { client, tools, call: (name, args = {}, options) => callTool({ name, arguments: args }, options) }

@@ -37,7 +37,6 @@ export interface DeclaredTool {
   untrusted?: string[]
   untrustedText?: boolean
   jsonText?: boolean
-  extraOutput?: 'fail' | 'drop'
   upstream?: string
   namesCaller?: boolean
   /** True, or for how long. */
@@ -81,6 +80,7 @@ export interface Contract {
   errorCodes?: boolean
   errors: Record<string, string>
   sentences: Record<string, string>
+  phrases?: Record<string, string>
   /** What a fetched contract says that this kit does not understand. */
   warnings: string[]
   /** Tools that it names but does not describe, each with the complaint to make if the server does not list it. */

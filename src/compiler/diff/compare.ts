@@ -4,7 +4,9 @@ import type { Change, Contract } from './contract.js'
 import { compareLimits, compareRefusal } from './limits.js'
 import { compareResources } from './resources.js'
 import { compareForms, compareScenarios } from './scenarios.js'
+import { compareToolLists } from './tool-list.js'
 import { compareTools } from './tools.js'
+import { compareUpstreams } from './upstreams.js'
 
 const HTTP_SWITCHES = [
   { key: 'accept', generous: 'lenient', strict: 'strict' },
@@ -15,6 +17,7 @@ const HTTP_SWITCHES = [
 export function compareContracts(before: Contract, after: Contract): Change[] {
   const changes = [
     ...compareTools(before, after),
+    ...compareToolLists(before, after),
     ...compareLimits(before, after),
     ...compareHttp(before.http ?? {}, after.http ?? {}),
     ...compareRefusal(before.missingScope, after.missingScope, 'missingScope'),
@@ -23,6 +26,7 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
     ...compareNames('plans', before.plans, after.plans, false),
     ...compareScopes(before, after),
     ...compareResources(before, after),
+    ...compareUpstreams(before, after),
     ...compareCredits(before, after),
     ...compareFiles(before, after),
     ...compareScenarios(before, after),

@@ -8,11 +8,13 @@ export interface Contract {
   instructions?: string
   protocols?: string[]
   http?: { maxBodyBytes?: Size; maxBatch?: number; maxDepth?: number; accept?: string; oauth?: boolean }
+  toolList?: { pageSize?: number; show?: string }
   missingScope?: string
   plans?: string[]
   scopes?: Record<string, { description?: string; implies?: string[] }>
   limits?: Record<string, ContractLimit>
   resources?: Record<string, ContractResource>
+  upstreams?: Record<string, ContractUpstream>
   credits?: { idempotency?: boolean; replay?: Duration }
   files?: Partial<Omit<FilesSpec, 'errors'>>
   tools?: Record<string, ContractTool>
@@ -21,12 +23,18 @@ export interface Contract {
   jsonText?: boolean
   errors?: Record<string, unknown>
   sentences?: Record<string, unknown>
+  phrases?: Record<string, unknown>
 }
 
 /** It may count something, or have a `per` or a period, that no spec of this version can. */
 export type ContractLimit = Partial<Omit<LimitSpec, 'max'>> & { max: number | Record<string, number> }
 
 export type ContractResource = Partial<ResourceSpec>
+
+export interface ContractUpstream {
+  maxReplyBytes?: number
+  retryAfter?: Duration
+}
 
 export interface ContractTool {
   title?: string
@@ -43,7 +51,13 @@ export interface ContractTool {
   ids?: Record<string, string>
   errors?: string[]
   example?: object
-  paid?: { exampleCost?: number }
+  paid?: { price?: number; exampleCost?: number }
+  replay?: boolean | Duration
+  upstream?: string
+  namesCaller?: boolean
+  untrustedText?: boolean
+  jsonText?: boolean
+  extraOutput?: string
 }
 
 export interface Change {

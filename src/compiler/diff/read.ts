@@ -41,6 +41,8 @@ const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile
         ),
       ),
       resources: entries(fields({ visibility: { enum: asSchema(resource?.properties?.visibility).enum } })),
+      toolList: fields({ pageSize: { type: 'integer' } }),
+      upstreams: entries(fields({ maxReplyBytes: size })),
       credits: fields({ replay: duration }),
       files: fields({ maxBytes: size, quotaBytes: size, linkLifetime: duration, uploadLifetime: duration }),
       tools: entries(
@@ -52,6 +54,7 @@ const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile
           output: fields(),
           ids: entries({ type: 'string' }),
           timeout: duration,
+          replay: { anyOf: [{ type: 'boolean' }, duration] },
         }),
       ),
     },
@@ -86,7 +89,7 @@ function checked(data: unknown, source: string): Contract {
 
 /** A contract written by hand may have `x-*` entries, bare names, and plans that it calls unlimited. */
 function normalise(contract: JsonObject): void {
-  for (const section of ['scopes', 'limits', 'resources', 'tools']) {
+  for (const section of ['scopes', 'limits', 'resources', 'upstreams', 'tools']) {
     const written = contract[section]
     if (!isObject(written)) continue
     contract[section] = mapValues(

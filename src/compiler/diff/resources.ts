@@ -19,15 +19,21 @@ export function compareResources(before: Contract, after: Contract): Change[] {
 
 function compareResource(before: ContractResource, after: ContractResource, path: string): Change[] {
   const [older, newer] = [visibilityOf(before), visibilityOf(after)]
-  const apart = { visibility: null, source: null }
+  const apart = { visibility: null, source: null, ownedBy: null }
   const rest = [
     ...compareSource(before.source, after.source, `${path}.source`),
+    ...compareOwner(before, after, `${path}.ownedBy`),
     ...harmless({ ...before, ...apart }, { ...after, ...apart }, path),
   ]
   if (older === newer) return rest
   const narrowed = narrows(before, after)
   const message = `${narrowed ? 'narrowed' : 'widened'} from ${older} to ${newer}`
   return [change(narrowed, `${path}.visibility`, message), ...rest]
+}
+
+function compareOwner(before: ContractResource, after: ContractResource, path: string): Change[] {
+  if (before.ownedBy === after.ownedBy) return []
+  return [change(false, path, `the upstream ${after.ownedBy ? 'now' : 'no longer'} answers for its ids`)]
 }
 
 /** Only the kit uses a source, so no change to one breaks an agent. */

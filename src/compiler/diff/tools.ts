@@ -8,6 +8,7 @@ import { withoutIdleDefaults } from './defaults.js'
 import { withPartNamesOf } from './part-names.js'
 import { compareIds } from './resources.js'
 import { compareSchemas, type Effect } from './schemas.js'
+import { compareToolUpstreams } from './upstreams.js'
 
 /** An agent sends the input, which must not narrow or mean something else, and reads the output, which must not widen. */
 const HARMFUL: Record<'input' | 'output', readonly Effect[]> = {
@@ -31,6 +32,8 @@ export function compareTools(before: Contract, after: Contract): Change[] {
       ...compareAllowance(older.timeout, newer.timeout, milliseconds, `${path}.timeout`),
       ...compareHints(older, newer, path),
       ...comparePrice(older, newer, path),
+      ...compareReplay(older, newer, `${path}.replay`),
+      ...compareToolUpstreams(older, newer, path, [before, after]),
       ...(['title', 'description', 'example'] as const).flatMap((key) =>
         harmless(older[key], newer[key], `${path}.${key}`),
       ),
@@ -95,8 +98,23 @@ function compareHints(before: ContractTool, after: ContractTool, path: string): 
 /** An agent that keeps its maxCredits is refused a dearer call, and a new example cannot show that the old one is not. */
 function comparePrice({ paid: before }: ContractTool, { paid: after }: ContractTool, path: string): Change[] {
   if (!before !== !after) return [change(!before, path, after ? 'is now paid' : 'is now free')]
-  const [older, newer] = [before?.exampleCost, after?.exampleCost]
-  if (older === newer) return []
+  const key = before?.price !== undefined && after?.price !== undefined ? 'price' : 'exampleCost'
+  const [older, newer] = [before, after].map((paid) => paid?.[key] ?? paid?.price)
   const message = `changed from ${older ?? 'undeclared'} to ${newer ?? 'undeclared'}`
-  return [change(Number(newer) > Number(older), `${path}.paid.exampleCost`, message)]
+  const changes = older === newer ? [] : [change(Number(newer) > Number(older), `${path}.paid.${key}`, message)]
+  if ((before?.price === undefined) === (after?.price === undefined)) return changes
+  // Without a fixed price, any call but the example may cost more than it did.
+  const isFixed = after?.price !== undefined
+  return [...changes, change(!isFixed, `${path}.paid.price`, isFixed ? `is now ${after.price}` : 'is no longer fixed')]
+}
+
+/** A retry that is not replayed does the work twice. A paid tool replays under `credits`. */
+function compareReplay(
+  { replay: before }: ContractTool,
+  { replay: after, paid }: ContractTool,
+  path: string,
+): Change[] {
+  if (!before !== !after) return [change(!after && !paid, path, after ? 'turned on' : 'turned off')]
+  const [older, newer] = [before, after].map((replay) => (typeof replay === 'string' ? replay : undefined))
+  return compareAllowance(older, newer, milliseconds, path)
 }

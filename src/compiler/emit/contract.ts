@@ -1,4 +1,4 @@
-import type { Contract, ToolRule } from '../../definition/definition.js'
+import type { Contract } from '../../definition/definition.js'
 import type { LimitRule } from '../../definition/limits.js'
 import { REVISIONS } from '../../definition/revisions.js'
 import { isEmpty, mapValues, plainCopy } from '../json.js'
@@ -6,9 +6,11 @@ import { describeMeter } from '../limits/meters.js'
 import type { Model, ToolModel } from '../model.js'
 import type { KeptId, LimitSpec, Place } from '../spec.js'
 import { inSeconds } from '../units.js'
+import { upstreamFields, upstreamSections } from './contract-upstreams.js'
 
 /** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
-export function emitContract({ spec, rules, tools, answers }: Model): Contract {
+export function emitContract(model: Model): Contract {
+  const { spec, rules, tools, answers } = model
   const { maxBodyBytes, maxBatch, maxDepth, accept, oauth } = rules.http
   const { credits, files } = rules
   const balance = spec.credits?.balance
@@ -29,16 +31,19 @@ export function emitContract({ spec, rules, tools, answers }: Model): Contract {
       rejectsForeignOrigin: true,
       oauth,
     },
+    toolList: rules.toolList,
     missingScope: rules.missingScope,
     plans: rules.plans.length > 0 ? rules.plans : undefined,
     scopes: rules.scopes,
     limits: Object.fromEntries(rules.limits.map((limit) => [limit.name, limitEntry(limit, spec.limits[limit.name])])),
-    resources: mapValues(spec.resources, ({ visibility, source, read, remove }) => ({
+    resources: mapValues(spec.resources, ({ ownedBy, visibility, source, read, remove }) => ({
+      ownedBy,
       visibility,
       source: source && sourceEntry(source),
       read,
       remove,
     })),
+    ...upstreamSections(model),
     credits: credits
       ? {
           balance: balance && { tool: balance.tool, at: balance.at },
@@ -54,7 +59,7 @@ export function emitContract({ spec, rules, tools, answers }: Model): Contract {
           uploadLifetime: inSeconds(files.uploadLifetimeMs),
         }
       : undefined,
-    tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool, rules.tools[tool.name])])),
+    tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool, model)])),
     scenarios: isEmpty(spec.scenarios) ? undefined : spec.scenarios,
     jsonText: true,
     errorCodes: true,
@@ -82,11 +87,15 @@ function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
   }
 }
 
-function toolEntry(tool: ToolModel, rule: ToolRule | undefined): Contract['tools'][string] {
+function toolEntry(tool: ToolModel, model: Model): Contract['tools'][string] {
+  const rule = model.rules.tools[tool.name]
   const { title, description, kind, destructive, openWorld, idempotent, scopes, ids, errors, example = {} } = tool
   const hints = { kind, destructive, openWorld, idempotent }
   const timeout = rule && inSeconds(rule.timeoutMs)
   const schemas = { input: tool.input, output: tool.published.output, untrusted: rule?.untrusted }
-  const paid = tool.paid && { exampleCost: tool.paid.exampleCost }
-  return { title, description, ...hints, timeout, scopes, ...schemas, ids, errors, example, paid }
+  const paid = tool.paid && { price: tool.paid.price, exampleCost: tool.paid.exampleCost }
+  const replay = rule?.replayMs && inSeconds(rule.replayMs)
+  const extraOutput = rule?.dropsExtraOutput && tool.output ? 'drop' : undefined
+  const handling = { replay, extraOutput, ...upstreamFields(tool, model) }
+  return { title, description, ...hints, timeout, scopes, ...schemas, ids, errors, example, paid, ...handling }
 }

@@ -8,8 +8,10 @@ import {
   privacySection,
   untrustedSection,
 } from './page-advice.js'
+import { replaysSection, toolListSection } from './page-calls.js'
 import { limitsSection, requestsSection } from './page-limits.js'
 import { refusalSections } from './page-refusals.js'
+import { upstreamsSection } from './page-upstreams.js'
 
 /** limits-and-errors.md, for the author of an agent. It speaks only of what this service can answer. */
 export function emitLimitsPage(model: Model): string {
@@ -20,10 +22,13 @@ export function emitLimitsPage(model: Model): string {
       'This page gives every limit, every way in which a request can be refused, and what to do about each.',
     limitsSection(model),
     requestsSection(model),
+    toolListSection(model),
     refusalSections(model),
     keysSection(model),
     privacySection(model),
     creditsSection(model),
+    replaysSection(model),
+    upstreamsSection(model),
     filesSection(model),
     untrustedSection(model),
     behaviourSection(model),

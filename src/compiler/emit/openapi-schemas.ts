@@ -33,7 +33,10 @@ export function componentSchemas({ answers, rules }: Model): Record<string, obje
   const error = (code: object): object =>
     object({ code: { type: 'integer' }, message: TEXT, data: closed(object({ code }, details), 'Branch on `code`.') })
   const modern = { resultType: { ...TEXT, description: 'Under revision 2026-07-28 only.' } }
-  const refusal = object({ code: codes(({ toolError }) => toolError) }, { retryAfter: RETRY_AFTER })
+  const doubt = Object.values(rules.tools).some(({ upstream }) => upstream) && {
+    mayHaveHappened: { type: 'boolean', description: 'The call reached another service, and its outcome is unknown.' },
+  }
+  const refusal = object({ code: codes(({ toolError }) => toolError) }, { retryAfter: RETRY_AFTER, ...doubt })
 
   return {
     JsonRpcMessage: {

@@ -1,5 +1,6 @@
 import { type Block, blocks, bullets, code, paragraphs, plain, table } from '../markdown.js'
 import type { Model } from '../model.js'
+import { givesFencedText } from '../published-upstreams.js'
 import { durationInWords, sizeInWords } from '../units.js'
 import { listOf } from '../words.js'
 
@@ -7,8 +8,9 @@ export const REPLAY_OWNER =
   'An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.'
 
 const hasPaidTools = ({ tools }: Model): boolean => tools.some(({ paid }) => paid)
-const hasUntrustedText = ({ rules }: Model): boolean =>
-  Object.values(rules.tools).some(({ untrusted }) => untrusted.length > 0)
+const hasUntrustedText = ({ rules, tools }: Model): boolean =>
+  Object.values(rules.tools).some(({ untrusted }) => untrusted.length > 0) ||
+  tools.some(({ upstream }) => upstream !== undefined)
 
 export function keysSection(model: Model): string {
   return blocks(
@@ -47,7 +49,10 @@ function scopesSection({ rules }: Model): Block {
 }
 
 export function privacySection({ rules }: Model): Block {
-  const names = Object.keys(rules.resources).filter((name) => rules.resources[name]?.visibility === 'user')
+  // What an upstream shows to whom is not this server's to promise.
+  const names = Object.entries(rules.resources)
+    .filter(([, { visibility, ownedBy }]) => visibility === 'user' && !ownedBy)
+    .map(([name]) => name)
   if (names.length === 0) return undefined
   return blocks(
     '## Private to a user',
@@ -104,6 +109,8 @@ export function untrustedSection(model: Model): Block {
     bullets(
       'The first text block of a result is its `structuredContent` as JSON. There, and in a sentence unless it is one plain word, it stands between `<untrusted>` and `</untrusted>`. Inside, `&`, `<` ' +
         'and `>` are written `&amp;`, `&lt;` and `&gt;`, so it cannot close its own fence.',
+      model.tools.some((tool) => givesFencedText(tool, model.rules)) &&
+        'Where a result is only the text of a reply, all of that text is fenced.',
       'A plain word has at most 64 letters, digits and the signs `_.:@+-`. What you wrote yourself is marked too, and null is not.',
       'In `structuredContent` it is unchanged, and `_untrusted` lists a JSON pointer to each such string. Unless that list is empty, ' +
         `\`_untrustedNotice\` says: "${plain(model.rules.phrases.untrusted ?? '')}"`,

@@ -63,11 +63,14 @@ function typeInWords(schema: Schema): string {
 function notes({ path, schema }: Field, { ids, resources, untrusted }: Marks): string {
   const pointers = [formatPointer(path), formatPointer([...path, '*'])]
   const resource = pointers.map((pointer) => own(ids, pointer)).find(Boolean)
+  const rule = resource ? own(resources, resource) : undefined
   const description = schema.description && plain(schema.description)
   return [
     description && (/[.!?]$/.test(description) ? description : `${description}.`),
     resource && `Identifies one ${plain(resource)}.`,
-    resource && own(resources, resource)?.visibility === 'user' && 'Only the user who made it sees it.',
+    rule?.ownedBy
+      ? 'The service behind this one answers for it.'
+      : rule?.visibility === 'user' && 'Only the user who made it sees it.',
     pointers.some((pointer) => untrusted?.includes(pointer)) && '**Untrusted.**',
     ...formsOf(schema).flatMap(constraints),
     'default' in schema && `Default ${value(schema.default)}.`,

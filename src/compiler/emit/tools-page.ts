@@ -7,6 +7,7 @@ import { counted, listOf } from '../words.js'
 import { REPLAY_OWNER } from './page-advice.js'
 import { fieldsTable } from './page-fields.js'
 import { exampleLinks, examplesSection } from './page-scenarios.js'
+import { blocksInWords, upstreamNote } from './page-upstreams.js'
 import { literal } from './print.js'
 
 /** tools.md: every tool with its arguments, its result and an example, and then the scenarios. */
@@ -39,7 +40,8 @@ function kindOf({ kind, paid, destructive, openWorld }: ToolModel): string {
   return traits.filter(Boolean).join(', ')
 }
 
-function toolSection(tool: ToolModel, { spec, rules }: Model): string {
+function toolSection(tool: ToolModel, model: Model): string {
+  const { spec, rules } = model
   const rule = rules.tools[tool.name]
   const limits = rules.limits.filter((limit) => limit.tools.includes(tool.name)).map(({ name }) => code(name))
   const example = exampleArguments(tool)
@@ -54,7 +56,9 @@ function toolSection(tool: ToolModel, { spec, rules }: Model): string {
       tool.scopes.length > 0 && `**Needs:** ${listOf(tool.scopes.map(code))}`,
       limits.length > 0 && `**Counts toward:** ${listOf(limits)}`,
       `**Time limit:** ${durationInWords(rule?.timeoutMs ?? 0)}`,
-      tool.paid && `**Retries:** ${REPLAY_OWNER}`,
+      tool.paid?.price !== undefined && `**Price:** ${counted(tool.paid.price, 'credit')} a call`,
+      (tool.paid || tool.replay) && `**Retries:** ${REPLAY_OWNER}`,
+      upstreamNote(tool, model),
       tool.errors.length > 0 && `**Its own errors:** ${listOf(tool.errors.map(code))}`,
       examples.length > 0 && `**Worked examples:** ${examples.join('; ')}`,
     ),
@@ -64,7 +68,6 @@ function toolSection(tool: ToolModel, { spec, rules }: Model): string {
       (tool.paid ? `This example costs ${counted(tool.paid.exampleCost, 'credit')}:` : 'For example:'),
     !isEmpty(example) && codeBlock('json', literal(example)),
     '### Result',
-    output ??
-      (tool.output ? 'An object with no fixed fields.' : 'Text or other content blocks, without `structuredContent`.'),
+    output ?? (tool.output ? 'An object with no fixed fields.' : blocksInWords(tool, model)),
   )
 }

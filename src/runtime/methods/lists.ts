@@ -1,17 +1,17 @@
 import type { Method } from '../protocol/method.js'
 import { Refusal } from '../refusal.js'
 
-/** Every caller gets the same list, so that an OAuth client sees what it could step up to. A deploy may change it. */
+/** For what every caller gets alike. A deploy may change it. */
 export const CACHE_HINTS = { ttlMs: 0, cacheScope: 'public' }
 
 /** `field` is the one that the result gives the items in. */
-export function list(field: string, items: readonly object[]): Method {
+export function emptyList(field: string): Method {
   return {
     era: 'both',
     errandOf: null,
     // There is one page, so no cursor can be one of ours.
     answer: ({ cursor }, isModern) =>
-      cursor == null ? { [field]: items, ...(isModern && CACHE_HINTS) } : new Refusal('invalid_params'),
+      cursor == null ? { [field]: [], ...(isModern && CACHE_HINTS) } : new Refusal('invalid_params'),
   }
 }
 

@@ -17,9 +17,9 @@ function rpcResult(id: RequestId, result: Result, revision: Revision | undefined
   return { jsonrpc: '2.0', id, result: { ...result, resultType: 'complete', _meta } }
 }
 
-function answerAtOnce({ servedBy, params }: Message, isModern: boolean): object | Refusal {
+function answerAtOnce({ servedBy, params }: Message, isModern: boolean, identity: Identity): object | Refusal {
   const isServed = servedBy && servedBy.era !== (isModern ? 'legacy' : 'modern')
-  return isServed ? servedBy.answer(params, isModern) : new Refusal('method_not_found')
+  return isServed ? servedBy.answer(params, isModern, identity) : new Refusal('method_not_found')
 }
 
 /** Answers an admitted request's messages, in their order. */
@@ -49,7 +49,7 @@ export class Operator {
       const refusal = decision.refusedMessages?.get(message)
 
       if (!errand) {
-        const outcome = refusal ?? answerAtOnce(message, isModern)
+        const outcome = refusal ?? answerAtOnce(message, isModern, request.identity)
         const isRefused = outcome instanceof Refusal
         if (isRefused && isModern && outcome.code === 'method_not_found') return outcome
         record.answered(message, isRefused ? outcome : undefined)

@@ -44,7 +44,7 @@ export interface Method {
   /** What scopes and limits the message falls under. Null for a method that needs no scope and counts as a message only. */
   errandOf: ((params: JsonObject) => Errand | undefined) | null
   /** For a message with no errand. */
-  answer(params: JsonObject, isModern: boolean): object | Refusal
+  answer(params: JsonObject, isModern: boolean, identity: Identity): object | Refusal
 }
 
 export type Methods = ReadonlyMap<string, Method>

@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 3,
   folder: "bench",
-  specHash: "d1d6b4cd028f4dcfd5a46b1d7046077712974a1dffc1fe7d5587bcc6cb1078c6",
+  specHash: "7cea818caf24a4ea5684b762271d96c06a0b7436733b47821b752ff177ea8155",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

@@ -21,7 +21,7 @@ export const sentences: Definition['sentences'] = {
   "missing_meta": "Under revision 2026-07-28 every request needs {key} in params._meta. Add it.",
   "header_mismatch": "The {header} header is missing or differs from the body. Send the same value in both.",
   "method_not_found": "This server has no such method. It offers tools, through tools/list and tools/call.",
-  "invalid_params": "The params do not fit this method. tools/call takes a name and an arguments object; tools/list takes no cursor.",
+  "invalid_params": "The params do not fit this method. tools/call takes a name and an arguments object; a list takes only the nextCursor of its last page, so start it again without one.",
   "unknown_tool": "This server has no tool of that name. Call tools/list to see the ones it has.",
   "insufficient_scope": "This {holder} lacks the scope {scope}, which {tool} needs. {remedy}",
   "rate_limited": "The limit of {max} {counts} per {window} for this {per} is reached. Try again in {wait}.",
