@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { type Command, InvalidArgumentError } from 'commander'
 import type { Outcome } from '../../compiler/import/apply.js'
 import type { ImportOptions } from '../../compiler/import/target.js'
 import { LintelError } from '../../store/errors.js'
@@ -15,7 +15,12 @@ interface Flags {
 }
 
 export function registerImport(program: Command): void {
-  program.command('import').description('write a spec from an OpenAPI file or an MCP server')
+  const group = program.command('import').description('write a spec from an OpenAPI file or an MCP server')
+  importCommand(group, 'openapi <file>', 'import the operations of a Swagger 2.0 or OpenAPI 3 file', async (...given) =>
+    (await import('../../compiler/import/openapi/import.js')).importOpenApi(...given),
+  )
+    .option('--only <operations>', "operationIds, tools' names or 'METHOD /path', with commas between", names)
+    .option('--tags <tags>', 'the operations that have one of these tags, with commas between', names)
 }
 
 /** Adds a command with what every importer has. `run` must load its importer, so that no other command pays for it. */
@@ -44,6 +49,13 @@ export function importCommand(
 }
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+
+/** A tag may hold spaces, so only commas part them. */
+function names(text: string, earlier: string[] = []): string[] {
+  const given = text.split(',').flatMap((name) => name.trim() || [])
+  if (given.length === 0) throw new InvalidArgumentError('It must name at least one.')
+  return [...earlier, ...given]
+}
 
 function onlyService(): string {
   if (foldersIn('spec').length > 0) return chooseService(undefined)

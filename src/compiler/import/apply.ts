@@ -8,7 +8,7 @@ import { addMissingScopes, writeFrame } from './frame.js'
 import { matchEntries } from './match.js'
 import { Merge } from './merge.js'
 import { RECORD_FILE, writeRecords } from './record.js'
-import type { ImportedSource, Operation, Selection, Skipped } from './source.js'
+import { type ImportedSource, isEverything, type Operation, type Selection, type Skipped } from './source.js'
 import { entriesOf, type Target } from './target.js'
 import { verified } from './verify.js'
 
@@ -29,7 +29,6 @@ export interface Outcome {
 }
 
 const EVERYTHING: Selection = { only: [], tags: [] }
-export const isEverything = ({ only, tags }: Selection): boolean => only.length + tags.length === 0
 
 /** Merges a source into its spec. With `check`, it only says what differs. */
 export function applyImport(target: Target, unchecked: ImportedSource): Outcome {

@@ -1,8 +1,9 @@
 import { placeholdersIn, variablesIn } from '../../definition/upstreams.js'
 import { counted } from '../words.js'
-import { isEverything, type Outcome } from './apply.js'
+import type { Outcome } from './apply.js'
 import { hasDrifted } from './drift.js'
 import { literalSecrets } from './headers.js'
+import { isEverything } from './source.js'
 
 /** Past either of these, agents choose worse among the tools, and some clients refuse the list. */
 const COMFORTABLE = { tools: 40, tokens: 25_000 }
@@ -98,7 +99,7 @@ const shellWord = (text: string): string =>
 const figure = (count: number): string => count.toLocaleString('en-US')
 const tokensOf = ({ listedBytes }: Outcome): number => Math.ceil(listedBytes / BYTES_PER_TOKEN / 10) * 10
 
-function listed(names: readonly string[]): string {
+export function listed(names: readonly string[]): string {
   const more = names.length > MAX_NAMED ? [`and ${names.length - MAX_NAMED} more`] : []
   return [...names.slice(0, MAX_NAMED), ...more].map((name) => `  ${name}`).join('\n')
 }

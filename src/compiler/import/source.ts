@@ -50,6 +50,8 @@ export interface Selection {
   tags: string[]
 }
 
+export const isEverything = ({ only, tags }: Selection): boolean => only.length + tags.length === 0
+
 /** A request without the names of its placeholders, which an author or a source may change. */
 export const keyOf = (request: string): string =>
   request

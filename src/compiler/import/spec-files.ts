@@ -1,7 +1,18 @@
 // A spec's files, changed in place so that comments and layout stay.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Document, isMap, isNode, isScalar, type Node, parseAllDocuments, parseDocument, visit, YAMLMap } from 'yaml'
+import {
+  Document,
+  isMap,
+  isNode,
+  isScalar,
+  type Node,
+  parseAllDocuments,
+  parseDocument,
+  visit,
+  YAMLMap,
+  type YAMLSeq,
+} from 'yaml'
 import { isObject, type JsonObject } from '../json.js'
 import { loadSpec } from '../load.js'
 import { FIRST_LINE } from './starter.js'
@@ -144,9 +155,17 @@ function nodeOf(document: Document, value: unknown): Node {
   return node
 }
 
+/** As in `{ scopes: [read] }`. The library has one setting for both kinds of bracket. */
+function padAsPeopleDo(node: YAMLMap | YAMLSeq): void {
+  const write = node.toString.bind(node)
+  const flowCollectionPadding = isMap(node) ? ' ' : ''
+  node.toString = (context, ...rest) => write(context && { ...context, flowCollectionPadding }, ...rest)
+}
+
 /** With the line ends and the mark that the file had. */
 function textOf({ text, documents }: SpecFile): string {
-  const written = documents.map((document) => document.toString({ lineWidth: 0, flowCollectionPadding: true })).join('')
+  for (const document of documents) visit(document, { Collection: (_, node) => padAsPeopleDo(node) })
+  const written = documents.map((document) => document.toString({ lineWidth: 0 })).join('')
   if (text === '') return `${FIRST_LINE}\n${written}`
   return (
     (text.startsWith('\ufeff') ? '\ufeff' : '') + (text.includes('\r\n') ? written.replaceAll('\n', '\r\n') : written)

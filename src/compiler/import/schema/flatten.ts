@@ -23,7 +23,7 @@ export function resolverFor(document: unknown): Resolve {
   }
 }
 
-function decoded(text: string): string {
+export function decoded(text: string): string {
   try {
     return decodeURIComponent(text)
   } catch {

@@ -9,7 +9,7 @@ import { type Role, type Shape, shapeOf } from './shape.js'
 const MAX_PARTS = { input: 400, output: 150 }
 /** One level is kept whatever its size, up to what the compiler takes. */
 const MAX_PARTS_OF_ONE_LEVEL = 4000
-const MAX_LEVELS = 10
+const MAX_LEVELS = { cut: 6, whole: 20 }
 const WHOLE = Number.POSITIVE_INFINITY
 
 const childrenOf = ({ fields, others, items, alternatives }: Shape): Foreign[] =>
@@ -54,7 +54,7 @@ export class SchemaImporter {
   private levelsFor(root: Shape, role: Role): number {
     if (this.measure(root, role, WHOLE, MAX_PARTS[role]).fits) return WHOLE
     let levels = 1
-    while (levels < MAX_LEVELS && this.measure(root, role, levels + 1, MAX_PARTS[role]).fits) levels++
+    while (levels < MAX_LEVELS.cut && this.measure(root, role, levels + 1, MAX_PARTS[role]).fits) levels++
     return this.measure(root, role, levels, MAX_PARTS_OF_ONE_LEVEL).fits ? levels : 0
   }
 
@@ -67,7 +67,7 @@ export class SchemaImporter {
       const children = childrenOf(shape)
       if (left === 0) isWhole &&= children.length === 0
       if (left === 0) return true
-      if (depth > 2 * MAX_LEVELS) return false
+      if (depth > MAX_LEVELS.whole) return false
       return children.every((child) => {
         const core = this.flattener.coreOf(child)
         // A named schema within itself stays a reference.
@@ -138,6 +138,8 @@ function sharedName(name: string, role: Role, levels: number): string {
     .replaceAll(/[^\w.-]+/g, '_')
     .slice(-52)
     .replace(/^[^A-Za-z]+/, '')
+    // A spec takes an entry that begins so for a note.
+    .replace(/^x-/, 'x_')
   const suffix = role === 'input' && !/(input|request|params)$/i.test(stem) ? 'Input' : ''
   return `${stem || 'Schema'}${suffix}${levels === WHOLE ? '' : `.${levels}`}`
 }

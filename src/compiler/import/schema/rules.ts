@@ -30,6 +30,7 @@ export function inputRules({ facts, values }: Level, types: readonly string[]): 
       if (pattern !== undefined) rules.pattern = pattern
       else if (facts.pattern.length <= MAX_NOTE_LENGTH) words.push([PHRASES.quotedPattern, facts])
     }
+    if (types.includes('string') && facts.contentEncoding === 'base64') rules.contentEncoding = 'base64'
     const { format } = facts
     if (typeof format === 'string' && !IDLE_FORMATS.includes(format)) {
       const suitsType = NUMBER_FORMATS.includes(format) ? isNumber : types.includes('string')
