@@ -11,7 +11,7 @@ const GENERAL = [
   '{conformance,bench,examples}/**/*.test.ts',
   'src/compiler/**/*.test.ts',
   'src/cli/{init,build}/**/*.test.ts',
-  'src/cli/{env-file,spec-alone,watch,watch-log}.test.ts',
+  'src/cli/{env-file,large-service,spec-alone,watch,watch-log}.test.ts',
   'src/server/mount.test.ts',
   'src/web/{browser,mounted,under-a-path}.test.ts',
   'src/services/*/render/**/*.test.ts',

@@ -22,7 +22,7 @@ return validate0;
 }
 
 function createGetCreditsOutput() {
-const schema0 = {"type":"object","required":["balance","held","dailyLimit","usedToday","trialEndsAt"],"properties":{"balance":{"type":"integer","description":"The account's credits."},"held":{"type":"integer","description":"Credits set aside for paid calls that are still running."},"dailyLimit":{"type":["integer","null"],"description":"The most that this key may spend in a UTC day. Null for no limit."},"usedToday":{"type":"integer","description":"What this key has spent or holds today."},"trialEndsAt":{"type":["string","null"],"format":"date-time","description":"Null for an account without a trial."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["balance","held","dailyLimit","usedToday","trialEndsAt"],"properties":{"balance":{"type":"integer"},"held":{"type":"integer"},"dailyLimit":{"type":["integer","null"]},"usedToday":{"type":"integer"},"trialEndsAt":{"type":["string","null"],"format":"date-time"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -139,7 +139,7 @@ return validate0;
 }
 
 function createEstimateCostInput() {
-const schema0 = {"type":"object","required":["slides"],"properties":{"slides":{"type":"array","description":"The slides, in order.","minItems":1,"maxItems":50,"items":{"type":"object","required":["title"],"properties":{"title":{"type":"string","minLength":1,"maxLength":200,"description":"The slide's heading."},"text":{"type":"string","maxLength":2000,"description":"Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed."},"imageId":{"type":"string","description":"An uploaded image, from create_upload or list_images. Not with imageData."},"imageData":{"type":"string","minLength":1,"description":"A small PNG, JPEG or WebP, as base64 or a data: URL. It counts toward the size of the request, so send photos through create_upload. Not with imageId."}},"additionalProperties":false}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["slides"],"properties":{"slides":{"type":"array","minItems":1,"maxItems":50,"items":{"type":"object","required":["title"],"properties":{"title":{"type":"string","minLength":1,"maxLength":200},"text":{"type":"string","maxLength":2000},"imageId":{"type":"string"},"imageData":{"type":"string","minLength":1}},"additionalProperties":false}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func4 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -242,7 +242,7 @@ return validate0;
 }
 
 function createEstimateCostOutput() {
-const schema0 = {"type":"object","required":["credits"],"properties":{"credits":{"type":"integer","description":"Send this as maxCredits."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["credits"],"properties":{"credits":{"type":"integer"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -287,7 +287,7 @@ return validate0;
 }
 
 function createCreateSlideshowInput() {
-const schema0 = {"type":"object","required":["title","slides","maxCredits"],"properties":{"title":{"type":"string","minLength":1,"maxLength":200,"description":"The slideshow's name, also shown at the foot of each slide."},"slides":{"type":"array","description":"The slides, in order.","minItems":1,"maxItems":50,"items":{"type":"object","required":["title"],"properties":{"title":{"type":"string","minLength":1,"maxLength":200,"description":"The slide's heading."},"text":{"type":"string","maxLength":2000,"description":"Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed."},"imageId":{"type":"string","description":"An uploaded image, from create_upload or list_images. Not with imageData."},"imageData":{"type":"string","minLength":1,"description":"A small PNG, JPEG or WebP, as base64 or a data: URL. It counts toward the size of the request, so send photos through create_upload. Not with imageId."}},"additionalProperties":false}},"brandId":{"type":"string","description":"The brand whose colours to use, from save_brand or list_brands."},"maxCredits":{"type":"integer","minimum":0,"description":"The most credits that this call may spend. If it could cost more, it is refused and nothing is spent."},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200,"description":"A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["title","slides","maxCredits"],"properties":{"title":{"type":"string","minLength":1,"maxLength":200},"slides":{"type":"array","minItems":1,"maxItems":50,"items":{"type":"object","required":["title"],"properties":{"title":{"type":"string","minLength":1,"maxLength":200},"text":{"type":"string","maxLength":2000},"imageId":{"type":"string"},"imageData":{"type":"string","minLength":1}},"additionalProperties":false}},"brandId":{"type":"string"},"maxCredits":{"type":"integer","minimum":0},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func4 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -521,7 +521,7 @@ return validate0;
 }
 
 function createUpdateSlideInput() {
-const schema0 = {"type":"object","required":["slideshowId","position","title","maxCredits"],"properties":{"slideshowId":{"type":"string","description":"From create_slideshow or list_slideshows."},"position":{"type":"integer","minimum":1,"description":"Which slide. The first is 1."},"title":{"type":"string","minLength":1,"maxLength":200,"description":"The slide's heading."},"text":{"type":"string","maxLength":2000,"description":"Plain text under the heading, made smaller until it fits. Line breaks are kept, and a line that begins with \"- \" is a bullet. Indent a line to nest it. HTML and Markdown are shown as typed."},"imageId":{"type":"string","description":"An uploaded image, from create_upload or list_images. Not with imageData."},"imageData":{"type":"string","minLength":1,"description":"A small PNG, JPEG or WebP, as base64 or a data: URL. It counts toward the size of the request, so send photos through create_upload. Not with imageId."},"maxCredits":{"type":"integer","minimum":0,"description":"The most credits that this call may spend. If it could cost more, it is refused and nothing is spent."},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200,"description":"A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["slideshowId","position","title","maxCredits"],"properties":{"slideshowId":{"type":"string"},"position":{"type":"integer","minimum":1},"title":{"type":"string","minLength":1,"maxLength":200},"text":{"type":"string","maxLength":2000},"imageId":{"type":"string"},"imageData":{"type":"string","minLength":1},"maxCredits":{"type":"integer","minimum":0},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func7 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -720,7 +720,7 @@ return validate0;
 }
 
 function createGetSlideshowInput() {
-const schema0 = {"type":"object","required":["slideshowId"],"properties":{"slideshowId":{"type":"string","description":"From create_slideshow or list_slideshows."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["slideshowId"],"properties":{"slideshowId":{"type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -751,7 +751,7 @@ return validate0;
 }
 
 function createGetSlideshowOutput() {
-const schema0 = {"type":"object","required":["slideshowId","title","slideCount","createdAt","updatedAt","slides"],"properties":{"slideshowId":{"type":"string"},"title":{"type":"string","x-untrusted":true},"slideCount":{"type":"integer"},"brandId":{"type":"string","description":"Absent without a brand, or once it is deleted."},"createdAt":{"type":"string","format":"date-time"},"updatedAt":{"type":"string","format":"date-time"},"slides":{"type":"array","items":{"type":"object","required":["position","title","hasImage","imageUrl","expiresAt"],"properties":{"position":{"type":"integer","description":"The first is 1."},"title":{"type":"string","x-untrusted":true},"text":{"type":"string","x-untrusted":true,"description":"Absent if the slide has none."},"hasImage":{"type":"boolean","description":"Whether it was made with an imageId or imageData."},"imageId":{"type":"string","description":"The upload that it shows, unless that is deleted."},"imageUrl":{"type":"string","description":"The rendered slide, a PNG."},"expiresAt":{"type":"string","format":"date-time","description":"When imageUrl stops working."}},"additionalProperties":false}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["slideshowId","title","slideCount","createdAt","updatedAt","slides"],"properties":{"slideshowId":{"type":"string"},"title":{"type":"string"},"slideCount":{"type":"integer"},"brandId":{"type":"string"},"createdAt":{"type":"string","format":"date-time"},"updatedAt":{"type":"string","format":"date-time"},"slides":{"type":"array","items":{"type":"object","required":["position","title","hasImage","imageUrl","expiresAt"],"properties":{"position":{"type":"integer"},"title":{"type":"string"},"text":{"type":"string"},"hasImage":{"type":"boolean"},"imageId":{"type":"string"},"imageUrl":{"type":"string"},"expiresAt":{"type":"string","format":"date-time"}},"additionalProperties":false}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -1033,7 +1033,7 @@ return validate0;
 }
 
 function createListSlideshowsInput() {
-const schema0 = {"type":"object","properties":{"cursor":{"type":"string","description":"The nextCursor of the page before. Leave it out for the first page."},"limit":{"type":"integer","minimum":1,"maximum":100,"default":20,"description":"The most to return."}},"additionalProperties":false};
+const schema0 = {"type":"object","properties":{"cursor":{"type":"string"},"limit":{"type":"integer","minimum":1,"maximum":100,"default":20}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -1076,7 +1076,7 @@ return validate0;
 }
 
 function createListSlideshowsOutput() {
-const schema0 = {"type":"object","required":["slideshows"],"properties":{"slideshows":{"type":"array","items":{"type":"object","required":["slideshowId","title","slideCount","createdAt","updatedAt"],"properties":{"slideshowId":{"type":"string"},"title":{"type":"string","x-untrusted":true},"slideCount":{"type":"integer"},"createdAt":{"type":"string","format":"date-time"},"updatedAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"type":"string","description":"Send it as cursor for the next page. Absent on the last page."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["slideshows"],"properties":{"slideshows":{"type":"array","items":{"type":"object","required":["slideshowId","title","slideCount","createdAt","updatedAt"],"properties":{"slideshowId":{"type":"string"},"title":{"type":"string"},"slideCount":{"type":"integer"},"createdAt":{"type":"string","format":"date-time"},"updatedAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -1255,39 +1255,8 @@ return errors === 0;
 return validate0;
 }
 
-function createExportSlideshowInput() {
-const schema0 = {"type":"object","required":["slideshowId"],"properties":{"slideshowId":{"type":"string","description":"From create_slideshow or list_slideshows."}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(data && typeof data == "object" && !Array.isArray(data)){
-if((data.slideshowId === undefined) || (!(func0.call(data, "slideshowId")))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "slideshowId"}});
-}
-for(const key0 of Object.keys(data)){
-if(!(key0 === "slideshowId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "slideshowId"}});
-}
-}
-if(data.slideshowId !== undefined && func0.call(data, "slideshowId")){
-if(typeof data.slideshowId !== "string"){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slideshowId",schemaPath:"#/properties/slideshowId/type",keyword:"type",params:{type: "string"}});
-}
-}
-}
-else {
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}});
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 function createExportSlideshowOutput() {
-const schema0 = {"type":"object","required":["url","expiresAt"],"properties":{"url":{"type":"string","description":"The PDF."},"expiresAt":{"type":"string","format":"date-time"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["url","expiresAt"],"properties":{"url":{"type":"string"},"expiresAt":{"type":"string","format":"date-time"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -1360,39 +1329,8 @@ return errors === 0;
 return validate0;
 }
 
-function createDeleteSlideshowInput() {
-const schema0 = {"type":"object","required":["slideshowId"],"properties":{"slideshowId":{"type":"string","description":"From create_slideshow or list_slideshows."}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(data && typeof data == "object" && !Array.isArray(data)){
-if((data.slideshowId === undefined) || (!(func0.call(data, "slideshowId")))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "slideshowId"}});
-}
-for(const key0 of Object.keys(data)){
-if(!(key0 === "slideshowId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "slideshowId"}});
-}
-}
-if(data.slideshowId !== undefined && func0.call(data, "slideshowId")){
-if(typeof data.slideshowId !== "string"){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/slideshowId",schemaPath:"#/properties/slideshowId/type",keyword:"type",params:{type: "string"}});
-}
-}
-}
-else {
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}});
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 function createDeleteSlideshowOutput() {
-const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean","description":"Always true. An id that is already deleted is not found."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -1436,7 +1374,7 @@ return validate0;
 }
 
 function createSaveBrandInput() {
-const schema0 = {"type":"object","required":["name"],"properties":{"name":{"type":"string","minLength":1,"maxLength":100},"notes":{"type":"string","maxLength":4000,"description":"Tone, audience and the like. Never shown on a slide."},"backgroundColor":{"type":"string","pattern":"^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})$","description":"In hex, such as #0f172a."},"textColor":{"type":"string","pattern":"^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})$","description":"In hex, such as #f8fafc."},"accentColor":{"type":"string","pattern":"^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})$","description":"For rules and bullets. In hex, such as #f59e0b."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["name"],"properties":{"name":{"type":"string","minLength":1,"maxLength":100},"notes":{"type":"string","maxLength":4000},"backgroundColor":{"type":"string","pattern":"^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})$"},"textColor":{"type":"string","pattern":"^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})$"},"accentColor":{"type":"string","pattern":"^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})$"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 const pattern0 = new RegExp("^#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})$", "u");
@@ -1567,51 +1505,8 @@ return errors === 0;
 return validate0;
 }
 
-function createListBrandsInput() {
-const schema0 = {"type":"object","properties":{"cursor":{"type":"string","description":"The nextCursor of the page before. Leave it out for the first page."},"limit":{"type":"integer","minimum":1,"maximum":100,"default":20,"description":"The most to return."}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.limit === undefined){
-data.limit = 20;
-}
-for(const key0 of Object.keys(data)){
-if(!((key0 === "cursor") || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "cursor, limit"}});
-}
-}
-if(data.cursor !== undefined && func0.call(data, "cursor")){
-if(typeof data.cursor !== "string"){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/cursor",schemaPath:"#/properties/cursor/type",keyword:"type",params:{type: "string"}});
-}
-}
-let data1 = data.limit;
-if(!(((typeof data1 == "number") && (!(data1 % 1) && !isNaN(data1))) && (isFinite(data1)))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/limit",schemaPath:"#/properties/limit/type",keyword:"type",params:{type: "integer"}});
-}
-if((typeof data1 == "number") && (isFinite(data1))){
-if(data1 > 100 || isNaN(data1)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/limit",schemaPath:"#/properties/limit/maximum",keyword:"maximum",params:{comparison: "<=", limit: 100}});
-}
-if(data1 < 1 || isNaN(data1)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/limit",schemaPath:"#/properties/limit/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}});
-}
-}
-}
-else {
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}});
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 function createListBrandsOutput() {
-const schema0 = {"type":"object","required":["brands"],"properties":{"brands":{"type":"array","items":{"type":"object","required":["brandId","name"],"properties":{"brandId":{"type":"string"},"name":{"type":"string","x-untrusted":true},"notes":{"type":"string","x-untrusted":true},"backgroundColor":{"type":"string","description":"As it was saved, and absent if none was."},"textColor":{"type":"string","description":"As it was saved, and absent if none was."},"accentColor":{"type":"string","description":"As it was saved, and absent if none was."}},"additionalProperties":false}},"nextCursor":{"type":"string","description":"Send it as cursor for the next page. Absent on the last page."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["brands"],"properties":{"brands":{"type":"array","items":{"type":"object","required":["brandId","name"],"properties":{"brandId":{"type":"string"},"name":{"type":"string"},"notes":{"type":"string"},"backgroundColor":{"type":"string"},"textColor":{"type":"string"},"accentColor":{"type":"string"}},"additionalProperties":false}},"nextCursor":{"type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -1789,7 +1684,7 @@ return validate0;
 }
 
 function createDeleteBrandInput() {
-const schema0 = {"type":"object","required":["brandId"],"properties":{"brandId":{"type":"string","description":"From save_brand or list_brands."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["brandId"],"properties":{"brandId":{"type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -1819,52 +1714,8 @@ return errors === 0;
 return validate0;
 }
 
-function createDeleteBrandOutput() {
-const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean","description":"Always true. An id that is already deleted is not found."}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(errors === 0){
-if(data && typeof data == "object" && !Array.isArray(data)){
-let missing0;
-if(((data.deleted === undefined) || (!(func0.call(data, "deleted")))) && (missing0 = "deleted")){
-validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
-return false;
-}
-else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(key0 === "deleted")){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.deleted !== undefined && func0.call(data, "deleted")){
-if(typeof data.deleted !== "boolean"){
-validate0.errors = [{instancePath:instancePath+"/deleted",schemaPath:"#/properties/deleted/type",keyword:"type",params:{type: "boolean"}}];
-return false;
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 function createCreateUploadInput() {
-const schema0 = {"type":"object","required":["contentType"],"properties":{"contentType":{"type":"string","enum":["image/png","image/jpeg","image/webp"],"description":"The type of the file that you will PUT."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["contentType"],"properties":{"contentType":{"type":"string","enum":["image/png","image/jpeg","image/webp"]}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -1899,7 +1750,7 @@ return validate0;
 }
 
 function createCreateUploadOutput() {
-const schema0 = {"type":"object","required":["imageId","uploadUrl","expiresAt","maxBytes","maxMegapixels"],"properties":{"imageId":{"type":"string"},"uploadUrl":{"type":"string"},"expiresAt":{"type":"string","format":"date-time","description":"When uploadUrl stops working. The image itself stays."},"maxBytes":{"type":"integer","description":"The largest file that the URL takes."},"maxMegapixels":{"type":"integer","description":"The most pixels that the image may have, in millions."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["imageId","uploadUrl","expiresAt","maxBytes","maxMegapixels"],"properties":{"imageId":{"type":"string"},"uploadUrl":{"type":"string"},"expiresAt":{"type":"string","format":"date-time"},"maxBytes":{"type":"integer"},"maxMegapixels":{"type":"integer"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -2013,51 +1864,8 @@ return errors === 0;
 return validate0;
 }
 
-function createListImagesInput() {
-const schema0 = {"type":"object","properties":{"cursor":{"type":"string","description":"The nextCursor of the page before. Leave it out for the first page."},"limit":{"type":"integer","minimum":1,"maximum":100,"default":20,"description":"The most to return."}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(data && typeof data == "object" && !Array.isArray(data)){
-if(data.limit === undefined){
-data.limit = 20;
-}
-for(const key0 of Object.keys(data)){
-if(!((key0 === "cursor") || (key0 === "limit"))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "cursor, limit"}});
-}
-}
-if(data.cursor !== undefined && func0.call(data, "cursor")){
-if(typeof data.cursor !== "string"){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/cursor",schemaPath:"#/properties/cursor/type",keyword:"type",params:{type: "string"}});
-}
-}
-let data1 = data.limit;
-if(!(((typeof data1 == "number") && (!(data1 % 1) && !isNaN(data1))) && (isFinite(data1)))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/limit",schemaPath:"#/properties/limit/type",keyword:"type",params:{type: "integer"}});
-}
-if((typeof data1 == "number") && (isFinite(data1))){
-if(data1 > 100 || isNaN(data1)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/limit",schemaPath:"#/properties/limit/maximum",keyword:"maximum",params:{comparison: "<=", limit: 100}});
-}
-if(data1 < 1 || isNaN(data1)){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/limit",schemaPath:"#/properties/limit/minimum",keyword:"minimum",params:{comparison: ">=", limit: 1}});
-}
-}
-}
-else {
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}});
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 function createListImagesOutput() {
-const schema0 = {"type":"object","required":["images"],"properties":{"images":{"type":"array","items":{"type":"object","required":["imageId","uploaded","bytes","createdAt"],"properties":{"imageId":{"type":"string"},"uploaded":{"type":"boolean","description":"False until its PUT has succeeded."},"bytes":{"type":"integer","description":"The size of the file as it was PUT, and 0 until then."},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"type":"string","description":"Send it as cursor for the next page. Absent on the last page."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["images"],"properties":{"images":{"type":"array","items":{"type":"object","required":["imageId","uploaded","bytes","createdAt"],"properties":{"imageId":{"type":"string"},"uploaded":{"type":"boolean"},"bytes":{"type":"integer"},"createdAt":{"type":"string","format":"date-time"}},"additionalProperties":false}},"nextCursor":{"type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const formats0 = require("ajv-formats/dist/formats").fullFormats["date-time"];
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -2215,7 +2023,7 @@ return validate0;
 }
 
 function createDeleteImageInput() {
-const schema0 = {"type":"object","required":["imageId"],"properties":{"imageId":{"type":"string","description":"From create_upload or list_images."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["imageId"],"properties":{"imageId":{"type":"string"}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -2245,50 +2053,6 @@ return errors === 0;
 return validate0;
 }
 
-function createDeleteImageOutput() {
-const schema0 = {"type":"object","required":["deleted"],"properties":{"deleted":{"type":"boolean","description":"Always true. An id that is already deleted is not found."}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(errors === 0){
-if(data && typeof data == "object" && !Array.isArray(data)){
-let missing0;
-if(((data.deleted === undefined) || (!(func0.call(data, "deleted")))) && (missing0 = "deleted")){
-validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
-return false;
-}
-else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(key0 === "deleted")){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.deleted !== undefined && func0.call(data, "deleted")){
-if(typeof data.deleted !== "boolean"){
-validate0.errors = [{instancePath:instancePath+"/deleted",schemaPath:"#/properties/deleted/type",keyword:"type",params:{type: "boolean"}}];
-return false;
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 export const validators = {
   get_credits: { input: createGetCreditsInput(), output: createGetCreditsOutput() },
   estimate_cost: { input: createEstimateCostInput(), output: createEstimateCostOutput() },
@@ -2296,12 +2060,12 @@ export const validators = {
   update_slide: { input: createUpdateSlideInput(), output: createUpdateSlideOutput() },
   get_slideshow: { input: createGetSlideshowInput(), output: createGetSlideshowOutput() },
   list_slideshows: { input: createListSlideshowsInput(), output: createListSlideshowsOutput() },
-  export_slideshow: { input: createExportSlideshowInput(), output: createExportSlideshowOutput() },
-  delete_slideshow: { input: createDeleteSlideshowInput(), output: createDeleteSlideshowOutput() },
+  export_slideshow: { input: createGetSlideshowInput(), output: createExportSlideshowOutput() },
+  delete_slideshow: { input: createGetSlideshowInput(), output: createDeleteSlideshowOutput() },
   save_brand: { input: createSaveBrandInput(), output: createSaveBrandOutput() },
-  list_brands: { input: createListBrandsInput(), output: createListBrandsOutput() },
-  delete_brand: { input: createDeleteBrandInput(), output: createDeleteBrandOutput() },
+  list_brands: { input: createListSlideshowsInput(), output: createListBrandsOutput() },
+  delete_brand: { input: createDeleteBrandInput(), output: createDeleteSlideshowOutput() },
   create_upload: { input: createCreateUploadInput(), output: createCreateUploadOutput() },
-  list_images: { input: createListImagesInput(), output: createListImagesOutput() },
-  delete_image: { input: createDeleteImageInput(), output: createDeleteImageOutput() },
+  list_images: { input: createListSlideshowsInput(), output: createListImagesOutput() },
+  delete_image: { input: createDeleteImageInput(), output: createDeleteSlideshowOutput() },
 }

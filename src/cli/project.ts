@@ -1,13 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { dirname, join, resolve } from 'node:path'
-import { createJiti, type Jiti, type JitiOptions } from 'jiti'
+import { join } from 'node:path'
 import { assertDatabaseChosen } from '../operations/database-choice.js'
 import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
 import { LintelError } from '../store/errors.js'
 import { entryOf } from './entry.js'
+import { importTypeScript } from './import-typescript.js'
 import { generateAside, generatedHashOf, isSpecAlone } from './keep-generated.js'
 import type { ServiceSource } from './options.js'
 
@@ -43,30 +42,11 @@ export function staleOutput(name: string): LintelError {
   )
 }
 
-/** Follows the paths of the nearest tsconfig.json, as a build does. */
-function jitiFor(entry: string, options: JitiOptions): Jiti {
-  try {
-    return createJiti(import.meta.url, { ...options, tsconfigPaths: dirname(resolve(entry)) })
-  } catch {
-    // A deployment may lack the file that its tsconfig.json extends.
-    return createJiti(import.meta.url, options)
-  }
-}
-
 /** Imports a service's handlers, TypeScript as they are. */
 export async function loadService(name: string): Promise<Service> {
   if (isSpecAlone(name) && generatedHashOf(name) === undefined) await generateAside(name)
   const entry = entryOf(name)
-  const jiti = jitiFor(entry, {
-    // The service gets this very Lintel, not a second copy of it, and gets it in a folder where none is installed.
-    virtualModules: {
-      lintel: await import('../index.js'),
-      'lintel/ajv-runtime': createRequire(import.meta.url)('../compiler/helpers/ajv-runtime.cjs'),
-    },
-    // Each call reads the files again, which `serve --watch` depends on.
-    moduleCache: false,
-  })
-  const service = await jiti.import<Service>(resolve(entry), { default: true })
+  const service = await importTypeScript<Service>(entry, `generated/${name}`)
   if (!service?.definition) {
     throw new LintelError('setup', `${entry} must export what defineService returns, as its default export.`)
   }

@@ -9,18 +9,28 @@ export function own<Value>(record: Record<string, Value> | undefined, key: strin
   return record && Object.hasOwn(record, key) ? record[key] : undefined
 }
 
+/** Several times faster than `Object.fromEntries`, and a large spec has millions of keywords to copy. */
+function put<Value>(record: Record<string, Value>, key: string, value: Value): void {
+  if (key !== '__proto__') record[key] = value
+  else Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true })
+}
+
 export function mapValues<From, To>(
   record: Record<string, From>,
   change: (value: From, key: string) => To,
 ): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]))
+  const changed: Record<string, To> = {}
+  for (const key of Object.keys(record)) put(changed, key, change(record[key] as From, key))
+  return changed
 }
 
 export function filterEntries<Value>(
   record: Record<string, Value>,
   keep: (value: Value, key: string) => boolean,
 ): Record<string, Value> {
-  return Object.fromEntries(Object.entries(record).filter(([key, value]) => keep(value, key)))
+  const kept: Record<string, Value> = {}
+  for (const key of Object.keys(record)) if (keep(record[key] as Value, key)) put(kept, key, record[key] as Value)
+  return kept
 }
 
 /** A copy without `undefined` values, and in which no two places share an object. */

@@ -1,6 +1,11 @@
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
+const LISTS = {
+  and: new Intl.ListFormat('en-GB', { type: 'conjunction' }),
+  or: new Intl.ListFormat('en-GB', { type: 'disjunction' }),
+}
+
 /** With no comma before the last item. */
 export function listOf(items: readonly string[], word: 'and' | 'or' = 'and'): string {
-  return new Intl.ListFormat('en-GB', { type: word === 'and' ? 'conjunction' : 'disjunction' }).format(items)
+  return items.length === 1 ? String(items[0]) : LISTS[word].format(items)
 }

@@ -39,7 +39,12 @@ export function createApp(runtime: Runtime, reword: Reword = (_event, response) 
   }
 
   const published = (document: object): Response => responseOf(jsonReply(document, 200, ANY_ORIGIN))
-  router.on('GET', '/.well-known/lintel-contract.json', () => published(definition.documents.contract))
+  // Anyone may ask for it, and that of a large API takes a tenth of a second to write.
+  let contract: Reply | undefined
+  router.on('GET', '/.well-known/lintel-contract.json', () => {
+    contract ??= jsonReply(definition.documents.contract, 200, ANY_ORIGIN)
+    return responseOf(contract)
+  })
   // Without `servers`, the document's paths begin at the origin.
   const openapi = { ...definition.documents.openapi, ...(router.basePath && { servers: [{ url: publicUrl }] }) }
   router.on('GET', '/.well-known/openapi.json', () => published(openapi))

@@ -1,10 +1,12 @@
 import MarkdownIt, { type Token } from 'markdown-it'
+import { splitToolsPage } from './long-docs.js'
 import { resourceOf } from './oauth/resource.js'
 import { Html, html } from './pages/html.js'
 import type { Page } from './pages/layout.js'
 import { copyable } from './pages/parts.js'
 import type { Site } from './site.js'
 
+type DocsSite = Pick<Site, 'definition' | 'publicUrl' | 'paths'>
 type Contents = NonNullable<Page['contents']>
 
 const markdown = new MarkdownIt({ html: false })
@@ -27,16 +29,16 @@ function labelCells(tokens: Token[]): void {
 }
 
 /** Tools' names may differ only in case, so theirs is kept. */
-function anchorOf(part: string, heading: string, tools: string[]): string {
-  return `${part}-${tools.includes(heading) ? heading : heading.toLowerCase().replace(/[^\w.-]+/g, '-')}`
+function anchorOf(part: string, heading: string, tools: Set<string>): string {
+  return `${part}-${tools.has(heading) ? heading : heading.toLowerCase().replace(/[^\w.-]+/g, '-')}`
 }
 
 /** Wherever a tool is named, its own heading too, the name leads to it. */
 markdown.renderer.rules.code_inline = (tokens, index, _options, env) => {
   const name = tokens[index]?.content ?? ''
-  const { tools } = env as { tools: string[] }
+  const { tools } = env as { tools: Set<string> }
   const code = html`<code>${name}</code>`
-  return (tools.includes(name) ? html`<a href="#${anchorOf('tools', name, tools)}">${code}</a>` : code).markup
+  return (tools.has(name) ? html`<a href="#${anchorOf('tools', name, tools)}">${code}</a>` : code).markup
 }
 
 /** Points a page's links to its own headings at their anchors here, and returns those. */
@@ -53,7 +55,7 @@ function redirectLinks(tokens: Token[], part: string): Set<string> {
 }
 
 /** A generated page as one part of ours: its title is replaced, and its headings move down a level. */
-function renderPart(source: string, id: string, label: string, tools: string[]): { body: Html; contents: Contents } {
+function renderPart(source: string, id: string, label: string, tools: Set<string>): { body: Html; contents: Contents } {
   const tokens = markdown.parse(source.replace(/^# .*/, ''), {})
   labelCells(tokens)
   const linked = redirectLinks(tokens, id)
@@ -72,13 +74,37 @@ function renderPart(source: string, id: string, label: string, tools: string[]):
   return { body: html`<h2 id="${id}">${label}</h2>${rendered}`, contents }
 }
 
-export function docsPage(site: Pick<Site, 'definition' | 'publicUrl' | 'paths'>): Page {
+/** Gives the docs, or the page of a tool that has its own. Each is rendered once. */
+export function docsPages(site: DocsSite): (tool: string | null) => Page {
+  const { overview, details } = splitToolsPage(site.definition.documents.toolsPage, site.paths.docs)
+  const whole = docsPage(site, overview)
+  const rendered = new Map<string, Page>()
+  return (tool) => {
+    const source = details.get(tool ?? '')
+    if (tool === null || source === undefined) return whole
+    if (!rendered.has(tool)) rendered.set(tool, toolPage(site, tool, source))
+    return rendered.get(tool) as Page
+  }
+}
+
+function toolPage({ paths }: DocsSite, name: string, source: string): Page {
+  const { body, contents } = renderPart(source, 'tool', name, new Set())
+  const back = `${paths.docs}#${anchorOf('tools', name, new Set([name]))}`
+  return {
+    title: name,
+    contents,
+    section: 'docs',
+    main: html`<article class="prose">${body}<p><a href="${back}">Its description, and the other tools</a></p></article>`,
+  }
+}
+
+function docsPage(site: DocsSite, toolsPage: string): Page {
   const { paths } = site
   const { name, version, documents, http } = site.definition
-  const tools = site.definition.listing.map((tool) => tool.name)
+  const tools = new Set(site.definition.listing.map((tool) => tool.name))
   const parts = [
     renderPart(documents.limitsPage, 'limits', 'Limits and errors', tools),
-    renderPart(documents.toolsPage, 'tools', 'Tools', tools),
+    renderPart(toolsPage, 'tools', 'Tools', tools),
   ]
   return {
     title: 'Docs',

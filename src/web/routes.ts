@@ -27,8 +27,8 @@ function visiting(site: ServedSite, show: ShowPage): RouteHandler {
 }
 
 function mountDocs(router: Router, route: PageRoute, site: ServedSite): void {
-  const page = once(async () => (await import('./docs.js')).docsPage(site))
-  route('GET', ROUTES.docs, async (visit) => visit.show(await page()))
+  const pages = once(async () => (await import('./docs.js')).docsPages(site))
+  route('GET', ROUTES.docs, async (visit) => visit.show((await pages())(visit.query.get('tool'))))
   const toDocs = visiting(site, async (visit) => visit.redirect(site.paths.docs))
   for (const path of new Set(['/', router.basePath || '/'])) router.unlessMounted('GET', path, toDocs)
 }

@@ -1,5 +1,6 @@
 import type { Definition } from '../../definition/definition.js'
 import { literal } from './print.js'
+import { withoutRepeats } from './repeats.js'
 
 const IMPORT = "import type { Definition } from 'lintel'"
 
@@ -15,14 +16,19 @@ export function emitData(definition: Definition): Record<string, string> {
   const page = (text: string): string => `${literal(text.split('\n'), '  ')}.join('\\n')`
   const object = (members: readonly string[]): string => `{\n${members.map((member) => `  ${member},\n`).join('')}}`
 
+  const contract = withoutRepeats(documents.contract)
+  const listed = withoutRepeats(listing)
+  const rules = withoutRepeats(rest)
   const published = object([
-    `contract: ${literal(documents.contract, '  ')}`,
+    `contract: ${literal(contract.value, '  ')}`,
     `openapi: ${literal(documents.openapi, '  ')}`,
     `limitsPage: ${page(documents.limitsPage)}`,
     `toolsPage: ${page(documents.toolsPage)}`,
   ])
   const whole = object([
-    ...Object.entries(rest).map(([key, value]) => `${key}: ${literal(value, '  ', key.length + 2)}${assertion(key)}`),
+    ...Object.entries(rules.value).map(
+      ([key, value]) => `${key}: ${literal(value, '  ', key.length + 2)}${assertion(key)}`,
+    ),
     ...['limits', 'sentences', 'numbers', 'phrases', 'listing', 'documents'],
   ])
   return {
@@ -32,14 +38,14 @@ export function emitData(definition: Definition): Record<string, string> {
       constant('numbers', literal(numbers)),
       constant('phrases', literal(phrases)),
     ),
-    'listing.ts': module(constant('listing', literal(listing))),
-    'documents.ts': module(constant('documents', published)),
+    'listing.ts': module(...listed.constants, constant('listing', literal(listed.value))),
+    'documents.ts': module(...contract.constants, constant('documents', published)),
     'definition.ts': `${IMPORT}
 import { documents } from './documents.js'
 import { limits } from './limits.js'
 import { listing } from './listing.js'
 import { numbers, phrases, sentences } from './sentences.js'
 
-export const definition: Definition = ${whole}`,
+${[...rules.constants, `export const definition: Definition = ${whole}`].join('\n\n')}`,
   }
 }

@@ -10,6 +10,10 @@ import { declareTypes, withDefaultsFilled } from './types.js'
 
 type Tool = ToolModel & { stem: string; rule: ToolRule }
 
+/** In characters of their schemas' JSON. Types are slow to write and to check, and no handler needs those of such tools. */
+const MOST_TYPED_WITHOUT_HANDLER = 200_000
+const LOOSE_TYPES = '{ input: Record<string, unknown>; output: any }'
+
 const WHOLE_SERVICE = `
 
 /** No tool needs a handler, so this is the whole service. */
@@ -19,7 +23,8 @@ export default defineService({})`
 export async function emitService(model: Model): Promise<string> {
   const tools = stemsOf(model.tools).map((tool) => ({ ...tool, rule: model.rules.tools[tool.name] as ToolRule }))
   const handled = tools.filter(({ rule }) => needsHandler(rule))
-  const schemas: Record<string, Schema> = Object.fromEntries(tools.flatMap(namedSchemas))
+  const typed = fitsTypes(tools.filter(({ rule }) => !needsHandler(rule))) ? tools : handled
+  const schemas: Record<string, Schema> = Object.fromEntries(typed.flatMap(namedSchemas))
   const resources = Object.keys(model.rules.resources).map((name) => JSON.stringify(name))
   const prepared = handled
     .filter(({ kind, rule }) => kind === 'acting' && !rule.upstream)
@@ -36,11 +41,11 @@ ${await declareTypes(schemas)}
 /** The kinds of thing that ids stand for. */
 export type Resource = ${resources.join(' | ') || 'never'}
 
-${tools.map((tool) => aliases(tool, schemas, model)).join('\n')}
+${typed.map((tool) => aliases(tool, schemas, model)).join('\n')}
 
 /** Each tool's input as a client sends it, and its output. */
 export type Tools = {
-${tools.map(({ name, stem }) => `  ${propertyKey(name)}: { input: ${stem}Arguments; output: ${stem}Output }`).join('\n')}
+${tools.map((tool) => `  ${propertyKey(tool.name)}: ${typed.includes(tool) ? typesOf(tool) : LOOSE_TYPES}`).join('\n')}
 }
 
 /** Each type parameter is what a tool's \`prepare\` returns. \`defineService\` infers them. */
@@ -53,6 +58,16 @@ export function defineService${typeList(' = any')}(handlers: Handlers${typeList(
   return { definition, validators, handlers, generatedUrl: import.meta.url }
 }${needsNoCode(model.rules) ? WHOLE_SERVICE : ''}`
 }
+
+function fitsTypes(tools: readonly Tool[]): boolean {
+  let room = MOST_TYPED_WITHOUT_HANDLER
+  return tools.every(({ input, output }) => {
+    room -= JSON.stringify([input, output]).length
+    return room >= 0
+  })
+}
+
+const typesOf = ({ stem }: Tool): string => `{ input: ${stem}Arguments; output: ${stem}Output }`
 
 /** `Input` is what the handler gets, with defaults filled in; `Arguments` is what a caller sends. */
 function namedSchemas({ stem, input, output }: Tool): [string, Schema][] {

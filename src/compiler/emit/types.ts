@@ -1,5 +1,4 @@
-import { compile } from 'json-schema-to-typescript'
-import { filterEntries } from '../json.js'
+import { filterEntries, isEmpty } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import { asSchema, mapSubschemas, partName, partsOf, typesOf } from '../schema/walk.js'
 import { commentText } from './print.js'
@@ -13,6 +12,8 @@ const SHAPING = new Set([
 
 /** One exported type for each named schema, all from a single run: the formatter is slow to start. */
 export async function declareTypes(schemas: Record<string, Schema>): Promise<string> {
+  if (isEmpty(schemas)) return ''
+  const { compile } = await import('json-schema-to-typescript')
   // Each part of a recursive schema is a type too, whose name begins with the whole's.
   const named = Object.entries(schemas).flatMap(([whole, schema]) =>
     Object.entries({ '': schema, ...partsOf(schema) }).map(([part, form]) => [

@@ -1,5 +1,7 @@
 import type { Model } from '../model.js'
-import { compileSchema } from '../schema/validator.js'
+import { Pieces } from '../schema/pieces.js'
+import type { ValidatorCode } from '../schema/rewrite.js'
+import { writeSchema } from '../schema/validator.js'
 import { propertyKey, stemsOf } from './print.js'
 
 export const VALIDATOR_TYPES = `import type { Validators } from 'lintel'
@@ -9,16 +11,21 @@ export declare const validators: Validators`
 const PRELUDE = "import { loadPart as require } from 'lintel/ajv-runtime'"
 
 export function emitValidators(model: Model): string {
-  const tools = stemsOf(model.tools)
-  const compiled = tools.flatMap(({ stem, inputValidator, checkedOutput: output }) => [
-    { name: `create${stem}Input`, ...inputValidator },
-    ...(output ? [{ name: `create${stem}Output`, ...compileSchema(output, 'output') }] : []),
-  ])
-  const shared = new Set(compiled.flatMap(({ declarations }) => declarations))
-  const functions = compiled.map(({ name, body }) => `function ${name}() {\n${body}\n}`)
-  const entries = tools.map(
-    ({ name, stem, output }) =>
-      `  ${propertyKey(name)}: { input: create${stem}Input(), output: ${output ? `create${stem}Output()` : 'null'} },`,
-  )
+  const pieces = new Pieces()
+  const shared = new Set<string>()
+  /** Names by body: tools with the same schema have one function. */
+  const creators = new Map<string, string>()
+  function creation(name: string, { body, declarations }: ValidatorCode): string {
+    for (const declaration of declarations) shared.add(declaration)
+    if (!creators.has(body)) creators.set(body, name)
+    return `${creators.get(body)}()`
+  }
+
+  const entries = stemsOf(model.tools).map(({ name, stem, inputValidator, checkedOutput: output }) => {
+    const ofInput = creation(`create${stem}Input`, inputValidator)
+    const ofOutput = output ? creation(`create${stem}Output`, writeSchema(output, 'output', pieces)) : 'null'
+    return `  ${propertyKey(name)}: { input: ${ofInput}, output: ${ofOutput} },`
+  })
+  const functions = [...creators].map(([body, name]) => `function ${name}() {\n${body}\n}`)
   return [PRELUDE, ...shared, ...functions, `export const validators = {\n${entries.join('\n')}\n}`].join('\n\n')
 }

@@ -3,6 +3,7 @@ import { _, Ajv2020, type ValidateFunction } from 'ajv/dist/2020.js'
 import standalone from 'ajv/dist/standalone/index.js'
 import { fullFormats } from 'ajv-formats/dist/formats.js'
 import { RULED_OUT } from '../../definition/definition.js'
+import { filterEntries } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import {
   divideInDecimal,
@@ -14,9 +15,10 @@ import {
   reportEveryItem,
   stopAtSizes,
 } from './keywords.js'
+import { callPieces, Pieces } from './pieces.js'
 import { rewriteValidator, type ValidatorCode } from './rewrite.js'
 import { withTagsFirst } from './tags.js'
-import { partName, partsOf } from './walk.js'
+import { mapParts, mapSubschemas, NOTES, partName, partsOf } from './walk.js'
 
 const require = createRequire(import.meta.url)
 
@@ -35,9 +37,33 @@ export interface CompiledSchema extends ValidatorCode {
 
 /** The spec language has already checked the schema's keywords. */
 export function compileSchema(enforced: Schema, role: Role): CompiledSchema {
-  const whole = role === 'input' ? withTagsFirst(enforced) : enforced
+  const { body, declarations } = writeSchema(enforced, role, new Pieces())
+  const create = new Function('require', ['"use strict"', ...declarations, body].join(';\n'))
+  return { body, declarations, validate: create(require) }
+}
+
+/** Only the code. Outputs that are written with the same `pieces` share the validators of what they have in common. */
+export function writeSchema(enforced: Schema, role: Role, pieces: Pieces): ValidatorCode {
+  const rules = mapParts(enforced, (part) => rulesOf(part, role))
+  const hasDates = JSON.stringify(rules).includes('"format":"date')
+  if (role === 'input') return writeWithParts(withTagsFirst(rules), role, hasDates)
+  const cut = pieces.cut(rules, (piece, pieceHasDates) => writeWithParts(piece, role, pieceHasDates))
+  const { body, declarations } = writeWithParts(cut.schema, role, hasDates)
+  return { body, declarations: [...new Set([...cut.declarations, ...declarations])] }
+}
+
+/** AJV copies schemas into its code, and two that differ only in their notes can have one validator. */
+function rulesOf(schema: Schema, role: Role): Schema {
+  const isRule = (keyword: string): boolean =>
+    keyword === 'default' ? role === 'input' : !NOTES.includes(keyword) && !keyword.startsWith('x-')
+  return mapSubschemas(
+    filterEntries(schema, (_, keyword) => isRule(keyword)),
+    (child) => rulesOf(child, role),
+  )
+}
+
+function writeWithParts(whole: Schema, role: Role, hasDates: boolean): ValidatorCode {
   const { $defs: _parts, ...root } = whole
-  const hasDates = JSON.stringify(whole).includes('"format":"date')
   const wanted: { schema: Schema; fills: boolean }[] = [{ schema: root, fills: true }]
   // No default is filled in inside an alternative, so a part that is used there too has two validators.
   const numberPart: NumberPart = (reference, isAlternative, from) => {
@@ -51,9 +77,7 @@ export function compileSchema(enforced: Schema, role: Role): CompiledSchema {
   const bodies: string[] = []
   for (const { schema, fills } of wanted) bodies.push(writeValidator(schema, { role, fills, hasDates, numberPart }))
   const linked = `return linkedValidators([\n${bodies.map((body) => `(follow) => {\n${body}\n},`).join('\n')}\n]);`
-  const { body, declarations } = rewriteValidator(bodies.length > 1 ? linked : bodies.join())
-  const create = new Function('require', ['"use strict"', ...declarations, body].join(';\n'))
-  return { body, declarations, validate: create(require) }
+  return rewriteValidator(bodies.length > 1 ? linked : bodies.join())
 }
 
 /**
@@ -83,6 +107,7 @@ function writeValidator(
   findRepeatsInOnePass(ajv)
   divideInDecimal(ajv)
   followReferences(ajv, numberPart)
+  callPieces(ajv)
   ajv.addKeyword({ keyword: RULED_OUT, code: (context) => context.fail() })
   if (role === 'input') {
     refuseWhatPostgresDoes(ajv)

@@ -20,7 +20,7 @@ const holdsSeveral = (keyword: string): boolean =>
 
 export const isSchema = (value: unknown): value is Schema => isObject(value)
 export const asSchema = (value: Subschema | undefined): Schema => (isSchema(value) ? value : {})
-export const typesOf = (schema: Schema): string[] => [schema.type ?? []].flat()
+export const typesOf = ({ type = [] }: Schema): string[] => (typeof type === 'string' ? [type] : [...type])
 export const valuesOf = (schema: Schema): unknown[] | undefined => ('const' in schema ? [schema.const] : schema.enum)
 
 /** What an author who names no `type` means by the other keywords. */
@@ -32,10 +32,11 @@ export function impliedType({ properties, items, prefixItems }: Schema): string 
 /** A copy with each direct subschema changed. `true` and `false` stay as they are. */
 export function mapSubschemas(schema: Schema, change: (child: Schema, keyword: string, path: Path) => Schema): Schema {
   return mapValues(schema, (value, keyword) => {
-    const one = (child: unknown, ...key: Path): unknown =>
-      isSchema(child) ? change(child, keyword, [keyword, ...key]) : child
-    if (SINGLE.has(keyword)) return one(value)
-    if (LISTED.has(keyword)) return (value as unknown[]).map((child, index) => one(child, index))
+    if (typeof value !== 'object') return value
+    if (SINGLE.has(keyword)) return isSchema(value) ? change(value, keyword, [keyword]) : value
+    const one = (child: unknown, key: string | number): unknown =>
+      isSchema(child) ? change(child, keyword, [keyword, key]) : child
+    if (LISTED.has(keyword)) return (value as unknown[]).map(one)
     return NAMED.has(keyword) ? mapValues(value as Schema, one) : value
   })
 }
@@ -67,6 +68,8 @@ export function mapParts({ $defs, ...root }: Schema, change: (part: Schema, isRo
 
 /** The schema and every branch that describes the same value. */
 export function withBranches(schema: Schema): Schema[] {
+  if (!(schema.allOf || schema.anyOf || schema.oneOf || schema.then || schema.else || schema.dependentSchemas))
+    return [schema]
   const { allOf = [], anyOf = [], oneOf = [], dependentSchemas = {} } = schema
   const branches = [...allOf, ...anyOf, ...oneOf, schema.then, schema.else, ...Object.values(dependentSchemas)]
   return [schema, ...branches.filter(isSchema).flatMap(withBranches)]

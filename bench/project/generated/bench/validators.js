@@ -84,7 +84,7 @@ return validate0;
 }
 
 function createPaidEchoInput() {
-const schema0 = {"type":"object","required":["text","maxCredits"],"properties":{"text":{"type":"string","maxLength":1000},"maxCredits":{"type":"integer","minimum":0,"description":"The most credits that this call may spend. If it could cost more, it is refused and nothing is spent."},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200,"description":"A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["text","maxCredits"],"properties":{"text":{"type":"string","maxLength":1000},"maxCredits":{"type":"integer","minimum":0},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -143,50 +143,6 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/idempote
 }
 else {
 if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}});
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
-function createPaidEchoOutput() {
-const schema0 = {"type":"object","required":["text"],"properties":{"text":{"type":"string"}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(errors === 0){
-if(data && typeof data == "object" && !Array.isArray(data)){
-let missing0;
-if(((data.text === undefined) || (!(func0.call(data, "text")))) && (missing0 = "text")){
-validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
-return false;
-}
-else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(key0 === "text")){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.text !== undefined && func0.call(data, "text")){
-if(typeof data.text !== "string"){
-validate0.errors = [{instancePath:instancePath+"/text",schemaPath:"#/properties/text/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
 }
 validate0.errors = vErrors;
 validate0.errorCount = errors;
@@ -310,52 +266,8 @@ return errors === 0;
 return validate0;
 }
 
-function createGetNoteOutput() {
-const schema0 = {"type":"object","required":["text"],"properties":{"text":{"type":"string"}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(errors === 0){
-if(data && typeof data == "object" && !Array.isArray(data)){
-let missing0;
-if(((data.text === undefined) || (!(func0.call(data, "text")))) && (missing0 = "text")){
-validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
-return false;
-}
-else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(key0 === "text")){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.text !== undefined && func0.call(data, "text")){
-if(typeof data.text !== "string"){
-validate0.errors = [{instancePath:instancePath+"/text",schemaPath:"#/properties/text/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 function createCreateNoteInput() {
-const schema0 = {"type":"object","required":["tag"],"properties":{"tag":{"description":"The note's text.","type":"string","maxLength":100},"commitMs":{"type":"integer","minimum":0,"maximum":2500,"default":0}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["tag"],"properties":{"tag":{"type":"string","maxLength":100},"commitMs":{"type":"integer","minimum":0,"maximum":2500,"default":0}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -452,7 +364,7 @@ return validate0;
 }
 
 function createBuyNoteInput() {
-const schema0 = {"type":"object","required":["tag","maxCredits"],"properties":{"tag":{"description":"The note's text.","type":"string","maxLength":100},"prepareMs":{"type":"integer","minimum":0,"maximum":2500,"default":0},"commitMs":{"type":"integer","minimum":0,"maximum":2500,"default":0},"maxCredits":{"type":"integer","minimum":0,"description":"The most credits that this call may spend. If it could cost more, it is refused and nothing is spent."},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200,"description":"A unique string for this piece of work. Reuse it when you retry: you get the first result and are charged once."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["tag","maxCredits"],"properties":{"tag":{"type":"string","maxLength":100},"prepareMs":{"type":"integer","minimum":0,"maximum":2500,"default":0},"commitMs":{"type":"integer","minimum":0,"maximum":2500,"default":0},"maxCredits":{"type":"integer","minimum":0},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -549,55 +461,11 @@ return errors === 0;
 return validate0;
 }
 
-function createBuyNoteOutput() {
-const schema0 = {"type":"object","required":["noteId"],"properties":{"noteId":{"type":"string"}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(errors === 0){
-if(data && typeof data == "object" && !Array.isArray(data)){
-let missing0;
-if(((data.noteId === undefined) || (!(func0.call(data, "noteId")))) && (missing0 = "noteId")){
-validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
-return false;
-}
-else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(key0 === "noteId")){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.noteId !== undefined && func0.call(data, "noteId")){
-if(typeof data.noteId !== "string"){
-validate0.errors = [{instancePath:instancePath+"/noteId",schemaPath:"#/properties/noteId/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 export const validators = {
   echo: { input: createEchoInput(), output: createEchoOutput() },
-  paid_echo: { input: createPaidEchoInput(), output: createPaidEchoOutput() },
+  paid_echo: { input: createPaidEchoInput(), output: createEchoOutput() },
   get_credits: { input: createGetCreditsInput(), output: createGetCreditsOutput() },
-  get_note: { input: createGetNoteInput(), output: createGetNoteOutput() },
+  get_note: { input: createGetNoteInput(), output: createEchoOutput() },
   create_note: { input: createCreateNoteInput(), output: createCreateNoteOutput() },
-  buy_note: { input: createBuyNoteInput(), output: createBuyNoteOutput() },
+  buy_note: { input: createBuyNoteInput(), output: createCreateNoteOutput() },
 }

@@ -132,7 +132,7 @@ return validate0;
 }
 
 function createSearchTicketsOutput() {
-const schema0 = {"type":"object","required":["tickets"],"properties":{"tickets":{"type":"array","items":{"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string","x-untrusted":true},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string","x-untrusted":true}},"additionalProperties":false}}},"additionalProperties":false}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["tickets"],"properties":{"tickets":{"type":"array","items":{"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string"},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string"}},"additionalProperties":false}}},"additionalProperties":false}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -318,7 +318,7 @@ return validate0;
 }
 
 function createGetTicketInput() {
-const schema0 = {"type":"object","required":["ticketId"],"properties":{"ticketId":{"type":"string","maxLength":100,"description":"From open_ticket or search_tickets."}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["ticketId"],"properties":{"ticketId":{"type":"string","maxLength":100}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -356,7 +356,7 @@ return validate0;
 }
 
 function createGetTicketOutput() {
-const schema0 = {"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string","x-untrusted":true},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string","x-untrusted":true}},"additionalProperties":false}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string"},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string"}},"additionalProperties":false}}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -537,147 +537,8 @@ return errors === 0;
 return validate0;
 }
 
-function createOpenTicketOutput() {
-const schema0 = {"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string","x-untrusted":true},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string","x-untrusted":true}},"additionalProperties":false}}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(errors === 0){
-if(data && typeof data == "object" && !Array.isArray(data)){
-let missing0;
-if(((((data.ticketId === undefined) || (!(func0.call(data, "ticketId")))) && (missing0 = "ticketId")) || (((data.subject === undefined) || (!(func0.call(data, "subject")))) && (missing0 = "subject"))) || (((data.comments === undefined) || (!(func0.call(data, "comments")))) && (missing0 = "comments"))){
-validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
-return false;
-}
-else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(((key0 === "ticketId") || (key0 === "subject")) || (key0 === "comments"))){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.ticketId !== undefined && func0.call(data, "ticketId")){
-const _errs2 = errors;
-if(typeof data.ticketId !== "string"){
-validate0.errors = [{instancePath:instancePath+"/ticketId",schemaPath:"#/properties/ticketId/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid0 = _errs2 === errors;
-}
-else {
-var valid0 = true;
-}
-if(valid0){
-if(data.subject !== undefined && func0.call(data, "subject")){
-const _errs4 = errors;
-if(typeof data.subject !== "string"){
-validate0.errors = [{instancePath:instancePath+"/subject",schemaPath:"#/properties/subject/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid0 = _errs4 === errors;
-}
-else {
-var valid0 = true;
-}
-if(valid0){
-if(data.comments !== undefined && func0.call(data, "comments")){
-let data2 = data.comments;
-const _errs6 = errors;
-if(errors === _errs6){
-if(Array.isArray(data2)){
-var valid1 = true;
-const len0 = data2.length;
-for(let i0=0; i0<len0; i0++){
-let data3 = data2[i0];
-const _errs8 = errors;
-if(errors === _errs8){
-if(data3 && typeof data3 == "object" && !Array.isArray(data3)){
-let missing1;
-if((((data3.author === undefined) || (!(func0.call(data3, "author")))) && (missing1 = "author")) || (((data3.text === undefined) || (!(func0.call(data3, "text")))) && (missing1 = "text"))){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/properties/comments/items/required",keyword:"required",params:{missingProperty: missing1}}];
-return false;
-}
-else {
-const _errs10 = errors;
-for(const key1 of Object.keys(data3)){
-if(!((key1 === "author") || (key1 === "text"))){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/properties/comments/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}}];
-return false;
-break;
-}
-}
-if(_errs10 === errors){
-if(data3.author !== undefined && func0.call(data3, "author")){
-const _errs11 = errors;
-if(typeof data3.author !== "string"){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0+"/author",schemaPath:"#/properties/comments/items/properties/author/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid2 = _errs11 === errors;
-}
-else {
-var valid2 = true;
-}
-if(valid2){
-if(data3.text !== undefined && func0.call(data3, "text")){
-const _errs13 = errors;
-if(typeof data3.text !== "string"){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0+"/text",schemaPath:"#/properties/comments/items/properties/text/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid2 = _errs13 === errors;
-}
-else {
-var valid2 = true;
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/properties/comments/items/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-var valid1 = _errs8 === errors;
-if(!valid1){
-break;
-}
-}
-}
-else {
-validate0.errors = [{instancePath:instancePath+"/comments",schemaPath:"#/properties/comments/type",keyword:"type",params:{type: "array"}}];
-return false;
-}
-}
-var valid0 = _errs6 === errors;
-}
-else {
-var valid0 = true;
-}
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 function createCommentOnTicketInput() {
-const schema0 = {"type":"object","required":["ticketId","text"],"properties":{"ticketId":{"type":"string","maxLength":100,"description":"From open_ticket or search_tickets."},"text":{"type":"string","minLength":1,"maxLength":2000}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["ticketId","text"],"properties":{"ticketId":{"type":"string","maxLength":100},"text":{"type":"string","minLength":1,"maxLength":2000}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func3 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -733,188 +594,11 @@ return errors === 0;
 return validate0;
 }
 
-function createCommentOnTicketOutput() {
-const schema0 = {"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string","x-untrusted":true},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string","x-untrusted":true}},"additionalProperties":false}}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(errors === 0){
-if(data && typeof data == "object" && !Array.isArray(data)){
-let missing0;
-if(((((data.ticketId === undefined) || (!(func0.call(data, "ticketId")))) && (missing0 = "ticketId")) || (((data.subject === undefined) || (!(func0.call(data, "subject")))) && (missing0 = "subject"))) || (((data.comments === undefined) || (!(func0.call(data, "comments")))) && (missing0 = "comments"))){
-validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
-return false;
-}
-else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(((key0 === "ticketId") || (key0 === "subject")) || (key0 === "comments"))){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.ticketId !== undefined && func0.call(data, "ticketId")){
-const _errs2 = errors;
-if(typeof data.ticketId !== "string"){
-validate0.errors = [{instancePath:instancePath+"/ticketId",schemaPath:"#/properties/ticketId/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid0 = _errs2 === errors;
-}
-else {
-var valid0 = true;
-}
-if(valid0){
-if(data.subject !== undefined && func0.call(data, "subject")){
-const _errs4 = errors;
-if(typeof data.subject !== "string"){
-validate0.errors = [{instancePath:instancePath+"/subject",schemaPath:"#/properties/subject/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid0 = _errs4 === errors;
-}
-else {
-var valid0 = true;
-}
-if(valid0){
-if(data.comments !== undefined && func0.call(data, "comments")){
-let data2 = data.comments;
-const _errs6 = errors;
-if(errors === _errs6){
-if(Array.isArray(data2)){
-var valid1 = true;
-const len0 = data2.length;
-for(let i0=0; i0<len0; i0++){
-let data3 = data2[i0];
-const _errs8 = errors;
-if(errors === _errs8){
-if(data3 && typeof data3 == "object" && !Array.isArray(data3)){
-let missing1;
-if((((data3.author === undefined) || (!(func0.call(data3, "author")))) && (missing1 = "author")) || (((data3.text === undefined) || (!(func0.call(data3, "text")))) && (missing1 = "text"))){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/properties/comments/items/required",keyword:"required",params:{missingProperty: missing1}}];
-return false;
-}
-else {
-const _errs10 = errors;
-for(const key1 of Object.keys(data3)){
-if(!((key1 === "author") || (key1 === "text"))){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/properties/comments/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}}];
-return false;
-break;
-}
-}
-if(_errs10 === errors){
-if(data3.author !== undefined && func0.call(data3, "author")){
-const _errs11 = errors;
-if(typeof data3.author !== "string"){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0+"/author",schemaPath:"#/properties/comments/items/properties/author/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid2 = _errs11 === errors;
-}
-else {
-var valid2 = true;
-}
-if(valid2){
-if(data3.text !== undefined && func0.call(data3, "text")){
-const _errs13 = errors;
-if(typeof data3.text !== "string"){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0+"/text",schemaPath:"#/properties/comments/items/properties/text/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid2 = _errs13 === errors;
-}
-else {
-var valid2 = true;
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/properties/comments/items/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-var valid1 = _errs8 === errors;
-if(!valid1){
-break;
-}
-}
-}
-else {
-validate0.errors = [{instancePath:instancePath+"/comments",schemaPath:"#/properties/comments/type",keyword:"type",params:{type: "array"}}];
-return false;
-}
-}
-var valid0 = _errs6 === errors;
-}
-else {
-var valid0 = true;
-}
-}
-}
-}
-}
-}
-else {
-validate0.errors = [{instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}}];
-return false;
-}
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
-function createDeleteTicketInput() {
-const schema0 = {"type":"object","required":["ticketId"],"properties":{"ticketId":{"type":"string","maxLength":100,"description":"From open_ticket or search_tickets."}},"additionalProperties":false};
-const func0 = Object.prototype.hasOwnProperty;
-const func2 = require("ajv/dist/runtime/ucs2length").default;
-function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
-let vErrors = null;
-let errors = 0;
-if(data && typeof data == "object" && !Array.isArray(data)){
-if((data.ticketId === undefined) || (!(func0.call(data, "ticketId")))){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "ticketId"}});
-}
-for(const key0 of Object.keys(data)){
-if(!(key0 === "ticketId")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "ticketId"}});
-}
-}
-if(data.ticketId !== undefined && func0.call(data, "ticketId")){
-let data0 = data.ticketId;
-if(typeof data0 === "string"){
-if(func2(data0) > 100){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/ticketId",schemaPath:"#/properties/ticketId/maxLength",keyword:"maxLength",params:{limit: 100}});
-}
-}
-else {
-if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/ticketId",schemaPath:"#/properties/ticketId/type",keyword:"type",params:{type: "string"}});
-}
-}
-}
-else {
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/type",keyword:"type",params:{type: "object"}});
-}
-validate0.errors = vErrors;
-validate0.errorCount = errors;
-return errors === 0;
-}
-return validate0;
-}
-
 export const validators = {
   whoami: { input: createWhoamiInput(), output: createWhoamiOutput() },
   search_tickets: { input: createSearchTicketsInput(), output: createSearchTicketsOutput() },
   get_ticket: { input: createGetTicketInput(), output: createGetTicketOutput() },
-  open_ticket: { input: createOpenTicketInput(), output: createOpenTicketOutput() },
-  comment_on_ticket: { input: createCommentOnTicketInput(), output: createCommentOnTicketOutput() },
-  delete_ticket: { input: createDeleteTicketInput(), output: null },
+  open_ticket: { input: createOpenTicketInput(), output: createGetTicketOutput() },
+  comment_on_ticket: { input: createCommentOnTicketInput(), output: createGetTicketOutput() },
+  delete_ticket: { input: createGetTicketInput(), output: null },
 }
