@@ -57,6 +57,8 @@ export interface UpstreamSpec {
   query: Record<string, string>
   maxReplyBytes: Size
   retryAfter: Duration
+  maxSessions: number
+  sessionIdle: Duration
   untrusted?: boolean
 }
 

@@ -9,7 +9,8 @@ import { bytes, milliseconds } from './units.js'
 export const METHODS = ['GET', 'HEAD', 'OPTIONS', 'DELETE', 'POST', 'PUT', 'PATCH']
 const WITHOUT_BODY = ['GET', 'HEAD', 'OPTIONS', 'DELETE']
 
-export function resolveUpstream({ url, mcp, headers, query, maxReplyBytes, retryAfter }: UpstreamSpec): UpstreamRule {
+export function resolveUpstream(upstream: UpstreamSpec): UpstreamRule {
+  const { url, mcp, headers, query, maxReplyBytes, retryAfter, maxSessions, sessionIdle } = upstream
   return {
     kind: mcp === undefined ? 'rest' : 'mcp',
     url: (mcp ?? url ?? '').trim(),
@@ -17,6 +18,7 @@ export function resolveUpstream({ url, mcp, headers, query, maxReplyBytes, retry
     query,
     maxReplyBytes: bytes(maxReplyBytes),
     retryAfterMs: milliseconds(retryAfter),
+    ...(mcp !== undefined && { sessions: { max: maxSessions, idleMs: milliseconds(sessionIdle) } }),
   }
 }
 

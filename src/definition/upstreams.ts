@@ -12,6 +12,14 @@ export interface UpstreamRule {
   maxReplyBytes: number
   /** The wait that an agent is told when the upstream names none. */
   retryAfterMs: number
+  /** Of an MCP server. */
+  sessions?: SessionRule
+}
+
+export interface SessionRule {
+  /** On one instance. */
+  max: number
+  idleMs: number
 }
 
 export type UpstreamCall = RestCall | McpCall

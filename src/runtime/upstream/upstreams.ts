@@ -40,7 +40,10 @@ const SHORTEST_SECRET = 8
 async function connect(name: string, rule: UpstreamRule, { definition, environment }: Parts): Promise<Connected> {
   const address: AddressOf = addressOf(name, rule, environment)
   const transport = new Transport(rule.maxReplyBytes)
-  // MCP upstreams: for `rule.kind === 'mcp'`, import ./mcp/ here and return its own Connected.
+  if (rule.kind === 'mcp') {
+    const { McpUpstream } = await import('./mcp/upstream.js')
+    return new McpUpstream(definition, rule, address, transport)
+  }
   return {
     askFor(tool, call) {
       if (call.kind !== 'rest') throw new Error(`The upstream ${name} is no REST API.`)

@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 3,
   folder: "bench",
-  specHash: "7cea818caf24a4ea5684b762271d96c06a0b7436733b47821b752ff177ea8155",
+  specHash: "7cc689973a099b66b6d3463d2d2b0340eb2fed3a4f7ccf86e389b524bf7a9441",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from 'node:util'
+import { isObject, type JsonObject } from '../../../definition/json.js'
+import type { ContentBlock } from '../../service.js'
+import { type UpstreamAnswer, UpstreamFailure } from '../answer.js'
+import { parsed } from './messages.js'
+
+const BLOCK_TYPES: unknown[] = ['text', 'image', 'audio', 'resource', 'resource_link']
+/** What another Lintel adds to `structuredContent`, and leaves out of the text. */
+const ADDED_FIELDS = ['_untrusted', '_untrustedNotice', '_leftOut']
+const FENCED = /^<untrusted>([^<>]*)<\/untrusted>$/
+const ESCAPED: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' }
+
+const asText = (value: unknown): JsonObject => ({ type: 'text', text: JSON.stringify(value) })
+const textOf = (block: JsonObject): string | undefined =>
+  block.type === 'text' && typeof block.text === 'string' ? block.text : undefined
+const without = (object: JsonObject, isLeftOut: (key: string) => boolean): JsonObject =>
+  Object.fromEntries(Object.entries(object).filter(([key]) => !isLeftOut(key)))
+
+/** Clients take `lintel/*` for this server's own word. */
+function withoutOurMeta(holder: JsonObject): JsonObject {
+  const own = isObject(holder._meta) && { _meta: without(holder._meta, (key) => /^lintel\//i.test(key)) }
+  const inner = isObject(holder.resource) && { resource: withoutOurMeta(holder.resource) }
+  return { ...holder, ...own, ...inner }
+}
+
+/** A client would reject the whole result for one block of a kind that it does not know. */
+const blockOf = (block: unknown): JsonObject =>
+  isObject(block) && BLOCK_TYPES.includes(block.type) ? withoutOurMeta(block) : asText(block)
+
+function unfenced(_key: string, value: unknown): unknown {
+  const inner = typeof value === 'string' ? FENCED.exec(value)?.[1] : undefined
+  return inner?.replace(/&(amp|lt|gt);/g, (escaped) => ESCAPED[escaped] as string) ?? value
+}
+
+/** As it is, as another Lintel fences it, or without the `result` that the SDKs put around a list. */
+function repeats(block: JsonObject, structured: unknown): boolean {
+  const text = textOf(block) ?? ''
+  const value = parsed(text)
+  if (value === undefined) return false
+  if (isDeepStrictEqual(value, structured)) return true
+  if (!isObject(structured) || typeof value !== 'object') return false
+  if (isDeepStrictEqual({ result: value }, structured)) return true
+  const bare = without(structured, (key) => ADDED_FIELDS.includes(key))
+  return (
+    Object.keys(bare).length < Object.keys(structured).length && isDeepStrictEqual(JSON.parse(text, unfenced), bare)
+  )
+}
+
+/** Python's SDK writes each item of a list as a block of its own. */
+function withoutCopies(blocks: JsonObject[], structured: JsonObject): JsonObject[] {
+  const items = Object.keys(structured).length === 1 && Array.isArray(structured.result) ? structured.result : []
+  const isItem = (block: JsonObject, index: number): boolean =>
+    isObject(items[index]) && isDeepStrictEqual(parsed(textOf(block) ?? ''), items[index])
+  return blocks.filter((block, index) => !repeats(block, structured) && !isItem(block, index))
+}
+
+export function refusalIn({ content, structuredContent }: JsonObject): UpstreamFailure {
+  const texts = Array.isArray(content) ? content.filter(isObject).flatMap((block) => textOf(block) ?? []) : []
+  const message = texts.join('\n').trim() || JSON.stringify(structuredContent ?? { isError: true })
+  return new UpstreamFailure({ kind: 'refused', message })
+}
+
+/** For a tool with `output`, a text that repeats it is left out: it would carry the fields that are dropped, unfenced. */
+export function answerIn({ content, structuredContent }: JsonObject, hasOutput: boolean): UpstreamAnswer {
+  const blocks = [content ?? []].flat().map(blockOf)
+  if (!hasOutput) {
+    const isLost = structuredContent != null && !blocks.some((block) => repeats(block, structuredContent))
+    return { blocks: (isLost ? [...blocks, asText(structuredContent)] : blocks) as ContentBlock[] }
+  }
+  // Before revision 2025-06-18, JSON in a text block is all that a server can send.
+  const output = structuredContent ?? blocks.map((block) => parsed(textOf(block) ?? '')).find(isObject)
+  if (!isObject(output))
+    throw new UpstreamFailure({ kind: 'unreadable', reason: 'Its result has no structuredContent.' })
+  return {
+    output: without(output, (key) => ADDED_FIELDS.includes(key)),
+    blocks: withoutCopies(blocks, output) as ContentBlock[],
+  }
+}
