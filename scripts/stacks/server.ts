@@ -27,7 +27,7 @@ async function isListening(port: number): Promise<boolean> {
 }
 
 /** Each use gets a fresh server, with no notes, sessions or spent budget. */
-export async function withServer<T>({ name }: Stack, use: (server: Server) => Promise<T>): Promise<T> {
+export async function withServer<T>({ name }: Pick<Stack, 'name'>, use: (server: Server) => Promise<T>): Promise<T> {
   const port = await freePort()
   const server = start(process.execPath, [join(SERVERS, `${name}.mjs`)], { PORT: String(port) })
   try {

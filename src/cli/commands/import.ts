@@ -21,6 +21,14 @@ export function registerImport(program: Command): void {
   )
     .option('--only <operations>', "operationIds, tools' names or 'METHOD /path', with commas between", names)
     .option('--tags <tags>', 'the operations that have one of these tags, with commas between', names)
+
+  const mcp = importCommand(group, 'mcp <url>', 'import the tools of a running MCP server', async (url, options) => {
+    const { importMcp } = await import('../../compiler/import/mcp/import.js')
+    return importMcp(url, { ...options, as: mcp.opts().as, environment: process.env })
+  })
+  mcp
+    .option('--only <tools>', "tools' names, with commas between", names)
+    .option('--as <name=value>', "a placeholder's value while the tools are listed; may be repeated", collect)
 }
 
 /** Adds a command with what every importer has. `run` must load its importer, so that no other command pays for it. */
