@@ -8,6 +8,8 @@ export type { KeyOptions, KeyRecord } from './operations/keys.js'
 export type { LinkOptions, SignInLink } from './operations/links.js'
 export type {
   Account,
+  Authenticate,
+  Authenticated,
   CommonRefusals,
   Content,
   ContentBlock,

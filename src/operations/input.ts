@@ -1,6 +1,6 @@
 import { LintelError } from '../store/errors.js'
+import { isPlainText, LONGEST_TEXT } from '../store/plain-text.js'
 
-const LONGEST_TEXT = 255
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i
 
 export function invalid(message: string): LintelError {
@@ -13,11 +13,6 @@ export function optional<Value, Checked>(
   check: (value: Value) => Checked,
 ): Checked | null | undefined {
   return value === undefined || value === null ? (value as null | undefined) : check(value)
-}
-
-export function isPlainText(text: unknown): text is string {
-  const isOneLine = typeof text === 'string' && text.isWellFormed() && !/\p{Cc}/u.test(text)
-  return isOneLine && text.trim() !== '' && text.length <= LONGEST_TEXT
 }
 
 export function checkedText(what: string, text: unknown): string {

@@ -20,6 +20,8 @@ export interface KeyRecord {
   accountId: string
   user: string | null
   name: string
+  /** The service's `authenticate` vouches for it. Lintel did not make its token. */
+  external: boolean
   /** The token's last characters. */
   hint: string | null
   scopes: string[]
@@ -68,6 +70,7 @@ function toRecord(row: Row): KeyRecord {
     accountId: row.account_id,
     user: row.user_id,
     name: row.name,
+    external: row.service_key !== null,
     hint: row.hint,
     scopes: row.scopes,
     dailyCredits: row.daily_credits === null ? null : Number(row.daily_credits),
@@ -145,7 +148,7 @@ export function keyOperations({ database, service }: Store): Keys {
       if (isUuid(id) && (scopes || limit !== undefined)) {
         await guard(sql`select ${release(sql)}.overrule_app(${id}, ${scopes}::text[], ${limit !== undefined})`)
       }
-      return change(id, sql(columns))
+      return change(id, sql({ ...columns, ...(scopes === null ? {} : { has_set_scopes: true }) }))
     },
     revoke: (id) => change(id, sql`revoked_at = coalesce(revoked_at, now())`),
     async list(filter = {}) {

@@ -1,9 +1,10 @@
 import type { Definition } from '../definition/definition.js'
 import type { Identity } from '../store/identify.js'
 import type { Admission } from './admission/admission.js'
+import type { Anonymous } from './auth/anonymous.js'
 import type { Credential } from './auth/authenticator.js'
 import type { Challenges } from './auth/challenge.js'
-import { type Credentials, credentialIn } from './auth/credentials.js'
+import { type Credentials, credentialOf, tokenIn } from './auth/credentials.js'
 import { refusalForFailure } from './failure.js'
 import type { Place, Places } from './fairness/places.js'
 import type { Turns } from './fairness/turns.js'
@@ -24,6 +25,7 @@ interface Parts {
   door: Door
   challenges: Challenges
   credentials: Credentials
+  anonymous: Anonymous | undefined
   reader: Reader
   admission: Admission
   operator: Operator
@@ -44,7 +46,11 @@ interface Exchange {
 
 /** A request's way through /mcp: source, authenticate, read, admit, operate, reply. Refusals come in this order. */
 export class Endpoint {
-  constructor(private readonly parts: Parts) {}
+  private readonly keyHeader: string | undefined
+
+  constructor(private readonly parts: Parts) {
+    this.keyHeader = parts.definition.auth.header?.toLowerCase()
+  }
 
   async serve(incoming: Incoming, send: (reply: Reply) => void): Promise<void> {
     const { door } = this.parts
@@ -69,23 +75,31 @@ export class Endpoint {
   }
 
   private async answer(exchange: Exchange): Promise<Reply | Refusal> {
-    const { door, challenges, credentials, reader, admission, operator, places, turns, traces } = this.parts
+    const { door, challenges, credentials, anonymous, reader, admission, operator, places, turns, traces } = this.parts
     const { incoming, record } = exchange
 
     // Source: all that needs neither a credential nor the body.
     const foreign = door.checkSource(incoming)
     if (foreign) return foreign
-    if (incoming.method === 'OPTIONS') return preflightReply()
+    if (incoming.method === 'OPTIONS') return preflightReply(this.keyHeader)
     // Clients find the sign-in by a request without a key, and take little care over its form.
-    const { authorization } = incoming.headers
-    if (incoming.method !== 'POST') return challenges.wrongMethod(authorization)
-    if (!authorization) return challenges.noCredential
+    const token = tokenIn(incoming, this.keyHeader)
+    const mayCall = token !== undefined || anonymous !== undefined
+    if (incoming.method !== 'POST') return challenges.wrongMethod(mayCall)
+    if (!mayCall) return challenges.noCredential
     const malformed = door.checkForm(incoming)
     if (malformed) return malformed
 
     // Authenticate. What is remembered is only presumed, until admission has checked it.
-    const credential = credentialIn(authorization, admission.countsAddresses ? door.countedAddressOf(incoming) : '')
-    const presumed = credentials.recall(credential) ?? (await this.lookUp(credential))
+    const credential = credentialOf(
+      token ?? '',
+      admission.countsAddresses ? door.countedAddressOf(incoming) : '',
+      incoming,
+    )
+    const presumed =
+      anonymous && token === undefined
+        ? anonymous(credential.address)
+        : (credentials.recall(credential) ?? (await this.lookUp(credential)))
     if (presumed instanceof Refusal) return presumed
 
     // Read, within the account's share of the instance.

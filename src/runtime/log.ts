@@ -47,9 +47,9 @@ function describe(error: unknown, scrub: Scrub, causesLeft: number): object {
 
   const { code, constraint_name: constraint } = error as { code?: unknown; constraint_name?: unknown }
   return {
-    type: error.name,
+    type: logged(String(error.name)),
     message: logged(String(error.message)),
-    code,
+    code: typeof code === 'string' ? logged(code) : typeof code === 'number' ? code : undefined,
     constraint,
     stack: framesOf(error, scrub),
     cause: error.cause !== undefined && causesLeft > 0 ? describe(error.cause, scrub, causesLeft - 1) : undefined,

@@ -4,7 +4,8 @@ import { HoldKeeper } from '../store/hold-keeper.js'
 import { assertIsolated } from '../store/isolation.js'
 import { ensureSecret } from '../store/settings.js'
 import { Admission } from './admission/admission.js'
-import type { OutsideIssuer } from './auth/authenticator.js'
+import { anonymousCallers } from './auth/anonymous.js'
+import type { OpenAccount, OutsideIssuer } from './auth/authenticator.js'
 import { Challenges } from './auth/challenge.js'
 import { Credentials } from './auth/credentials.js'
 import { storedTokens } from './auth/stored-tokens.js'
@@ -30,6 +31,7 @@ import { gatherTools, handlersOf } from './tools.js'
 
 /** What the layers above the runtime add to it. */
 export interface Extensions {
+  openAccount: OpenAccount
   outsideIssuer?: OutsideIssuer
   /** What a limit by address counts a request under, where that is not its address alone. */
   countedAddress?(address: string, source: Source): string
@@ -41,7 +43,7 @@ export interface Runtime extends Deployment {
   definition: Definition
   endpoint: Endpoint
   serveFile: FileRoute | undefined
-  /** Whether a limit of the spec needs the caller's address. */
+  /** Whether the spec's limits or anonymous callers need the caller's address. */
   countsAddresses: boolean
   door: Door
   places: Places
@@ -55,7 +57,7 @@ export interface Runtime extends Deployment {
 export async function createRuntime(
   service: Service,
   { settings, publicUrl, database, log }: Deployment,
-  { outsideIssuer, countedAddress }: Extensions = {},
+  { openAccount, outsideIssuer, countedAddress }: Extensions,
 ): Promise<Runtime> {
   const { definition } = service
   const handlers = handlersOf(service)
@@ -78,7 +80,20 @@ export async function createRuntime(
 
   const budgets = new Budgets(definition.limits)
   const stored = storedTokens(definition, database, challenges, budgets.ofExchanges)
-  const credentials = new Credentials(outsideIssuer?.authenticator(stored) ?? stored, budgets.ofExchanges?.rememberMs)
+  const rememberMs = budgets.ofExchanges?.rememberMs
+  let authenticator = outsideIssuer?.authenticator(stored) ?? stored
+  if (handlers.authenticate) {
+    const { withServiceTokens } = await import('./auth/service-tokens/authenticator.js')
+    const parts = { definition, database, log, door, challenges, outsideIssuer, stored, rememberMs, openAccount }
+    authenticator = await withServiceTokens(authenticator, {
+      ...parts,
+      authenticate: handlers.authenticate.bind(handlers),
+    })
+  }
+  const credentials = new Credentials(authenticator, rememberMs)
+  const anonymous = definition.auth.anonymous
+    ? anonymousCallers(definition.auth.anonymous, await ensureSecret(database, 'anonymous-ids'))
+    : undefined
   const admission = new Admission(definition, database, credentials, challenges, budgets)
 
   const links = new FileLinks(await ensureSecret(database, 'file-links'), publicUrl)
@@ -94,7 +109,7 @@ export async function createRuntime(
 
   const activity = new Activity(database)
   const reporter = new Reporter(activity, log)
-  const steps = { door, credentials, reader, admission, operator, reporter }
+  const steps = { door, credentials, anonymous, reader, admission, operator, reporter }
   const endpoint = new Endpoint({
     definition,
     log,

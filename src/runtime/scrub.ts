@@ -118,3 +118,9 @@ export function scrubberFor(args: unknown): Scrub {
     return [...kept, text.slice(stretches.at(-1)?.end ?? 0)].join(MARK)
   }
 }
+
+/** The ways in which an error may quote a token: as it is, from a URL or a form, and from a Basic header. */
+export function spellingsOfSecret(token: string): string[] {
+  const inBase64 = [token, `${token}:`].map((text) => Buffer.from(text).toString('base64'))
+  return [token, encodeURIComponent(token), new URLSearchParams({ '': token }).toString().slice(1), ...inBase64]
+}

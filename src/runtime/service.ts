@@ -132,7 +132,31 @@ export interface Seeder<Tools extends ToolTypes = ToolTypes> {
   upload(url: string, file: FileContent): Promise<void>
 }
 
+/** Whose a token of the service's own is. Ids may be whole numbers, and are then read as text. */
+export interface Authenticated {
+  account: {
+    externalId: string | number
+    /** Left out, the account keeps the plan that it has. */
+    plan?: string | null | undefined
+    /** For a new account. Left out, it is the `externalId`. */
+    name?: string | null | undefined
+  }
+  /** The key's id within the account, which is stored and shown. Tokens with the same one share its budgets. */
+  key: string | number
+  user?: string | number | null | undefined
+  /** Left out, the token has all of the spec's. */
+  scopes?: readonly string[] | undefined
+}
+
+/** Nothing means 401, and a throw 503. `signal` aborts after `http.storeTimeout`. */
+export type Authenticate = (
+  token: string,
+  context: { signal: AbortSignal },
+) => Awaitable<Authenticated | null | undefined>
+
 export interface Hooks<Tools extends ToolTypes = ToolTypes, UploadRefusals = Record<string, never>> {
+  /** Says whose a token is, for those that are not Lintel's. */
+  authenticate?: Authenticate
   /** Runs as the new account, in the transaction that makes it. */
   onAccountCreated?(context: { account: Account; sql: Sql }): Awaitable<void>
   /** Looks at an upload before it is kept; a refusal is a 422, and the URL can be used again. */

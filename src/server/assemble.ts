@@ -1,3 +1,4 @@
+import { accountOpener } from '../operations/first-use.js'
 import { createOperations, type Operations } from '../operations/operations.js'
 import type { Store } from '../operations/store.js'
 import { type App, createApp } from '../runtime/app.js'
@@ -27,7 +28,11 @@ export async function assemble(service: Service, deployment: Deployment): Promis
 
   const site = createSite(service.definition, deployment)
   const outsideIssuer = outsideIssuerOf(site)
-  const runtime = await createRuntime(service, deployment, { outsideIssuer, countedAddress: fixtures?.countedAddress })
+  const runtime = await createRuntime(service, deployment, {
+    openAccount: accountOpener(store),
+    outsideIssuer,
+    countedAddress: fixtures?.countedAddress,
+  })
   const servedSite = { ...site, door: runtime.door, activity: runtime.activity, operations }
   const app = createApp(runtime, pagesForPeople(servedSite))
   mountWeb(app.router, servedSite)
@@ -38,5 +43,6 @@ export async function assemble(service: Service, deployment: Deployment): Promis
 /** The service once more, in this process and without its limits, for calls that must neither wait nor use up a budget. */
 export async function withoutLimits(service: Service, deployment: Deployment): Promise<Fetch> {
   const unlimited = { ...service, definition: { ...service.definition, limits: [] } }
-  return fetchInProcess(createApp(await createRuntime(unlimited, deployment)))
+  const openAccount = accountOpener({ ...deployment, service, unreported: [] })
+  return fetchInProcess(createApp(await createRuntime(unlimited, deployment, { openAccount })))
 }

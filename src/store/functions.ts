@@ -13,6 +13,7 @@ const FILES = [
   'files',
   'oauth',
   'consent',
+  'service-keys',
   'sweep',
   'connection',
   'policies',

@@ -22,10 +22,18 @@ export interface Identity {
   isApp: boolean
   /** A token of the service's own. It is kept in memory only. */
   credential?: string
+  /** When the service must be asked about that token again, by `performance.now()`. */
+  believedUntil?: number
   isAnonymous?: true
   user: string | null
   scopes: string[]
   account: { id: string; name: string; externalId: string | null; plan: string | null }
+}
+
+/** Never goes stale: no token has this hash, so its fingerprint stays SQL's null. */
+export function proofOfNoToken(): Proof {
+  const never = Number.MAX_SAFE_INTEGER
+  return { tokenHash: '00', address: '', fingerprint: 'null', expiry: never, epoch: 0, knownUntil: never }
 }
 
 export interface ExchangeBudget {

@@ -14,3 +14,8 @@ export function missedParentIn(error: unknown): number | undefined {
   const oid = /^lintel\.parent (\d+)$/.exec(error.detail ?? '')?.[1]
   return oid === undefined ? undefined : Number(oid)
 }
+
+/** Whether a write failed because the account that it names has no row. */
+export function missedAccountIn(error: unknown): boolean {
+  return error instanceof PostgresError && error.code === '23503' && /\b(accounts|balances)\b/.test(error.detail ?? '')
+}

@@ -1,6 +1,6 @@
 import { findAccountId } from '../operations/account-lookup.js'
-import { isPlainText } from '../operations/input.js'
 import type { Settings } from '../runtime/settings.js'
+import { isPlainText } from '../store/plain-text.js'
 import type { Person } from '../store/sign-ins.js'
 import type { Site } from './site.js'
 

@@ -1,4 +1,4 @@
-import { isPlainText } from '../operations/input.js'
+import { isPlainText } from '../store/plain-text.js'
 import type { Mistake } from './pages/fields.js'
 
 export const LONGEST_NAME = 100

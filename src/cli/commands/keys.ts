@@ -38,7 +38,7 @@ function keyTable(keys: KeyRecord | KeyRecord[]): string {
     id: key.id,
     account: key.account,
     user: key.user,
-    name: key.kind === 'grant' ? `${key.name} (OAuth)` : key.name,
+    name: key.kind === 'grant' ? `${key.name} (OAuth)` : key.external ? `${key.name} (external)` : key.name,
     status: statusOf(key),
     scopes: key.scopes.join(','),
     'daily credits': key.dailyCredits,

@@ -4,11 +4,11 @@ import type { Database } from '../../store/database.js'
 import type { Identity } from '../../store/identify.js'
 import type { Credential } from '../auth/authenticator.js'
 import type { Challenges } from '../auth/challenge.js'
-import type { Credentials } from '../auth/credentials.js'
+import { type Credentials, isOverdue } from '../auth/credentials.js'
 import type { Budgets } from '../limits/budgets.js'
 import type { Envelope } from '../protocol/messages.js'
 import { Refusal } from '../refusal.js'
-import { AdmissionPlan, type AdmissionRules, type Decision, lacksScope } from './plan.js'
+import { AdmissionPlan, type AdmissionRules, type Decision, lacksScope, needsSignIn } from './plan.js'
 import { StepUps } from './step-up.js'
 
 export class Admission {
@@ -26,7 +26,7 @@ export class Admission {
     budgets: Budgets,
   ) {
     this.rules = { budgets, challenges, missingScope: definition.missingScope }
-    this.countsAddresses = budgets.countsAddresses
+    this.countsAddresses = budgets.countsAddresses || definition.auth.anonymous !== null
     this.admitter = createAdmitter(database, budgets.ofExchanges?.rememberMs ?? null)
     if (definition.http.oauth && definition.missingScope !== 'http') this.stepUps = new StepUps(database)
   }
@@ -38,7 +38,10 @@ export class Admission {
     envelope: Envelope,
   ): Promise<{ identity: Identity; decision: Decision } | Refusal> {
     const { tokenHash, address } = credential
-    let identity: Identity | Refusal = presumed
+    // Uncharged, so that a caller who has used up its address's budget can still find the sign-in.
+    if (presumed.isAnonymous && needsSignIn(envelope, presumed)) return this.rules.challenges.noCredential
+    // A slow body may have outlasted the service's answer.
+    let identity = isOverdue(presumed) ? await this.credentials.lookUp(credential) : presumed
     while (!(identity instanceof Refusal)) {
       const isChallenged =
         this.stepUps !== undefined &&
@@ -56,6 +59,7 @@ export class Admission {
 
   /** Who the credential belongs to now, with nothing charged. */
   async recheck(credential: Credential, known: Identity): Promise<Identity | Refusal> {
+    if (isOverdue(known)) return this.credentials.lookUp(credential)
     const claim = { proof: known.proof, groups: [] }
     const { stale } = await this.admitter.submit(known.account.id, claim)
     return stale ? this.credentials.lookUp(credential) : known

@@ -38,6 +38,11 @@ export function lacksScope({ messages }: Envelope, identity: Identity): boolean 
   return messages.some(({ errand }) => errand?.needs.some((need) => !isMet(need, identity)))
 }
 
+/** Whether the request asks for something that an anonymous caller may not do. */
+export function needsSignIn(envelope: Envelope, anonymous: Identity): boolean {
+  return lacksScope(envelope, anonymous) || envelope.messages.some(({ errand }) => errand?.needsAccount)
+}
+
 /** Of several full budgets, the one that reopens last: only its wait is long enough. */
 function longestRefusal(refused: RefusedCharge[]): Refusal {
   const longest = refused.reduce((a, b) => (b.waitMs > a.waitMs ? b : a))
@@ -60,7 +65,9 @@ export class AdmissionPlan implements Decision {
     private readonly identity: Identity,
     address: string,
   ) {
-    this.spender = { accountId: identity.account.id, user: identity.user, keyId: identity.keyId, address }
+    // Those who pay share no budget with the anonymous callers at their address.
+    const counted = identity.isAnonymous ? `anonymous@${address}` : address
+    this.spender = { accountId: identity.account.id, user: identity.user, keyId: identity.keyId, address: counted }
     this.refusal = envelope.refusal ?? this.checkScopes()
     if (!this.refusal) this.planAdmission()
     else if (this.refusal.code !== 'body_too_large') this.groups[0] = this.messageCharges(1)

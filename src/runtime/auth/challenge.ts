@@ -24,8 +24,8 @@ export class Challenges {
   }
 
   /** Some clients open with a GET, and find the sign-in by its challenge. */
-  wrongMethod(authorization: string | undefined): Refusal {
-    const challenge = authorization ? {} : this.noCredential.details.headers
+  wrongMethod(needsNoSignIn: boolean): Refusal {
+    const challenge = needsNoSignIn ? {} : this.noCredential.details.headers
     return new Refusal('method_not_allowed', { headers: { allow: 'POST', ...challenge } })
   }
 

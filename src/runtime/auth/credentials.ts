@@ -1,15 +1,29 @@
 import { LRUCache } from 'lru-cache'
 import type { Identity } from '../../store/identify.js'
 import { hashToken } from '../../store/tokens.js'
+import type { Source } from '../http/incoming.js'
 import { Refusal } from '../refusal.js'
 import type { Authenticator, Credential } from './authenticator.js'
 
 const MOST_REMEMBERED = 20_000
 
-/** A header of another scheme is a credential too, and a dead one. */
-export function credentialIn(authorization: string, address: string): Credential {
-  const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? ''
-  return { token, tokenHash: hashToken(token), address }
+/**
+ * Undefined for a request without one. An Authorization header of another scheme holds a dead token. The spec's own
+ * header, named in lower case, comes first, since a gateway may use Authorization for itself.
+ */
+export function tokenIn({ headers }: Source, ownHeader: string | undefined): string | undefined {
+  const key = ownHeader && headers[ownHeader]
+  if (key && typeof key === 'string') return key.replace(/^Bearer +/i, '')
+  return headers.authorization ? (/^Bearer +(\S+)$/i.exec(headers.authorization)?.[1] ?? '') : undefined
+}
+
+export function credentialOf(token: string, address: string, source: Source): Credential {
+  return { token, tokenHash: hashToken(token), address, source }
+}
+
+/** Whether the service must be asked about the caller again. */
+export function isOverdue({ believedUntil }: Identity): boolean {
+  return believedUntil !== undefined && performance.now() >= believedUntil
 }
 
 /**
@@ -29,7 +43,8 @@ export class Credentials {
   }
 
   recall(credential: Credential): Identity | undefined {
-    return this.remembered.get(this.memoryKey(credential))
+    const identity = this.remembered.get(this.memoryKey(credential))
+    return identity && isOverdue(identity) ? undefined : identity
   }
 
   async lookUp(credential: Credential): Promise<Identity | Refusal> {

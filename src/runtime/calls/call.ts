@@ -2,11 +2,12 @@ import type { JsonObject } from '../../definition/json.js'
 import type { HoldKeeper } from '../../store/hold-keeper.js'
 import { finishCall } from '../../store/holds.js'
 import type { Identity } from '../../store/identify.js'
-import { missedParentIn, refusalIn } from '../../store/refusals.js'
+import { missedAccountIn, missedParentIn, refusalIn } from '../../store/refusals.js'
 import { refusalForFailure } from '../failure.js'
 import { declaredRefusal } from '../handler-refusals.js'
 import type { Logger } from '../log.js'
 import { Refusal } from '../refusal.js'
+import { spellingsOfSecret } from '../scrub.js'
 import type { Tool } from '../tools.js'
 import { checkArguments } from './arguments.js'
 import { accountForEffects } from './effects.js'
@@ -59,10 +60,11 @@ export class ToolCalls {
     }
   }
 
-  private refusalFor(error: unknown, { tool, input, requestId }: Call): Refusal {
+  private refusalFor(error: unknown, { tool, input, identity, requestId }: Call): Refusal {
     const { definition } = this.means
     // Nobody is left to read the answer, and nothing went wrong.
     if (error instanceof Cancelled) return new Refusal('cancelled')
+    if (identity.isAnonymous && missedAccountIn(error)) return new Refusal('unauthorized')
     const named = refusalIn(error)
     const declared = named && declaredRefusal(tool.rule.errors, named.code, named.values)
     if (declared) return declared
@@ -74,6 +76,7 @@ export class ToolCalls {
           cause: error,
         })
       : error
-    return refusalForFailure(cause, { definition, log: this.log }, requestId, { tool: tool.name, args: input })
+    const args = [input, identity.credential && spellingsOfSecret(identity.credential)]
+    return refusalForFailure(cause, { definition, log: this.log }, requestId, { tool: tool.name, args })
   }
 }

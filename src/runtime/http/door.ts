@@ -28,7 +28,11 @@ const NO_ADDRESS =
 
 export const missingAddress = (): LintelError => new LintelError('setup', NO_ADDRESS)
 
-export const preflightReply = (): Reply => ({ status: 204, headers: { ...PREFLIGHT_HEADERS }, body: null })
+export function preflightReply(keyHeader: string | undefined): Reply {
+  const headers = { ...PREFLIGHT_HEADERS }
+  if (keyHeader) headers['access-control-allow-headers'] += `, ${keyHeader}`
+  return { status: 204, headers, body: null }
+}
 
 interface Accepted {
   json: boolean

@@ -26,6 +26,7 @@ export function toolsCall(definition: Definition, { tools, budgets, calls, turns
   const errandFor = (tool: Tool): Errand => ({
     name: tool.name,
     needs: tool.needs,
+    needsAccount: tool.rule.paid,
     budgets: budgets.ofCallsTo(tool.name),
     spanAttributes: { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': tool.name },
     anticipate: (params, presumed) => calls.anticipate(tool, inputIn(params), presumed),

@@ -19,11 +19,14 @@ import type { RequestRecord } from '../reporting/record.js'
 /** After one of these, no further errand of a batch starts. */
 export const ENDS_THE_BATCH = ['unavailable', 'overloaded', 'unauthorized']
 
+/** An anonymous caller whose errand ends so is sent to the sign-in. */
+const NEEDS_AN_ACCOUNT = ['unauthorized', 'missing_identity']
+
 export interface ErrandParts {
   definition: Definition
   log: Logger
   admission: Pick<Admission, 'recheck'>
-  challenges: Pick<Challenges, 'deadCredential'>
+  challenges: Pick<Challenges, 'deadCredential' | 'noCredential'>
   places: Pick<Places, 'isTooLateToStart'>
   turns: Turns
 }
@@ -80,7 +83,10 @@ export class Errands {
       // Only under the modern revision does hanging up cancel a call.
       cancelledBy: envelope.revision === MODERN_REVISION ? incoming.client : undefined,
     }
-    const outcome = await (record.spans ? record.spans.within(message, () => errand.run(asking)) : errand.run(asking))
+    let outcome = await (record.spans ? record.spans.within(message, () => errand.run(asking)) : errand.run(asking))
+    if (identity.isAnonymous && outcome instanceof Refusal && NEEDS_AN_ACCOUNT.includes(outcome.code)) {
+      outcome = this.parts.challenges.noCredential
+    }
     if (outcome instanceof Refusal && ENDS_THE_BATCH.includes(outcome.code)) this.ending = outcome
     return outcome
   }

@@ -28,6 +28,8 @@ export interface Errand {
   name: string
   /** Each scope that it needs, with all the scopes that satisfy that need. */
   needs: readonly { scope: string; satisfiedBy: string[] }[]
+  /** It uses credits, so it is closed to anonymous callers whatever their scopes. */
+  needsAccount?: boolean
   /** The limits that count it, besides those that count every message. */
   budgets: readonly Budget[]
   spanAttributes: Record<string, string>

@@ -48,7 +48,7 @@ export class Reporter {
   }
 
   private countActivity({ admitted, calls }: RequestRecord, code: string | undefined): void {
-    if (!admitted) return
+    if (!admitted || admitted.identity.isAnonymous) return
     const { keyId } = admitted.identity
     for (const { tool, outcome } of calls) this.activity.record(keyId, tool, outcome)
     if (calls.length > 0) return

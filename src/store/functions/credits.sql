@@ -7,7 +7,7 @@ create or replace function lintel_release.credit_status(
 returns table (balance bigint, held bigint, daily_limit bigint, used_today bigint, trial_ends_at timestamptz)
 language sql stable as $$
   select
-    (select balance from lintel.balances where account_id = account),
+    coalesce((select balance from lintel.balances where account_id = account), 0), -- an anonymous caller has no row
     open.held,
     (select daily_credits from lintel.keys where id = key),
     open.held_today + coalesce((select spent from lintel.daily_spending where key_id = key and day = today), 0),

@@ -1,9 +1,17 @@
 import type { OutsideIssuer } from '../../runtime/auth/authenticator.js'
+import { TOKEN_PREFIX } from '../../store/tokens.js'
 import { once } from '../once.js'
 import type { Site } from '../site.js'
 import { assertDefaultScopes, scopesToRequest } from './outside-scopes.js'
 
-const KEY_SHAPE = /^lintel_/
+/** The `iss` of a JWT, which nobody has verified. */
+function issuerIn(token: string): unknown {
+  try {
+    return JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()).iss
+  } catch {
+    return undefined
+  }
+}
 
 /** Undefined unless the deployment names one. Its tokens are verified and stored, to be found like any other. */
 export function outsideIssuerOf(site: Site): OutsideIssuer | undefined {
@@ -11,9 +19,10 @@ export function outsideIssuerOf(site: Site): OutsideIssuer | undefined {
   assertDefaultScopes(site)
   const keySet = once(async () => (await import('./key-set.js')).loadKeySet(site.settings))
   return {
+    isNamedBy: (token) => issuerIn(token) === site.settings.oauthIssuer,
     scopesToRequest: (scopes) => scopesToRequest(site.settings, scopes),
     authenticator: (stored) => async (credential) => {
-      if (!KEY_SHAPE.test(credential.token))
+      if (!credential.token.startsWith(TOKEN_PREFIX))
         await (await import('./outside-tokens.js')).storeIfValid({ ...site, keySet }, credential.token)
       return stored(credential)
     },

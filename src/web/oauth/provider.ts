@@ -8,7 +8,7 @@ import Provider, {
   type KoaContextWithOIDC,
 } from 'oidc-provider'
 import { ensureSecret } from '../../store/settings.js'
-import { hashToken } from '../../store/tokens.js'
+import { hashToken, TOKEN_PREFIX } from '../../store/tokens.js'
 import { cookieTag } from '../cookies.js'
 import { Problem } from '../pages/problem.js'
 import { FLOW_SECONDS } from '../sign-in/waiting.js'
@@ -139,6 +139,15 @@ function configuration(site: ProviderSite, documents: ClientDocuments, cookieSec
   }
 }
 
+/** By the prefix, even a token that is long forgotten is never shown to a service's `authenticate`. */
+function markTokens(prototype: object): void {
+  const model = prototype as { generateTokenId(): string }
+  const unmarked = model.generateTokenId
+  model.generateTokenId = function (): string {
+    return TOKEN_PREFIX + unmarked.call(this)
+  }
+}
+
 export async function createProvider(site: ProviderSite): Promise<Provider> {
   const cookieSecret = await ensureSecret(site.database, 'oauth-cookies')
   const documents = new ClientDocuments(site)
@@ -151,6 +160,7 @@ export async function createProvider(site: ProviderSite): Promise<Provider> {
   provider.Client.prototype.compareClientSecret = function (secret: string): boolean {
     return hashToken(secret) === this.clientSecret
   }
+  for (const { prototype } of [provider.AccessToken, provider.RefreshToken]) markTokens(prototype)
   provider.on('server_error', (context: KoaContextWithOIDC, error: unknown) => {
     context.state.failure = error
   })

@@ -40,6 +40,7 @@ async function expectEnded(pairs) {
 describe('one refresh token, sent several times', () => {
   test('gives each a pair of its own, which works and can be refreshed after the grace period', async () => {
     const first = await app.connect(visitor)
+    for (const token of [first.access_token, first.refresh_token]) expect(token).toMatch(/^lintel_[\w-]{43}$/)
     const together = await refreshAll([first, first, first, first])
     const next = await app.refresh(together.pop())
     await pass(REFRESH_GRACE_SECONDS - 10)

@@ -13,6 +13,8 @@ export interface KeyRow {
   user: string | null
   name: string
   hint: string | null
+  /** The service's `authenticate` vouches for it. */
+  isExternal: boolean
   scopes: string[]
   dailyCredits: number | null
   spentToday: number
@@ -69,7 +71,8 @@ export async function keyListsOf(
     only = sql`true`,
   ): Promise<ListPage<KeyRow>> => {
     const columns = sql`
-      id, kind, user_id as "user", name, hint, scopes, daily_credits::float8 as "dailyCredits",
+      id, kind, user_id as "user", name, hint, service_key is not null as "isExternal",
+      scopes, daily_credits::float8 as "dailyCredits",
       revoked_at is not null as "isRevoked", expires_at as "expiresAt", coalesce(revoked_at, expires_at) as "endedAt",
       last_used_at as "lastUsedAt", created_at as "createdAt",
       coalesce(

@@ -37,6 +37,9 @@ const WORDS = {
   },
 }
 
+const EXTERNAL_WARNING =
+  'The key stops working on this server at once, and this cannot be undone. To end it everywhere, revoke it where you got it.'
+
 function spentToday({ dailyCredits, spentToday: spent }: KeyRow): Html {
   if (dailyCredits === null) return html`${counted(spent, 'credit')}, no limit`
   return html`${number(spent)} of ${counted(dailyCredits, 'credit')}`
@@ -48,13 +51,14 @@ function keyFacts(key: KeyRow, viewer: Viewer, { spending }: Overview): Html {
     ${viewer.user === null && key.user !== null && fact('User', named(key.user))}
     ${spending && fact('Today', spentToday(key))}
     ${fact('Last used', key.lastUsedAt ? time(key.lastUsedAt, 'minute') : 'never')}
-    ${fact(WORDS[key.kind].made, time(key.createdAt, 'date'))}
+    ${fact(key.isExternal ? 'First used' : WORDS[key.kind].made, time(key.createdAt, 'date'))}
     ${key.expiresAt && fact('Expires', time(key.expiresAt, 'date'))}
   </dl>`
 }
 
 function keyItem(key: KeyRow, viewer: Viewer, overview: Overview, entered: Fields | undefined): Html {
-  const { end, warning } = WORDS[key.kind]
+  const { end } = WORDS[key.kind]
+  const warning = key.isExternal ? EXTERNAL_WARNING : WORDS[key.kind].warning
   // The answer leads back to the same page and search.
   const place = overview.query.size > 0 && `?${overview.query}`
   const form = (action: string, fields: Html): Html =>
@@ -62,7 +66,7 @@ function keyItem(key: KeyRow, viewer: Viewer, overview: Overview, entered: Field
   const limit = entered?.form.get('dailyCredits') ?? key.dailyCredits
   const limitFields = html`${dailyLimitField(`limit-${key.id}`, limit, entered?.mistakeIn('dailyCredits'))}<button>Save limit</button>`
   return html`<li class="key">
-    <h3>${named(key.name)} ${key.hint && html`<small>ends in ${key.hint}</small>`}</h3>
+    <h3>${named(key.name)} ${key.hint && html`<small>ends in ${key.hint}</small>`}${key.isExternal && html`<small>issued elsewhere</small>`}</h3>
     <p class="scopes">${key.scopes.map((scope) => html`<code>${scope}</code> `)}</p>
     ${keyFacts(key, viewer, overview)}
     <details ${entered && html`open`}>
