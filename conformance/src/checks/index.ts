@@ -5,6 +5,7 @@ import { overspendCheck, raceChecks } from './credit-races.js'
 import { creditChecks } from './credits.js'
 import { dailyTotalCheck } from './daily-total.js'
 import { doorChecks } from './door.js'
+import { freeReplayCheck, freeReplayIsolationCheck } from './free-replays.js'
 import { outageCheck, revocationCheck } from './hooked.js'
 import { crossingChecks } from './isolation/crossings.js'
 import { foreignIdChecks } from './isolation/foreign-id.js'
@@ -32,7 +33,9 @@ import { scenarioChecks } from './scenarios.js'
 import { scopeChecks } from './scopes.js'
 import { sdkClientCheck } from './sdk-client.js'
 import { sessionsCheck } from './sessions.js'
+import { pagesCheck, shownToolsCheck } from './tool-list.js'
 import { toolChecks } from './tools.js'
+import { oddIdCheck, upstreamCheck } from './upstreams.js'
 
 const GUESSED_PRIVACY =
   'The kit has only guessed that this is private to its account. With a contract that says so, it is a failure.'
@@ -54,6 +57,7 @@ export const runChecks: Check[] = [
   sessionsCheck,
   ...batchChecks,
   ...toolChecks,
+  pagesCheck,
   sameSchemasCheck,
   // Straight after the examples, while the other account has done nothing but look.
   ...ofResources(settingsCheck, ...foreignIdChecks),
@@ -61,9 +65,13 @@ export const runChecks: Check[] = [
   ...ofResources(...markerChecks),
   ...crossingChecks,
   ...scopeChecks,
+  shownToolsCheck,
   ...creditChecks,
   ...raceChecks,
   userReplayCheck,
+  freeReplayCheck,
+  freeReplayIsolationCheck,
+  oddIdCheck,
   ...ofResources(undeclaredIdCheck, namesCheck, leftoversCheck),
   sdkClientCheck,
   ...scenarioChecks,
@@ -71,6 +79,8 @@ export const runChecks: Check[] = [
   boundsCheck,
   ...propertyChecks,
   untrustedCheck,
+  // Before an outage or a burst, which may overwhelm it.
+  upstreamCheck,
   dailyTotalCheck,
   overspendCheck,
   revocationCheck,

@@ -92,9 +92,10 @@ function anchored(tool: Tool, input: JsonObject, base: JsonObject): JsonObject {
     },
     gentle(tool, input),
   )
-  if (tool.cost === undefined || !tool.takesCap) return withIds
+  const isCapped = tool.cost !== undefined && tool.takesCap
+  if (!isCapped && !tool.declared?.replay) return withIds
   const replayKey = 'idempotencyKey' in withIds ? newMarker() : undefined
-  return withValue({ ...withIds, maxCredits: tool.cost }, ['idempotencyKey'], replayKey)
+  return withValue({ ...withIds, ...(isCapped && { maxCredits: tool.cost }) }, ['idempotencyKey'], replayKey)
 }
 
 /** Runs the cases, and counts them. Running out of a quota or of credits ends them early. */

@@ -24,10 +24,12 @@ describe.concurrent('a server that keeps its contract', () => {
       ...['protocol.instructions', 'protocol.oldest-revision', 'protocol.declared-refusals'],
       'protocol.sessions',
       'scopes.borrowed-session',
+      // These and the others about upstreams are proved in upstreams.test.ts.
+      ...['scopes.tool-list', 'tools.pages', 'tools.replay'],
       // What this contract does not promise is proved in promises/promises.test.ts.
-      ...['tools.untrusted', 'tools.error-codes', 'tools.sentences'],
+      ...['tools.untrusted', 'tools.upstream', 'tools.error-codes', 'tools.sentences'],
       ...['scenarios.passes', 'scenarios.revisions', 'scenarios.upload-size'],
-      'isolation.session',
+      ...['isolation.session', 'isolation.free-replay', 'isolation.odd-id'],
     ])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')
     expect(exitCode).toBe(0)

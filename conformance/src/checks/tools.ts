@@ -9,6 +9,7 @@ import { compile } from '../tools/validator.js'
 import { advise, demand, Failure, Skip, Warning } from '../verdict.js'
 import * as rpc from '../wire/messages.js'
 import { codeIn } from '../wire/sentences.js'
+import { upstreamRefusalIn } from '../wire/upstream-refusals.js'
 
 /** The tools that the contract declares or, where it names none, all that the server lists. */
 export function toolsUnderContract(run: Run): Tool[] {
@@ -119,12 +120,18 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
         const skip = new Skip(`${tool.name} refused the example that the kit made up.`, 'contract', reply)
         throw skip.among("The kit's own example was refused. A contract can give a better one.")
       }
+      const refusal = tool.declared.upstream && upstreamRefusalIn(run.contract, reply)
+      if (refusal && !scenarioServedBy(run, tool)) {
+        const skip = new Skip(`The upstream answered the example of ${tool.name} with ${refusal}.`, 'contract', reply)
+        throw skip.among('The upstream refused the example, as it may. One that it takes would prove more.')
+      }
       await run.owner.assertCanPay(tool.cost ?? 0)
-      const mayRefuse = rpc.isToolError(reply) && (tool.kind === 'acting' || Boolean(tool.declared.errors?.length))
+      const mayRefuse =
+        rpc.isToolError(reply) && (tool.kind === 'acting' || Boolean(refusal) || Boolean(tool.declared.errors?.length))
       demand(mayRefuse, 'a result for the example', reply)
       // An example may name what only some deployments have. A scenario brings all that it needs.
       const scenario = scenarioServedBy(run, tool)
-      if (scenario && tool.declared.errors?.includes(codeIn(reply) ?? '')) {
+      if (scenario && (refusal || tool.declared.errors?.includes(codeIn(reply) ?? ''))) {
         await new Play(run, scenario).as(run.owner)
         return `Its example met ${codeIn(reply)}, and it gave a result in ${scenario}.`
       }

@@ -8,11 +8,14 @@ import { CutShort, OutOfTime, Skip } from '../verdict.js'
 import { sharesOrigin } from '../wire/addresses.js'
 import { type HttpRequest, isTimeout, type Reply, Transport } from '../wire/http.js'
 import * as rpc from '../wire/messages.js'
+import { codeIn, detailIn } from '../wire/sentences.js'
+import { reachedUpstream } from '../wire/upstream-refusals.js'
 import type { Send, Session } from './send.js'
 import { Sessions, saysSessionEnded } from './sessions.js'
 
 /** How long after a deadline the kit still waits for an answer. */
 const LAST_ANSWER = 2000
+const LONGEST_UPSTREAM_WAIT = 10_000
 
 /** A refusal by the endpoint of what a check asked for. A page that is not there, or a session's end, is none. */
 function isNoteworthy({ method, purpose, isForPage }: Send, reply: Reply): boolean {
@@ -147,6 +150,7 @@ export class Client {
     // In a batch, the other messages have run, and must not run again.
     if (!http && Array.isArray(send.body)) return false
     if (send.awaitsOutage && reply.status === 503) return false
+    if (reachedUpstream(this.contract, reply)) return this.#waitedForUpstream(reply, attempt)
     if (!soundsThrottled(reply, this.contract, suspects.length > 0)) return false
 
     // Blind waiting that has not helped once is not tried for each check that follows.
@@ -158,6 +162,15 @@ export class Client {
     if (suspects.length > 0 && send.purpose !== 'cleanup') this.progress.deadline += pause
     if (pause > this.progress.timeLeft) throw cutShortBy(reply)
     await this.progress.wait(pause, 'a limit that refused the kit')
+    return true
+  }
+
+  /** A short limit of the upstream's is waited out. Any other answer of its own stands, whatever its words. */
+  async #waitedForUpstream(reply: Reply, attempt: number): Promise<boolean> {
+    const pause = Number(detailIn(reply, undefined, 'retryAfter')) * 1000
+    const isShort = pause <= Math.min(LONGEST_UPSTREAM_WAIT, this.progress.timeLeft)
+    if (codeIn(reply) !== 'upstream_limited' || !isShort || attempt > 1) return false
+    await this.progress.wait(pause, 'a limit of the upstream')
     return true
   }
 }

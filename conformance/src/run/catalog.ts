@@ -11,6 +11,7 @@ import { resolve } from '../tools/schema.js'
 import type { ListedTool, Tool } from '../tools/tool.js'
 import { validatorFor } from '../tools/validator.js'
 import { demand } from '../verdict.js'
+import type { Reply } from '../wire/http.js'
 import { request, resultIn } from '../wire/messages.js'
 
 /** What stands in for a contract, where the server has none. */
@@ -20,21 +21,37 @@ export interface Guesses {
   trustsNames?: boolean
 }
 
-const MOST_PAGES = 50
+export interface Page {
+  tools: ListedTool[]
+  reply: Reply
+}
 
-export async function listTools(client: Client, send: Send): Promise<ListedTool[]> {
-  const tools: ListedTool[] = []
-  let cursor: unknown
-  for (let page = 1; ; page++) {
-    const reply = await client.send({ ...send, body: request('tools/list', page > 1 ? { cursor } : undefined) })
+const MOST_PAGES = 2000
+/** A list that goes round in a circle is given up long before. */
+const MOST_IDLE_PAGES = 50
+
+/** Follows the cursors, from each of `urls` to the next. */
+export async function pagesOfTools(client: Client, send: Send, urls = [send.url]): Promise<Page[]> {
+  const pages: Page[] = []
+  const names = new Set<string>()
+  let params: JsonObject | undefined
+  for (;;) {
+    const url = urls[pages.length % urls.length]
+    const reply = await client.send({ ...send, url, body: request('tools/list', params) })
     const result = resultIn(reply)
     const named = (tool: unknown): tool is ListedTool => isObject(tool) && typeof tool.name === 'string'
     demand(Array.isArray(result?.tools) && result.tools.every(named), 'a list of named tools from tools/list', reply)
-    tools.push(...result.tools)
-    cursor = result.nextCursor
-    if (typeof cursor !== 'string') return tools
-    demand(page < MOST_PAGES, `tools/list to end within ${MOST_PAGES} pages`, reply)
+    pages.push({ tools: result.tools, reply })
+    if (typeof result.nextCursor !== 'string') return pages
+    params = { cursor: result.nextCursor }
+    for (const { name } of result.tools) names.add(name)
+    const most = Math.min(MOST_PAGES, names.size + MOST_IDLE_PAGES)
+    demand(pages.length < most, `tools/list to end within ${most} pages`, reply)
   }
+}
+
+export async function listTools(client: Client, send: Send): Promise<ListedTool[]> {
+  return (await pagesOfTools(client, send)).flatMap(({ tools }) => tools)
 }
 
 export function buildCatalog(contract: Contract, listing: ListedTool[], guesses: Guesses = {}): Tool[] {

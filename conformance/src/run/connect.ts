@@ -5,7 +5,7 @@ import { valueAt } from '../json.js'
 import { demand, Failure } from '../verdict.js'
 import { NoReply, type Reply } from '../wire/http.js'
 import { LEGACY, MODERN, OLDEST, refusesKey, resultIn, succeeded, wordsOf } from '../wire/messages.js'
-import { buildCatalog, listTools } from './catalog.js'
+import { buildCatalog, pagesOfTools } from './catalog.js'
 import type { Run } from './run.js'
 import { keepToAdvertisedLimits, survey } from './survey.js'
 
@@ -24,13 +24,15 @@ export async function connect(run: Run): Promise<void> {
   }
   keepToAdvertisedLimits(run, opening)
   const hasTools = valueAt(resultIn(opening), ['capabilities', 'tools']) !== undefined
-  run.listing = await listTools(client, { key: target.key }).catch((error) => {
+  const pages = await pagesOfTools(client, { key: target.key }).catch((error) => {
     // A server may offer only resources or prompts.
     const wasRefused = error instanceof Failure && (error.reply?.status ?? 0) < 500
     if (!wasRefused || hasTools || Object.keys(contract.tools).length > 0) throw error
     run.offersTools = false
     return []
   })
+  run.listing = pages.flatMap(({ tools }) => tools)
+  run.pageCount = pages.length
   const unknown = contract.undescribed.filter(({ tool }) => !run.listing.some(({ name }) => name === tool))
   if (unknown.length > 0) throw new SetupError(unknown.map(({ complaint }) => complaint).join('\n'))
 

@@ -32,6 +32,8 @@ export class Context {
   readonly permissions: Permissions
   listing: ListedTool[] = []
   tools: Tool[] = []
+  /** The tools that have given a result. */
+  readonly servedTools = new Set<string>()
   /** The results of tools that must mark text as untrusted, for the check that reads them all. */
   readonly untrustedResults: { tool: Tool; reply: Reply; id: Message['id'] }[] = []
 

@@ -16,6 +16,7 @@ export class Run extends Context {
   /** What the reader of the report should know, beside the results. */
   readonly notes: string[] = []
   offersTools = true
+  pageCount = 0
   /** Whether the user asked for a check, so that work which only it needs can be left out. */
   wants: (id: string) => boolean = () => true
   /** The check during which each refusal came. */

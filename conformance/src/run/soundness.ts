@@ -6,6 +6,7 @@ import { advise, demand, Failure } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import * as rpc from '../wire/messages.js'
 import { withoutFences } from '../wire/sentences.js'
+import { upstreamTroubleIn } from '../wire/upstream-refusals.js'
 import type { Context } from './context.js'
 
 /** Many clients show the model only the text, so it must not tell another story. Unless `isWhole`, it may tell less. */
@@ -36,6 +37,8 @@ export function demandSoundAnswer(run: Context, tool: Tool, reply: Reply): void 
   if (!rpc.succeeded(reply)) {
     const crashed = rpc.isSentence(rpc.wordsOf(reply), run.contract.sentences.internal)
     demand(!crashed, "a result or a refusal, not the contract's sentence for an internal error", reply)
+    const trouble = tool.declared?.upstream && upstreamTroubleIn(run.contract, reply)
+    demand(!trouble, 'a result or a refusal from the upstream', reply, trouble)
     // 400 is how the newest revision refuses parameters; the others are about size and payment, not the tool.
     const excused = [402, 413, ...(run.client.revision === rpc.MODERN ? [400] : [])]
     insist(reply.status === 200 || excused.includes(reply.status), "a tool's refusal under status 200", reply)
@@ -46,7 +49,7 @@ export function demandSoundAnswer(run: Context, tool: Tool, reply: Reply): void 
   const isWellFormed = (block: unknown): boolean =>
     isObject(block) && typeof block.type === 'string' && (block.type !== 'text' || typeof block.text === 'string')
   demand(result.content.every(isWellFormed), 'a type in each block of content, and text in each text block', reply)
-  if (run.contract.jsonText) demandTextAgrees(reply, { isWhole: true })
+  if (tool.declared?.jsonText ?? run.contract.jsonText) demandTextAgrees(reply, { isWhole: true })
   if (!tool.output) return
   const structured = rpc.isRecent(run.client.revision) && tool.listed?.outputSchema
   if (!structured && !tool.declared?.output) return

@@ -1,3 +1,4 @@
+import { withUpstream } from './behind.js'
 import { limit, notesContract, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 import { withPromises } from './promises.js'
 
@@ -7,6 +8,7 @@ const onDrafts = (...entries) => entries.map((entry) => ({ ...entry, contract: w
 const describing = (fields) => ({
   tools: { ...notesContract().tools, translate: { ...notesContract().tools.translate, ...fields } },
 })
+const passingOn = (...entries) => entries.map((entry) => ({ ...entry, contract: withUpstream() }))
 const promising = (...entries) => entries.map((entry) => ({ ...entry, contract: withPromises() }))
 
 /** The contract declares one limit. The server has a fault, or enforces that limit with other fields. */
@@ -269,6 +271,30 @@ export const FAULTS = [
     ...broken('isolation.settings', 'sets-fixed-zone', 'sets-zone', 'sets-locale'),
     warned('isolation.settings', 'sets-zone-of-days'),
   ),
+
+  ...passingOn(
+    ...broken('tools.pages', 'skips-between-pages', 'repeats-between-pages', 'overfills-pages'),
+    ...broken('tools.pages', 'cursors-of-one-instance', 'takes-any-cursor'),
+    ...broken('scopes.tool-list', 'lists-forbidden-tools', 'hides-allowed-tools', 'lets-lists-be-shared'),
+    ...broken('tools.replay', 'forgets-free-replays', 'replays-other-arguments', 'keeps-free-replays-late'),
+    ...broken('isolation.free-replay', 'shares-free-replays'),
+    ...broken(
+      'isolation.odd-id',
+      'passes-slashes',
+      'decodes-twice',
+      'passes-queries',
+      'passes-fragments',
+      'passes-dots',
+    ),
+    ...broken('tools.upstream', 'has-a-wrong-address', 'gives-upstream_misconfigured'),
+    ...broken('tools.examples', 'gives-upstream_unreadable'),
+    ...broken('tools.valid-input', 'gives-upstream_unavailable'),
+  ),
+  {
+    check: 'tools.untrusted',
+    name: 'a text that is not fenced as a whole',
+    contract: describing({ untrustedText: true }),
+  },
 
   loaded(limited('load.within-limits', 'far too many', {}, { max: 60 })),
   loaded(limited('load.retry-after', 'none under load', {}, { fault: 'no-retry-after' })),

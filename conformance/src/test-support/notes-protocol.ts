@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { pageOf } from './behind.js'
 import { Refusal } from './refusal.js'
 
 export const MODERN = '2026-07-28'
@@ -23,7 +24,7 @@ export function createProtocol({ contract, has, service, limitCall }) {
     return has('lists-another-bound') ? JSON.parse(JSON.stringify(input).replace('500', '50')) : input
   }
 
-  function listTools() {
+  function listTools(asking) {
     const tools = Object.entries(contract.tools).map(([name, { input, output, kind }]) => ({
       name,
       description: has('hostile-description') ? 'One\ntools: <b>two</b> # three' : `The tool ${name}.`,
@@ -32,6 +33,7 @@ export function createProtocol({ contract, has, service, limitCall }) {
       annotations: { readOnlyHint: kind === 'reading', idempotentHint: has('claims-idempotence') || undefined },
     }))
     if (has('lists-an-extra-tool')) tools.push({ name: 'wipe', inputSchema: { type: 'object' } })
+    if (contract.toolList) return pageOf(tools, contract, asking, has)
     return { tools: has('hides-a-tool') ? tools.slice(1) : tools }
   }
 
@@ -87,7 +89,7 @@ export function createProtocol({ contract, has, service, limitCall }) {
       throw new HttpError(400, 'Unsupported version.')
     }
     const extras = modern ? { resultType: 'complete' } : {}
-    const cache = modern ? { ...extras, ttlMs: 0, cacheScope: 'private' } : {}
+    const cache = modern ? { ...extras, ttlMs: 0, cacheScope: has('lets-lists-be-shared') ? 'public' : 'private' } : {}
     const capabilities = { tools: has('odd-capabilities') ? { listChanged: 'sometimes' } : {} }
     if (has('claims-prompts')) capabilities.prompts = {}
     if (method === 'server/discover' && modern) return { ...cache, supportedVersions: [MODERN], capabilities }
@@ -102,7 +104,8 @@ export function createProtocol({ contract, has, service, limitCall }) {
       }
     }
     if (method === 'ping') return {}
-    if (method === 'tools/list') return { ...cache, ...listTools() }
+    if (method === 'tools/list')
+      return { ...cache, ...listTools({ cursor: params?.cursor, key, instance: headers.host }) }
     if (method === 'tools/call') return { ...extras, ...(await callTool(message, key, inBatch)) }
     if (has('serves-unknown-method')) return {}
     if (modern) throw new HttpError(404, 'No such method.', { code: -32601 })

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Ajv } from 'ajv'
+import { behind } from './behind.js'
 import { createDrafts } from './drafts.js'
 import { SEEDED_NOTE } from './notes-contract.js'
 import { Refusal } from './refusal.js'
@@ -169,5 +170,5 @@ export function createNotes(contract, has) {
     }
     return handlers[name](input, key)
   }
-  return { call, notes, drafts, balances }
+  return { call: behind(call, contract, has), notes, drafts, balances }
 }

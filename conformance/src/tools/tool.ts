@@ -35,3 +35,6 @@ export interface Tool {
   /** It takes `maxCredits`. */
   takesCap: boolean
 }
+
+export const marksUntrusted = ({ declared }: Tool): boolean =>
+  Boolean(declared?.untrusted?.length || declared?.untrustedText)

@@ -31,7 +31,9 @@ export function replaysSection({ rules: { tools } }: Model): Block {
     bullets(
       `For ${durationInWords(replayMs)}, the same key and arguments return the first result, and do nothing again. ` +
         'Other arguments get `idempotency_conflict`.',
-      'Only a call that succeeds is kept. After a refusal, the same key runs the call anew.',
+      'After a refusal, the same key runs the call anew.',
+      names.some((name) => tools[name]?.upstream) &&
+        'That does not hold where a service behind this one has acted, or may still be acting: then the same key gets the same refusal.',
       REPLAY_OWNER,
     ),
   )

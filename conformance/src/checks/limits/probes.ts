@@ -9,6 +9,7 @@ import type { Tool } from '../../tools/tool.js'
 import { orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { firstMessage, idleNotification, idleRequest, succeeded } from '../../wire/messages.js'
+import { reachedUpstream } from '../../wire/upstream-refusals.js'
 
 /** A request that is ready to be sent again and again, unpaced. Whatever it needs has been made. */
 export interface Probe {
@@ -72,7 +73,10 @@ export async function callProbe(run: Run, key: Key, tool: Tool, rehearsals: numb
     if (!succeeded(reply)) throw new Skip(`${tool.name} refused its example.`, 'circumstance', reply)
   }
   const send = (extra?: Send): Promise<Reply> => caller.call(tool, input, { key, purpose: 'burst', ...extra })
-  return { ...probe, label: `${tool.name} with the key ${key.label}`, demand, tool, send }
+  // What the service behind refuses has passed this server's limits, and counts toward them.
+  const admitted = (reply: Reply): boolean =>
+    isServed(reply) || (tool.declared?.upstream !== undefined && reachedUpstream(run.contract, reply))
+  return { ...probe, label: `${tool.name} with the key ${key.label}`, demand, tool, send, admitted }
 }
 
 /** Reading tools before acting ones, free before paid, and those that leave nothing behind before those that do. */

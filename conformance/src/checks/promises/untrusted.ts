@@ -2,7 +2,7 @@ import { counted } from '../../config/units.js'
 import { isObject, listOf, type Path, placesOf, pointerTo, valueAt } from '../../json.js'
 import { defineChecks } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
-import type { Tool } from '../../tools/tool.js'
+import { marksUntrusted, type Tool } from '../../tools/tool.js'
 import { declared, demand, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import type { Message } from '../../wire/json-rpc.js'
@@ -46,9 +46,22 @@ function judge(tool: Tool, reply: Reply, id: Message['id']): number {
   return strings.length
 }
 
+/** For a tool whose whole text is somebody else's. */
+function judgeBlocks({ contract }: Run, reply: Reply, id: Message['id']): number {
+  const texts = listOf(resultIn(reply, id)?.content)
+    .map((block) => valueAt(block, ['text']))
+    .filter((text): text is string => typeof text === 'string' && text !== contract.phrases?.emptyReply)
+  const fence = 'the whole text between <untrusted> and </untrusted>, with &, < and > escaped'
+  for (const text of texts) demand(withoutFencedText(text) === '', fence, reply)
+  return texts.length
+}
+
 function judgeAll(run: Run, tool: Tool): number {
   const results = run.untrustedResults.filter((result) => result.tool === tool)
-  return results.reduce((count, { reply, id }) => count + judge(tool, reply, id), 0)
+  const counts = results.map(({ reply, id }) =>
+    tool.declared?.untrustedText ? judgeBlocks(run, reply, id) : judge(tool, reply, id),
+  )
+  return counts.reduce((sum, count) => sum + count, 0)
 }
 
 export const untrustedCheck = defineChecks(
@@ -59,7 +72,7 @@ export const untrustedCheck = defineChecks(
     isOneRequest: true,
   },
   ({ tools }) => {
-    const marking = tools.filter((tool) => tool.declared?.untrusted?.length)
+    const marking = tools.filter(marksUntrusted)
     return declared(marking.length > 0 && marking, 'untrusted text')
   },
   async (run, tool) => {

@@ -39,7 +39,14 @@ const CODES_OF_STATUSES: Record<number, string[]> = {
   429: ['rate_limited', 'quota_exceeded', 'batch_over_limit'],
   503: ['unavailable', 'overloaded'],
 }
-const TEMPORARY = ['rate_limited', 'quota_exceeded', 'unavailable', 'overloaded']
+const TEMPORARY = [
+  'rate_limited',
+  'quota_exceeded',
+  'unavailable',
+  'overloaded',
+  'upstream_limited',
+  'upstream_unavailable',
+]
 /** What a gateway says when the server has said nothing. */
 const OF_A_GATEWAY = [502, 504]
 
@@ -144,8 +151,14 @@ export const errorCodesCheck = defineCheck(
   },
 )
 
-const says = (contract: Contract, { words }: Refusal, code: string): boolean =>
-  saysExactly(words, sentenceFor(contract, code) ?? '')
+/** A call whose outcome is unknown has a sentence of its own, under the code of an outage. */
+function sentenceOf(contract: Contract, { reply, id }: Refusal, code: string): string {
+  const doubt = detailIn(reply, id, 'mayHaveHappened') === true ? contract.phrases?.outcomeUnknown : undefined
+  return doubt ?? sentenceFor(contract, code) ?? ''
+}
+
+const says = (contract: Contract, refusal: Refusal, code: string): boolean =>
+  saysExactly(refusal.words, sentenceOf(contract, refusal, code))
 
 export const sentencesCheck = defineCheck(
   {
@@ -164,7 +177,8 @@ export const sentencesCheck = defineCheck(
       const [first, ...others] = codes.filter((code) => all.includes(code))
       if (first === undefined) continue
       const said = [first, ...others].find((code) => refusals.some((refusal) => says(contract, refusal, code)))
-      if (!said) throw failure(run, refusals[0] as Refusal, `for ${first}: "${sentenceFor(contract, first)}"`, first)
+      const refusal = refusals[0] as Refusal
+      if (!said) throw failure(run, refusal, `for ${first}: "${sentenceOf(contract, refusal, first)}"`, first)
       heard.add(said)
     }
     if (heard.size === 0) throw new Skip('The run met no refusal that the contract has a sentence for.', 'circumstance')

@@ -3,11 +3,12 @@ import type { Key } from '../../config/target.js'
 import { labelled } from '../../generate/harmless.js'
 import { variationsOf } from '../../generate/variations.js'
 import { isObject, type JsonObject } from '../../json.js'
-import type { Tool } from '../../tools/tool.js'
+import { marksUntrusted, type Tool } from '../../tools/tool.js'
 import { Skip } from '../../verdict.js'
 import { isTimeout, type Reply } from '../../wire/http.js'
 import type { Message } from '../../wire/json-rpc.js'
-import { cancellation, isRefusal, isToolError, succeeded, toolCall } from '../../wire/messages.js'
+import { cancellation, isRefusal, isToolError, succeeded, toolCall, wordsOf } from '../../wire/messages.js'
+import { hasCode } from '../../wire/sentences.js'
 import type { Context } from '../context.js'
 import { numeralsIn } from '../ids.js'
 import { stakeOf, tooSlow } from '../permissions.js'
@@ -65,7 +66,12 @@ export class Sender {
     if (isRefusal(reply, message.id)) permissions.adjust(-atStake)
     if (succeeded(reply, message.id)) {
       this.belongings.note(tool, input, reply, message.id, isScripted)
-      if (tool.declared?.untrusted?.length) this.run.untrustedResults.push({ tool, reply, id: message.id })
+      this.run.servedTools.add(tool.name)
+      if (marksUntrusted(tool)) this.run.untrustedResults.push({ tool, reply, id: message.id })
+    }
+    if (tool.declared?.upstream && !isScripted && hasCode(this.run.contract, reply, 'missing_identity')) {
+      const reason = 'Needs keys that give the upstream what it must be told of the caller.'
+      throw new Skip(`${reason} For ${key.label}: ${wordsOf(reply, message.id)}`, 'key', reply).among(reason)
     }
     // Where no contract gives the tool's scopes, any key may lack them.
     const lacksRight = reply.status === 401 || (reply.status === 403 && !tool.declared)

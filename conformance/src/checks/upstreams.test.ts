@@ -1,0 +1,33 @@
+import { describe, test } from 'vitest'
+import { withUpstream } from '../test-support/behind.js'
+import { runOnNotes } from '../test-support/notes-run.js'
+
+const only = (...checks) => ['--strict', '--only', checks.join(',')]
+
+describe.concurrent('a server in front of an upstream', () => {
+  test('passes what its contract says of pages, replays and ids', async ({ expect }) => {
+    const checks = ['tools.pages', 'tools.listed', 'scopes.tool-list', 'tools.replay', 'isolation.free-replay']
+    const args = only(...checks, 'isolation.odd-id', 'tools.upstream', 'protocol.sdk-client')
+    const { troubles, idsOf, report, server } = await runOnNotes({ contract: withUpstream(), args })
+    expect([troubles, idsOf('skipped')]).toEqual([[], []])
+    expect(report.checks.find(({ id }) => id === 'tools.pages:2026-07-28').note).toBe('Read 4 pages.')
+
+    const acting = server.state.requests.filter(({ params }) => /^(edit|delete)_note/.test(params?.name))
+    const ids = acting.map(({ params }) => params.arguments.noteId)
+    expect(ids.filter((id) => id.endsWith('?x=1'))).toHaveLength(2)
+    // A faulty server would take any other to the whole collection.
+    for (const id of ids) expect(id).toMatch(/[\da-f-]{36}/)
+  })
+
+  test.for(['upstream_refused', 'upstream_limited', 'not_found'])('is not failed for %s', async (code, { expect }) => {
+    const args = only('tools.examples:list_notes', 'tools.valid-input:list_notes', 'tools.upstream')
+    const { troubles, idsOf, exitCode } = await runOnNotes({ contract: withUpstream(), fault: `gives-${code}`, args })
+    expect([troubles, idsOf('skipped'), exitCode]).toEqual([[], ['tools.examples:list_notes'], 0])
+  })
+
+  test('is told whose fault an unreadable reply is', async ({ expect }) => {
+    const args = only('tools.examples:list_notes')
+    const { out } = await runOnNotes({ contract: withUpstream(), fault: 'gives-upstream_unreadable', args })
+    expect(out).toContain('upstream_unreadable: the service behind it answered')
+  })
+})
