@@ -115,3 +115,6 @@ export const templatesOfCall = (call: UpstreamCall): Template[] =>
 export const FORM = 'application/x-www-form-urlencoded'
 export const MULTIPART = 'multipart/form-data'
 export const isJsonType = (mediaType: string): boolean => /[/+]json$/.test(mediaType)
+
+/** A string of one of these formats has no room for a sentence, so it is not fenced unless it is marked. */
+export const WORDLESS_FORMATS: readonly unknown[] = ['date', 'time', 'date-time', 'duration', 'uuid', 'ipv4', 'ipv6']

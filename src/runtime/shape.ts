@@ -1,6 +1,10 @@
 // Walks an output beside its tool's shape, for fields that the output does not declare.
 import { formatPointer, type JsonObject, type Place } from '../definition/json.js'
-import type { Position } from './schemas-at.js'
+import { WORDLESS_FORMATS } from '../definition/upstreams.js'
+import { hasType, type Position, type Schema } from './schemas-at.js'
+
+/** The characters of times, durations, UUIDs and IP addresses. */
+const WORDLESS = /^[\da-f:.+TZPYMWHS-]{0,45}$/i
 
 const isFree = ({ schemas }: Position): boolean => schemas.length === 0 || schemas.some(({ free }) => free)
 const isNested = (value: unknown): value is JsonObject => typeof value === 'object' && value !== null
@@ -20,14 +24,17 @@ export function dropUndeclared(value: unknown, position: Position): void {
   }
 }
 
-function isTrusted(position: Position, value: unknown): boolean {
+/** The value is looked at too, since it may have passed by another alternative than the one that pins it down. */
+function pins({ enum: values, const: only, format }: Schema, text: string): boolean {
+  return only === text || values?.includes(text) === true || (WORDLESS_FORMATS.includes(format) && WORDLESS.test(text))
+}
+
+function isTrusted({ schemas }: Position, value: unknown): boolean {
+  const type = typeof value === 'string' ? 'string' : Array.isArray(value) ? 'array' : 'object'
   // A mark on an alternative of another type says nothing of this value.
-  const type = isNested(value) ? (Array.isArray(value) ? 'array' : 'object') : 'string'
-  const forms = position.schemas.filter((form) => [form.type ?? (type === 'string' ? type : [])].flat().includes(type))
-  const marks = forms.map((form) => form['x-untrusted'])
-  return (
-    marks.includes(false) && !marks.includes(true) && !forms.some((form) => form.free && form['x-untrusted'] !== false)
-  )
+  const marks = schemas.filter((form) => !form.type || hasType(form, type)).map((form) => form['x-untrusted'])
+  if (marks.includes(true)) return false
+  return marks.includes(false) || (typeof value === 'string' && schemas.some((form) => pins(form, value)))
 }
 
 /** Every string that the shape does not vouch for. */

@@ -1,23 +1,20 @@
 // What the compiler works out for outputs that somebody else's system gives.
+import { WORDLESS_FORMATS } from '../../definition/upstreams.js'
 import { filterEntries, isEmpty } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import { BRANCHES, mapParts, mapSubschemas, TESTS, typesOf, valuesOf, withBranches } from './walk.js'
 
-/** Values of these formats are checked, and have no room for a sentence. */
-const WORDLESS_FORMATS = ['date', 'time', 'date-time', 'duration', 'uuid', 'ipv4', 'ipv6']
 const KEPT = new Set([
   ...['$ref', 'type', 'properties', 'required', 'additionalProperties', 'items', 'prefixItems'],
-  ...['allOf', 'anyOf', 'oneOf', 'then', 'else', 'x-untrusted'],
+  ...['allOf', 'anyOf', 'oneOf', 'then', 'else', 'x-untrusted', 'enum', 'const', 'format'],
 ])
 
-const isPinned = (schema: Schema): boolean =>
-  valuesOf(schema) !== undefined || WORDLESS_FORMATS.includes(schema.format as string)
+const isPinned = (schema: Schema): boolean => valuesOf(schema) !== undefined || WORDLESS_FORMATS.includes(schema.format)
 
 /** Marks each string that is free text, unless it or something around it says `x-untrusted: false`. */
 export function withStringsUntrusted(whole: Schema): Schema {
   function mark(schema: Schema): Schema {
-    if ('x-untrusted' in schema) return schema
-    if (isPinned(schema)) return { ...schema, 'x-untrusted': false }
+    if ('x-untrusted' in schema || isPinned(schema)) return schema
     const marked = mapSubschemas(schema, (child, keyword) => (TESTS.has(keyword) ? child : mark(child)))
     return typesOf(schema).includes('string') ? { ...marked, 'x-untrusted': true } : marked
   }
