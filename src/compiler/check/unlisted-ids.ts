@@ -1,8 +1,9 @@
+import { namesTheCaller, placeholdersIn, templatesOf } from '../../definition/upstreams.js'
 import type { Path, Report } from '../diagnostics.js'
-import { formatPointer, parsePointer } from '../json.js'
+import { formatPointer, own, parsePointer } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import { isSchema, partsOf, typesOf, valuesOf, withBranches } from '../schema/walk.js'
-import type { Spec } from '../spec.js'
+import type { Spec, ToolSpec } from '../spec.js'
 import type { ToolSchemas } from './schemas.js'
 
 /** A value in a tool's input. */
@@ -21,13 +22,14 @@ const ID_WORD = /(^| )(id|uuid)$/
 /** Warns of an input that looks like a resource's id and is not under `ids`, so that nothing checks whose it is. */
 export function warnOfUnlistedIds(spec: Spec, schemas: ReadonlyMap<string, ToolSchemas>, report: Report): void {
   const nouns = nounsOf(spec)
-  for (const [name, { ids }] of Object.entries(spec.tools)) {
+  for (const [name, tool] of Object.entries(spec.tools)) {
+    const { ids } = tool
     const input = schemas.get(name)?.input
     if (!input || report.isDiscarded(['tools', name, 'ids'])) continue
     const seen = Object.keys(ids).map(parsePointer)
     for (const field of fieldsBelow({ steps: [], path: [], schema: input }).filter(couldBeId)) {
       const resource = resourceOf(field, name, nouns)
-      if (!resource || seen.some((pointer) => covers(pointer, field.steps))) continue
+      if (!resource || isLeftToUpstream(resource, tool, spec) || seen.some((pointer) => covers(pointer, field.steps))) continue
       seen.push(field.steps)
       report.warn(
         'unlisted-id',
@@ -39,11 +41,19 @@ export function warnOfUnlistedIds(spec: Spec, schemas: ReadonlyMap<string, ToolS
       for (const field of fieldsBelow({ steps: [part], path: ['$defs', part], schema }).filter(couldBeId)) {
         const resource = resourceOf(field, name, nouns)
         const fix = `No pointer covers every level of a recursive schema, so check it in the handler, and ${MARK}`
-        if (resource)
+        if (resource && !isLeftToUpstream(resource, tool, spec))
           report.warn('unlisted-id', ['tools', name, 'input', ...field.path], `${uncheckedId(resource)} ${fix}`)
       }
     }
   }
+}
+
+/** An upstream that answers as the caller checks every id that it is sent. */
+function isLeftToUpstream(resource: string, tool: ToolSpec, { resources, upstreams }: Spec): boolean {
+  const upstream = own(upstreams, tool.upstream ?? '')
+  if (!upstream || !own(resources, resource)?.ownedBy) return false
+  const { url, mcp, headers = {}, query = {} } = upstream
+  return templatesOf({ url: url ?? mcp ?? '', headers, query }).flatMap(placeholdersIn).some(namesTheCaller)
 }
 
 const uncheckedId = (resource: string): string =>
