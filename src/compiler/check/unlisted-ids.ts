@@ -29,7 +29,8 @@ export function warnOfUnlistedIds(spec: Spec, schemas: ReadonlyMap<string, ToolS
     const seen = Object.keys(ids).map(parsePointer)
     for (const field of fieldsBelow({ steps: [], path: [], schema: input }).filter(couldBeId)) {
       const resource = resourceOf(field, name, nouns)
-      if (!resource || isLeftToUpstream(resource, tool, spec) || seen.some((pointer) => covers(pointer, field.steps))) continue
+      if (!resource || isLeftToUpstream(resource, tool, spec) || seen.some((pointer) => covers(pointer, field.steps)))
+        continue
       seen.push(field.steps)
       report.warn(
         'unlisted-id',
@@ -53,7 +54,9 @@ function isLeftToUpstream(resource: string, tool: ToolSpec, { resources, upstrea
   const upstream = own(upstreams, tool.upstream ?? '')
   if (!upstream || !own(resources, resource)?.ownedBy) return false
   const { url, mcp, headers = {}, query = {} } = upstream
-  return templatesOf({ url: url ?? mcp ?? '', headers, query }).flatMap(placeholdersIn).some(namesTheCaller)
+  return templatesOf({ url: url ?? mcp ?? '', headers, query })
+    .flatMap(placeholdersIn)
+    .some(namesTheCaller)
 }
 
 const uncheckedId = (resource: string): string =>

@@ -8,10 +8,13 @@ import { portableRoot } from '../schema/portable.js'
 import { asSchema } from '../schema/walk.js'
 import { usedSchemas } from './references.js'
 import { exampleFor, sharedNameIn } from './schema/example.js'
+import { withBodyInPlace } from './share.js'
 import type { ImportedSource, ImportedSpec, ImportedTool } from './source.js'
 import { SCOPES } from './starter.js'
 
 const MAX_ROUNDS = 4
+/** The checks keep each tool's validator, so all at once would take much memory. */
+const BATCH = 250
 
 interface Problem {
   /** Within the tool. */
@@ -31,7 +34,7 @@ export function verified(source: ImportedSource, kind: 'rest' | 'mcp'): Verified
   const skipped = [...source.skipped]
   let pending = source.tools
   for (let round = 1; pending.length > 0; round++) {
-    const problems = problemsOf(pending, source.schemas, kind, listedBytes)
+    const problems = inBatches(pending, BATCH, (batch) => problemsOf(batch, source.schemas, kind, listedBytes))
     pending = pending.flatMap((tool) => {
       const found = problems.get(tool.name)
       if (!found) return []
@@ -45,12 +48,30 @@ export function verified(source: ImportedSource, kind: 'rest' | 'mcp'): Verified
   return { ...source, tools: [...tools.values()], skipped, listedBytes }
 }
 
+type Problems = Map<string, Problem[]>
+
+/** If the checks throw, smaller batches find the tool that is the cause. */
+function inBatches(tools: readonly ImportedTool[], size: number, check: (batch: ImportedTool[]) => Problems): Problems {
+  const batches = Array.from({ length: Math.ceil(tools.length / size) }, (_, at) =>
+    tools.slice(at * size, (at + 1) * size),
+  )
+  const entries = batches.flatMap((batch): [string, Problem[]][] => {
+    try {
+      return [...check(batch)]
+    } catch (error) {
+      if (batch.length > 1) return [...inBatches(batch, Math.ceil(batch.length / 4), check)]
+      return batch.map(({ name }) => [name, [{ path: ['input'], message: (error as Error).message }]])
+    }
+  })
+  return new Map(entries)
+}
+
 function problemsOf(
   tools: readonly ImportedTool[],
   shared: Record<string, Schema>,
   kind: 'rest' | 'mcp',
   listedBytes: Map<string, number>,
-): Map<string, Problem[]> {
+): Problems {
   const used = usedSchemas(tools, shared)
   const resources = tools.flatMap(({ spec }) => Object.values(spec.ids ?? {}))
   const data: JsonObject = plainCopy({
@@ -95,11 +116,12 @@ function mended(spec: ImportedSpec, problems: Problem[], shared: Record<string, 
     if (key === 'output') next.output = { type: 'object' }
     else if ((key === 'example' || key === 'input') && next.input) {
       const field = key === 'example' ? step : path[2]
-      const properties = Object.entries(next.input.properties ?? {}).map(([name, schema]) => [
+      const input = withBodyInPlace(next.input, shared)
+      const properties = Object.entries(input.properties ?? {}).map(([name, schema]) => [
         name,
         name === (field ?? name) ? typeAlone(asSchema(schema), shared) : schema,
       ])
-      next.input = { ...next.input, properties: Object.fromEntries(properties) }
+      next.input = { ...input, properties: Object.fromEntries(properties) }
       const given = filterEntries(next.example ?? {}, (_, name) => name !== (field ?? name))
       next.example = exampleFor(next.input, shared, { given, wanted: Object.keys(spec.example ?? {}) })
     } else return undefined

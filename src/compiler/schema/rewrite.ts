@@ -63,5 +63,5 @@ export function rewriteValidator(code: string): ValidatorCode {
     })
     .replace(/^(const formats\d+ = ).*\.fullFormats\.regex;$/gm, '$1isRegex;')
   const used = Object.entries(HELPERS).filter(([name]) => [body, ...matchers].some((text) => text.includes(name)))
-  return { body, declarations: [...used.map(([, file]) => helperCode(file)), ...matchers] }
+  return { body, declarations: [...used.map(([, file]) => helperCode(file)), ...new Set(matchers)] }
 }

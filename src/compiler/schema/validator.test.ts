@@ -121,3 +121,11 @@ test('multipleOf is decimal, at any size', () => {
   expect([111848.18, 0.1 + 0.2, 1e300].map((value) => validate(value))).toEqual([true, true, true])
   expect([2 ** 53 - 2, 2 ** 53 - 1].map((value) => problemsOf({ multipleOf: 3 }, value))).toEqual([[], ['multipleOf']])
 })
+
+test('a pattern that needs a table can be in two parts of a recursive schema', () => {
+  const name = { type: 'string', pattern: '^(a+)+$' }
+  const part = { properties: { name, next: { $ref: '#/$defs/Part' } } }
+  const schema = { ...part, $defs: { Part: part } }
+  expect(problemsOf(schema, { name: 'a', next: { name: 'aa' } })).toEqual([])
+  expect(problemsOf(schema, { name: 'a', next: { name: 'b' } })).toEqual(['pattern'])
+})

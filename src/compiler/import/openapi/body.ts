@@ -10,6 +10,8 @@ import { exampleIn, isBinary, jsonAmong, type Media, mediaIn, PLAIN_JSON, withPa
 export interface Body {
   inputs: Input[]
   contentType?: string
+  /** Of its schema, in the document. */
+  name?: string
   /** What the fields hold that the document provides for and does not list. */
   others?: Foreign
 }
@@ -51,7 +53,12 @@ export function bodyOf(document: ApiDocument, body: JsonObject, flattener: Flatt
       const how = isJson ? { encoding: 'json' as const } : isForm && styleFor('body', encoding, typesAt(field))
       return { placement: { in: 'body', name, ...how }, schema, ...common }
     })
-    return { inputs: [...inputs, ...fixed], contentType, others }
+    return {
+      inputs: [...inputs, ...fixed],
+      contentType,
+      others,
+      name: flattener.names.get(flattener.coreOf(media.schema)),
+    }
   }
   // Stripe's, among others, give every GET an empty form.
   if (isOnly(level, 'object') && level.fields.size === 0 && media.schema.additionalProperties === false) {

@@ -4,6 +4,7 @@ import { listed } from '../report.js'
 import { shortened } from '../schema/describe.js'
 import { SchemaImporter } from '../schema/importer.js'
 import { asForeign } from '../schema/level.js'
+import { type BodyFields, shareBodies, shareRepeats } from '../share.js'
 import { type ImportedTool, keyOf } from '../source.js'
 import { type ImportOptions, openTarget, type Target } from '../target.js'
 import { type ApiDocument, readDocument, Unservable } from './document.js'
@@ -33,17 +34,22 @@ export async function importOpenApi(file: string, options: ImportOptions): Promi
 
   const importer = new SchemaImporter(document.resolve)
   const context = { document, importer, isWithheld: withheldBy(document, target), headers: Object.keys(target.headers) }
-  const tools = wanted.flatMap(({ operation, name, key }): ImportedTool[] => {
+  const bodies = new Map<ImportedTool, BodyFields>()
+  for (const { operation, name, key } of wanted) {
     const { method, path } = operation
     try {
       const whole = requestPath(prefixOf(document, operation, address) + path.replace(/^\/?/, '/'))
-      return [{ key, name, method, path, spec: toolOf(operation, whole, context) }]
+      const { spec, body } = toolOf(operation, whole, context)
+      bodies.set({ key, name, method, path, spec }, body)
     } catch (error) {
       const { message } = error as Error
       skipped.push({ method, path, reason: error instanceof Unservable ? message : `It cannot be read: ${message}.` })
-      return []
     }
-  })
+  }
+  const tools = [...bodies.keys()]
+  const resources = target.namesCaller ? inferResources(tools, importer.shared) : {}
+  shareBodies(bodies, importer.shared)
+  shareRepeats(tools, importer.shared)
 
   const about = shortened(info.description, MAX_INSTRUCTIONS)
     .split('\n\n')
@@ -58,7 +64,7 @@ export async function importOpenApi(file: string, options: ImportOptions): Promi
     address: /^https?:\/\//.test(address) ? address : `https://HOST${address.replace(/^[^/]*/, '')}`,
     tools,
     schemas: importer.shared,
-    resources: target.namesCaller ? inferResources(tools, importer.shared) : {},
+    resources,
     skipped,
     notes: notes.filter((note) => note !== undefined),
   })

@@ -3,7 +3,9 @@ import type { ToolSpec } from '../../spec.js'
 import { shortened } from '../schema/describe.js'
 import { exampleFor } from '../schema/example.js'
 import type { SchemaImporter } from '../schema/importer.js'
+import { isQuotable } from '../schema/samples.js'
 import { PORTABLE_FIELD, RESERVED_FIELDS } from '../schema/shape.js'
+import type { BodyFields } from '../share.js'
 import { freeName, type ImportedSpec } from '../source.js'
 import { type Body, bodyOf } from './body.js'
 import type { ApiDocument } from './document.js'
@@ -28,7 +30,11 @@ const WITH_BODY = ['POST', 'PUT', 'PATCH']
 const MAX_DESCRIPTION = 1000
 const MAX_EXAMPLE = 1000
 
-export function toolOf(operation: ApiOperation, path: string, context: Context): ImportedSpec {
+export function toolOf(
+  operation: ApiOperation,
+  path: string,
+  context: Context,
+): { spec: ImportedSpec; body: BodyFields } {
   const { document, importer, isWithheld, headers } = context
   const { method } = operation
   const exchange = exchangeOf(document, operation)
@@ -59,7 +65,7 @@ export function toolOf(operation: ApiOperation, path: string, context: Context):
   const fieldOf = (name: string): string =>
     fields.find(([, { placement }]) => placement.in === 'path' && placement.name === name)?.[0] ?? name
   const isReading = READING.includes(method)
-  return {
+  const spec: ImportedSpec = {
     description: descriptionOf(operation),
     request: `${method} ${withPlaceholders(path, fieldOf)}`,
     kind: isReading ? 'reading' : 'acting',
@@ -73,6 +79,8 @@ export function toolOf(operation: ApiOperation, path: string, context: Context):
     output: reply.output,
     ...(example && !isEmpty(example) && { example }),
   }
+  const ofBody = fields.filter(([, { placement }]) => placement.in === 'body').map(([field]) => field)
+  return { spec, body: { name: body.name, fields: ofBody } }
 }
 
 /** A name that clients take stays, for the first input that has it. */
@@ -115,7 +123,7 @@ function sendOf(inputs: Map<string, Input>, method: string): ToolSpec['send'] {
 /** Besides what is required, an example shows the body: as the document's own does, or by its first field. */
 function hintsOf(fields: [string, Input][]): { given: JsonObject; wanted: string[] } {
   const offered = Object.fromEntries(fields.map(([field, { example }]) => [field, example]))
-  const given = filterEntries(offered, (value) => value != null && JSON.stringify(value).length <= MAX_EXAMPLE)
+  const given = filterEntries(offered, (value) => isQuotable(value, MAX_EXAMPLE))
   const ofBody = fields.filter(([, { placement }]) => placement.in.endsWith('body'))
   const names = ofBody.map(([field]) => field).filter((field) => !/ids?$/i.test(field))
   const shown = names.filter((field) => Object.hasOwn(given, field))

@@ -6,7 +6,9 @@ import { asForeign, type Foreign } from './level.js'
 import { type Role, type Shape, shapeOf } from './shape.js'
 
 /** How many parts a tool's schema may have once it is inlined. What lies deeper takes any value of its type. */
-const MAX_PARTS = { input: 400, output: 150 }
+const MAX_PARTS = { input: 250, output: 150 }
+/** So much text counts as one more part. */
+const CHARACTERS_PER_PART = 150
 /** One level is kept whatever its size, up to what the compiler takes. */
 const MAX_PARTS_OF_ONE_LEVEL = 4000
 const MAX_LEVELS = { cut: 6, whole: 20 }
@@ -74,7 +76,8 @@ export class SchemaImporter {
         if (left === WHOLE && open.has(core)) return ++parts <= most
         if (this.nameOf(core, role)) open.add(core)
         const below = this.shape(core, role)
-        const fits = ++parts <= most && visit(below, left - 1, depth + 1)
+        parts += 1 + below.textLength / CHARACTERS_PER_PART
+        const fits = parts <= most && visit(below, left - 1, depth + 1)
         open.delete(core)
         return fits
       })
@@ -95,7 +98,8 @@ export class SchemaImporter {
     const core = this.flattener.coreOf(schema)
     const name = this.nameOf(core, role)
     const here = this.shape(schema, role)
-    if (name === undefined || levels === 0) return this.writeOut(here, role, levels)
+    const isCutHere = levels === 0 && childrenOf(here).length > 0
+    if (name === undefined || isCutHere) return this.writeOut(here, role, levels)
 
     const shape = this.shape(core, role)
     const kept = levels === WHOLE || this.measure(shape, role, levels, MAX_PARTS_OF_ONE_LEVEL).isWhole ? WHOLE : levels
@@ -133,14 +137,14 @@ export class SchemaImporter {
 }
 
 /** Such as `Pet`, `PetInput` and, for its first two levels alone, `Pet.2`. The end of a long name says the most. */
-function sharedName(name: string, role: Role, levels: number): string {
+export function sharedName(name: string, role: Role, levels = WHOLE): string {
   const stem = name
     .replaceAll(/[^\w.-]+/g, '_')
     .slice(-52)
     .replace(/^[^A-Za-z]+/, '')
     // A spec takes an entry that begins so for a note.
     .replace(/^x-/, 'x_')
-  const suffix = role === 'input' && !/(input|request|params)$/i.test(stem) ? 'Input' : ''
+  const suffix = role === 'input' && !/(input|request|params|body)$/i.test(stem) ? 'Input' : ''
   return `${stem || 'Schema'}${suffix}${levels === WHOLE ? '' : `.${levels}`}`
 }
 

@@ -8,7 +8,7 @@ import { updateOlderDrafts } from '../../schema/older-drafts.js'
 import type { Sentence } from '../../schema/sentences.js'
 import { FORMATS } from '../../schema/validator.js'
 import type { Level } from './level.js'
-import { fits } from './samples.js'
+import { fits, isQuotable } from './samples.js'
 
 const NUMBER_FORMATS = ['int32', 'int64', 'float', 'double']
 /** These say nothing that the type does not. */
@@ -20,7 +20,8 @@ export function inputRules({ facts, values }: Level, types: readonly string[]): 
   const rules: Schema = {}
   const words: Sentence[] = []
   const isNumber = types.includes('number') || types.includes('integer')
-  const allowed = values && valuesOfType(values, types)
+  const isListable = values?.every((value) => typeof value !== 'object' || value === null || isQuotable(value, 1000))
+  const allowed = values && isListable ? valuesOfType(values, types) : undefined
   if (allowed?.length) rules.enum = allowed
   else {
     if (isNumber) Object.assign(rules, numberRules(facts))
@@ -47,7 +48,7 @@ export function inputRules({ facts, values }: Level, types: readonly string[]): 
     words.push(['Default: {usual}', { usual }])
   if (facts.deprecated === true) rules.deprecated = true
   const example = [facts.example, ...[facts.examples].flat()].find(
-    (one) => one != null && JSON.stringify(one).length <= MAX_NOTE_LENGTH && fits(one, { type: [...types], ...rules }),
+    (one) => isQuotable(one, MAX_NOTE_LENGTH) && fits(one, { type: [...types], ...rules }),
   )
   if (example !== undefined && !rules.enum && typeof example !== 'boolean') rules.examples = [example]
   return { rules, words }

@@ -1,6 +1,7 @@
 // Values that fit a string's or a number's schema.
 import { isDeepStrictEqual } from 'node:util'
 import { fullFormats } from 'ajv-formats/dist/formats.js'
+import { isDeeperThan } from '../../../definition/json.js'
 import { own, typeOfValue } from '../../json.js'
 import type { Schema } from '../../json-schema.js'
 import { tableFor } from '../../patterns/plan.js'
@@ -9,6 +10,7 @@ import { typesOf } from '../../schema/walk.js'
 import { matchOf } from './pattern-sample.js'
 
 const MAX_LENGTH = 5000
+const MAX_DEPTH = 8
 const BY_FORMAT: Record<string, string> = {
   date: '2030-01-15',
   time: '09:30:00Z',
@@ -26,6 +28,13 @@ const BY_FORMAT: Record<string, string> = {
   byte: 'ZXhhbXBsZQ==',
   'json-pointer': '/example',
   'relative-json-pointer': '0/example',
+}
+
+/** Whether somebody else's example is small, and has no key that a spec cannot hold. */
+export function isQuotable(value: unknown, most: number): boolean {
+  if (value == null || isDeeperThan(value, MAX_DEPTH)) return false
+  const text = JSON.stringify(value)
+  return text.length <= most && !/"(__proto__|<<|\$ref)":|\\u[0d]/.test(text)
 }
 
 /** Judges a value by its type and by the rules for strings and numbers. It does not look inside a list or a map. */

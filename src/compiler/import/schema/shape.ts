@@ -15,11 +15,13 @@ export interface Shape {
   others?: Foreign
   items?: Foreign
   alternatives: Foreign[]
+  /** Of its keywords, as JSON. */
+  textLength: number
 }
 
 export const PORTABLE_FIELD = /^[\w.-]{1,64}$/
 /** JavaScript, YAML and Lintel each give one of these a meaning. */
-export const RESERVED_FIELDS = ['__proto__', '<<', '_untrusted', '_untrustedNotice']
+export const RESERVED_FIELDS = ['__proto__', '<<', '_untrusted', '_untrustedNotice', '_leftOut']
 const DESCRIPTION_LENGTH = { input: 1000, output: 200 }
 const MAX_ALTERNATIVES = 12
 
@@ -39,7 +41,7 @@ export function shapeOf(level: Level, role: Role, flattener: Flattener, isRoot =
   const describe = (words: Sentence[]): Schema => withSentences(described ? { description: described } : {}, words)
   if (role === 'input' && !isRoot && staysAChoice(level, flattener)) {
     const alternatives = [...(level.alternatives ?? []), ...(types.includes('null') ? [NULL] : [])]
-    return { keywords: describe([]), fields: [], required: [], alternatives }
+    return { keywords: describe([]), fields: [], required: [], alternatives, textLength: described.length }
   }
 
   const { rules, words } = role === 'input' ? inputRules(level, types) : { rules: {}, words: [] as Sentence[] }
@@ -51,8 +53,14 @@ export function shapeOf(level: Level, role: Role, flattener: Flattener, isRoot =
   if (role === 'input' && unlisted.length > 0)
     words.push(['It also takes {names}', { names: shortened(unlisted.join(', '), 500) }])
   const others = level.isBase || unlisted.length > 0 ? ANYTHING : level.others
+  const keywords = {
+    ...(types.length > 0 && { type: types.length > 1 ? types : types[0] }),
+    ...describe(words),
+    ...rules,
+  }
   return {
-    keywords: { ...(types.length > 0 && { type: types.length > 1 ? types : types[0] }), ...describe(words), ...rules },
+    keywords,
+    textLength: JSON.stringify(keywords).length,
     fields,
     required: role === 'input' ? fields.map(([name]) => name).filter((name) => level.required.includes(name)) : [],
     others: types.includes('object') ? others : undefined,
