@@ -1,6 +1,6 @@
 import { wordsIn } from '../guess/names.js'
 import { seemsToAddressOthers } from '../guess/reach.js'
-import { type JsonObject, withValue } from '../json.js'
+import { type JsonObject, valueAt, withValue } from '../json.js'
 import { boundsOf, type Slot, slotsOf, typeOf } from '../tools/schema.js'
 import type { Tool } from '../tools/tool.js'
 import { proseOf, withTexts } from './variations.js'
@@ -37,6 +37,9 @@ function asksForTime(tool: Shape, { path }: Slot): boolean {
   return WAITING.test(words.join(' ')) || (isTime && (toolWaits || !tool.declared?.input))
 }
 
+/** The schema of an upstream's tool is as imported, and the work is done by a server that the contract does not speak for. */
+const vouchesForNumbers = ({ declared }: Shape): boolean => Boolean(declared?.input) && declared?.upstream === undefined
+
 /** The input with no number that asks the server for a long wait, nor for endless work that no contract allows for. */
 export function gentle(tool: Shape, input: JsonObject): JsonObject {
   return slotsOf(input, tool.input)
@@ -44,12 +47,14 @@ export function gentle(tool: Shape, input: JsonObject): JsonObject {
     .reduce((whole, slot) => {
       const { path, schema, value } = slot
       const { min, max } = boundsOf(schema)
-      if (asksForTime(tool, slot) && (value !== undefined || schema.default !== undefined)) {
+      // An example that gives an optional length of time does so because leaving it out would take long.
+      const isInEffect = (value ?? schema.default ?? valueAt(tool.declared?.example, path)) !== undefined
+      if (asksForTime(tool, slot) && isInEffect) {
         // A timeout of 0 often means none.
         const least = /timeout|interval/i.test(String(path.at(-1))) ? 1 : 0
         return withValue(whole, path, Math.max(min ?? least, least))
       }
-      const isUnbounded = !tool.declared?.input && (max ?? Infinity) >= 2 ** 31 - 1
+      const isUnbounded = !vouchesForNumbers(tool) && (max ?? Infinity) >= 2 ** 31 - 1
       return isUnbounded && Number(value) > MODEST ? withValue(whole, path, Math.max(min ?? 0, MODEST)) : whole
     }, input)
 }
