@@ -120,6 +120,7 @@ export interface ToolSpec {
   destructive: boolean
   openWorld: boolean
   idempotent?: boolean
+  fuzz?: boolean
   portable?: boolean
   scopes: string[]
   timeout?: Duration

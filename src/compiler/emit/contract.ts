@@ -96,6 +96,6 @@ function toolEntry(tool: ToolModel, model: Model): Contract['tools'][string] {
   const paid = tool.paid && { price: tool.paid.price, exampleCost: tool.paid.exampleCost }
   const replay = rule?.replayMs && inSeconds(rule.replayMs)
   const extraOutput = rule?.dropsExtraOutput && tool.output ? 'drop' : undefined
-  const handling = { replay, extraOutput, ...upstreamFields(tool, model) }
+  const handling = { fuzz: tool.fuzz, replay, extraOutput, ...upstreamFields(tool, model) }
   return { title, description, ...hints, timeout, scopes, ...schemas, ids, errors, example, paid, ...handling }
 }
