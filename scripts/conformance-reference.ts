@@ -2,7 +2,7 @@
 // Arguments go to the kit. The server has no environment and cannot open a connection: see servers/stdio/everything.mjs.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { lintel, ROOT } from './lib/cli.js'
@@ -28,7 +28,10 @@ async function run(args: string[], cwd: string): Promise<void> {
 }
 
 async function prove(project: string, url: string): Promise<number> {
-  const args = ['--import', 'tsx', 'scripts/conformance.ts', ...SERVICE, '--project', project, '--window', '2s']
+  // The kit calls an open-world tool only when it is named. The import gave the one here a data: URL and fuzz: false.
+  const { tools } = JSON.parse(readFileSync(join(project, 'generated/reference/contract.json'), 'utf8'))
+  const options = ['--project', project, '--window', '1s', '--writes', Object.keys(tools).join()]
+  const args = ['--import', 'tsx', 'scripts/conformance.ts', ...SERVICE, ...options]
   const env = { ...process.env, UPSTREAM_URL: url }
   const child = spawn(process.execPath, [...args, ...process.argv.slice(2)], { cwd: ROOT, env, stdio: 'inherit' })
   const [status] = await once(child, 'exit')

@@ -15,6 +15,7 @@ interface Options {
   postgres?: boolean
   load?: boolean
   host?: string
+  writes?: string
 }
 
 const program = new Command('npm run conformance --')
@@ -26,6 +27,7 @@ const program = new Command('npm run conformance --')
   .addOption(
     new Option('--host <framework>', 'mount it in such an app, under a path').choices(['express', 'fastify', 'hono']),
   )
+  .option('--writes <tools>', "the target's allow.writes, with commas between")
   .option('--load', "run the kit's load test too")
   .argument('[kit options...]', 'passed to the kit')
   .allowUnknownOption()
@@ -68,7 +70,8 @@ try {
   }
 
   const hooks = cluster && { outage: { start: cluster.commands.stop, stop: cluster.commands.start } }
-  const targetFile = writeScratch('target.yaml', { url: servers.map(({ url }) => url), hooks })
+  const allow = options.writes && { writes: options.writes.split(',') }
+  const targetFile = writeScratch('target.yaml', { url: servers.map(({ url }) => url), hooks, allow })
 
   const required = cluster && program.args.length === 0 ? ['--require', 'door.,auth.'] : []
   process.exitCode = await kit(['run', targetFile, '--strict', ...required, ...program.args], { env: token })

@@ -15,16 +15,17 @@ const METHOD = 'tools/call'
 
 const nameOf = ({ name }: JsonObject): string => (typeof name === 'string' && /\S/.test(name) ? name : '')
 
-/** By their name or ours. What an earlier import took is always read again, so that it does not seem to be gone. */
+/** What was asked for, by their name or ours, and what an earlier import brought. A check has the imports' selection. */
 function wantedIn({ options, earlier }: Target, names: ReadonlyMap<string, string>): (name: string) => boolean {
   const given = options.selection?.only ?? []
+  const before = earlier?.selection.only ?? []
   const known = [...names].flat()
-  const unknown = given.find((name) => !known.includes(name))
+  const unknown = given.find((name) => !known.includes(name) && !before.includes(name))
   if (unknown !== undefined) {
     const fix = suggest(unknown, known) ?? 'Import without --only to see them all.'
     throw new LintelError('setup', `--only names ${unknown}, which the server does not list. ${fix}`)
   }
-  const only = new Set([...given, ...(earlier?.selection.only ?? [])])
+  const only = new Set(options.check && given.length === 0 ? before : given)
   if (only.size === 0) return () => true
   return (name) =>
     only.has(name) || only.has(names.get(name) as string) || Object.hasOwn(earlier?.tools ?? {}, keyOf(name))

@@ -5,7 +5,7 @@ import { shortened } from '../schema/describe.js'
 import { importSchema } from '../schema/importer.js'
 import { RESERVED_FIELDS } from '../schema/shape.js'
 import type { ImportedSpec } from '../source.js'
-import { exampleOf } from './example.js'
+import { exampleOf, takesUrl } from './example.js'
 
 /** Its author wrote it for agents, so only what could be no description is cut. */
 export const LONGEST_TEXT = 20_000
@@ -57,13 +57,16 @@ export function specOf(tool: JsonObject, name: string): ImportedSpec {
   const written = isObject(tool.inputSchema) ? tool.inputSchema : {}
   const input = importSchema(written, 'input')
   const example = exampleOf(input, written)
+  const nature = natureOf(hints)
   return {
     title,
     description: shortened(tool.description, LONGEST_TEXT) || title || `Calls ${name}.`,
-    ...natureOf(hints),
+    ...nature,
     input: takesNothing(written) ? undefined : input,
     output: outputOf(tool.outputSchema),
     example: isEmpty(example) ? undefined : example,
+    // A generated address could be anybody's.
+    fuzz: nature.openWorld && takesUrl(input) ? false : undefined,
   }
 }
 

@@ -23,6 +23,7 @@ const MODERN_META = {
 /** How long a stream may stay open after its response. One that ends in time leaves its connection for the next. */
 const LINGER_MS = 1000
 const RESUME_MS = { least: 20, usual: 250, most: 60_000 }
+const NOT_MCP = 'Its reply is no response of MCP. Check that its address is a Streamable HTTP endpoint.'
 
 /** Requests and their responses on one wire, in either era. */
 export class Channel {
@@ -95,7 +96,7 @@ export class Channel {
         if (!(error instanceof UpstreamFailure && error.failure.kind === 'unreachable' && canResume())) throw error
       })
       if (response) return response
-      if (!canResume()) throw unanswered('Its reply holds no response to the request.')
+      if (!canResume()) throw unanswered(isStream(reply) ? 'Its stream ended without a response.' : NOT_MCP)
       const { least, usual, most } = RESUME_MS
       await sleep(Math.min(Math.max(bookmark.waitMs ?? usual, least), most), undefined, { signal })
       reply = await this.wire.get({ signal, headers: { 'last-event-id': bookmark.eventId as string } })

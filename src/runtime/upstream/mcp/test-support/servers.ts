@@ -42,7 +42,11 @@ export function sendJson(response, status, body, headers = {}) {
 function serverV1(tools) {
   const server = new Server(INFO, { capabilities: { tools: {} } })
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: Object.entries(tools).map(([name, { inputSchema = ANYTHING }]) => ({ name, inputSchema })),
+    tools: Object.entries(tools).map(([name, { inputSchema = ANYTHING, outputSchema }]) => ({
+      name,
+      inputSchema,
+      outputSchema,
+    })),
   }))
   server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) =>
     tools[params.name].run(params.arguments, {
@@ -91,7 +95,7 @@ export function withoutSessions(tools, options) {
 /** SDK 2.x, for both eras unless `legacy` is 'reject'. */
 export function modern(tools, options) {
   const handler = createMcpHandler(() => {
-    const server = new McpServer(INFO)
+    const server = new McpServer(INFO, { instructions: 'Be brief.' })
     for (const [name, { inputSchema = ANYTHING, run }] of Object.entries(tools)) {
       server.registerTool(name, { inputSchema: fromJsonSchema(inputSchema) }, (input, { mcpReq }) =>
         run(input, {
