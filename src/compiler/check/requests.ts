@@ -15,7 +15,7 @@ import type { ToolSchemas } from './schemas.js'
 
 const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/
 /** The transport writes these, and another value would break or smuggle a request. */
-const FRAMING = /^(content-length|transfer-encoding|connection|keep-alive|upgrade|te|trailer|expect)$/i
+export const FRAMING = /^(content-length|transfer-encoding|connection|keep-alive|upgrade|te|trailer|expect)$/i
 /** With these an agent could choose who it is, or which host or method is reached. */
 const NO_INPUT = /^(host|authorization|proxy-authorization|cookie|x-http-method(-override)?|x-method-override)$/i
 

@@ -6,6 +6,7 @@ import {
   placeholdersIn,
 } from '../../definition/upstreams.js'
 import { LintelError } from '../../store/errors.js'
+import { FRAMING } from '../check/requests.js'
 
 export type Headers = Record<string, string>
 
@@ -23,6 +24,7 @@ export function parseHeaders(written: readonly string[]): Headers {
       throw mistake(`gives ${name} no value. Put it in single quotes, so that the shell leaves \${NAME} as it is.`)
     }
     if (/[^\t\x20-\x7e]/.test(value)) throw mistake(`gives ${name} a character that is not printable ASCII.`)
+    if (FRAMING.test(name)) throw mistake(`gives ${name}, which Lintel writes itself.`)
     if (headers.has(name.toLowerCase())) throw mistake(`gives ${name} twice. Keep one.`)
     const unknown = placeholdersIn(value).find((one) => !isCallerValue(one))
     if (unknown !== undefined) {

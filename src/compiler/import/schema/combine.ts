@@ -54,7 +54,10 @@ export function either(all: Level[], join: Join): Level {
   const ofType = (type: string): Level[] => levels.filter((level) => typesAt(level)?.includes(type) ?? true)
   const objects = ofType('object')
   const isFreeMap = (level: Level): boolean => level.fields.size + level.required.length === 0 && !level.others
-  const others = present(objects.map((level) => (isFreeMap(level) ? ANYTHING : level.others)))
+  const othersIn = (level: Level): Foreign | undefined => (isFreeMap(level) ? ANYTHING : level.others)
+  const others = present(objects.map(othersIn))
+  // An alternative that is a map may hold a field of the same name, and of another type.
+  const unlisted = (name: string): Foreign[] => present(objects.filter(({ fields }) => !fields.has(name)).map(othersIn))
   const items = ofType('array').map((level) => level.items ?? ANYTHING)
   const types = levels.map(typesAt)
   const isShared = (value: unknown, keyword: string): boolean =>
@@ -64,7 +67,7 @@ export function either(all: Level[], join: Join): Level {
     isNullable,
     values: levels.every(({ values }) => values) ? unique(levels.flatMap(({ values = [] }) => values)) : undefined,
     facts: filterEntries(first.facts, (value, key) => isShared(value, key) || key === 'description'),
-    fields: joinedFields(objects, (members) => join('anyOf', members)),
+    fields: joinedFields(objects, (members, name) => join('anyOf', [...members, ...unlisted(name)])),
     required: objects[0]?.required.filter((name) => objects.every(({ required }) => required.includes(name))) ?? [],
     others: others.length > 0 ? join('anyOf', others) : undefined,
     items: items.length > 0 ? join('anyOf', items) : undefined,

@@ -47,7 +47,9 @@ export class Flattener {
     const known = this.levels.get(schema)
     if (known) return known
     // A subtype that names its base, which names its subtypes, adds nothing the second time round.
-    if (this.open.has(schema) || this.open.size > MAX_CHAIN) return { ...ownLevel(schema), isBase: true }
+    if (this.open.has(schema) || this.open.size > MAX_CHAIN) {
+      return { ...ownLevel(schema), isBase: true, ...(Boolean(schema.allOf) && { others: ANYTHING }) }
+    }
     this.open.add(schema)
     const level = this.merged(schema)
     this.open.delete(schema)
