@@ -59,7 +59,8 @@ export async function kit(args: string[], { cwd = ROOT, env }: Place = {}): Prom
 
 /** Starts `lintel serve` on a free port, or with `host` an app that mounts the service. What it logs goes to stderr. */
 export async function serve(args: string[], { cwd = ROOT, env }: Place = {}, host?: string): Promise<Serving> {
-  const program = host ? [...fromSource('scripts/mounted.ts'), '--host', host] : [...SERVER, 'serve', '--json']
+  const command = process.env.VITEST ? LINTEL : SERVER
+  const program = host ? [...fromSource('scripts/mounted.ts'), '--host', host] : [...command, 'serve', '--json']
   const child = spawn(process.execPath, [...program, ...args], {
     cwd,
     env: environment({ PORT: '0', HOST: '127.0.0.1', LINTEL_LOG_LEVEL: 'error', ...env }),

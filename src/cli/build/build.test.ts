@@ -117,13 +117,13 @@ function variant(files) {
 
 const run = (args, options) =>
   new Promise((resolve) => {
-    execFile(process.execPath, args, options, (error, stdout, stderr) =>
+    execFile(process.execPath, ['--liftoff-only', ...args], options, (error, stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stdout, stderr }),
     )
   })
 
 async function start(server, { cwd, env }) {
-  const child = spawn(process.execPath, [server, '--json'], { cwd, env: { ...env, PORT: '0' } })
+  const child = spawn(process.execPath, ['--liftoff-only', server, '--json'], { cwd, env: { ...env, PORT: '0' } })
   const exited = once(child, 'exit')
   const printed = { text: '' }
   for (const stream of [child.stdout, child.stderr]) {

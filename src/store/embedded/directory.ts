@@ -21,8 +21,12 @@ export function tryLockDirectory(directory: string): (() => void) | undefined {
   return undefined
 }
 
-/** Prints the reason alone if it fails. PGlite can spin for ever once Postgres has died, so that ends it at once. */
+/**
+ * Prints the reason alone if it fails. PGlite can spin for ever once Postgres has died, so that ends it at once.
+ * It is over before optimising the WebAssembly would pay off.
+ */
 const INITIALISE = `
+  v8.setFlagsFromString('--liftoff-only')
   const stop = (reason) => {
     fs.writeSync(2, reason)
     process.exit(1)
