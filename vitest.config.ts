@@ -8,7 +8,7 @@ const MOCKING = ['src/web/loading.test.ts']
 
 /** These use no database, or do not depend on which, so CI need not repeat them on Postgres. */
 const GENERAL = [
-  '{conformance,bench,examples}/**/*.test.ts',
+  '{bench,examples}/**/*.test.ts',
   'src/compiler/**/*.test.ts',
   'src/cli/{init,build}/**/*.test.ts',
   'src/cli/{env-file,large-service,spec-alone,watch,watch-log}.test.ts',
@@ -46,6 +46,8 @@ export default defineConfig({
   test: {
     projects: [
       project('mocking', 'node', { include: MOCKING, isolate: true }),
+      // These mostly wait for windows, so CI runs them beside the others.
+      project('kit', 'node', { include: ['conformance/**/*.test.ts'] }),
       project('general', 'node', { include: GENERAL }),
       project('database', 'node', { include: ['src/**/*.test.ts'], exclude: [...GENERAL, ...MOCKING] }),
       project('fetch', 'fetch', { include: ['src/runtime/**/*.test.ts'], exclude: GENERAL }),
