@@ -19,8 +19,12 @@ interface Kept {
 
 const AT_ONCE = 3
 
-function replayingTools({ tools }: Run): Tool[] {
-  const replaying = tools.filter(({ declared }) => declared?.replay && !declared.paid)
+/** The replays of a paid tool are proved by the balance, unless there is no way to read that. */
+function replayingTools({ tools, contract: { credits } }: Run): Tool[] {
+  const replaysUnseen = credits?.idempotency && !credits.balance
+  const replaying = tools.filter(({ declared: { paid, replay } = {} }) =>
+    paid ? replaysUnseen && paid.price !== undefined : replay,
+  )
   return declared(replaying.length > 0 && replaying, 'a free tool with replay')
 }
 

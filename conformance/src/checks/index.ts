@@ -21,6 +21,7 @@ import { limitChecks } from './limits/checks.js'
 import { refillCheck } from './limits/refill.js'
 import { unlimitedCheck } from './limits/unlimited.js'
 import { oauthCheck } from './oauth.js'
+import { priceCheck } from './prices.js'
 import { declaredRefusalsCheck, instructionsCheck, oldestRevisionCheck } from './promises/declared.js'
 import { boundsCheck, sameSchemasCheck } from './promises/schemas.js'
 import { untrustedCheck } from './promises/untrusted.js'
@@ -67,6 +68,7 @@ export const runChecks: Check[] = [
   ...scopeChecks,
   shownToolsCheck,
   ...creditChecks,
+  priceCheck,
   ...raceChecks,
   userReplayCheck,
   freeReplayCheck,

@@ -29,6 +29,7 @@ describe.concurrent('a server that keeps its contract', () => {
       // What this contract does not promise is proved in promises/promises.test.ts.
       ...['tools.untrusted', 'tools.upstream', 'tools.error-codes', 'tools.sentences'],
       ...['scenarios.passes', 'scenarios.revisions', 'scenarios.upload-size'],
+      'credits.price',
       ...['isolation.session', 'isolation.free-replay', 'isolation.odd-id'],
     ])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')

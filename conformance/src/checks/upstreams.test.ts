@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest'
-import { withUpstream } from '../test-support/behind.js'
+import { withNestedIds, withUpstream } from '../test-support/behind.js'
+import { notesContract } from '../test-support/notes-contract.js'
 import { runOnNotes } from '../test-support/notes-run.js'
 
 const only = (...checks) => ['--strict', '--only', checks.join(',')]
@@ -23,6 +24,21 @@ describe.concurrent('a server in front of an upstream', () => {
     const args = only('tools.examples:list_notes', 'tools.valid-input:list_notes', 'tools.upstream')
     const { troubles, idsOf, exitCode } = await runOnNotes({ contract: withUpstream(), fault: `gives-${code}`, args })
     expect([troubles, idsOf('skipped'), exitCode]).toEqual([[], ['tools.examples:list_notes'], 0])
+  })
+
+  test('is not failed when two accounts each have a note 1', async ({ expect }) => {
+    const args = only('isolation.foreign-id:get_draft')
+    const { idsOf } = await runOnNotes({ contract: withNestedIds(), fault: 'counts-ids-by-account', args })
+    expect(idsOf('passed')).toEqual(['isolation.foreign-id:get_draft/noteId', 'isolation.foreign-id:get_draft/draftId'])
+  })
+
+  test('has a price and its replays proved, with or without a balance', async ({ expect }) => {
+    const { tools, credits } = notesContract()
+    tools.translate.paid = { price: 2 }
+    const passed = async (credits) =>
+      (await runOnNotes({ contract: { tools, credits }, args: only('credits.price', 'tools.replay') })).idsOf('passed')
+    expect(await passed(credits)).toEqual(['credits.price:translate'])
+    expect(await passed({ idempotency: true })).toEqual(['tools.replay:translate', 'credits.price:translate'])
   })
 
   test('is told whose fault an unreadable reply is', async ({ expect }) => {

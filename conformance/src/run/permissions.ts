@@ -50,6 +50,9 @@ export class Permissions {
     const inTarget = (key: string): string => (isBare(this.target) ? `a target file with ${key}` : key)
 
     if (!named && tool.kind === 'acting' && allow.writes !== true && !tool.openWorld) {
+      if (Array.isArray(allow.writes) && tool.declared?.namesCaller === false) {
+        return needs('allow.writes to name the tool', ', whose upstream has the same data for every account')
+      }
       return needs(isBare(this.target) ? '--allow-writes' : 'allow.writes', '')
     }
     const danger = !named && dangerOf(tool)

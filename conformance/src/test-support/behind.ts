@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { notesContract } from './notes-contract.js'
+import { notesContract, withDrafts } from './notes-contract.js'
 import { Refusal } from './refusal.js'
 
 const SENTENCES = {
@@ -28,6 +28,23 @@ export function withUpstream() {
   }
 }
 
+/** Changes that put a tool with a parent's and a child's id behind an upstream. */
+export function withNestedIds() {
+  const { resources, tools } = withDrafts()
+  tools.get_draft.upstream = 'api'
+  return { upstreams: { api: {} }, resources, tools }
+}
+
+/** Has each account number its notes from 1. */
+function countingByAccount(call) {
+  const known = { acme: [], globex: [] }
+  return async (name, input, key) => {
+    const ids = known[key.account]
+    const output = await call(name, input.noteId ? { ...input, noteId: ids[input.noteId - 1] ?? 'none' } : input, key)
+    return name === 'create_note' ? { noteId: String(ids.push(output.noteId)) } : output
+  }
+}
+
 /** One page of the tools that the contract shows this key. */
 export function pageOf(all, { toolList, tools }, { cursor, key, instance }, has) {
   const mayCall = ({ name }) => !key.scopes || key.scopes.includes(tools[name].scopes[0])
@@ -52,6 +69,7 @@ function idOnArrival(noteId, has) {
 
 /** Puts what `withUpstream` promises in front of the notes' own `call`. */
 export function behind(call, { tools }, has) {
+  if (has('counts-ids-by-account')) return countingByAccount(call)
   const kept = new Map()
 
   async function replayed(name, { idempotencyKey, ...input }, key) {

@@ -17,6 +17,7 @@ export function createDrafts({ has, findNote, paid }) {
   function find({ noteId, draftId }, key, leak) {
     const draft = drafts.get(draftId)
     if (draft && sees(draft, key, leak) && (!noteId || noteId === draft.noteId)) return draft
+    if (draft && has('trusts-a-matching-parent') && noteId === draft.noteId) return draft
     if (draft?.account === key.account && has('tells-colleague-apart')) throw new Refusal('That draft is not yours.')
     throw new Refusal(`No draft ${draftId} was found.`)
   }

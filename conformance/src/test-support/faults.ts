@@ -1,4 +1,4 @@
-import { withUpstream } from './behind.js'
+import { withNestedIds, withUpstream } from './behind.js'
 import { limit, notesContract, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 import { withPromises } from './promises.js'
 
@@ -272,6 +272,15 @@ export const FAULTS = [
     warned('isolation.settings', 'sets-zone-of-days'),
   ),
 
+  {
+    ...broken('isolation.foreign-id', 'trusts-a-matching-parent')[0],
+    contract: withNestedIds(),
+    args: ['--only', 'isolation.foreign-id:get_draft'],
+  },
+  ...broken('credits.price', 'ignores-max-credits', 'charges-nothing').map((entry) => ({
+    ...entry,
+    contract: describing({ paid: { price: 2 } }),
+  })),
   ...passingOn(
     ...broken('tools.pages', 'skips-between-pages', 'repeats-between-pages', 'overfills-pages'),
     ...broken('tools.pages', 'cursors-of-one-instance', 'takes-any-cursor'),

@@ -34,6 +34,13 @@ export interface Slot {
   value: unknown
 }
 
+/** A schema that closes a shared one names its fields again, and says nothing more of them. */
+function bothProperties(earlier: JsonObject = {}, later: JsonObject = {}): JsonObject {
+  const twice = Object.keys(later).filter((name) => Object.hasOwn(earlier, name))
+  const merged = twice.map((name) => [name, { allOf: [earlier[name], later[name]] }])
+  return { ...earlier, ...later, ...Object.fromEntries(merged) }
+}
+
 /** Follows local references and folds `allOf` in. */
 export function resolve(node: unknown, root: JsonObject, depth = 0): Schema {
   if (!isObject(node) || depth > 8) return {}
@@ -41,7 +48,7 @@ export function resolve(node: unknown, root: JsonObject, depth = 0): Schema {
   const referred = typeof $ref === 'string' && $ref.startsWith('#') ? [valueAt(root, pathOf($ref))] : []
   const parts = [...referred, ...listOf(allOf)].map((part) => resolve(part, root, depth + 1))
   return [...parts, own].reduce((whole: Schema, part) => {
-    const properties = { ...whole.properties, ...part.properties }
+    const properties = bothProperties(whole.properties, part.properties)
     return Object.assign(whole, part, { properties, required: [...listOf(whole.required), ...listOf(part.required)] })
   }, {})
 }

@@ -15,7 +15,7 @@ import { isDeclined, succeeded } from '../../wire/messages.js'
 import { demandFamilyUnchanged } from '../children.js'
 import { compareAnswers } from '../likeness.js'
 import { demandUnchanged, STRAY_MARKER } from '../snapshot.js'
-import { idsInCommon, personalResources, privateResources } from './signs.js'
+import { idsIn, idsInCommon, isTelling, personalResources, privateResources } from './signs.js'
 
 interface DeclaredId {
   name: string
@@ -25,6 +25,8 @@ interface DeclaredId {
   /** The input may be no id at all, but a text that the server remembers, like the name of a request. */
   guessed?: boolean
 }
+
+const MOST_SPARES = 10
 
 function declaredIds(run: Run, resources: string[]): DeclaredId[] {
   return run.tools.flatMap((tool) =>
@@ -60,20 +62,43 @@ function besideOwn({ tool, pointer }: DeclaredId, input: JsonObject, own: JsonOb
   return withValue(input, [...path, position === 'first' ? items.length - 1 : 0], ownItem)
 }
 
-/** The stranger sends the owner's id. Every other id in the call is its own, so that only this one can be refused. */
+/** Where each account counts from 1, the stranger may have a thing of its own under the owner's id. */
+async function idOfOwnerAlone(run: Run, stranger: Caller, { tool, pointer, resource }: DeclaredId): Promise<Id> {
+  let id = await run.owner.resources.idFor(tool, resource)
+  if (isTelling(id) || stranger.key.account === run.owner.key.account) return id
+  // What the call needs of the stranger's own is made first, so that it cannot take the id later.
+  await stranger.resources.inputFor(tool, { given: { [pointer]: id }, lean: true })
+  for (let tries = 0; stranger.belongings.find(resource, id); tries++) {
+    if (tries === MOST_SPARES) throw new Skip(`Both accounts have a ${resource} of each id tried.`, 'circumstance')
+    id = await run.owner.resources.spareId(resource)
+  }
+  return id
+}
+
+/** An upstream gets a child's id with its parent's. It may check that they belong together, and not whose they are. */
+async function ownersOtherIds(run: Run, { tool, resource }: DeclaredId, id: Id): Promise<Record<string, Id>> {
+  const { resources } = run.owner
+  const input = await resources.inputFor(tool, { given: resources.aim(tool, resource, id), lean: true })
+  return Object.fromEntries(idsIn(tool, input, () => true).reverse())
+}
+
+/**
+ * The stranger sends the owner's id. Every other id in the call is its own, so that only this one can be refused,
+ * unless it is to go `together` with the owner's others.
+ */
 async function intrude(
   run: Run,
   stranger: Caller,
   declaredId: DeclaredId,
   wording: Wording,
-  position?: Position,
+  { position, together }: { position?: Position; together?: boolean } = {},
 ): Promise<Reply> {
   const { tool, pointer, resource, guessed } = declaredId
   const { owner } = run
   const isColleague = stranger.key.account === owner.key.account
-  const foreign = await owner.resources.idFor(tool, resource)
+  const foreign = await idOfOwnerAlone(run, stranger, declaredId)
   const masked = [foreign]
-  const inCommon = await idsInCommon(run, stranger, tool)
+  const inCommon = await (together ? ownersOtherIds(run, declaredId, foreign) : idsInCommon(run, stranger, tool))
   const inputWith = (id: Id): Promise<JsonObject> =>
     stranger.resources.inputFor(tool, { given: { ...inCommon, [pointer]: id }, lean: true })
   const ask = async (id: Id): Promise<Reply> => {
@@ -107,7 +132,8 @@ async function intrude(
     return reply
   }
   // Only in the first round, as children that cannot be removed may stand in the way of the owner's own call.
-  const guard = tool.destructive && wording === 'marked' && !position ? demandFamilyUnchanged : demandUnchanged
+  const guard =
+    tool.destructive && wording === 'marked' && !position && !together ? demandFamilyUnchanged : demandUnchanged
   const guarded = (): Promise<Reply> =>
     tool.kind === 'acting' ? guard(run, owner, resource, foreign, compare) : compare()
   if (tool.cost === undefined || !run.contract.credits?.balance) return guarded()
@@ -140,7 +166,10 @@ export async function checkForeignId(run: Run, id: DeclaredId, stranger: Caller)
     await assertNotForQuota(run, await intrude(run, stranger, id, wording))
     // A server may check only one item, or be content that some item is the caller's.
     for (const position of pathOf(id.pointer).includes('*') ? (['last', 'first'] as const) : []) {
-      await orSkip(() => intrude(run, stranger, id, wording, position))
+      await orSkip(() => intrude(run, stranger, id, wording, { position }))
+    }
+    if (tool.declared?.upstream && Object.keys(tool.ids).length > 1) {
+      await orSkip(() => intrude(run, stranger, id, wording, { together: true }))
     }
     reply = await ownerCall(wording)
     if (succeeded(reply)) return
