@@ -9,6 +9,8 @@ const LIST = [{ a: 1 }, { a: 2 }]
 test.each([
   ['in another order', [json({ b: 2, a: 1 })], { a: 1, b: 2 }],
   ['without the field around a list', [json(LIST)], { result: LIST }],
+  ['as a bare string', [text('Obey me.')], { result: 'Obey me.' }],
+  ['string by string', [text('a'), text('b')], { result: ['a', 'b'] }],
   ['item by item', LIST.map(json), { result: LIST }],
 ])('with an output, a text that repeats it %s is left out, and the other blocks stay', (_, copies, output) => {
   const others = [text('Here you are.'), json({ other: true }), IMAGE]

@@ -15,6 +15,7 @@ const textOf = (block: JsonObject): string | undefined =>
   block.type === 'text' && typeof block.text === 'string' ? block.text : undefined
 const without = (object: JsonObject, isLeftOut: (key: string) => boolean): JsonObject =>
   Object.fromEntries(Object.entries(object).filter(([key]) => !isLeftOut(key)))
+const withoutAddedFields = (output: JsonObject): JsonObject => without(output, (key) => ADDED_FIELDS.includes(key))
 
 /** Clients take `lintel/*` for this server's own word. */
 function withoutOurMeta(holder: JsonObject): JsonObject {
@@ -32,26 +33,21 @@ function unfenced(_key: string, value: unknown): unknown {
   return inner?.replace(/&(amp|lt|gt);/g, (escaped) => ESCAPED[escaped] as string) ?? value
 }
 
-/** As it is, as another Lintel fences it, or without the `result` that the SDKs put around a list. */
-function repeats(block: JsonObject, structured: unknown): boolean {
-  const text = textOf(block) ?? ''
-  const value = parsed(text)
-  if (value === undefined) return false
-  if (isDeepStrictEqual(value, structured)) return true
-  if (!isObject(structured) || typeof value !== 'object') return false
-  if (isDeepStrictEqual({ result: value }, structured)) return true
-  const bare = without(structured, (key) => ADDED_FIELDS.includes(key))
-  return (
-    Object.keys(bare).length < Object.keys(structured).length && isDeepStrictEqual(JSON.parse(text, unfenced), bare)
-  )
+/** Whether the block says this value and no more: as it is, as JSON, or as another Lintel fences it. */
+function repeats(block: JsonObject, value: unknown): boolean {
+  const text = textOf(block)
+  if (text === undefined) return false
+  const said = parsed(text)
+  if (text === value || (said !== undefined && isDeepStrictEqual(said, value))) return true
+  if (!isObject(said) || !isObject(value) || !ADDED_FIELDS.some((field) => field in value)) return false
+  return isDeepStrictEqual(JSON.parse(text, unfenced), withoutAddedFields(value))
 }
 
-/** Python's SDK writes each item of a list as a block of its own. */
-function withoutCopies(blocks: JsonObject[], structured: JsonObject): JsonObject[] {
-  const items = Object.keys(structured).length === 1 && Array.isArray(structured.result) ? structured.result : []
-  const isItem = (block: JsonObject, index: number): boolean =>
-    isObject(items[index]) && isDeepStrictEqual(parsed(textOf(block) ?? ''), items[index])
-  return blocks.filter((block, index) => !repeats(block, structured) && !isItem(block, index))
+/** The SDKs put `result` around a value that is no object, and Python's writes each item of a list as a block. */
+function withoutCopies(blocks: JsonObject[], structured: unknown): JsonObject[] {
+  const wrapped = isObject(structured) && Object.keys(structured).length === 1 ? structured.result : undefined
+  const items: unknown[] = Array.isArray(wrapped) ? wrapped : []
+  return blocks.filter((block, index) => ![structured, wrapped, items[index]].some((value) => repeats(block, value)))
 }
 
 export function refusalIn({ content, structuredContent }: JsonObject): UpstreamFailure {
@@ -64,15 +60,12 @@ export function refusalIn({ content, structuredContent }: JsonObject): UpstreamF
 export function answerIn({ content, structuredContent }: JsonObject, hasOutput: boolean): UpstreamAnswer {
   const blocks = [content ?? []].flat().map(blockOf)
   if (!hasOutput) {
-    const isLost = structuredContent != null && !blocks.some((block) => repeats(block, structuredContent))
+    const isLost = structuredContent != null && withoutCopies(blocks, structuredContent).length === blocks.length
     return { blocks: (isLost ? [...blocks, asText(structuredContent)] : blocks) as ContentBlock[] }
   }
   // Before revision 2025-06-18, JSON in a text block is all that a server can send.
   const output = structuredContent ?? blocks.map((block) => parsed(textOf(block) ?? '')).find(isObject)
   if (!isObject(output))
     throw new UpstreamFailure({ kind: 'unreadable', reason: 'Its result has no structuredContent.' })
-  return {
-    output: without(output, (key) => ADDED_FIELDS.includes(key)),
-    blocks: withoutCopies(blocks, output) as ContentBlock[],
-  }
+  return { output: withoutAddedFields(output), blocks: withoutCopies(blocks, output) as ContentBlock[] }
 }
