@@ -78,6 +78,8 @@ describe('a second import', () => {
     })
     for (const _round of [1, 2]) await project.run(changed)
     expect(Object.keys(project.spec().tools).sort()).toEqual(['create_pet', 'look'])
+    await project.run(changed, { selection: { only: ['list_pets'], tags: [] } })
+    expect(project.spec().tools.list_pets.description).toBe('All pets')
     expect(project.read('mine.yml')).toMatch(/^\ufefftools:\r\n {2}look:\r\n {4}description: See a pet\r\n/)
   })
 
@@ -99,6 +101,25 @@ describe('a second import', () => {
     expect(
       Object.keys({ ...untouched.spec().tools, ...untouched.spec().schemas, ...untouched.spec().resources }),
     ).toEqual(['list_owners'])
+  })
+
+  test('keeps a tool on a schema that the author has edited', async () => {
+    const project = await afterFirst()
+    project.edit('schemas.yaml', 'id:', 'tag:')
+    const renamed = JSON.parse(JSON.stringify(pets()).replaceAll('Pet"', 'Animal"'))
+    expect((await project.run(renamed)).conflicts).toContain('tools.get_pet.output.$ref')
+    expect(project.spec().tools.get_pet.output).toEqual({ $ref: '#/schemas/Pet' })
+  })
+
+  test('tells apart operations that have one request', async () => {
+    const twins = documentWith({
+      '/a/{id}': { get: { operationId: 'first' } },
+      '/a/{name}': { get: { operationId: 'second' } },
+    })
+    const project = importing()
+    await project.run(twins)
+    project.edit('tools.yaml', / {2}first:.*?\n\n/s, '')
+    expect((await project.run(twins)).tools.map(({ name }) => name)).toEqual(['second'])
   })
 
   test('moves an edited tool with its operation', async () => {

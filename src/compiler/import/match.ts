@@ -77,13 +77,18 @@ function recordedTools(target: Target, source: ImportedSource): Record<string, T
   const mine = entriesOf(target.files.data, 'tools')
   const written = toolsByKey(target)
   const keys = new Set(target.identity.keys)
-  const entries = Object.entries(recorded).map(([key, entry]) => {
-    const callers = written.get(key) ?? []
+  const askedFor = new Set(source.tools.filter(({ isAskedFor }) => isAskedFor).map(({ key }) => key))
+  const keysByName = new Map(Object.entries(recorded).map(([key, { name }]) => [name, key]))
+  const isOfTwin = (name: string, key: string): boolean => keysByName.get(name)?.startsWith(`${key} `) === true
+  const entries = Object.entries(recorded).flatMap(([key, entry]) => {
+    // Several operations may have one request, and the tools of the others are not this one renamed.
+    const callers = (written.get(key) ?? []).filter((name) => name === entry.name || !isOfTwin(name, key))
+    if (callers.length === 0 && !own(mine, entry.name) && askedFor.has(key)) return []
     const isInPlace = callers.includes(entry.name) || (callers.length === 0 && own(mine, entry.name))
     const moved = keys.has(key)
       ? undefined
       : source.tools.find((one) => one.name === entry.given && !own(recorded, one.key))
-    return [moved?.key ?? key, { ...entry, name: isInPlace ? entry.name : (callers[0] ?? entry.name) }]
+    return [[moved?.key ?? key, { ...entry, name: isInPlace ? entry.name : (callers[0] ?? entry.name) }]]
   })
   return Object.fromEntries(entries)
 }

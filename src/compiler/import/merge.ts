@@ -5,6 +5,7 @@ import { filterEntries, isObject, type JsonObject, own, plainCopy, valuesAt } fr
 import type { Entries, Matched } from './match.js'
 import type { Entry } from './record.js'
 import { usedSchemas } from './references.js'
+import { sharedNameIn } from './schema/example.js'
 import { entriesOf, type Target } from './target.js'
 import { updatesOf } from './three-way.js'
 
@@ -52,13 +53,21 @@ export class Merge {
   }
 
   private bringIn(section: Section, key: string, entry: Entry, isWanted: boolean): void {
-    const mine = own(entriesOf(this.target.files.data, section), entry.name)
+    const [mine] = valuesAt(this.target.files.data, [section, entry.name])
     const base = own<Entry>(this.matched.before[section], key)
     if (!mine && isWanted) this.add(section, entry)
     if (!mine || !base) return
     for (const { path, value, isConflict } of updatesOf(base.value, mine, entry.value, [section, entry.name])) {
-      if (isConflict || !this.change(path, value)) this.conflicts.push(showPath(path))
+      const losesEdit = this.leadsToEdit(valuesAt(base.value, path.slice(2))[0], path)
+      if (isConflict || losesEdit || !this.change(path, value)) this.conflicts.push(showPath(path))
     }
+  }
+
+  /** To point a reference elsewhere would undo what the author has done to its schema, such as hiding a field. */
+  private leadsToEdit(reference: unknown, path: readonly string[]): boolean {
+    if (path.at(-1) !== '$ref' || typeof reference !== 'string') return false
+    const entry = Object.values(this.matched.before.schemas).find(({ name }) => name === sharedNameIn(reference))
+    return entry !== undefined && !this.isUnedited('schemas', entry)
   }
 
   private addNeeded(section: Section, needed: ReadonlySet<unknown>): void {

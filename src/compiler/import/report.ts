@@ -40,7 +40,9 @@ export function warningsOf(outcome: Outcome): string[] {
     orphans.length > 0 &&
       `The source no longer has these tools. They stay, since you have edited or named them:\n${listed(orphans)}`,
     mistakes && `The merged spec has mistakes to mend:\n${mistakes.message}`,
-  ].filter((one) => typeof one === 'string')
+  ]
+    .filter((one) => typeof one === 'string')
+    .map(printable)
 }
 
 export function reportAsText(outcome: Outcome): string {
@@ -49,7 +51,7 @@ export function reportAsText(outcome: Outcome): string {
   if (target.options.check) return checkAsText(outcome, folder)
   const removed = drift.removed.filter((name) => !orphans.includes(name))
   const size = `${figure(Math.ceil(outcome.listedBytes / 1000))} kB, or about ${figure(tokensOf(outcome))} tokens`
-  return [
+  const parts = [
     written.map((file) => `wrote ${folder}/${file}`).join('\n') || `${folder} is up to date.`,
     target.files.isNew ? '' : changesAsText({ ...drift, removed }),
     skipped.length > 0 &&
@@ -58,10 +60,11 @@ export function reportAsText(outcome: Outcome): string {
     ...warningsOf(outcome),
     nextSteps(outcome),
   ]
-    .filter(Boolean)
-    .join('\n\n')
-    .replaceAll(/[^\P{Cc}\n]/gu, ' ')
+  return printable(parts.filter(Boolean).join('\n\n'))
 }
+
+/** A source's text must not steer the terminal. */
+const printable = (text: string): string => text.replaceAll(/[^\P{Cc}\n]/gu, ' ')
 
 function checkAsText({ drift, target: { earlier } }: Outcome, folder: string): string {
   if (!hasDrifted(drift)) return `${folder} is up to date with its source.`

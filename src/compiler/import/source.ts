@@ -34,6 +34,8 @@ export interface ImportedTool extends Operation {
   /** The same from one import to the next: `keyOf` its request. */
   key: string
   name: string
+  /** `--only` newly names it, so it comes back even if the author has deleted it. */
+  isAskedFor?: boolean
   /** As it is written, keys in order. The writer adds `upstream`. */
   spec: ImportedSpec
 }

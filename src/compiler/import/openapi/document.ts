@@ -92,7 +92,8 @@ async function bundleInto(root: JsonObject, file: string, isSwagger: boolean): P
   try {
     await bundle({ doc, config: await createConfig({}), externalRefResolver: files })
   } catch (error) {
-    throw unusable(file, `has references that cannot be followed: ${(error as Error).message}.`)
+    // The operations that need no other file can still be served.
+    files.unread.add(`Not every file could be brought in: ${(error as Error).message}.`)
   }
   return [...files.unread]
 }

@@ -79,10 +79,10 @@ describe('a first import', () => {
           '/visits': {
             post: {
               requestBody: json({ required: ['pet_id'], properties: { pet_id: text, otherPetId: text } }),
-              ...answering({ properties: { data: { properties: { visit_id: { type: 'integer' } } } } }),
+              ...answering({ properties: { data: { properties: { visit_id: { type: 'number' } } } } }),
             },
           },
-          '/visits/{id}.json': { get: { parameters: [inPath('id', { type: 'integer' })] } },
+          '/visits/{id}.json': { get: { parameters: [inPath('id', { type: 'number' })] } },
           '/reports/{period}': { get: { parameters: [inPath('period')] } },
         },
         { Pet },

@@ -13,7 +13,7 @@ import { type ApiOperation, operationsOf } from './operations.js'
 import { requestPath } from './path.js'
 import { inferResources } from './resources.js'
 import { securityNote, withheldBy } from './security.js'
-import { type Candidate, selected } from './select.js'
+import { type Candidate, isAskedFor, selected } from './select.js'
 import { mainAddress, prefixOf } from './servers.js'
 import { toolOf } from './tool.js'
 
@@ -35,12 +35,13 @@ export async function importOpenApi(file: string, options: ImportOptions): Promi
   const importer = new SchemaImporter(document.resolve)
   const context = { document, importer, isWithheld: withheldBy(document, target), headers: Object.keys(target.headers) }
   const bodies = new Map<ImportedTool, BodyFields>()
-  for (const { operation, name, key } of wanted) {
+  for (const candidate of wanted) {
+    const { operation, name, key } = candidate
     const { method, path } = operation
     try {
       const whole = requestPath(prefixOf(document, operation, address) + path.replace(/^\/?/, '/'))
       const { spec, body } = toolOf(operation, whole, context)
-      bodies.set({ key, name, method, path, spec }, body)
+      bodies.set({ key, name, method, path, spec, isAskedFor: isAskedFor(candidate, target) }, body)
     } catch (error) {
       const { message } = error as Error
       skipped.push({ method, path, reason: error instanceof Unservable ? message : `It cannot be read: ${message}.` })

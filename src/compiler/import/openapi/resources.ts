@@ -1,12 +1,12 @@
 // Finds the ids in paths, and the tools that make, read and remove what they stand for.
 import { formatPointer, own } from '../../json.js'
 import type { Schema } from '../../json-schema.js'
-import { asSchema, typesOf } from '../../schema/walk.js'
+import { asSchema, typesOf, withBranches } from '../../schema/walk.js'
 import { sharedNameIn } from '../schema/example.js'
 import { freeName, type ImportedSource, type ImportedTool, keyOf } from '../source.js'
 import { singular, wordsIn } from './names.js'
 
-const ID_WORD = /^(id|uuid|guid|uid|sid|gid|pk|key|slug|number|token|ref)$|id$/
+const ID_WORD = /(id|name)$|^(identifier|pk|key|slug|number|token|ref|code|handle|login|email)$/
 
 /** An id in a path, such as that of `/projects/{}/tasks`. */
 interface Use {
@@ -26,14 +26,19 @@ const nounsOf = (collection: string): string[] =>
     .map((segment) => singular(wordsIn(segment).join('_')))
     .filter((noun) => /^[a-z]/.test(noun) && !/^(v\d+|api)$/.test(noun))
 
-const canBeId = (schema: Schema): boolean =>
-  /^(string|integer|string,integer|integer,string)$/.test(
-    typesOf(schema)
-      .filter((type) => type !== 'null')
-      .join(),
-  ) &&
-  !schema.enum &&
-  !String(schema.format).startsWith('date')
+function canBeId(schema: Schema): boolean {
+  const forms = withBranches(schema)
+  const types = forms.flatMap(typesOf).filter((type) => type !== 'null')
+  const isOneOfFew = forms.some((form) => form.enum || /^(date|float|double)/.test(String(form.format)))
+  return types.length > 0 && types.every((type) => ['string', 'integer', 'number'].includes(type)) && !isOneOfFew
+}
+
+/** Documents that are made from JavaScript's types call every integer a number, and an id cannot be one. */
+function makeWhole(schema: Schema): void {
+  const whole = (type: string): string => (type === 'number' ? 'integer' : type)
+  for (const form of withBranches(schema))
+    form.type &&= Array.isArray(form.type) ? form.type.map(whole) : whole(form.type)
+}
 
 /** Gives the tools their `ids`, and returns the resources. */
 export function inferResources(
@@ -91,6 +96,7 @@ function usesIn(tool: ImportedTool, creators: ReadonlyMap<string, unknown>): Use
 
 function addId(tool: ImportedTool, field: string, resource: string): void {
   const { example, ids, ...rest } = tool.spec
+  makeWhole(asSchema(own(rest.input?.properties, field)))
   tool.spec = { ...rest, ids: { ...ids, [formatPointer([field])]: resource }, example }
 }
 
@@ -126,5 +132,6 @@ function sourceIn(
   const last = wordsIn(field).at(-1) ?? ''
   const names = [spelt(field), ID_WORD.test(last) ? last : '', `${noun}_id`, 'id', 'uuid']
   const found = names.flatMap((name) => places.filter(({ steps }) => spelt(steps.at(-1) ?? '') === name))[0]
+  if (found) makeWhole(found.schema)
   return found ? [{ tool: tool.name, at: formatPointer(found.steps) }] : []
 }

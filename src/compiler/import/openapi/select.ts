@@ -38,6 +38,11 @@ export function selected(candidates: readonly Candidate[], { options, earlier }:
   return candidates.filter((candidate) => isWanted(candidate) || own(earlier?.tools, candidate.key))
 }
 
+export function isAskedFor(candidate: Candidate, { options, earlier }: Target): boolean {
+  const fresh = options.selection?.only.filter((label) => !earlier?.selection.only.includes(label)) ?? []
+  return !options.check && LABELS.only(candidate).some((label) => fresh.some((one) => isSame(one, label)))
+}
+
 const isSame = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase()
 
 function assertKnown(flag: keyof Selection, labels: readonly string[], candidates: readonly Candidate[]): void {
