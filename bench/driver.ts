@@ -20,9 +20,9 @@ interface Share {
   sent: number
 }
 
-function toBytes({ host, pathname }: URL, { headers, body }: HttpRequest): Buffer {
+function toBytes({ host, pathname }: URL, { line = `POST ${pathname}`, headers, body }: HttpRequest): Buffer {
   const fields = Object.entries({ host, ...headers, 'content-length': Buffer.byteLength(body) })
-  const lines = [`POST ${pathname} HTTP/1.1`, ...fields.map(([name, value]) => `${name}: ${value}`), '', body]
+  const lines = [`${line} HTTP/1.1`, ...fields.map(([name, value]) => `${name}: ${value}`), '', body]
   return Buffer.from(lines.join('\r\n'))
 }
 

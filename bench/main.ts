@@ -12,6 +12,7 @@ import { CONNECTIONS, ROWS } from './rows.js'
 import { PROFILES, Servers } from './servers.js'
 import { soak } from './soak.js'
 import { secondsToFirstAnswer } from './start.js'
+import { measureImporting } from './upstream/importing.js'
 
 interface Options {
   only: string[]
@@ -25,7 +26,7 @@ interface Options {
   build: boolean
 }
 
-const NAMES = [...Object.keys(ROWS), 'start', 'generate']
+const NAMES = [...Object.keys(ROWS), 'start', 'generate', 'import']
 const program = new Command('npm run bench --')
   .addOption(new Option('--only <rows>', 'a comma list').argParser(namesFrom(NAMES)).default(NAMES, NAMES.join(',')))
   .option('--seconds <n>', 'the length of a round', positiveNumber, 3)
@@ -94,7 +95,7 @@ await otherServers?.stop()
 if (options.soak) say(`soaking for ${options.soak} minutes`)
 const soaked = options.soak ? await soak(servers, options.soak) : undefined
 await servers.stop()
-if (only.includes('generate')) say('generating')
+if (only.includes('generate') || only.includes('import')) say('generating')
 
 const results: Results = {
   date: new Date().toISOString().slice(0, 10),
@@ -109,6 +110,7 @@ const results: Results = {
   rows,
   starts,
   generation: only.includes('generate') ? measureGeneration(rounds) : undefined,
+  importing: only.includes('import') ? measureImporting(rounds) : undefined,
   soak: soaked,
 }
 console.log(`\n${tables(results)}`)

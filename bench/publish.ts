@@ -12,8 +12,11 @@ new Command('npm run bench:publish --')
   .option('--chart <file>', 'where the chart goes', join(ROOT, 'docs/images/benchmark.svg'))
   .action((file: string, options: { chart: string }) => {
     const results: Results = JSON.parse(readFileSync(file, 'utf8'))
-    mkdirSync(dirname(options.chart), { recursive: true })
-    writeFileSync(options.chart, chart(results))
+    // A run of other rows alone leaves the chart as it is.
+    if (results.rows.echo) {
+      mkdirSync(dirname(options.chart), { recursive: true })
+      writeFileSync(options.chart, chart(results))
+    }
     console.log(tables(results))
   })
   .parse()

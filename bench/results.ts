@@ -15,6 +15,17 @@ export interface Generation {
   seconds: Record<1 | 50 | 500, number>
 }
 
+/** One whole command. */
+export interface Step {
+  seconds: number
+  peakMegabytes: number
+}
+
+export interface Importing {
+  operations: number
+  rounds: { import: Step; generate: Step }[]
+}
+
 export interface Soak {
   minutes: number
   /** One sample a second. */
@@ -35,5 +46,6 @@ export interface Results {
   /** The seconds from a server's start to its first answer, in each round. */
   starts?: Record<string, { title: string; seconds: number[] }>
   generation?: Generation
+  importing?: Importing
   soak?: Soak
 }

@@ -49,6 +49,12 @@ function distant(title: string, rest: Partial<Row> = {}): Row {
   return compared(title, 'distant', { keys: keysOf(0, 4), connections: 1, warmUpSeconds: 2, ...rest })
 }
 
+/** V8 optimises late when requests come one at a time. */
+function inFrontOfApi(title: string, server: ServerName, request: Row['request']): Row {
+  const expected = { status: 200, text: '"createdAt":"2030-01-31' }
+  return row(title, server, { keys: keysOf(0, 4), connections: 1, warmUpSeconds: 10, request, expected })
+}
+
 export const ROWS: Record<string, Row> = {
   nothing: row('No server: the load generator alone', 'nothing', { warmUpSeconds: 1 }),
   h3: row('Bare h3 with AJV', 'h3', FULL_WARM_UP),
@@ -86,4 +92,12 @@ export const ROWS: Record<string, Row> = {
     request: (key) => toolCall(tokenOf(key), 'buy_note', { tag: 'Hello', maxCredits: 3 }),
     expected: WRITTEN,
   }),
+  api: inFrontOfApi('The API, called directly', 'api', (key) => ({
+    line: `GET /notes/note-${accountOf(key)}`,
+    headers: { 'x-account': `account-${accountOf(key)}` },
+    body: '',
+  })),
+  upstream: inFrontOfApi('The API behind Lintel', 'upstream', (key) =>
+    toolCall(tokenOf(key), 'get_note', { noteId: `note-${accountOf(key)}` }),
+  ),
 }

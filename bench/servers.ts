@@ -11,9 +11,10 @@ import { benchProject, type Project } from './faults/projects.js'
 import { atExit, scratchFolder } from './lib/cleanup.js'
 import { AMPLE, addAccounts, installSeeding } from './lib/seed.js'
 import { type ServerProcess, startProcess } from './lib/server-process.js'
+import { upstreamProject } from './upstream/project.js'
 
-type OnPostgres = 'small' | 'large' | 'exchanges' | 'distant'
-export type ServerName = 'nothing' | 'h3' | 'sdk1' | 'sdk2' | 'mcp-lite' | 'embedded' | OnPostgres
+type OnPostgres = 'small' | 'large' | 'exchanges' | 'distant' | 'upstream'
+export type ServerName = 'nothing' | 'h3' | 'sdk1' | 'sdk2' | 'mcp-lite' | 'api' | 'embedded' | OnPostgres
 
 export interface Target extends ServerProcess {
   /** The database's processes, whose CPU time is counted too. */
@@ -76,7 +77,7 @@ export class Servers {
   }
 
   private async start(name: ServerName): Promise<Target> {
-    if (name === 'small' || name === 'large' || name === 'exchanges' || name === 'distant') {
+    if (name === 'small' || name === 'large' || name === 'exchanges' || name === 'distant' || name === 'upstream') {
       return this.startOnPostgres(name)
     }
     const server = await (name === 'embedded' ? this.startEmbedded() : this.startPeer(name))
@@ -86,6 +87,11 @@ export class Servers {
   private async plainProject(): Promise<Project> {
     this.project ??= await benchProject(this.build)
     return this.project
+  }
+
+  private projectFor(name: OnPostgres): Promise<Project> {
+    if (name === 'upstream') return upstreamProject(this.build)
+    return name === 'exchanges' ? benchProject(this.build, EXCHANGES) : this.plainProject()
   }
 
   private async startPeer(name: string, env?: NodeJS.ProcessEnv): Promise<ServerProcess> {
@@ -104,10 +110,11 @@ export class Servers {
       this.cluster = await startCluster()
       atExit(this.cluster.remove)
     }
-    const project = await (name === 'exchanges' ? benchProject(this.build, EXCHANGES) : this.plainProject())
+    const project = await this.projectFor(name)
     const url = await this.createDatabase(this.cluster, name, project)
     const roundTrips = name === 'distant' ? await this.putRelayIn(url) : undefined
-    const server = await this.serve(name, project, { DATABASE_URL: url.href })
+    const upstream = name === 'upstream' && { UPSTREAM_URL: new URL((await this.get('api')).url).origin }
+    const server = await this.serve(name, project, { DATABASE_URL: url.href, ...upstream })
     return { ...server, databaseIds: this.cluster.processIds, roundTrips }
   }
 

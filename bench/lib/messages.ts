@@ -1,6 +1,8 @@
 import { MODERN_REVISION } from '../../src/definition/revisions.js'
 
 export interface HttpRequest {
+  /** Its method and path, unless it is a POST to the endpoint. */
+  line?: string
   headers: Record<string, string>
   body: string
 }

@@ -52,6 +52,22 @@ test('another commit is compared row by row, and round trips have a table of the
   expect(tables(compared)).toMatch(/Owned read +\| +1\.00 \| +4\.00 \| +2\.0 \|.*Lintel \| +2\.00 \|/s)
 })
 
+test('an upstream call is held against the direct one, and an import against both of its commands', () => {
+  const withMedians = (title, medians) => ({
+    title,
+    rounds: medians.map((p50Ms) => ({ ...row(title, [1], 5).rounds[0], p50Ms })),
+  })
+  const rows = { api: withMedians('Direct', [0.5, 0.25, 1]), upstream: withMedians('Behind', [2, 3, 2.25]) }
+  const round = { import: { seconds: 25, peakMegabytes: 900 }, generate: { seconds: 40, peakMegabytes: 500 } }
+  const run = { ...results, rows, importing: { operations: 1000, rounds: [round] } }
+  expect(verdicts(run)).toEqual([
+    ['Importing and generating 1,000 operations', 65, false],
+    ['Peak memory of either command', 900, true],
+    ['Added to an upstream call, at the median', 1.5, true],
+  ])
+  expect(tables(run)).toMatch(/\. Medians of.*Behind +\| +2\.25 \|.*lintel generate +\| +40\.0 \| +500 \|/s)
+})
+
 test('a soak that leaks is missed, and one that only settles is reached', () => {
   const growth = (sample) =>
     verdicts({

@@ -25,7 +25,7 @@ export function isReached({ value, bound, target }: Goal): boolean {
 }
 
 /** The goals that this run can speak to. */
-export function goalsOf({ against, rows, generation, soak }: Results): Goal[] {
+export function goalsOf({ against, rows, generation, importing, soak }: Results): Goal[] {
   const typical = (row: string, figure: (round: Round) => number): number => median(rows[row]?.rounds.map(figure) ?? [])
   const rate = (row: string): number => typical(row, ({ perSecond }) => perSecond)
   const p99 = (row: string): number => typical(row, ({ p99Ms }) => p99Ms)
@@ -36,6 +36,11 @@ export function goalsOf({ against, rows, generation, soak }: Results): Goal[] {
     median(rows[before(row)]?.rounds.map((old, index) => figure(rows[row]?.rounds[index] as Round) / figure(old)) ?? [])
   const cpuChange = (row: string): number => change(row, ({ cpu }) => cpu.database)
   const rateChange = (row: string): number => change(row, ({ perSecond }) => perSecond)
+  const addedByLintel = median(
+    rows.upstream?.rounds.map(({ p50Ms }, index) => p50Ms - (rows.api?.rounds[index]?.p50Ms ?? Number.NaN)) ?? [],
+  )
+  const imports = importing?.rounds.map((round) => [round.import, round.generate] as const) ?? []
+  const importTitle = `Importing and generating ${importing?.operations.toLocaleString('en-US')} operations`
   const peak = (names: string[]): number =>
     Math.max(...names.flatMap((row) => rows[row]?.rounds.map(({ peakMegabytes }) => peakMegabytes) ?? []))
   const goal = (title: string, value: number, bound: Goal['bound'], target: number, unit = 'x'): Goal => ({
@@ -74,6 +79,15 @@ export function goalsOf({ against, rows, generation, soak }: Results): Goal[] {
     goal('100,000 active keys against small, paid', rate('all-keys-paid') / rate('paid'), 'at least', 0.8),
     goal('Generating 500 tools', fiveHundred, 'below', 10, ' s'),
     goal('Generating 500 tools, against 50', fiveHundred / fifty, 'at most', 10),
+    goal(importTitle, median(imports.map(([first, second]) => first.seconds + second.seconds)), 'at most', 60, ' s'),
+    goal(
+      'Peak memory of either command',
+      Math.max(...imports.flat().map((step) => step.peakMegabytes)),
+      'at most',
+      1000,
+      ' MB',
+    ),
+    goal('Added to an upstream call, at the median', addedByLintel, 'below', 2, ' ms'),
     goal('Peak memory on Postgres', Math.max(peak(SMALL_ROWS), ...(soak?.megabytes ?? [])), 'below', 150, ' MB'),
     goal(`Growth of memory in a soak of ${soak?.minutes} minutes`, slope(settled) * 60, 'below', 1, ' MB a minute'),
   ].filter(({ value }) => Number.isFinite(value))

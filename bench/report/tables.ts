@@ -1,4 +1,4 @@
-import type { Results, Round } from '../results.js'
+import type { Importing, Results, Round } from '../results.js'
 import { median } from '../statistics.js'
 import { goalsOf, isReached } from './goals.js'
 
@@ -41,20 +41,48 @@ function distantLineOf({ title, rounds }: Results['rows'][string]): string[] {
 
 const isDistant = ({ rounds }: Results['rows'][string]): boolean => rounds[0]?.roundTrips !== undefined
 
-function conditions({ date, machine, method }: Results): string {
+/** The rows of one connection to a small API, which have a table of their own. */
+const API_ROWS = ['api', 'upstream']
+
+function apiLineOf({ title, rounds }: Results['rows'][string]): string[] {
+  const typical = (figure: (round: Round) => number): number => median(rounds.map(figure))
+  return [
+    title,
+    typical(({ p50Ms }) => p50Ms).toFixed(2),
+    typical(({ p99Ms }) => p99Ms).toFixed(2),
+    ...(['server', 'database'] as const).map((part) => whole(typical(({ cpu }) => cpu[part]))),
+  ]
+}
+
+function importingTable({ operations, rounds }: Importing): string {
+  return table(
+    [`An OpenAPI file of ${whole(operations)} operations`, 'Seconds', 'Peak MB'],
+    (['import', 'generate'] as const).map((command) => [
+      `lintel ${command}`,
+      median(rounds.map((round) => round[command].seconds)).toFixed(1),
+      whole(Math.max(...rounds.map((round) => round[command].peakMegabytes))),
+    ]),
+  )
+}
+
+function conditions({ date, machine, method }: Results, isCrowded: boolean): string {
   const software = `Node ${machine.node}${machine.postgres ? `, Postgres ${machine.postgres}` : ''}`
   return (
     `Measured on ${date}: ${machine.cores} cores of ${machine.cpu}, ${software}. ` +
-    `${method.connections} connections; medians of ${method.rounds} rounds of ${method.seconds} s.`
+    `${isCrowded ? `${method.connections} connections; medians` : 'Medians'} of ${method.rounds} rounds of ${method.seconds} s.`
   )
 }
 
 export function tables(results: Results): string {
   const rows = table(
     ['Row', 'Requests/s', 'Spread', 'p50 ms', 'p99 ms', 'Server µs', 'Postgres µs', 'Generator µs', 'Peak MB'],
-    Object.values(results.rows)
-      .filter((row) => !isDistant(row))
-      .map(lineOf),
+    Object.entries(results.rows)
+      .filter(([name, row]) => !isDistant(row) && !API_ROWS.includes(name))
+      .map(([, row]) => lineOf(row)),
+  )
+  const api = table(
+    ['One connection, to a small API', 'p50 ms', 'p99 ms', 'Server µs', 'Postgres µs'],
+    API_ROWS.flatMap((name) => results.rows[name] ?? []).map(apiLineOf),
   )
   const distant = table(
     ['One connection, 1 ms from the database', 'p50 ms', 'p99 ms', 'Round trips in series'],
@@ -77,5 +105,8 @@ export function tables(results: Results): string {
       isReached(goal) ? 'reached' : 'missed',
     ]),
   )
-  return [conditions(results), rows, distant, starts, generation, goals].filter(Boolean).join('\n\n')
+  const importing = results.importing && importingTable(results.importing)
+  return [conditions(results, rows !== ''), rows, distant, api, starts, generation, importing, goals]
+    .filter(Boolean)
+    .join('\n\n')
 }
