@@ -4,3 +4,8 @@ import { setFlagsFromString } from 'node:v8'
 export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=20')
 }
+
+/** On a large spec, the compiler's garbage would take a gigabyte. A smaller share than this costs seconds. */
+export function boundHeapForCompiling(): void {
+  setFlagsFromString('--heap-growing-percent=50')
+}

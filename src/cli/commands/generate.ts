@@ -4,6 +4,7 @@ import { type Diagnostic, formatWarning, SpecError } from '../../compiler/diagno
 import type { Generated } from '../../compiler/generate.js'
 import { holdsOutput } from '../../compiler/output-folder.js'
 import { counted } from '../../compiler/words.js'
+import { boundHeapForCompiling } from '../heap.js'
 import type { CommonOptions } from '../options.js'
 import { foldersIn } from '../project.js'
 
@@ -26,6 +27,7 @@ export function registerGenerate(program: Command): void {
     .option('--service <name>', 'the folder under spec/ (default: every one)')
     .option('--json', 'print the result as JSON')
     .action(async (_options: Options, command: Command) => {
+      boundHeapForCompiling()
       const options = command.optsWithGlobals<Options>()
       const outcome = await generateAll(process.cwd(), options)
       const leftOver = outcome.stale.length + outcome.orphaned.length + outcome.abandoned.length

@@ -1,9 +1,11 @@
 import type { ErrorObject } from 'ajv/dist/2020.js'
 import { fill } from '../../definition/fill.js'
 import type { Report } from '../diagnostics.js'
-import { type JsonObject, own, parsePointer, valuesAt } from '../json.js'
+import { filterEntries, type JsonObject, mapValues, own, parsePointer, valuesAt } from '../json.js'
+import type { Schema, Subschema } from '../json-schema.js'
 import { PHRASES } from '../language.js'
-import type { CompiledSchema } from '../schema/validator.js'
+import { type CompiledSchema, compileSchema } from '../schema/validator.js'
+import { asSchema, withBranches } from '../schema/walk.js'
 import type { ToolSpec } from '../spec.js'
 
 /** The example as a caller would send it. */
@@ -12,10 +14,31 @@ export const exampleArguments = ({ example, paid }: ToolSpec): JsonObject => ({
   ...(paid && { maxCredits: paid.price ?? paid.exampleCost ?? 0 }),
 })
 
-export function checkExample(name: string, tool: ToolSpec, { validate }: CompiledSchema, report: Report): void {
+/** Fewer fields than this are not worth a second validator. */
+const LEAST_UNUSED = 4
+
+/** Gives these arguments the verdict of the whole input. An example uses few of an API's fields, and each takes time. */
+function validatorOfGiven(input: Schema, given: JsonObject): CompiledSchema | undefined {
+  const isUnused = (field: Subschema, name: string): boolean =>
+    !Object.hasOwn(given, name) && !('default' in asSchema(field))
+  const unused = filterEntries(input.properties ?? {}, isUnused)
+  // A branch may fill in a default for any field.
+  if (Object.keys(unused).length < LEAST_UNUSED || withBranches(input).length > 1 || input.$ref) return undefined
+  return compileSchema({ ...input, properties: { ...input.properties, ...mapValues(unused, () => true) } }, 'input')
+}
+
+export function checkExample(
+  name: string,
+  tool: ToolSpec,
+  { input, inputValidator }: { input?: Schema; inputValidator?: CompiledSchema },
+  report: Report,
+): void {
+  if (!input || !inputValidator) return
   const path = ['tools', name, 'example']
   if (report.isDiscarded(path) || report.isDiscarded(['tools', name, 'paid'])) return
-  const problems = validate(structuredClone(exampleArguments(tool))) ? [] : (validate.errors ?? [])
+  const given = exampleArguments(tool)
+  const { validate } = validatorOfGiven(input, given) ?? inputValidator
+  const problems = validate(structuredClone(given)) ? [] : (validate.errors ?? [])
   const absent = Object.keys(tool.ids).filter((pointer) => valuesAt(tool.example, parsePointer(pointer)).length === 0)
   if (!tool.example) {
     if (problems.length + absent.length === 0) return

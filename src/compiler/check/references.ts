@@ -56,7 +56,7 @@ function checkTool(name: string, tool: ToolSpec, schemas: ToolSchemas, spec: Spe
       checkPointer(schemas.input, pointer, ID_TYPES, at, 'the input', report)
     if (!leadsToId) report.discard(at)
   }
-  if (schemas.inputValidator) checkExample(name, tool, schemas.inputValidator, report)
+  checkExample(name, tool, schemas, report)
 }
 
 function checkPrice({ price, exampleCost }: NonNullable<ToolSpec['paid']>, path: Path, report: Report): void {

@@ -111,13 +111,16 @@ function nounsOf({ resources, tools }: Spec): [noun: string, resource: string][]
       const [name = ''] = namesOf(parsePointer(pointer))
       return ID_WORD.test(name) ? [[name.replace(ID_WORD, ''), resource]] : []
     })
-  return [...declared, ...known].filter(([noun]) => noun !== '').sort(([a], [b]) => b.length - a.length)
+  const firstOfEach = new Map<string, string>()
+  for (const [noun, resource] of [...declared, ...known]) if (!firstOfEach.has(noun)) firstOfEach.set(noun, resource)
+  return [...firstOfEach].filter(([noun]) => noun !== '').sort(([a], [b]) => b.length - a.length)
 }
 
 function resourceOf({ steps, schema }: Field, tool: string, nouns: readonly [string, string][]): string | undefined {
   const [name = '', parent] = namesOf(steps)
   const find = (fits: (noun: string) => boolean): string | undefined => nouns.find(([noun]) => fits(noun))?.[1]
-  const endingIn = (words: string): string | undefined => find((noun) => ` ${words}`.endsWith(` ${noun}`))
+  const endingIn = (words: string): string | undefined =>
+    find((noun) => words.endsWith(noun) && (words.at(-noun.length - 1) ?? ' ') === ' ')
   if (!ID_WORD.test(name)) {
     // A field called `note` is as likely to hold text, unless its schema says otherwise.
     const byFormat = withBranches(schema).some(({ format }) => format === 'uuid') ? endingIn(name) : undefined
@@ -126,5 +129,6 @@ function resourceOf({ steps, schema }: Field, tool: string, nouns: readonly [str
   const subject = name.replace(ID_WORD, '')
   if (subject !== '') return endingIn(subject)
   // A bare `id` is of the object that holds it or, at the top, of what the tool is named after.
-  return parent === undefined ? find((noun) => ` ${wordsOf(tool)} `.includes(` ${noun} `)) : endingIn(parent)
+  const ofTool = ` ${wordsOf(tool)} `
+  return parent === undefined ? find((noun) => ofTool.includes(` ${noun} `)) : endingIn(parent)
 }

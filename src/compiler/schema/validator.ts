@@ -35,11 +35,27 @@ export interface CompiledSchema extends ValidatorCode {
   validate: ValidateFunction
 }
 
-/** The spec language has already checked the schema's keywords. */
+/** The spec language has already checked the schema's keywords. Each part is made when it is first read. */
 export function compileSchema(enforced: Schema, role: Role): CompiledSchema {
-  const { body, declarations } = writeSchema(enforced, role, new Pieces())
-  const create = new Function('require', ['"use strict"', ...declarations, body].join(';\n'))
-  return { body, declarations, validate: create(require) }
+  let code: ValidatorCode | undefined
+  let validate: ValidateFunction | undefined
+  const written = (): ValidatorCode => {
+    code ??= writeSchema(enforced, role, new Pieces())
+    return code
+  }
+  return {
+    get body() {
+      return written().body
+    },
+    get declarations() {
+      return written().declarations
+    },
+    get validate() {
+      const { body, declarations } = written()
+      validate ??= new Function('require', ['"use strict"', ...declarations, body].join(';\n'))(require)
+      return validate as ValidateFunction
+    },
+  }
 }
 
 /** Only the code. Outputs that are written with the same `pieces` share the validators of what they have in common. */
@@ -99,7 +115,14 @@ function writeValidator(
     allErrors: role === 'input',
     useDefaults: role === 'input' && fills,
     formats: fullFormats,
-    code: { source: true, esm: true, lines: true, formats: _`require("ajv-formats/dist/formats").fullFormats` },
+    code: {
+      source: true,
+      esm: true,
+      lines: true,
+      formats: _`require("ajv-formats/dist/formats").fullFormats`,
+      // Only the source is wanted, so AJV is spared making a function of it.
+      process: (_source, env) => `return function ${env?.validateName}() {}`,
+    },
   })
   // Tracking evaluated fields slows every call, and throws for some patternProperties beside a oneOf.
   ajv.opts.unevaluated = /"unevaluated(Properties|Items)":/.test(JSON.stringify(schema))
