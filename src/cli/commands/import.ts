@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander'
 import type { Outcome } from '../../compiler/import/apply.js'
 import type { ImportOptions } from '../../compiler/import/target.js'
 import { LintelError } from '../../store/errors.js'
+import { boundHeapForCompiling } from '../heap.js'
 import { serviceName } from '../options.js'
 import { chooseService, foldersIn } from '../project.js'
 
@@ -46,6 +47,7 @@ export function importCommand(
     .option('--check', 'write nothing; fail if the source has drifted from the spec')
     .option('--json', 'print the result as JSON')
     .action(async (source: string, { service, header = [], only = [], tags = [], check, json }: Flags) => {
+      boundHeapForCompiling()
       const { parseHeaders } = await import('../../compiler/import/headers.js')
       const { hasFailed, reportAsJson, reportAsText, warningsOf } = await import('../../compiler/import/report.js')
       const options = { root: process.cwd(), headers: parseHeaders(header), selection: { only, tags }, check }
