@@ -38,7 +38,7 @@ class Inventor {
       () => ({ type: 'string' }),
       () => ({ type: 'string', nullable: true }),
       () => ({ type: 'string', maxLength: this.between(20, 5000) }),
-      () => ({ type: 'string', format: this.pick(['date-time', 'uri', 'email', 'uuid']) }),
+      () => ({ type: 'string', format: this.pick(['date-time', 'uri', 'email']) }),
       () => ({ type: 'string', enum: [...new Set(this.words(this.between(2, 8)))] }),
       () => ({ type: 'integer', minimum: 0 }),
       () => ({ type: 'boolean' }),

@@ -10,10 +10,12 @@ import { stringify } from 'yaml'
 import { ROOT, serve } from '../../scripts/lib/cli.js'
 import { generate } from '../compiler/generate.js'
 import { folderWith } from '../compiler/test-support/project.js'
+import { assertHandlersFit } from '../runtime/tools.js'
 import { createAgent } from '../server/agent.js'
 import { createTestDatabase, POSTGRES } from '../test-support/database.js'
 import { buildService } from './build/build.js'
 import { entryOf } from './entry.js'
+import { loadService } from './project.js'
 
 const tool = (maxLength) => ({
   description: 'Says who asks.',
@@ -91,10 +93,18 @@ test('a build generates first, and its file takes commands', async () => {
 
 test.each([
   ['a tool has no upstream', { ping: { description: 'Answer.', kind: 'reading' } }, {}],
-  ['a paid tool has no price', { whoami: { ...tool(3), kind: 'acting', paid: { exampleCost: 1 } } }, {}],
   ['its code has another name', { whoami: tool(3) }, { 'src/services/front/index.js': '' }],
 ])('the handlers are asked for when %s', async (_case, tools, files) => {
   const folder = folderWith({ 'spec/front/spec.yaml': spec(tools), ...files })
   await generate(folder, 'front')
   await expect(inFolder(folder, () => entryOf('front'))).rejects.toThrow('src/services/front/index.ts is missing')
+})
+
+test('a reload asks for no handler of an upstream tool, paid or free, and refuses one that would never run', async () => {
+  const buy = { ...tool(3), kind: 'acting', paid: { exampleCost: 1 } }
+  const folder = folderWith({ 'spec/front/spec.yaml': spec({ whoami: tool(3), buy }) })
+  await generate(folder, 'front')
+  const service = await inFolder(folder, () => loadService('front'))
+  expect(() => assertHandlersFit(service)).not.toThrow()
+  expect(() => assertHandlersFit({ ...service, handlers: { tools: { whoami() {} } } })).toThrow('would never run')
 })

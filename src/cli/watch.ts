@@ -4,7 +4,7 @@ import { type Diagnostic, formatWarning, SpecError } from '../compiler/diagnosti
 import { generate } from '../compiler/generate.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
-import { gatherTools } from '../runtime/tools.js'
+import { assertHandlersFit } from '../runtime/tools.js'
 import type { Listening } from '../server/serve.js'
 import { LintelError } from '../store/errors.js'
 import { loadForServing } from './load-for-serving.js'
@@ -60,7 +60,7 @@ export async function serveAndWatch(given: ServeCommandOptions): Promise<void> {
     forgetModules()
     const service = await Promise.race([loadForServing(options), giveUp()])
     // Before any migration runs: the last good version may need the tables as they are.
-    gatherTools(service)
+    assertHandlersFit(service)
     return service
   }
 

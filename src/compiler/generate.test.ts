@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest'
 import { compileDefinition } from './compile.js'
 import { header } from './emit/print.js'
 import { generate } from './generate.js'
-import { fixture, manyTools, project, REPOSITORY } from './test-support/project.js'
+import { fixture, manyTools, PING, project, REPOSITORY, specWith } from './test-support/project.js'
 
 const read = (...path) => readFileSync(join(...path), 'utf8')
 const CLEAN = { written: [], stale: [], orphaned: [] }
@@ -137,6 +137,19 @@ test('handlers are held to the spec by the type checker', async () => {
     expect(good).toContain(from)
     return good.replace(from, to)
   }
+  const front = (more) => `import { defineService } from './generated/front/service.js'
+    defineService({ tools: { ${more} send: { cost: () => 2 }, priced: { commit: (_, { cost }) => String(cost) } } })`
+  const passedOn = { ...PING, upstream: 'api', request: 'GET /things' }
+  const frontSpec = specWith({
+    upstreams: { api: { url: 'https://api.example.com', headers: { Account: '{account.id}' } } },
+    resources: { thing: { ownedBy: 'upstream' } },
+    tools: {
+      find: passedOn,
+      send: { ...passedOn, kind: 'acting', paid: { exampleCost: 2 } },
+      post: { ...passedOn, kind: 'acting', paid: { exampleCost: 2 } },
+      priced: { ...PING, kind: 'acting', paid: { price: 1 } },
+    },
+  })
   const wrong = {
     'missing-handler': [change('get_credits: () => ({ balance: 1 }),', ''), /'get_credits' is missing/],
     'missing-owns': [change('owns: { folder: () => true },', ''), /'owns' is missing/],
@@ -148,6 +161,8 @@ test('handlers are held to the spec by the type checker', async () => {
     'missing-placeholder': [change("{ until: 'noon' }", '{}'), /'until' is missing/],
     'unknown-resource': [change("resource: 'folder'", "resource: 'file'"), /"file"/],
     'wrong-prepared': [change('prepared.words.join', 'prepared.wrods.join'), /'wrods' does not exist/],
+    'handler-of-upstream': [front('find: () => "x",'), /'find' does not exist/],
+    'cost-beside-price': [front('').replace('priced: {', 'priced: { cost: () => 1,'), /'cost' does not exist/],
     'paid-without-cost': [change('cost: () => 3,', ''), /'cost' is missing/],
   }
   const handler = (index) =>
@@ -156,14 +171,19 @@ test('handlers are held to the spec by the type checker', async () => {
       : `({ page }) => ({ n${index}: page })`
   const files = {
     'good.ts': good,
+    'front.ts': front(''),
     'shapes.ts': read(fixture('shapes.ts.txt')),
     'many.ts': `import { defineService } from './generated/many/service.js'
       defineService({ tools: { ${Array.from({ length: 500 }, (_, index) => `tool_${index}: ${handler(index)}`).join(',\n')} } })`,
     ...Object.fromEntries(Object.entries(wrong).map(([name, [code]]) => [`${name}.ts`, code])),
   }
-  const root = project(['notes', 'awkward'], { ...files, 'spec/many/spec.yaml': manyTools(500) })
+  const root = project(['notes', 'awkward'], {
+    ...files,
+    'spec/front/spec.yaml': frontSpec,
+    'spec/many/spec.yaml': manyTools(500),
+  })
   const generated = []
-  for (const name of ['notes', 'awkward', 'many']) generated.push(...(await generate(root, name)).written)
+  for (const name of ['notes', 'awkward', 'front', 'many']) generated.push(...(await generate(root, name)).written)
 
   const { config } = ts.readConfigFile(join(REPOSITORY, 'tsconfig.json'), ts.sys.readFile)
   const { options } = ts.convertCompilerOptionsFromJson(config.compilerOptions, REPOSITORY)

@@ -1,9 +1,8 @@
 import type { Definition, ResourceRule, ToolRule } from './definition.js'
 
-export const needsCost = ({ paid, price }: ToolRule): boolean => paid && price === undefined
+export const takesCost = ({ paid, price }: ToolRule): boolean => paid && price === undefined
 
-/** Whether the service's `tools` must have an entry for it. */
-export const needsHandler = (tool: ToolRule): boolean => tool.upstream === undefined || needsCost(tool)
+export const needsHandler = (tool: ToolRule): boolean => tool.upstream === undefined
 
 export const needsOwns = ({ table, ownedBy }: ResourceRule): boolean => table === null && ownedBy === undefined
 

@@ -10,7 +10,7 @@ import { type MigrationFolder, readMigrationFolder } from '../store/migration-fi
 /** Upstreams do all its work, so no function of its own is given `sql`. */
 function hasNoUseForTables({ definition, handlers }: Service): boolean {
   const namesTable = Object.values(definition.resources).some(({ table }) => table !== null)
-  return needsNoCode(definition) && !namesTable && !('onAccountCreated' in handlers)
+  return needsNoCode(definition) && !namesTable && !['tools', 'onAccountCreated'].some((name) => name in handlers)
 }
 
 /**

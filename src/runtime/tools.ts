@@ -112,6 +112,11 @@ export function gatherTools(service: Service, upstreamStages?: (tool: string) =>
   return tools
 }
 
+/** Throws what a start would say of the handlers, and opens no upstream. */
+export function assertHandlersFit(service: Service): void {
+  gatherTools(service, () => ({ commit: () => undefined }))
+}
+
 /** An account with no plan, or with one that the spec has dropped, has the first. */
 export function planInForce(plan: string | null, { plans }: Definition): string | null {
   return plan !== null && plans.includes(plan) ? plan : (plans[0] ?? null)

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { ToolRule } from '../../definition/definition.js'
-import { needsCost, needsHandler, needsNoCode, needsOwns } from '../../definition/handlers.js'
+import { needsHandler, needsNoCode, needsOwns, takesCost } from '../../definition/handlers.js'
 import { filterEntries } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import type { Model, ToolModel } from '../model.js'
@@ -22,8 +22,8 @@ export default defineService({})`
 /** service.ts: the types that a service's handlers are held to, and `defineService`. */
 export async function emitService(model: Model): Promise<string> {
   const tools = stemsOf(model.tools).map((tool) => ({ ...tool, rule: model.rules.tools[tool.name] as ToolRule }))
-  const handled = tools.filter(({ rule }) => needsHandler(rule))
-  const typed = fitsTypes(tools.filter(({ rule }) => !needsHandler(rule))) ? tools : handled
+  const handled = tools.filter(({ rule }) => mayHaveHandler(rule))
+  const typed = fitsTypes(tools.filter(({ rule }) => !mayHaveHandler(rule))) ? tools : handled
   const schemas: Record<string, Schema> = Object.fromEntries(typed.flatMap(namedSchemas))
   const resources = Object.keys(model.rules.resources).map((name) => JSON.stringify(name))
   const prepared = handled
@@ -50,7 +50,7 @@ ${tools.map((tool) => `  ${propertyKey(tool.name)}: ${typed.includes(tool) ? typ
 
 /** Each type parameter is what a tool's \`prepare\` returns. \`defineService\` infers them. */
 export interface Handlers${typeList(' = unknown')} extends Lintel.Hooks<Tools, ${refusals(model.rules.files?.errors ?? [], model) ?? 'Record<never, never>'}> {
-  ${handled.length > 0 ? `tools: {\n${handled.map(handler).join('\n')}\n  }` : 'tools?: Record<string, never>'}${owns(model)}
+  ${toolsMember(handled)}${owns(model)}
 }
 
 // The defaults are \`any\` because a call with a mistake falls back to them, and any other type would hide that mistake.
@@ -86,7 +86,7 @@ function aliases({ stem, errors, rule }: Tool, declared: Record<string, Schema>,
   const types = {
     [`${stem}Arguments`]: `${stem}Input`,
     [`${stem}Output`]: 'Lintel.Content',
-    ...(needsHandler(rule) && { [`${stem}Refusals`]: `Lintel.CommonRefusals<Resource>${own ? ` & ${own}` : ''}` }),
+    ...(mayHaveHandler(rule) && { [`${stem}Refusals`]: `Lintel.CommonRefusals<Resource>${own ? ` & ${own}` : ''}` }),
   }
   return Object.entries(filterEntries(types, (_, name) => !declared[name]))
     .map(([name, type]) => `export type ${name} = ${type}`)
@@ -101,15 +101,24 @@ function refusals(codes: readonly string[], { rules }: Model): string | undefine
   return members.length > 0 ? `{ ${members.join('; ')} }` : undefined
 }
 
+/** A paid tool with an upstream may be given its `cost`. */
+const mayHaveHandler = (rule: ToolRule): boolean => needsHandler(rule) || takesCost(rule)
+
+function toolsMember(handled: readonly Tool[]): string {
+  if (handled.length === 0) return 'tools?: Record<string, never>'
+  const mark = handled.some(({ rule }) => needsHandler(rule)) ? '' : '?'
+  return `tools${mark}: {\n${handled.map(handler).join('\n')}\n  }`
+}
+
 const handler = (tool: Tool): string =>
-  `${docComment(tool.description, '    ')}\n    ${propertyKey(tool.name)}: ${handlerType(tool)}`
+  `${docComment(tool.description, '    ')}\n    ${propertyKey(tool.name)}${tool.rule.upstream ? '?' : ''}: ${handlerType(tool)}`
 
 function handlerType({ stem, rule }: Tool): string {
   const types = `${stem}Input, ${stem}Output, ${stem}Refusals`
   if (rule.upstream) return `Pick<Lintel.PaidHandler<${types}, never>, 'cost'>`
   if (rule.kind === 'reading') return `Lintel.Handler<${types}>`
   if (!rule.paid) return `Lintel.Handler<${types}> | Lintel.StagedHandler<${types}, ${stem}Prepared>`
-  return `Lintel.${needsCost(rule) ? 'PaidHandler' : 'PricedHandler'}<${types}, ${stem}Prepared>`
+  return `Lintel.${takesCost(rule) ? 'PaidHandler' : 'PricedHandler'}<${types}, ${stem}Prepared>`
 }
 
 function owns({ rules }: Model): string {
