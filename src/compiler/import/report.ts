@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { placeholdersIn, variablesIn } from '../../definition/upstreams.js'
 import { counted } from '../words.js'
 import type { Outcome } from './apply.js'
@@ -88,7 +90,10 @@ function nextSteps({ target, source }: Outcome): string {
     ...new Set(templates.flatMap(variablesIn).map((name) => `${name}=...`)),
   ]
   const steps = [
-    `npx lintel generate --service ${service}`,
+    // Without code, serving generates.
+    ...(existsSync(join(target.options.root, 'src/services', service))
+      ? [`npx lintel generate --service ${service}`]
+      : []),
     [...settings, `npx lintel serve --service ${service}`].join(' '),
   ]
   const needsAuthenticate = templates.flatMap(placeholdersIn).includes('credential')
