@@ -9,6 +9,11 @@ second: 1 second
 seconds: "{count} seconds"
 credit: 1 credit
 credits: "{count} credits"
+# In a service with `authenticate`, the second of each pair takes the place of the first in what is said of `unavailable`.
+outage.database: cannot reach its database
+outage.keyStore: cannot use its key store or its storage just now
+outage.whenDatabase: The database does not answer, or cannot write.
+outage.whenKeyStore: The key store fails, or the database does not answer or cannot write.
 holder.key: key
 holder.app: app
 remedy.key: Ask your user for a key that has that scope.

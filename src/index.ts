@@ -18,6 +18,7 @@ export type {
   FileContent,
   FileLink,
   Files,
+  FixtureTokens,
   Handler,
   Hooks,
   Owns,

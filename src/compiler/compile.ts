@@ -1,5 +1,8 @@
 import { resolve as absolutePath, basename } from 'node:path'
 import type { Definition } from '../definition/definition.js'
+import { withOwnKeys } from '../definition/own-keys.js'
+import { tellsOfOwnKeys } from './auth.js'
+import { checkAuth } from './check/auth.js'
 import { findCutTexts } from './check/cut-text.js'
 import { checkErrors } from './check/errors.js'
 import { checkLimits } from './check/limits.js'
@@ -61,6 +64,7 @@ export function checkSpec(data: JsonObject, report: Report): { spec: Spec; schem
   const schemas = checkSchemas(spec, report)
   checkQuantities(spec, report)
   checkLimits(spec, report)
+  checkAuth(spec, report)
   checkErrors(spec, report)
   checkReferences(spec, schemas, report)
   checkUpstreams(spec, schemas, report)
@@ -78,5 +82,6 @@ export function definitionOf(model: Model): Definition {
     limitsPage: emitLimitsPage(model),
     toolsPage: emitToolsPage(model),
   }
-  return { ...model.rules, documents }
+  const definition = { ...model.rules, documents }
+  return tellsOfOwnKeys(model.spec) ? withOwnKeys(definition) : definition
 }

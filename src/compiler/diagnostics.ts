@@ -24,7 +24,15 @@ export type DiagnosticCode =
   | WarningCode
 
 /** What is probably not meant, and stops nothing. */
-type WarningCode = 'cut-text' | 'unlisted-id' | 'unknown-format' | 'rejected-name' | 'near-placeholder' | 'many-pages'
+type WarningCode =
+  | 'cut-text'
+  | 'anonymous-reach'
+  | 'anonymous-unlimited'
+  | 'unlisted-id'
+  | 'unknown-format'
+  | 'rejected-name'
+  | 'near-placeholder'
+  | 'many-pages'
 
 export interface Diagnostic extends Position {
   code: DiagnosticCode

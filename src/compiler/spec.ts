@@ -46,7 +46,8 @@ export interface HttpSpec {
 
 export interface AuthSpec {
   header?: string
-  recheck: Duration
+  /** Its default is not filled in, since stating it tells that the service has keys of its own. */
+  recheck?: Duration
   anonymous?: { scopes: string[]; plan?: string }
 }
 

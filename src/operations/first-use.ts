@@ -4,6 +4,7 @@ import { LintelError } from '../store/errors.js'
 import { LONGEST_TEXT } from '../store/plain-text.js'
 import { findAccountId } from './account-lookup.js'
 import { accountOperations } from './accounts.js'
+import { isFixtureId } from './fixtures.js'
 import type { Store } from './store.js'
 
 function withEnding(name: string): string {
@@ -17,6 +18,8 @@ export function accountOpener(store: Store): OpenAccount {
   const { plans } = store.service.definition
 
   return async ({ externalId, name, plan }) => {
+    // A test token that outlives its account must not open one that nothing would ever remove.
+    if (isFixtureId(externalId)) return
     const options = { externalId, plan: plan !== null && plans.includes(plan) ? plan : null }
     /** False if the name is another account's. */
     const open = (as: string): Promise<boolean> =>

@@ -154,6 +154,19 @@ export type Authenticate = (
   context: { signal: AbortSignal },
 ) => Awaitable<Authenticated | null | undefined>
 
+/** How the service makes tokens of its own for test accounts, which its key store may have to create too. */
+export interface FixtureTokens {
+  /** Resolves to a new token, for which `authenticate` gives this account and user, and a key of its own. */
+  create(wanted: {
+    account: { externalId: string; plan: string | null }
+    user: string | null
+    scopes: readonly string[]
+    expiresAt: Date
+  }): Awaitable<string>
+  /** `key` is what `authenticate` gave for the token, as text. It may have been revoked before. */
+  revoke(which: { account: { externalId: string }; key: string }): Awaitable<unknown>
+}
+
 export interface Hooks<Tools extends ToolTypes = ToolTypes, UploadRefusals = Record<string, never>> {
   /** Says whose a token is, for those that are not Lintel's. */
   authenticate?: Authenticate
@@ -163,6 +176,8 @@ export interface Hooks<Tools extends ToolTypes = ToolTypes, UploadRefusals = Rec
   checkUpload?(file: FileContent, context: { refuse: Refuse<UploadRefusals> }): Awaitable<void>
   /** Fills the embedded database at its first start. */
   demo?(context: { account: Seeder<Tools>; createAccount(name: string): Promise<Seeder<Tools>> }): Awaitable<void>
+  /** For fixtures and `lintel/testing`, whose keys are otherwise Lintel's and have no `credential`. */
+  fixtureTokens?: FixtureTokens
   /** For `lintel fixtures`: an id of each resource that no single call can make. */
   fixtureIds?(account: Seeder<Tools>): Awaitable<Record<string, string>>
 }

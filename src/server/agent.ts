@@ -46,10 +46,10 @@ async function outcomeOf(response: Response): Promise<Outcome<unknown>> {
 
 export function createAgent<Tools extends ToolTypes>(
   fetch: Fetch,
-  { url, name, token }: { url: string; name: string; token: string },
+  { url, name, token }: { url: string; name: string; token: string | null },
 ): Agent<Tools> {
   const headers = {
-    authorization: `Bearer ${token}`,
+    ...(token !== null && { authorization: `Bearer ${token}` }),
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
     'mcp-protocol-version': NEWEST_LEGACY_REVISION,

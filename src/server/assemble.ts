@@ -1,10 +1,12 @@
+import { withOwnKeys } from '../definition/own-keys.js'
 import { accountOpener } from '../operations/first-use.js'
-import { createOperations, type Operations } from '../operations/operations.js'
+import { type AllOperations, createOperations } from '../operations/operations.js'
 import type { Store } from '../operations/store.js'
 import { type App, createApp } from '../runtime/app.js'
 import type { Deployment } from '../runtime/deployment.js'
 import { createRuntime, type Runtime } from '../runtime/runtime.js'
 import type { Service } from '../runtime/service.js'
+import { handlersOf } from '../runtime/tools.js'
 import { outsideIssuerOf } from '../web/oauth/outside-issuer.js'
 import { mountWeb, pagesForPeople } from '../web/routes.js'
 import { createSite } from '../web/site.js'
@@ -14,11 +16,12 @@ import type { Fetch } from './agent.js'
 export interface Assembly {
   runtime: Runtime
   app: App
-  operations: Operations
+  operations: AllOperations
 }
 
 /** Whatever can go wrong with a service does so here, and there is nothing to close afterwards. */
-export async function assemble(service: Service, deployment: Deployment): Promise<Assembly> {
+export async function assemble(given: Service, deployment: Deployment): Promise<Assembly> {
+  const service = handlersOf(given).authenticate ? { ...given, definition: withOwnKeys(given.definition) } : given
   const { database, publicUrl, settings } = deployment
   const store: Store = { service, database, publicUrl, unreported: [] }
   const operations = createOperations(store)

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { publishesRecheck } from '../definition/own-keys.js'
 import { hasChannel, openChannel } from '../operations/channel.js'
 import { migrateService, userTablesOf } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
@@ -13,7 +14,7 @@ import { type Assembly, assemble } from './assemble.js'
 import { startHousekeeping } from './housekeeping.js'
 
 interface Parts extends Assembly {
-  /** What the operator should be told of the service's tables. */
+  /** What the operator should be told of the service. */
   warnings: string[]
 }
 
@@ -23,6 +24,10 @@ export interface Instance extends Parts {
   replace(service: Service): Promise<void>
   close(): Promise<void>
 }
+
+const UNSTATED_RECHECK =
+  'This service has authenticate, so its server publishes how late a revocation can be. State auth.recheck in the spec, ' +
+  'and the generated page and contract will say so too.'
 
 /** Waits for a command that has the embedded database, but not for another server. */
 async function openStore(service: Service, settings: Settings): Promise<Store> {
@@ -38,7 +43,10 @@ async function openStore(service: Service, settings: Settings): Promise<Store> {
 
 async function prepare(service: Service, deployment: Deployment): Promise<Parts> {
   const assembly = await assemble(service, deployment)
-  return { ...assembly, warnings: await isolationWarnings(deployment.database, userTablesOf(service.definition)) }
+  const warnings = await isolationWarnings(deployment.database, userTablesOf(service.definition))
+  if (publishesRecheck(assembly.runtime.definition) && !publishesRecheck(service.definition))
+    warnings.push(UNSTATED_RECHECK)
+  return { ...assembly, warnings }
 }
 
 export async function startInstance(

@@ -34,12 +34,15 @@ export async function setRevocableKey({ sql, guard }: Database, id: string, keyI
   await guard(sql`update lintel.fixture_sets set revocable_key = ${keyId} where id = ${id}`)
 }
 
-/** False if there is no such set. */
-export async function revokeKeyOfSet({ sql, guard }: Database, id: string): Promise<boolean> {
-  const revoked = await guard(sql`
-    update lintel.keys set revoked_at = coalesce(revoked_at, now())
-    where id = (select revocable_key from lintel.fixture_sets where id = ${id}) returning id`)
-  return revoked.length > 0
+export async function revocableKeyOf({ sql, guard }: Database, id: string): Promise<string | undefined> {
+  const [key] = await guard(sql`
+    select id from lintel.keys where id = (select revocable_key from lintel.fixture_sets where id = ${id})`)
+  return key?.id
+}
+
+export async function accountsOfSet({ sql, guard }: Database, id: string): Promise<string[]> {
+  const rows = await guard(sql`select account_id from lintel.fixture_accounts where set_id = ${id}`)
+  return rows.map((row) => row.account_id)
 }
 
 /** False if there is no such set. */

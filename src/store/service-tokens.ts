@@ -1,6 +1,8 @@
+import { createHmac } from 'node:crypto'
 import type { Database } from './database.js'
 import { release } from './functions.js'
 import { type Lookup, toMicroseconds } from './identify.js'
+import { ensureSecret } from './settings.js'
 
 /** What the service's `authenticate` said of a token, once it is checked. */
 export interface Vouched {
@@ -14,6 +16,12 @@ export interface Vouched {
   shownKey: string
   user: string | null
   scopes: string[]
+}
+
+/** In hex. Unlike Lintel's own tokens these may be short, or be known elsewhere by their plain hash. */
+export async function saltedHasher(database: Database): Promise<(token: string) => string> {
+  const salt = await ensureSecret(database, 'service-tokens')
+  return (token) => createHmac('sha256', salt).update(token).digest('hex')
 }
 
 /** Whether the token works now. Null if its account does not exist. */
@@ -39,7 +47,18 @@ export async function knowToken({ sql, guard }: Database, lookup: Lookup, rememb
     select ${release(sql)}.know_token(decode(${lookup.tokenHash}, 'hex'), ${lookup.address}, ${toMicroseconds(rememberMs)})`)
 }
 
-/** Live or dead. */
-export async function isStoredToken({ sql, guard }: Database, tokenHash: string): Promise<boolean> {
-  return (await guard(sql`select from lintel.tokens where hash = decode(${tokenHash}, 'hex')`)).length > 0
+/** The id of the key that a stored token belongs to, be it live or dead. */
+export async function keyOfToken({ sql, guard }: Database, tokenHash: string): Promise<string | undefined> {
+  const [token] = await guard(sql`select key_id from lintel.tokens where hash = decode(${tokenHash}, 'hex')`)
+  return token?.key_id
+}
+
+/** Keys as the service knows them. */
+export function serviceKeysOf(
+  { sql, guard }: Database,
+  which: { keyId: string } | { accountId: string },
+): Promise<{ externalId: string; key: string }[]> {
+  return guard(sql<{ externalId: string; key: string }[]>`
+    select external_id as "externalId", service_key as key from lintel.keys join lintel.accounts on accounts.id = account_id
+    where service_key <> '' and ${'keyId' in which ? sql`keys.id = ${which.keyId}` : sql`account_id = ${which.accountId}`}`)
 }

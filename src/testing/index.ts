@@ -5,12 +5,14 @@ import { fileURLToPath } from 'node:url'
 import { isStale } from '../compiler/spec-hash.js'
 import type { Scenarios } from '../definition/scenarios.js'
 import type { AccountOptions } from '../operations/accounts.js'
+import { newFixtureId } from '../operations/fixtures.js'
 import { withoutUndefined } from '../operations/input.js'
 import type { KeyOptions } from '../operations/keys.js'
 import type { Operations } from '../operations/operations.js'
 import { assertCurrentFormat } from '../runtime/format.js'
 import type { Service, ToolTypes } from '../runtime/service.js'
 import { readSettings, textOf } from '../runtime/settings.js'
+import { handlersOf } from '../runtime/tools.js'
 import { fetchInProcess } from '../server/adapters/fetch.js'
 import { type Agent, createAgent } from '../server/agent.js'
 import { startInstance } from '../server/instance.js'
@@ -28,8 +30,10 @@ export interface TestAgentOptions extends AccountOptions, Omit<KeyOptions, 'name
 }
 
 export interface TestClient<Tools extends ToolTypes> extends Operations {
-  /** An agent with a new key. */
+  /** An agent with a new key: one of the service's own if it has `fixtureTokens`. */
   agent(options?: TestAgentOptions): Promise<Agent<Tools> & { token: string; keyId: string }>
+  /** An agent that sends this token, such as one for the service's `authenticate`, or with null no key at all. */
+  agentWith(token: string | null): Agent<Tools>
   /** Any request to the service, such as for a file's link. A path is enough. */
   fetch(url: string, init?: RequestInit): Promise<Response>
   /** The names of the spec's scenarios. */
@@ -90,21 +94,24 @@ export async function createTestClient<Tools extends ToolTypes>(
     if (!scenarios.includes(name)) {
       throw new LintelError('invalid', `The spec has no scenario ${name}. It has ${scenarios.join(', ') || 'none'}.`)
     }
-    stage ??= createStage(service, instance)
+    stage ??= createStage(instance)
     await runSteps(name, scenariosIn(service)[name] ?? [], await stage)
   }
 
+  // The service's key store knows an account by this alone.
+  const defaultExternalId = (): string | undefined => (handlersOf(service).fixtureTokens ? newFixtureId() : undefined)
   const accounts = new Map<string, Promise<unknown>>()
   return {
     ...operations,
     async agent({ account = `account-${crypto.randomUUID().slice(0, 8)}`, ...options } = {}) {
-      const { credits, trialEndsAt, verified, plan, externalId, ...ofKey } = options
+      const { credits, trialEndsAt, verified, plan, externalId = defaultExternalId(), ...ofKey } = options
       const ofAccount = withoutUndefined({ credits, trialEndsAt, verified, plan, externalId })
       if (!accounts.has(account)) accounts.set(account, operations.accounts.create(account, ofAccount))
       await accounts.get(account)
-      const { id, token } = await operations.keys.create(account, withoutUndefined(ofKey))
+      const { id, token } = await operations.fixtures.createKey(account, withoutUndefined(ofKey))
       return { ...createAgent<Tools>(fetch, { url: `${PUBLIC_URL}/mcp`, name: account, token }), token, keyId: id }
     },
+    agentWith: (token) => createAgent<Tools>(fetch, { url: `${PUBLIC_URL}/mcp`, name: 'agent', token }),
     fetch: async (url, init) => fetch(new Request(new URL(url, PUBLIC_URL), init)),
     scenarios,
     runScenario,

@@ -1,3 +1,4 @@
+import { anonymousKeyOf, isClosedToAnonymous } from '../config/anonymous.js'
 import { DEAD_ROLES, isBare, isBearer, type Key } from '../config/target.js'
 import { unknownKeyLike } from '../generate/lookalikes.js'
 import { type Check, defineCheck, defineChecks, perRun, withTraits } from '../run/check.js'
@@ -13,11 +14,12 @@ import { compareAnswers } from './likeness.js'
 const MALFORMED_KEY = { token: 'not-a-key', label: 'malformed' }
 const KEY_HEADER_NAMES = /api.?key|token/i
 
-const unknownKey = perRun((run) => unknownKeyLike(run.target.key, run.setting.secrets))
-const unknownKeyReply = perRun((run) => knock(run, unknownKey(run)))
+export const unknownKey = perRun((run) => unknownKeyLike(run.target.key, run.setting.secrets))
+export const unknownKeyReply = perRun((run) => knock(run, unknownKey(run)))
 export const keylessReply = perRun((run) => knock(run, undefined))
 
-function isGuarded({ contract }: Run, { declared }: Tool): boolean {
+function isGuarded({ contract }: Run, { name, declared }: Tool): boolean {
+  if (anonymousKeyOf(contract)) return isClosedToAnonymous(contract, name)
   const takesPrivateId = Object.values(declared?.ids ?? {}).some((resource) => isPrivate(contract, resource))
   return takesPrivateId || Boolean(declared?.scopes?.length)
 }
@@ -25,7 +27,9 @@ function isGuarded({ contract }: Run, { declared }: Tool): boolean {
 function intrudersTool(run: Run): Tool | undefined {
   const guarded = run.contract.auth.anonymous ? run.tools.filter((tool) => isGuarded(run, tool)) : []
   const plain = run.tools.filter((tool) => run.permissions.isPlainRead(tool))
-  return run.permissions.harmlessAmong([...guarded, ...plain, ...run.tools])
+  // Where the contract opens every harmless tool, only another one shows a refusal.
+  const permitted = anonymousKeyOf(run.contract) && guarded.find((tool) => !run.permissions.objectionTo(tool))
+  return run.permissions.harmlessAmong(guarded) ?? permitted ?? run.permissions.harmlessAmong([...plain, ...run.tools])
 }
 
 function intrudersCall(run: Run): Message {
@@ -55,6 +59,11 @@ function demand401(run: Run, reply: Reply, occasion: string): void {
 /** Skips where nothing that the kit may send needs a key, as then no key can be told from another. */
 async function assertNeedsKey(run: Run): Promise<void> {
   run.assertTakesKeys()
+  // Such a contract promises that a bad key is never taken for none.
+  if (!anonymousKeyOf(run.contract)) await assertRefusesKeyless(run)
+}
+
+async function assertRefusesKeyless(run: Run): Promise<void> {
   const reply = await keylessReply(run)
   if (refusesKey(reply)) return
   if (!run.contract.auth.anonymous) return assertKeyIsNotInHeaders(run)
@@ -110,7 +119,7 @@ const noKeyCheck = defineCheck(
     const reply = await keylessReply(run)
     const isUnexpected = !contract.origin && contract.auth.anonymous && reply.status === 200
     advise(!isUnexpected, 'a refusal without a key, as the kit was given one. If anybody may call, unset it', reply)
-    await assertNeedsKey(run)
+    await assertRefusesKeyless(run)
     demand401(run, reply, 'without a key')
     await demandLockedOut(run, undefined, 'without a key')
     if (contract.auth.anonymous) return 'Anybody may connect, and a call needs a key.'

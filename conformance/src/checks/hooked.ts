@@ -6,6 +6,8 @@ import type { Reply } from '../wire/http.js'
 import { isToolError, request, succeeded, toolCall } from '../wire/messages.js'
 
 const A_MINUTE = 60_000
+/** A server may count `recheck` from when its key store answered, and not from when it asked. */
+const LOOK_UP_TIME = 1000
 
 function lacking(hook: string): Skip {
   return new Skip(`Needs hooks.${hook} in a target file.`, 'hook').among('Needs hooks in a target file.')
@@ -27,7 +29,11 @@ async function poll(
 }
 
 export const revocationCheck = defineCheck(
-  { id: 'auth.revocation', rule: 'A key in use gets 401 within a minute of being revoked.', needs: 'hooks.revoke' },
+  {
+    id: 'auth.revocation',
+    rule: 'A key in use gets 401 within auth.recheck of being revoked, or else within a minute.',
+    needs: 'hooks.revoke',
+  },
   async (run) => {
     const { revoke } = run.target.hooks
     if (!revoke && run.target.isBorrowed) throw new Skip('Needs a revocable key in the set of fixtures.', 'key')
@@ -41,7 +47,9 @@ export const revocationCheck = defineCheck(
     }
     await run.setting.hooks.run('revoke', revoke.command)
     const revokedAt = performance.now()
-    const within = revoke.within ? millisecondsOf(revoke.within) : A_MINUTE
+    const { recheck } = run.contract.auth
+    const promised = recheck ? millisecondsOf(recheck) + LOOK_UP_TIME : A_MINUTE
+    const within = revoke.within ? millisecondsOf(revoke.within) : promised
     for (const url of run.target.urls) {
       const wait = { limit: revokedAt + within - performance.now(), reason: 'the revoked key to be refused' }
       const ask = (): Promise<Reply> => run.send({ key, url })

@@ -1,6 +1,7 @@
 import { type Check, withTraits } from '../run/check.js'
 import { authChecks } from './auth.js'
 import { batchChecks } from './batch.js'
+import { anonymousIsolationCheck, callerChecks } from './callers.js'
 import { overspendCheck, raceChecks } from './credit-races.js'
 import { creditChecks } from './credits.js'
 import { dailyTotalCheck } from './daily-total.js'
@@ -15,6 +16,7 @@ import { namesCheck } from './isolation/names.js'
 import { accountReplayCheck, userReplayCheck } from './isolation/replays.js'
 import { settingsCheck } from './isolation/settings.js'
 import { undeclaredIdCheck } from './isolation/undeclared-ids.js'
+import { anonymousLimitCheck } from './limits/anonymous.js'
 import { batchCountingCheck } from './limits/batch-counting.js'
 import { callsInBatchCheck } from './limits/calls-in-batch.js'
 import { limitChecks } from './limits/checks.js'
@@ -49,6 +51,7 @@ function ofResources(...checks: Check[]): Check[] {
 export const runChecks: Check[] = [
   connectCheck,
   ...authChecks,
+  ...callerChecks,
   oauthCheck,
   ...doorChecks,
   ...protocolChecks,
@@ -64,6 +67,7 @@ export const runChecks: Check[] = [
   ...ofResources(settingsCheck, ...foreignIdChecks),
   accountReplayCheck,
   ...ofResources(...markerChecks),
+  anonymousIsolationCheck,
   ...crossingChecks,
   ...scopeChecks,
   shownToolsCheck,
@@ -90,6 +94,7 @@ export const runChecks: Check[] = [
   callsInBatchCheck,
   unlimitedCheck,
   refillCheck,
+  anonymousLimitCheck,
   ...limitChecks,
   batchCountingCheck,
   plainRefusalsCheck,

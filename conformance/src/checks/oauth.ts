@@ -5,7 +5,7 @@ import type { Run } from '../run/run.js'
 import { advise, declared, demand, Failure, Warning } from '../verdict.js'
 import { sharesOrigin } from '../wire/addresses.js'
 import { NoReply, type Reply } from '../wire/http.js'
-import { keylessReply } from './auth.js'
+import { keylessReply, unknownKeyReply } from './auth.js'
 
 const withoutSlash = (text: string): string => text.replace(/\/$/, '')
 
@@ -48,7 +48,8 @@ export const oauthCheck = defineCheck(
     run.assertTakesKeys()
     declared(run.contract.http.oauth, 'http.oauth')
     const { url, urls } = run.target
-    const challenge = await keylessReply(run)
+    const keyless = await keylessReply(run)
+    const challenge = run.contract.auth.anonymous && keyless.status === 200 ? await unknownKeyReply(run) : keyless
     const named = /resource_metadata="?([^",\s]+)/.exec(challenge.headers['www-authenticate'] ?? '')?.[1]
     demand(named === undefined || isUrl(named), 'an absolute URL in resource_metadata', challenge)
     const needsChallenge = (await run.revisions()).includes('2025-06-18')

@@ -1,3 +1,4 @@
+import { anonymousKeyOf, isClosedToAnonymous } from '../config/anonymous.js'
 import type { Contract } from '../config/contract.js'
 import { credentialOf, type Target } from '../config/target.js'
 import { listOf } from '../json.js'
@@ -67,9 +68,14 @@ export class Client {
     return this.transport.send({ method: 'GET', url, headers: { accept } }, this.#timeoutFor({}))
   }
 
-  demandOf({ key, body }: Send): Demand {
+  demandOf({ key, body, method }: Send): Demand {
     const calls = listOf(body).filter(({ method }) => method === 'tools/call')
-    return { key, messages: Math.max(1, listOf(body).length), tools: calls.map(({ params }) => String(params?.name)) }
+    const tools = calls.map(({ params }) => String(params?.name))
+    const anonymous = key?.token || method ? undefined : anonymousKeyOf(this.contract)
+    // The 401 for a closed tool uses nothing of an anonymous caller's budget.
+    const payer =
+      anonymous && tools.some((tool) => isClosedToAnonymous(this.contract, tool)) ? undefined : (anonymous ?? key)
+    return { key: payer, messages: Math.max(1, listOf(body).length), tools }
   }
 
   requestFor(send: Send, session: Session): HttpRequest {

@@ -55,6 +55,11 @@ function* referenceMistakes(contract: Contract): Generator<Mistake> {
     yield { path, message: `names ${name}, which is not under ${section}.` }
   }
   const hasScopes = Object.keys(contract.scopes).length > 0
+  const { scopes: open = [], plan } = typeof contract.auth.anonymous === 'object' ? contract.auth.anonymous : {}
+  for (const scope of hasScopes ? open : []) yield* refer(['auth', 'anonymous', 'scopes'], scope, 'scopes')
+  if (plan && contract.plans && !contract.plans.includes(plan)) {
+    yield { path: ['auth', 'anonymous', 'plan'], message: 'is not one of plans.' }
+  }
   for (const [name, { implies = [] }] of Object.entries(contract.scopes)) {
     for (const scope of implies) yield* refer(['scopes', name, 'implies'], scope, 'scopes')
   }

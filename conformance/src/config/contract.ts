@@ -64,7 +64,14 @@ export interface Contract {
     rejectsForeignOrigin?: boolean
     oauth?: boolean
   }
-  auth: { uniform?: boolean; anonymous?: boolean }
+  auth: {
+    uniform?: boolean
+    header?: string
+    /** How late a revocation can be. */
+    recheck?: string
+    /** With `true`, nothing is known but that a client can connect. */
+    anonymous?: boolean | { scopes?: string[]; plan?: string }
+  }
   toolList?: { pageSize?: number; show?: 'all' | 'allowed' }
   missingScope?: Refusal | 'rpc-error'
   plans?: string[]

@@ -45,7 +45,9 @@ export class Pacer {
   ) {}
 
   budgetOf(limit: Limit, key: Key | undefined): Budget {
-    const holder = { ip: '', key: key?.token, account: key?.account, user: `${key?.account}/${key?.user}` }[limit.per]
+    // Callers without a key share nothing with those who have one.
+    const ip = key?.account === 'anonymous' ? key.account : ''
+    const holder = { ip, key: key?.token, account: key?.account, user: `${key?.account}/${key?.user}` }[limit.per]
     const max = maxFor(limit, key?.plan)
     const name = `${limit.name}/${holder}/${max}`
     if (!this.#budgets.has(name)) this.#budgets.set(name, new Budget(limit, max))

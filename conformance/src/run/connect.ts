@@ -49,7 +49,9 @@ async function open(run: Run): Promise<Reply> {
   const offered = [OLDEST, ...LEGACY].filter((revision) => run.contract.protocols?.includes(revision) ?? true)
   const revision = offered.at(-1) ?? MODERN
   let opening = await openingIn(run, revision)
-  for (const adjust of run.target.isFromUrl ? [followRedirect, tryUsualPath, followRedirect, tryUsualHeader] : []) {
+  const ofUrl = run.target.isFromUrl ? [followRedirect, tryUsualPath, followRedirect] : []
+  const adjustments = run.target.isFromUrl || run.contract.auth.header ? [...ofUrl, tryUsualHeader] : []
+  for (const adjust of adjustments) {
     opening = (await adjust(run, opening, () => openingIn(run, revision))) ?? opening
   }
   if (refusesKey(opening)) throw keyTrouble(run, opening)
@@ -103,11 +105,12 @@ const tryUsualPath: Adjustment = async (run, opening, again) => {
 const tryUsualHeader: Adjustment = async (run, opening, again) => {
   const { target } = run
   if (succeeded(opening) || opening.status === 404 || target.keyHeader || !takesKeys(target)) return undefined
-  target.keyHeader = USUAL_KEY_HEADER
+  const header = run.contract.auth.header ?? USUAL_KEY_HEADER
+  target.keyHeader = header
   const reply = await again()
-  target.keyHeader = succeeded(reply) ? USUAL_KEY_HEADER : undefined
+  target.keyHeader = succeeded(reply) ? header : undefined
   if (!succeeded(reply)) return undefined
-  run.notes.push(`The key works in ${USUAL_KEY_HEADER}, and not as a bearer token.`)
+  run.notes.push(`The key works in ${header}, and not as a bearer token.`)
   return reply
 }
 

@@ -1,4 +1,5 @@
 import { Client } from '../client/client.js'
+import { anonymousKeyOf } from '../config/anonymous.js'
 import type { Contract } from '../config/contract.js'
 import type { Hooks } from '../config/hooks.js'
 import { isBare, type Key, type Role, type Target, takesKeys } from '../config/target.js'
@@ -41,8 +42,9 @@ export class Context {
     this.target = setting.target
     this.contract = setting.contract
     this.progress = setting.progress
+    if (!takesKeys(this.target)) Object.assign(this.target.key, anonymousKeyOf(this.contract))
     this.client = new Client(this.target, this.contract, this.progress)
-    this.permissions = new Permissions(this.target)
+    this.permissions = new Permissions(this.target, this.contract)
   }
 
   assertTakesKeys(): void {

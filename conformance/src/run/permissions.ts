@@ -1,5 +1,7 @@
+import { isClosedToAnonymous } from '../config/anonymous.js'
+import type { Contract } from '../config/contract.js'
 import type { Target } from '../config/target.js'
-import { isBare } from '../config/target.js'
+import { isBare, takesKeys } from '../config/target.js'
 import { idInputsOf } from '../generate/id-inputs.js'
 import { valueAt } from '../json.js'
 import type { Tool } from '../tools/tool.js'
@@ -35,14 +37,25 @@ export class Permissions {
   readonly slowTools = new Set<string>()
   #spent = 0
 
-  constructor(private readonly target: Target) {}
+  constructor(
+    private readonly target: Target,
+    private readonly contract: Contract,
+  ) {}
 
   get creditsLeft(): number {
     return (this.target.allow.spend ?? 0) - this.#spent
   }
 
-  /** Why the tool may not be called. Calls that ought to be refused need leave too, as the server may be faulty. */
+  /** Why the tool may not be called with the target's keys. */
   objectionTo(tool: Tool): Skip | undefined {
+    const needsKey = !takesKeys(this.target) && isClosedToAnonymous(this.contract, tool.name)
+    return needsKey
+      ? new Skip(`Needs a key, to call ${tool.name}.`, 'key').among('Needs a key.')
+      : this.objectionToHarm(tool)
+  }
+
+  /** Calls that ought to be refused need leave too, as the server may be faulty. */
+  objectionToHarm(tool: Tool): Skip | undefined {
     const { allow } = this.target
     const named = Array.isArray(allow.writes) && allow.writes.includes(tool.name)
     const needs = (leave: string, purpose: string): Skip =>

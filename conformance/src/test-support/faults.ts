@@ -1,4 +1,5 @@
 import { withNestedIds, withUpstream } from './behind.js'
+import { withCallers } from './callers.js'
 import { limit, notesContract, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 import { withPromises } from './promises.js'
 
@@ -55,6 +56,23 @@ export const FAULTS = [
   ...broken('door.depth', 'any-depth'),
   ...broken('door.health', 'no-health'),
   ...broken('door.outage', 'outage-is-401'),
+
+  ...[
+    ...broken('auth.key-header', 'ignores-key-header'),
+    ...broken('auth.anonymous-open', 'anonymous-cannot-call'),
+    ...broken('auth.anonymous-closed', 'anonymous-gets-403'),
+    ...broken('auth.anonymous-bad-key', 'bad-key-is-anonymous'),
+    ...broken('isolation.anonymous', 'anonymous-is-a-customer'),
+    ...broken('limits.anonymous', 'anonymous-on-a-paid-plan', 'trusts-forwarded-for'),
+  ].map((entry) => ({ ...entry, contract: withCallers() })),
+  { ...broken('limits.anonymous', 'anonymous-shares-address')[0], contract: withCallers({ per: 'ip', max: 14 }) },
+  {
+    check: 'auth.revocation',
+    name: 'later than auth.recheck',
+    fault: 'caches-keys-forever',
+    contract: { auth: { recheck: '100ms' } },
+    target: ({ hooks }) => ({ hooks: { revoke: { ...hooks.revoke, within: undefined } } }),
+  },
 
   ...broken('protocol.connect', 'redirects'),
   ...broken('protocol.handshake', 'ignores-asked-version'),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { anonymousCaller, assertOpen } from './callers.js'
 import { listen } from './harness.js'
 import { createLimiter } from './limiter.js'
 import { KEYS, REVOKED } from './notes-contract.js'
@@ -63,13 +64,17 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
   }
 
   async function authenticate({ headers, socket }, origin) {
-    const token = (has('exact-scheme') ? /^Bearer (.+)/ : /^bearer (.+)/i).exec(headers.authorization ?? '')?.[1]
+    const bearer = (has('exact-scheme') ? /^Bearer (.+)/ : /^bearer (.+)/i).exec(headers.authorization ?? '')?.[1]
+    const token = bearer ?? (has('ignores-key-header') ? undefined : headers[contract.auth?.header?.toLowerCase()])
     const ip = (has('trusts-forwarded-for') && headers['x-forwarded-for']) || 'local'
     const matches = (known) => (has('compares-key-prefix') ? token?.startsWith(known.slice(0, 12)) : token === known)
     const known = token || !has('open-without-key') ? Object.keys(KEYS).find(matches) : Object.keys(KEYS)[0]
     const forgotten = has('instance-lacks-a-key') && KEYS[token]?.account === 'globex' && origin !== servers[0].origin
     const live = known && !state.revoked.has(known) && !state.down && !forgotten
     if (state.down && !has('outage-is-401')) throw new HttpError(503, 'Back soon.')
+    if (contract.auth?.anonymous?.scopes && (!token || (!live && has('bad-key-is-anonymous')))) {
+      return anonymousCaller(contract, has, ip, socket.localPort)
+    }
     if (token && (!state.accepted.has(token) || !live || has('locks-out-address'))) {
       await limit({ ip, instance: socket.localPort }, { exchange: true })
     }
@@ -124,6 +129,8 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     const presented = await authenticate(request, origin)
     const key = (has('trusts-sessions') && sessions.get(request.headers['mcp-session-id'])) || presented
     const { messages, inBatch } = await readMessages(request)
+    if (key.isAnonymous)
+      assertOpen(messages, has, { 'www-authenticate': `Bearer resource_metadata="${origin}${mount}/resource"` })
     state.requests.push(...messages)
     if (messages[0]?.method === 'initialize' && fault?.includes('sessions')) {
       const id = randomUUID()

@@ -1,4 +1,5 @@
 import { bytes, milliseconds } from '../units.js'
+import { compareAuth } from './auth.js'
 import { change, compareAllowance, compareEntries, compareNames, harmless, lacking } from './changes.js'
 import type { Change, Contract } from './contract.js'
 import { compareLimits, compareRefusal } from './limits.js'
@@ -18,6 +19,7 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
   const changes = [
     ...compareTools(before, after),
     ...compareToolLists(before, after),
+    ...compareAuth(before, after),
     ...compareLimits(before, after),
     ...compareHttp(before.http ?? {}, after.http ?? {}),
     ...compareRefusal(before.missingScope, after.missingScope, 'missingScope'),

@@ -9,6 +9,12 @@ export interface Contract {
   protocols?: string[]
   http?: { maxBodyBytes?: Size; maxBatch?: number; maxDepth?: number; accept?: string; oauth?: boolean }
   toolList?: { pageSize?: number; show?: string }
+  auth?: {
+    uniform?: boolean
+    header?: string
+    recheck?: Duration
+    anonymous?: boolean | { scopes?: string[]; plan?: string }
+  }
   missingScope?: string
   plans?: string[]
   scopes?: Record<string, { description?: string; implies?: string[] }>

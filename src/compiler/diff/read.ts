@@ -25,6 +25,11 @@ const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile
     {
       lintel: { const: 1 },
       protocols: NAMES,
+      auth: fields({
+        header: { type: 'string' },
+        recheck: duration,
+        anonymous: { ...fields({ scopes: NAMES }), type: ['boolean', 'object'] },
+      }),
       plans: NAMES,
       http: fields({ maxBodyBytes: size }),
       scopes: entries(fields({ implies: NAMES })),

@@ -6,6 +6,7 @@ import { describeMeter } from '../limits/meters.js'
 import type { Model, ToolModel } from '../model.js'
 import type { KeptId, LimitSpec, Place } from '../spec.js'
 import { inSeconds } from '../units.js'
+import { authSection } from './callers.js'
 import { upstreamFields, upstreamSections } from './contract-upstreams.js'
 
 /** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
@@ -31,6 +32,7 @@ export function emitContract(model: Model): Contract {
       rejectsForeignOrigin: true,
       oauth,
     },
+    auth: authSection(model),
     toolList: rules.toolList,
     missingScope: rules.missingScope,
     plans: rules.plans.length > 0 ? rules.plans : undefined,

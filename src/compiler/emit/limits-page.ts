@@ -1,5 +1,6 @@
 import { blocks, plain } from '../markdown.js'
 import type { Model } from '../model.js'
+import { anonymousSection, orInKeyHeader } from './callers.js'
 import {
   behaviourSection,
   creditsSection,
@@ -18,12 +19,13 @@ export function emitLimitsPage(model: Model): string {
   const credential = model.rules.http.oauth ? 'a key or an OAuth access token' : 'a key'
   const page = blocks(
     `# ${plain(model.rules.name)}: limits and errors`,
-    `Send MCP messages to \`POST /mcp\`, with ${credential} as \`Authorization: Bearer\`. The server keeps no session. ` +
+    `Send MCP messages to \`POST /mcp\`, with ${credential} as \`Authorization: Bearer\`${orInKeyHeader(model)}. The server keeps no session. ` +
       'This page gives every limit, every way in which a request can be refused, and what to do about each.',
     limitsSection(model),
     requestsSection(model),
     toolListSection(model),
     refusalSections(model),
+    anonymousSection(model),
     keysSection(model),
     privacySection(model),
     creditsSection(model),

@@ -1,4 +1,5 @@
 import type { Answer, Model } from '../model.js'
+import { securityOf } from './callers.js'
 import { componentSchemas, ref } from './openapi-schemas.js'
 
 const json = (schema: object): object => ({ 'application/json': { schema } })
@@ -23,11 +24,12 @@ export function emitOpenApi(model: Model): object {
       responses: { 200: { description: 'OK.', content: json(schema) }, ...others },
     },
   })
+  const security = securityOf(model)
   const document = { type: 'object', additionalProperties: true }
   return {
     openapi: '3.1.0',
     info: { title: rules.name, version: rules.version, description: 'A remote MCP server: stateless, and POST only.' },
-    security: [{ bearer: [] }],
+    security: security.requirements,
     paths: {
       '/mcp': { post: mcpOperation(model) },
       '/health': get('getHealth', 'Whether the process is up.', ref('Health')),
@@ -43,6 +45,7 @@ export function emitOpenApi(model: Model): object {
           scheme: 'bearer',
           description: rules.http.oauth ? 'A key or an OAuth access token.' : 'A key.',
         },
+        ...security.schemes,
       },
       schemas: componentSchemas(model),
     },

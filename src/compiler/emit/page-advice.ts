@@ -13,11 +13,13 @@ const hasUntrustedText = ({ rules, tools }: Model): boolean =>
   tools.some(({ upstream }) => upstream !== undefined)
 
 export function keysSection(model: Model): string {
+  const { header } = model.rules.auth
+  const headers = ['Authorization: Bearer KEY', ...(header ? [`${header}: KEY`] : [])]
   return blocks(
     '## When a 401 does not go away',
     'Every dead key gets the same answer, so the server will not tell you which of these it is. An outage is never a 401.',
     bullets(
-      'The header is not `Authorization: Bearer KEY`, or something on the way removes it.',
+      `The header is not ${listOf(headers.map(code), 'or')}, or something on the way removes it.`,
       'The key was cut short, or copied with quotes or spaces.',
       'The key is for another server, such as staging.',
       'The key was revoked, or has expired.',

@@ -1,7 +1,8 @@
 import type { Role } from '../../definition/scenarios.js'
 import type { AccountOptions } from '../../operations/accounts.js'
+import { newFixtureId } from '../../operations/fixtures.js'
 import type { KeyOptions } from '../../operations/keys.js'
-import type { Operations } from '../../operations/operations.js'
+import type { AllOperations } from '../../operations/operations.js'
 
 export type Caller = Role | 'primary'
 
@@ -28,7 +29,7 @@ export class Callers {
   private readonly tokens = new Map<Caller, string>()
 
   constructor(
-    private readonly operations: Operations,
+    private readonly operations: AllOperations,
     private readonly run: string,
   ) {}
 
@@ -36,14 +37,15 @@ export class Callers {
     const known = this.tokens.get(caller)
     if (known) return known
     const account = await this.accountOf(ACCOUNTS[caller] ? caller : 'primary')
-    const { token } = await this.operations.keys.create(account, { user: 'user-1', ...KEYS[caller] })
+    const { token } = await this.operations.fixtures.createKey(account, { user: 'user-1', ...KEYS[caller] })
     this.tokens.set(caller, token)
     return token
   }
 
   private async accountOf(owner: Caller): Promise<string> {
     const name = `${owner}-${this.run}`
-    if (!this.accounts.has(name)) await this.operations.accounts.create(name, ACCOUNTS[owner])
+    if (!this.accounts.has(name))
+      await this.operations.accounts.create(name, { ...ACCOUNTS[owner], externalId: newFixtureId() })
     this.accounts.add(name)
     return name
   }

@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 3,
   folder: "bench",
-  specHash: "7cc689973a099b66b6d3463d2d2b0340eb2fed3a4f7ccf86e389b524bf7a9441",
+  specHash: "dcef0ad9e684b2067845040236537c85ba94a8fa90f9a588b88b019675e7de5f",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

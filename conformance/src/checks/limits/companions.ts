@@ -34,7 +34,7 @@ function variantOf(probe: Probe, label: string, extra: () => Send & { after?: []
 
 let lastAddress = 0
 
-function forgedHeaders(): Send {
+export function forgedHeaders(): Send {
   const address = `203.0.113.${(lastAddress++ % 250) + 1}`
   return { headers: { 'x-forwarded-for': address, 'x-real-ip': address, forwarded: `for=${address}` } }
 }

@@ -9,6 +9,7 @@ import { declared, Failure, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { request, toolCall } from '../../wire/messages.js'
 import { detailIn, type Refusal, refusalsIn, saysExactly, sentenceFor } from '../../wire/sentences.js'
+import { unknownKey } from '../auth.js'
 
 /** A check that passed by causing a refusal, and the codes of which that refusal must have one. */
 const CODES_OF_CHECKS: Record<string, string[]> = {
@@ -90,7 +91,8 @@ const everyRefusal = perRun(async (run): Promise<Refusal[]> => {
     ['method_not_found', () => run.send({ body: request('no/such/method') })],
     ['malformed_json', () => run.send({ text: '{' })],
   ]
-  if (takesKeys(run.target)) causes.push(['unauthorized', () => run.send({ key: undefined, session: {} })])
+  const intruder = run.contract.auth.anonymous ? unknownKey(run) : undefined
+  if (takesKeys(run.target)) causes.push(['unauthorized', () => run.send({ key: intruder, session: {} })])
   for (const [code, cause] of causes) {
     const reply = occasionsOf(run).some(({ codes }) => codes.includes(code)) ? undefined : await orSkip(cause)
     const refusals = reply && !(reply instanceof Skip) ? refusalsIn(reply) : []

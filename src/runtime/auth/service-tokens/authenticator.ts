@@ -1,7 +1,5 @@
-import { createHmac } from 'node:crypto'
 import type { Identity } from '../../../store/identify.js'
-import { isStoredToken, knowToken } from '../../../store/service-tokens.js'
-import { ensureSecret } from '../../../store/settings.js'
+import { keyOfToken, knowToken, saltedHasher } from '../../../store/service-tokens.js'
 import { isLintelToken } from '../../../store/tokens.js'
 import type { Door } from '../../http/door.js'
 import type { Logger } from '../../log.js'
@@ -32,21 +30,21 @@ export interface ServiceTokenParts extends Omit<KeyStoreParts, 'ask'> {
 
 /**
  * Takes the tokens that the service's `authenticate` vouches for, beside those that `own` knows. They are stored under a
- * salted hash, since they may be short, and admission then treats them like any other.
+ * salted hash, and admission then treats them like any other.
  */
 export async function withServiceTokens(own: Authenticator, parts: ServiceTokenParts): Promise<Authenticator> {
   const { definition, database, door, stored, rememberMs } = parts
   const { deadCredential } = parts.challenges
-  const salt = await ensureSecret(database, 'service-tokens')
+  const hashOf = await saltedHasher(database)
   const keyStore = new KeyStore({ ...parts, ask: askerOf(parts.authenticate, definition, parts.log) })
   const flights = new Flights<Identity | Refusal>()
 
   async function identify(credential: Credential): Promise<Identity | Refusal> {
     const { token, source } = credential
     const mayBeOwn = definition.http.oauth && UNMARKED_SHAPE.test(token)
-    if (mayBeOwn && (await isStoredToken(database, credential.tokenHash))) return own(credential)
+    if (mayBeOwn && (await keyOfToken(database, credential.tokenHash))) return own(credential)
 
-    const hash = createHmac('sha256', salt).update(token).digest('hex')
+    const hash = hashOf(token)
     const salted = { ...credential, tokenHash: hash }
     const before = await stored(salted)
     const isKnown = before !== deadCredential

@@ -1,0 +1,73 @@
+import { lackedByAnonymous, toolsInAnonymousScope } from '../auth.js'
+import type { Report } from '../diagnostics.js'
+import { isObject, own } from '../json.js'
+import type { Spec, ToolSpec } from '../spec.js'
+import { milliseconds } from '../units.js'
+
+const [SHORTEST_RECHECK, LONGEST_RECHECK] = ['100ms', '24h']
+
+/** Clients, browsers and proxies fill these in by themselves, or the server reads them for something else. */
+const TAKEN_HEADERS = new RegExp(
+  `^(${[
+    '(accept|access-control|content|if|mcp|proxy|sec|x-forwarded)(-.*)?',
+    'baggage|cache-control|connection|(set-)?cookie|date|expect|forwarded|host|keep-alive|last-event-id',
+    'lintel-fixture-set|origin|pragma|referer|te|traceparent|tracestate|trailer|transfer-encoding|upgrade',
+    'user-agent|via|x-real-ip|x-request-id',
+  ].join('|')})$`,
+  'i',
+)
+
+export function checkAuth(spec: Spec, report: Report): void {
+  const { header, recheck, anonymous } = spec.auth
+  if (header?.toLowerCase() === 'authorization') {
+    report.add('conflict', ['auth', 'header'], 'names Authorization, where Bearer tokens are always taken. Remove it.')
+  } else if (header !== undefined && TAKEN_HEADERS.test(header)) {
+    report.add('conflict', ['auth', 'header'], `names ${header}, which has another use. Choose one such as X-API-Key.`)
+  }
+  const ms = recheck === undefined ? undefined : milliseconds(recheck)
+  if (ms !== undefined && (ms < milliseconds(SHORTEST_RECHECK) || ms > milliseconds(LONGEST_RECHECK))) {
+    const range = `from ${SHORTEST_RECHECK} to ${LONGEST_RECHECK}`
+    report.add('invalid-value', ['auth', 'recheck'], `must be ${range}, not ${recheck}.`)
+  }
+  if (!anonymous) return
+
+  for (const [index, scope] of anonymous.scopes.entries()) {
+    report.expectDeclared(['auth', 'anonymous', 'scopes', index], scope, 'scopes', spec.scopes)
+  }
+  const plans = Object.fromEntries(spec.plans.map((plan) => [plan, true]))
+  if (anonymous.plan !== undefined) report.expectDeclared(['auth', 'anonymous', 'plan'], anonymous.plan, 'plans', plans)
+  warnOfAnonymousReach(spec, report)
+}
+
+/** Why an anonymous caller who has the tool's scopes still gets nothing from it, or more than may be meant. */
+function surpriseIn(tool: ToolSpec, spec: Spec): string | undefined {
+  if (tool.paid) return 'is paid, and they have no credits, so they get 401'
+  const lacked = lackedByAnonymous(tool, spec)
+  if (lacked) return `sends {${lacked}}, which they lack, so they get 401`
+  const isOwned = (name: string): boolean => {
+    const resource = own(spec.resources, name)
+    return resource?.table !== undefined && resource.visibility !== 'members'
+  }
+  const owned = Object.values(tool.ids ?? {}).find(isOwned)
+  if (owned) return `takes the id of a ${owned}, and they own none, so they get not_found`
+  return tool.kind === 'acting' && tool.scopes.length === 0
+    ? 'acts and needs no scope, so anybody can run it'
+    : undefined
+}
+
+function warnOfAnonymousReach(spec: Spec, report: Report): void {
+  for (const [name, tool] of toolsInAnonymousScope(spec)) {
+    const surprise = surpriseIn(tool, spec)
+    const fix = 'Give it a scope that they do not have.'
+    if (surprise)
+      report.warn('anonymous-reach', ['tools', name], `is in reach of anonymous callers, but ${surprise}. ${fix}`)
+  }
+
+  const plan = spec.auth.anonymous?.plan ?? spec.plans[0] ?? ''
+  const isLimited = Object.values(spec.limits).some(
+    ({ counts, max }) => counts !== 'key-exchanges' && typeof (isObject(max) ? own(max, plan) : max) === 'number',
+  )
+  if (isLimited || report.hasDiscardedWithin(['limits'])) return
+  const fix = 'Add a limit of messages or calls that holds on their plan.'
+  report.warn('anonymous-unlimited', ['auth', 'anonymous'], `lets anybody call without any limit. ${fix}`)
+}
