@@ -1,8 +1,10 @@
 import { createHmac } from 'node:crypto'
+import { hashArray } from './arrays.js'
 import type { Database } from './database.js'
 import { release } from './functions.js'
 import { type Lookup, toMicroseconds } from './identify.js'
 import { ensureSecret } from './settings.js'
+import { SharedTrip } from './shared-trip.js'
 
 /** What the service's `authenticate` said of a token, once it is checked. */
 export interface Vouched {
@@ -47,7 +49,16 @@ export async function knowToken({ sql, guard }: Database, lookup: Lookup, rememb
     select ${release(sql)}.know_token(decode(${lookup.tokenHash}, 'hex'), ${lookup.address}, ${toMicroseconds(rememberMs)})`)
 }
 
-/** The id of the key that a stored token belongs to, be it live or dead. */
+/** Says of each hash whether a token has it, live or dead. Anybody can cause the question, so all share one trip. */
+export function createTokenFinder({ gate, guard, timeoutMs }: Database): SharedTrip<string, boolean> {
+  return new SharedTrip(async (hashes) => {
+    const rows = await guard(gate`
+      select encode(hash, 'hex') as hash from lintel.tokens where hash = any (${hashArray(hashes)}::text::bytea[])`)
+    const found = new Set(rows.map((row) => row.hash))
+    return hashes.map((hash) => found.has(hash))
+  }, timeoutMs)
+}
+
 export async function keyOfToken({ sql, guard }: Database, tokenHash: string): Promise<string | undefined> {
   const [token] = await guard(sql`select key_id from lintel.tokens where hash = decode(${tokenHash}, 'hex')`)
   return token?.key_id

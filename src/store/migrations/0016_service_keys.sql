@@ -4,6 +4,20 @@ alter table lintel.keys
   add service_key text, -- the service's id for it, or empty where that would give the token away. Null for Lintel's own
   add has_set_scopes boolean not null default false; -- an operator set them, so they no longer follow the answers
 
+create or replace trigger epoch_update after update on lintel.keys for each row when (
+  old.revoked_at is null and (
+    old.id is distinct from new.id
+    or old.account_id is distinct from new.account_id
+    or old.kind is distinct from new.kind
+    or old.user_id is distinct from new.user_id
+    or old.scopes is distinct from new.scopes
+    or old.expires_at is distinct from new.expires_at
+    or old.revoked_at is distinct from new.revoked_at
+    or old.service_key is distinct from new.service_key
+  )
+) execute function lintel.move_epoch();
+alter table lintel.keys enable always trigger epoch_update;
+
 -- As before, but the tokens of such a key have scopes of their own, as an app's do.
 create or replace view lintel.live_tokens as
 select

@@ -3,7 +3,6 @@ import { readSettings } from '../../runtime/settings.js'
 import { fetchInProcess } from '../../server/adapters/fetch.js'
 import { nodeAdapter } from '../../server/adapters/node.js'
 import { assemble } from '../../server/assemble.js'
-import { notes } from '../../test-support/notes.js'
 import { wireTo } from '../../test-support/wire.js'
 import { mountWeb } from '../routes.js'
 import { createSite } from '../site.js'
@@ -23,13 +22,13 @@ export function variantOf(server, { definition, settings, activity = server.runt
 }
 
 /**
- * Another instance of the notes service, with settings and a memory of its own. It borrows `server`'s database and log,
+ * Another instance of the service, with settings and a memory of its own. It borrows `server`'s database and log,
  * so it starts at once, and on the embedded database too.
  */
 export async function instanceBeside(server, given = {}) {
   const { definition, database, log } = server.runtime
   const settings = readSettings({ ...server.runtime.settings, ...given })
-  const service = { ...notes, definition }
+  const service = { ...server.runtime.service, definition }
   let handle = null
   const { origin, port, close } = await serveLocally((...exchange) => handle(...exchange))
   const publicUrl = settings.publicUrl ?? origin

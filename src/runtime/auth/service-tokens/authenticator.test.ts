@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto'
-import { afterAll, describe, expect, test } from 'vitest'
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest'
 import { gate } from '../../../test-support/notes.js'
 import { contextOf, notesWithOwnKeys } from '../../../test-support/own-keys.js'
-import { startServer, useServer } from '../../../test-support/server.js'
+import { useServer } from '../../../test-support/server.js'
 import { send, toolCall } from '../../../test-support/wire.js'
+import { serveLocally } from '../../../web/test-support/local-server.js'
+import { instanceBeside } from '../../../web/test-support/variant.js'
+import { signedIn } from '../../../web/test-support/visitor.js'
 import { LOOK_UPS } from './key-store.js'
 
 const RECHECK_MS = 60_000
@@ -217,27 +220,45 @@ describe("a token of the service's own", () => {
     expect(stored).not.toContain(createHash('sha256').update(caller.token).digest('hex'))
   })
 
-  test.runIf(process.env.TEST_DATABASE_URL)(
-    'two instances make one account, and a refusal on one ends it on both',
-    async () => {
-      const other = await startServer(store.service, { database: server.database })
-      try {
-        const { token } = callerOf()
-        const [here, there] = [server.wire(token), other.wire(token)]
-        const contexts = await Promise.all([contextOf(here), contextOf(there)])
-        expect(contexts[0]).toEqual(contexts[1])
-        const late = callerOf()
-        await late.ping()
-        skip(RECHECK_MS / 2)
-        await other.wire(late.token).ping()
-        store.answers.delete(late.token)
-        skip(RECHECK_MS / 2)
-        expect([(await late.ping()).status, (await other.wire(late.token).ping()).status]).toEqual([401, 401])
-      } finally {
-        await other.close()
-      }
-    },
-  )
+  test('two instances make one account, and a refusal on one ends the token on both', async () => {
+    const other = await instanceBeside(server)
+    onTestFinished(other.close)
+    const { token } = callerOf()
+    const contexts = await Promise.all([server, other].map(({ wire }) => contextOf(wire(token))))
+    expect(contexts[0]).toEqual(contexts[1])
+
+    const late = callerOf()
+    await late.ping()
+    skip(RECHECK_MS / 2)
+    await other.wire(late.token).ping()
+    store.answers.delete(late.token)
+    skip(RECHECK_MS / 2)
+    expect([(await late.ping()).status, (await other.wire(late.token).ping()).status]).toEqual([401, 401])
+  })
+
+  test("beside an outside issuer, the service is asked of every token but that issuer's", async () => {
+    const issuer = await serveLocally((_request, response) => response.writeHead(502).end())
+    const other = await instanceBeside(server, { oauthIssuer: issuer.origin })
+    onTestFinished(() => Promise.all([other.close(), issuer.close()]))
+    const jwtOf = (iss) =>
+      [{ alg: 'ES256' }, { iss }, 'signed']
+        .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+        .join('.')
+    const [issuers, teams] = [jwtOf(issuer.origin), jwtOf('the team')]
+    for (const token of [issuers, teams]) store.answers.set(token, { account: { externalId: 'signed' }, key: 'k' })
+    expect((await other.wire(issuers).ping()).status).not.toBe(200)
+    expect(store.timesAsked(issuers)).toBe(0)
+    expect((await contextOf(other.wire(teams))).credential).toBe(teams)
+  })
+
+  test('shows in Settings with its calls', async () => {
+    const caller = callerOf({ key: 'laptop <1>' })
+    const { account } = await contextOf(caller)
+    await server.runtime.activity.flush()
+    const { html } = (await signedIn(server, account)).page
+    expect(html).toMatch(/laptop &#60;1&#62;.*issued elsewhere/)
+    expect(html).toContain('inspect')
+  })
 })
 
 describe('an outage of the key store', () => {

@@ -1,5 +1,5 @@
 import type { Identity } from '../../../store/identify.js'
-import { keyOfToken, knowToken, saltedHasher } from '../../../store/service-tokens.js'
+import { createTokenFinder, knowToken, saltedHasher } from '../../../store/service-tokens.js'
 import { isLintelToken } from '../../../store/tokens.js'
 import type { Door } from '../../http/door.js'
 import type { Logger } from '../../log.js'
@@ -37,12 +37,13 @@ export async function withServiceTokens(own: Authenticator, parts: ServiceTokenP
   const { deadCredential } = parts.challenges
   const hashOf = await saltedHasher(database)
   const keyStore = new KeyStore({ ...parts, ask: askerOf(parts.authenticate, definition, parts.log) })
+  const finder = createTokenFinder(database)
   const flights = new Flights<Identity | Refusal>()
 
   async function identify(credential: Credential): Promise<Identity | Refusal> {
     const { token, source } = credential
     const mayBeOwn = definition.http.oauth && UNMARKED_SHAPE.test(token)
-    if (mayBeOwn && (await keyOfToken(database, credential.tokenHash))) return own(credential)
+    if (mayBeOwn && (await finder.submit(credential.tokenHash, credential.tokenHash))) return own(credential)
 
     const hash = hashOf(token)
     const salted = { ...credential, tokenHash: hash }
