@@ -18,6 +18,19 @@ interface Options {
   writes?: string
 }
 
+/** None of these may be skipped. The other checks of `auth` are for a spec that has a key header or anonymous callers. */
+const REQUIRED = [
+  'door.',
+  'auth.challenge',
+  'auth.dead-keys',
+  'auth.live-keys',
+  'auth.no-key',
+  'auth.oauth-metadata',
+  'auth.revocation',
+  'auth.scheme-case',
+  'auth.unknown-key',
+]
+
 const program = new Command('npm run conformance --')
   .requiredOption('--service <name>', 'the folder under spec/')
   .option('--project <dir>', 'where spec/ is', '.')
@@ -73,7 +86,7 @@ try {
   const allow = options.writes && { writes: options.writes.split(',') }
   const targetFile = writeScratch('target.yaml', { url: servers.map(({ url }) => url), hooks, allow })
 
-  const required = cluster && program.args.length === 0 ? ['--require', 'door.,auth.'] : []
+  const required = cluster && program.args.length === 0 ? ['--require', REQUIRED.join(',')] : []
   process.exitCode = await kit(['run', targetFile, '--strict', ...required, ...program.args], { env: token })
   if (options.load && process.exitCode === 0)
     process.exitCode = await kit(['load', targetFile, '--strict', '--duration', '6s'], { env: token })
