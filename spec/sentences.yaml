@@ -186,7 +186,7 @@ upstream_refused:
   status: 200
   feature: upstreams
   when: The service behind this one would not take the call. Its own words follow, fenced as untrusted text.
-  sentence: "The service behind this one refused the call: {message} Sending the same call again will not help."
+  sentence: "The service behind this one refused the call: {message} Deal with that cause before you call again."
   placeholders: [message]
 upstream_misconfigured:
   status: 200

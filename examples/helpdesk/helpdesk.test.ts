@@ -8,30 +8,37 @@ import { startServer } from '../../src/test-support/server.js'
 import { createBackend } from './backend.js'
 import helpdesk from './src/services/helpdesk/index.js'
 
+const TOKEN = 'the-token-of-the-service'
 let interfere = () => undefined
 let backend = null
 let server = null
 const people = {}
 
+/** Calls with a key that the back end has made, in the back end's own header. */
+async function customer(member) {
+  const request = { method: 'POST', headers: { authorization: `Bearer ${TOKEN}` }, body: JSON.stringify(member) }
+  const { key } = await (await fetch(new URL('/keys', backend.url), request)).json()
+  return { call: (tool, input) => server.wire().call(tool, input, { 'x-api-key': key }) }
+}
+
 beforeAll(async () => {
   backend = await serve(
-    createBackend().use(() => interfere()),
+    createBackend(TOKEN).use(({ url }) => (url.pathname === '/me' ? undefined : interfere())),
     { hostname: '127.0.0.1', port: 0, silent: true, gracefulShutdown: false },
   ).ready()
-  vi.stubEnv('HELPDESK_API', backend.url)
+  vi.stubEnv('HELPDESK_API', backend.url).stubEnv('HELPDESK_TOKEN', TOKEN)
   server = await startServer(helpdesk)
-  for (const [externalId, plan] of [
+  for (const [organisation, plan] of [
     ['org_1', 'free'],
     ['org_2', 'pro'],
   ]) {
-    await server.accounts.upsert({ externalId, plan })
-    people[plan] = await Promise.all(['user_1', 'user_2'].map((user) => server.key({ externalId }, { user })))
+    people[plan] = await Promise.all(['user_1', 'user_2'].map((user) => customer({ organisation, plan, user })))
   }
 })
 afterAll(() => Promise.all([server.close(), backend.close(true)]))
 
 test("colleagues share their organisation's tickets, and another organisation finds none of them", async () => {
-  const { ticketId } = (await people.free[0].call('open_ticket', { subject: 'Help' })).output
+  const { id: ticketId } = (await people.free[0].call('open_ticket', { subject: 'Help' })).output
   const commented = await people.free[1].call('comment_on_ticket', { ticketId, text: 'On it' })
   expect(commented.output.comments).toEqual([{ author: 'user_2', text: 'On it' }])
 

@@ -1,13 +1,13 @@
 // Tries both packages as their users get them. The tarballs are of the working tree, and the git URLs are of HEAD.
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { ROOT } from '../lib/cli.js'
 import { assertPackaged, KIT, tryKit, tryServer } from './installs.js'
+import { followPage } from './pages.js'
 import { Shell } from './shell.js'
 import { checkOut, type OpenShell, playStaging } from './staging.js'
-import { followTutorial } from './tutorial.js'
 
 const scratch = mkdtempSync(join(tmpdir(), 'lintel-packages-'))
 const shells: Shell[] = []
@@ -29,12 +29,20 @@ async function step<Result>(name: string, work: (shell: Shell, folder: string) =
   return result
 }
 
+async function fromOpenApi(shell: Shell, folder: string, installedIn: string): Promise<void> {
+  symlinkSync(join(installedIn, 'node_modules'), join(folder, 'node_modules'))
+  await followPage('from-openapi.md', shell)
+}
+
 /** The tutorial packs both packages, installs the tarballs, and uses them. A copy of its new project goes to staging. */
 async function fromTarballs(shell: Shell, folder: string): Promise<void> {
   const project = join(folder, 'notes-mcp')
-  await followTutorial(shell, () => {
+  await followPage('tutorial.md', shell, () => {
     const main = checkOut(project, join(scratch, 'main'))
-    staged = Promise.allSettled([step('staging, by the workflow', (_, own) => playStaging(main, own, openShell))])
+    staged = Promise.allSettled([
+      step('staging, by the workflow', (_, own) => playStaging(main, own, openShell)),
+      step('the page for an OpenAPI file', (terminal, own) => fromOpenApi(terminal, own, project)),
+    ])
   })
   for (const name of ['lintel', KIT]) assertPackaged(project, name)
 }

@@ -47,7 +47,7 @@ function sentencesTable() {
 }
 
 // vitest -u writes them, and Biome pads them.
-test.each(['spec.md', 'scenarios.md'])('the tables of docs/%s are current', async (name) => {
+test.each(['spec.md', 'scenarios.md', 'upstreams.md'])('the tables of docs/%s are current', async (name) => {
   const file = join(REPOSITORY, 'docs', name)
   const current = readFileSync(file, 'utf8')
   const page = current.replace(

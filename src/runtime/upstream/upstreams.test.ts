@@ -45,6 +45,7 @@ const service = serviceOf(
         example: { name: 'a' },
       }),
       list_emails: reading('GET /emails', { output: { properties: { emails: { type: 'array', items: email } } } }),
+      list_distrusted: reading('GET /emails', { untrusted: true, output: { properties: { all: { type: 'array' } } } }),
       count_emails: reading('GET /count', { replyAs: 'n', output: { properties: { n: { type: 'integer' } } } }),
       distrusted: reading('GET /email', {
         untrusted: true,
@@ -183,6 +184,7 @@ describe('a reply', () => {
   test('that is a list or a number goes in its field', async () => {
     api.answer = replyWith(200, [{ id: 'a', x: 1 }])
     expect((await call('list_emails')).output).toEqual({ emails: [{ id: 'a' }] })
+    expect((await call('list_distrusted')).output).toMatchObject({ all: [{ id: 'a' }], _untrusted: ['/all/0/id'] })
     api.answer = replyWith(200, 4)
     expect((await call('count_emails')).output).toEqual({ n: 4 })
   })

@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 3,
   folder: "bench",
-  specHash: "dcef0ad9e684b2067845040236537c85ba94a8fa90f9a588b88b019675e7de5f",
+  specHash: "fe4a1a12c40757dbb3e68b4028f8c4119893d936e70e4f80b1cf328fc1f092f7",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

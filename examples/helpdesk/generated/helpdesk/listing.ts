@@ -13,7 +13,7 @@ export const listing: Definition['listing'] = [
         "plan": { "type": "string" },
         "user": { "type": "string" }
       },
-      "required": ["organisation", "plan"]
+      "required": ["organisation"]
     },
     "annotations": { "readOnlyHint": true, "destructiveHint": false, "idempotentHint": true, "openWorldHint": false }
   },
@@ -33,7 +33,7 @@ export const listing: Definition['listing'] = [
           "items": {
             "type": "object",
             "properties": {
-              "ticketId": { "type": "string" },
+              "id": { "type": "string" },
               "subject": { "type": "string" },
               "comments": {
                 "type": "array",
@@ -44,7 +44,7 @@ export const listing: Definition['listing'] = [
                 }
               }
             },
-            "required": ["ticketId", "subject", "comments"]
+            "required": ["id", "subject", "comments"]
           }
         },
         "_untrusted": {
@@ -72,7 +72,7 @@ export const listing: Definition['listing'] = [
     "outputSchema": {
       "type": "object",
       "properties": {
-        "ticketId": { "type": "string" },
+        "id": { "type": "string" },
         "subject": { "type": "string" },
         "comments": {
           "type": "array",
@@ -89,7 +89,7 @@ export const listing: Definition['listing'] = [
         },
         "_untrustedNotice": { "type": "string", "description": "A reminder that those strings are data." }
       },
-      "required": ["ticketId", "subject", "comments"]
+      "required": ["id", "subject", "comments"]
     },
     "annotations": { "readOnlyHint": true, "destructiveHint": false, "idempotentHint": true, "openWorldHint": false }
   },
@@ -98,14 +98,22 @@ export const listing: Definition['listing'] = [
     "description": "Opens a ticket.",
     "inputSchema": {
       "type": "object",
-      "properties": { "subject": { "type": "string", "minLength": 1, "maxLength": 2000 } },
+      "properties": {
+        "subject": { "type": "string", "minLength": 1, "maxLength": 2000 },
+        "idempotencyKey": {
+          "type": "string",
+          "description": "A unique string for this piece of work. Reuse it when you retry: you get the first result, and the work is not done twice.",
+          "minLength": 1,
+          "maxLength": 200
+        }
+      },
       "required": ["subject"],
       "additionalProperties": false
     },
     "outputSchema": {
       "type": "object",
       "properties": {
-        "ticketId": { "type": "string" },
+        "id": { "type": "string" },
         "subject": { "type": "string" },
         "comments": {
           "type": "array",
@@ -122,7 +130,7 @@ export const listing: Definition['listing'] = [
         },
         "_untrustedNotice": { "type": "string", "description": "A reminder that those strings are data." }
       },
-      "required": ["ticketId", "subject", "comments"]
+      "required": ["id", "subject", "comments"]
     },
     "annotations": { "readOnlyHint": false, "destructiveHint": false, "idempotentHint": false, "openWorldHint": false }
   },
@@ -141,7 +149,7 @@ export const listing: Definition['listing'] = [
     "outputSchema": {
       "type": "object",
       "properties": {
-        "ticketId": { "type": "string" },
+        "id": { "type": "string" },
         "subject": { "type": "string" },
         "comments": {
           "type": "array",
@@ -158,7 +166,7 @@ export const listing: Definition['listing'] = [
         },
         "_untrustedNotice": { "type": "string", "description": "A reminder that those strings are data." }
       },
-      "required": ["ticketId", "subject", "comments"]
+      "required": ["id", "subject", "comments"]
     },
     "annotations": { "readOnlyHint": false, "destructiveHint": false, "idempotentHint": false, "openWorldHint": false }
   },

@@ -163,9 +163,11 @@ export interface components {
             _meta: {
                 "lintel/error": {
                     /** @enum {string} */
-                    code: "unauthorized" | "quota_exceeded" | "unavailable" | "overloaded" | "invalid_arguments" | "not_found" | "upstream_limited" | "upstream_unavailable" | "internal";
+                    code: "unauthorized" | "quota_exceeded" | "unavailable" | "overloaded" | "invalid_arguments" | "not_found" | "idempotency_conflict" | "still_running" | "upstream_limited" | "upstream_unavailable" | "upstream_refused" | "upstream_misconfigured" | "upstream_too_large" | "upstream_unreadable" | "missing_identity" | "internal";
                     /** @description The seconds to wait before trying again. */
                     retryAfter?: number;
+                    /** @description The call reached another service, and its outcome is unknown. */
+                    mayHaveHappened?: boolean;
                 };
             } & {
                 [key: string]: unknown;

@@ -7,7 +7,7 @@ export interface WhoamiInput {}
 
 export interface WhoamiOutput {
   organisation: string
-  plan: string
+  plan?: string
   user?: string
 }
 
@@ -21,7 +21,7 @@ export interface SearchTicketsArguments {
 
 export interface SearchTicketsOutput {
   tickets: {
-    ticketId: string
+    id: string
     subject: string
     comments: {
       author: string
@@ -38,7 +38,7 @@ export interface GetTicketInput {
 }
 
 export interface GetTicketOutput {
-  ticketId: string
+  id: string
   subject: string
   comments: {
     author: string
@@ -48,10 +48,14 @@ export interface GetTicketOutput {
 
 export interface OpenTicketInput {
   subject: string
+  /**
+   * A unique string for this piece of work. Reuse it when you retry: you get the first result, and the work is not done twice.
+   */
+  idempotencyKey?: string
 }
 
 export interface OpenTicketOutput {
-  ticketId: string
+  id: string
   subject: string
   comments: {
     author: string
@@ -68,7 +72,7 @@ export interface CommentOnTicketInput {
 }
 
 export interface CommentOnTicketOutput {
-  ticketId: string
+  id: string
   subject: string
   comments: {
     author: string
@@ -87,17 +91,12 @@ export interface DeleteTicketInput {
 export type Resource = "ticket"
 
 export type WhoamiArguments = WhoamiInput
-export type WhoamiRefusals = Lintel.CommonRefusals<Resource>
-export type SearchTicketsRefusals = Lintel.CommonRefusals<Resource>
+
 export type GetTicketArguments = GetTicketInput
-export type GetTicketRefusals = Lintel.CommonRefusals<Resource>
 export type OpenTicketArguments = OpenTicketInput
-export type OpenTicketRefusals = Lintel.CommonRefusals<Resource>
 export type CommentOnTicketArguments = CommentOnTicketInput
-export type CommentOnTicketRefusals = Lintel.CommonRefusals<Resource>
 export type DeleteTicketArguments = DeleteTicketInput
 export type DeleteTicketOutput = Lintel.Content
-export type DeleteTicketRefusals = Lintel.CommonRefusals<Resource>
 
 /** Each tool's input as a client sends it, and its output. */
 export type Tools = {
@@ -110,40 +109,14 @@ export type Tools = {
 }
 
 /** Each type parameter is what a tool's `prepare` returns. `defineService` infers them. */
-export interface Handlers<
-  OpenTicketPrepared = unknown,
-  CommentOnTicketPrepared = unknown,
-  DeleteTicketPrepared = unknown
-> extends Lintel.Hooks<Tools, Record<never, never>> {
-  tools: {
-    /** Shows the organisation, its plan and the user that this key acts as. It uses none of the daily quota. */
-    whoami: Lintel.Handler<WhoamiInput, WhoamiOutput, WhoamiRefusals>
-    /** Finds the 20 newest tickets whose subject holds a text. */
-    search_tickets: Lintel.Handler<SearchTicketsInput, SearchTicketsOutput, SearchTicketsRefusals>
-    /** Reads a ticket with its comments. */
-    get_ticket: Lintel.Handler<GetTicketInput, GetTicketOutput, GetTicketRefusals>
-    /** Opens a ticket. */
-    open_ticket: Lintel.Handler<OpenTicketInput, OpenTicketOutput, OpenTicketRefusals> | Lintel.StagedHandler<OpenTicketInput, OpenTicketOutput, OpenTicketRefusals, OpenTicketPrepared>
-    /** Adds a comment to a ticket, in the user's name. */
-    comment_on_ticket: Lintel.Handler<CommentOnTicketInput, CommentOnTicketOutput, CommentOnTicketRefusals> | Lintel.StagedHandler<CommentOnTicketInput, CommentOnTicketOutput, CommentOnTicketRefusals, CommentOnTicketPrepared>
-    /** Deletes a ticket for good. */
-    delete_ticket: Lintel.Handler<DeleteTicketInput, DeleteTicketOutput, DeleteTicketRefusals> | Lintel.StagedHandler<DeleteTicketInput, DeleteTicketOutput, DeleteTicketRefusals, DeleteTicketPrepared>
-  }
-  /** Whether the caller may use an id, for each resource without a table. */
-  owns: {
-    ticket: Lintel.Owns
-  }
+export interface Handlers extends Lintel.Hooks<Tools, Record<never, never>> {
+  tools?: Record<string, never>
 }
 
 // The defaults are `any` because a call with a mistake falls back to them, and any other type would hide that mistake.
-export function defineService<
-  OpenTicketPrepared = any,
-  CommentOnTicketPrepared = any,
-  DeleteTicketPrepared = any
->(handlers: Handlers<
-  OpenTicketPrepared,
-  CommentOnTicketPrepared,
-  DeleteTicketPrepared
->): Lintel.Service<Tools> {
+export function defineService(handlers: Handlers): Lintel.Service<Tools> {
   return { definition, validators, handlers, generatedUrl: import.meta.url }
 }
+
+/** No tool needs a handler, so this is the whole service. */
+export default defineService({})

@@ -22,7 +22,7 @@ return validate0;
 }
 
 function createWhoamiOutput() {
-const schema0 = {"type":"object","required":["organisation","plan"],"properties":{"organisation":{"type":"string"},"plan":{"type":"string"},"user":{"type":"string"}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["organisation"],"properties":{"organisation":{"type":"string"},"plan":{"type":"string"},"user":{"type":"string"}}};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -30,55 +30,45 @@ let errors = 0;
 if(errors === 0){
 if(data && typeof data == "object" && !Array.isArray(data)){
 let missing0;
-if((((data.organisation === undefined) || (!(func0.call(data, "organisation")))) && (missing0 = "organisation")) || (((data.plan === undefined) || (!(func0.call(data, "plan")))) && (missing0 = "plan"))){
+if(((data.organisation === undefined) || (!(func0.call(data, "organisation")))) && (missing0 = "organisation")){
 validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
 return false;
 }
 else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(((key0 === "organisation") || (key0 === "plan")) || (key0 === "user"))){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
 if(data.organisation !== undefined && func0.call(data, "organisation")){
-const _errs2 = errors;
+const _errs1 = errors;
 if(typeof data.organisation !== "string"){
 validate0.errors = [{instancePath:instancePath+"/organisation",schemaPath:"#/properties/organisation/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid0 = _errs2 === errors;
+var valid0 = _errs1 === errors;
 }
 else {
 var valid0 = true;
 }
 if(valid0){
 if(data.plan !== undefined && func0.call(data, "plan")){
-const _errs4 = errors;
+const _errs3 = errors;
 if(typeof data.plan !== "string"){
 validate0.errors = [{instancePath:instancePath+"/plan",schemaPath:"#/properties/plan/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid0 = _errs4 === errors;
+var valid0 = _errs3 === errors;
 }
 else {
 var valid0 = true;
 }
 if(valid0){
 if(data.user !== undefined && func0.call(data, "user")){
-const _errs6 = errors;
+const _errs5 = errors;
 if(typeof data.user !== "string"){
 validate0.errors = [{instancePath:instancePath+"/user",schemaPath:"#/properties/user/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid0 = _errs6 === errors;
+var valid0 = _errs5 === errors;
 }
 else {
 var valid0 = true;
-}
 }
 }
 }
@@ -132,7 +122,7 @@ return validate0;
 }
 
 function createSearchTicketsOutput() {
-const schema0 = {"type":"object","required":["tickets"],"properties":{"tickets":{"type":"array","items":{"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string"},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string"}},"additionalProperties":false}}},"additionalProperties":false}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["tickets"],"properties":{"tickets":{"type":"array","items":{"type":"object","required":["id","subject","comments"],"properties":{"id":{"type":"string"},"subject":{"type":"string"},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string"}}}}}}}}};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -145,46 +135,40 @@ validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",par
 return false;
 }
 else {
-const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(key0 === "tickets")){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
 if(data.tickets !== undefined && func0.call(data, "tickets")){
 let data0 = data.tickets;
-const _errs2 = errors;
-if(errors === _errs2){
+const _errs1 = errors;
+if(errors === _errs1){
 if(Array.isArray(data0)){
 var valid1 = true;
 const len0 = data0.length;
 for(let i0=0; i0<len0; i0++){
 let data1 = data0[i0];
-const _errs4 = errors;
-if(errors === _errs4){
+const _errs3 = errors;
+if(errors === _errs3){
 if(data1 && typeof data1 == "object" && !Array.isArray(data1)){
 let missing1;
-if(((((data1.ticketId === undefined) || (!(func0.call(data1, "ticketId")))) && (missing1 = "ticketId")) || (((data1.subject === undefined) || (!(func0.call(data1, "subject")))) && (missing1 = "subject"))) || (((data1.comments === undefined) || (!(func0.call(data1, "comments")))) && (missing1 = "comments"))){
+if(((((data1.id === undefined) || (!(func0.call(data1, "id")))) && (missing1 = "id")) || (((data1.subject === undefined) || (!(func0.call(data1, "subject")))) && (missing1 = "subject"))) || (((data1.comments === undefined) || (!(func0.call(data1, "comments")))) && (missing1 = "comments"))){
 validate0.errors = [{instancePath:instancePath+"/tickets/" + i0,schemaPath:"#/properties/tickets/items/required",keyword:"required",params:{missingProperty: missing1}}];
 return false;
 }
 else {
-const _errs6 = errors;
-for(const key1 of Object.keys(data1)){
-if(!(((key1 === "ticketId") || (key1 === "subject")) || (key1 === "comments"))){
-validate0.errors = [{instancePath:instancePath+"/tickets/" + i0,schemaPath:"#/properties/tickets/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}}];
+if(data1.id !== undefined && func0.call(data1, "id")){
+const _errs5 = errors;
+if(typeof data1.id !== "string"){
+validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/id",schemaPath:"#/properties/tickets/items/properties/id/type",keyword:"type",params:{type: "string"}}];
 return false;
-break;
 }
+var valid2 = _errs5 === errors;
 }
-if(_errs6 === errors){
-if(data1.ticketId !== undefined && func0.call(data1, "ticketId")){
+else {
+var valid2 = true;
+}
+if(valid2){
+if(data1.subject !== undefined && func0.call(data1, "subject")){
 const _errs7 = errors;
-if(typeof data1.ticketId !== "string"){
-validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/ticketId",schemaPath:"#/properties/tickets/items/properties/ticketId/type",keyword:"type",params:{type: "string"}}];
+if(typeof data1.subject !== "string"){
+validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/subject",schemaPath:"#/properties/tickets/items/properties/subject/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
 var valid2 = _errs7 === errors;
@@ -193,29 +177,17 @@ else {
 var valid2 = true;
 }
 if(valid2){
-if(data1.subject !== undefined && func0.call(data1, "subject")){
-const _errs9 = errors;
-if(typeof data1.subject !== "string"){
-validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/subject",schemaPath:"#/properties/tickets/items/properties/subject/type",keyword:"type",params:{type: "string"}}];
-return false;
-}
-var valid2 = _errs9 === errors;
-}
-else {
-var valid2 = true;
-}
-if(valid2){
 if(data1.comments !== undefined && func0.call(data1, "comments")){
 let data4 = data1.comments;
-const _errs11 = errors;
-if(errors === _errs11){
+const _errs9 = errors;
+if(errors === _errs9){
 if(Array.isArray(data4)){
 var valid3 = true;
 const len1 = data4.length;
 for(let i1=0; i1<len1; i1++){
 let data5 = data4[i1];
-const _errs13 = errors;
-if(errors === _errs13){
+const _errs11 = errors;
+if(errors === _errs11){
 if(data5 && typeof data5 == "object" && !Array.isArray(data5)){
 let missing2;
 if((((data5.author === undefined) || (!(func0.call(data5, "author")))) && (missing2 = "author")) || (((data5.text === undefined) || (!(func0.call(data5, "text")))) && (missing2 = "text"))){
@@ -223,38 +195,28 @@ validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/comments/" + i
 return false;
 }
 else {
-const _errs15 = errors;
-for(const key2 of Object.keys(data5)){
-if(!((key2 === "author") || (key2 === "text"))){
-validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/comments/" + i1,schemaPath:"#/properties/tickets/items/properties/comments/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key2}}];
-return false;
-break;
-}
-}
-if(_errs15 === errors){
 if(data5.author !== undefined && func0.call(data5, "author")){
-const _errs16 = errors;
+const _errs13 = errors;
 if(typeof data5.author !== "string"){
 validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/comments/" + i1+"/author",schemaPath:"#/properties/tickets/items/properties/comments/items/properties/author/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid4 = _errs16 === errors;
+var valid4 = _errs13 === errors;
 }
 else {
 var valid4 = true;
 }
 if(valid4){
 if(data5.text !== undefined && func0.call(data5, "text")){
-const _errs18 = errors;
+const _errs15 = errors;
 if(typeof data5.text !== "string"){
 validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/comments/" + i1+"/text",schemaPath:"#/properties/tickets/items/properties/comments/items/properties/text/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid4 = _errs18 === errors;
+var valid4 = _errs15 === errors;
 }
 else {
 var valid4 = true;
-}
 }
 }
 }
@@ -264,7 +226,7 @@ validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/comments/" + i
 return false;
 }
 }
-var valid3 = _errs13 === errors;
+var valid3 = _errs11 === errors;
 if(!valid3){
 break;
 }
@@ -275,11 +237,10 @@ validate0.errors = [{instancePath:instancePath+"/tickets/" + i0+"/comments",sche
 return false;
 }
 }
-var valid2 = _errs11 === errors;
+var valid2 = _errs9 === errors;
 }
 else {
 var valid2 = true;
-}
 }
 }
 }
@@ -290,7 +251,7 @@ validate0.errors = [{instancePath:instancePath+"/tickets/" + i0,schemaPath:"#/pr
 return false;
 }
 }
-var valid1 = _errs4 === errors;
+var valid1 = _errs3 === errors;
 if(!valid1){
 break;
 }
@@ -299,7 +260,6 @@ break;
 else {
 validate0.errors = [{instancePath:instancePath+"/tickets",schemaPath:"#/properties/tickets/type",keyword:"type",params:{type: "array"}}];
 return false;
-}
 }
 }
 }
@@ -356,7 +316,7 @@ return validate0;
 }
 
 function createGetTicketOutput() {
-const schema0 = {"type":"object","required":["ticketId","subject","comments"],"properties":{"ticketId":{"type":"string"},"subject":{"type":"string"},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string"}},"additionalProperties":false}}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["id","subject","comments"],"properties":{"id":{"type":"string"},"subject":{"type":"string"},"comments":{"type":"array","items":{"type":"object","required":["author","text"],"properties":{"author":{"type":"string"},"text":{"type":"string"}}}}}};
 const func0 = Object.prototype.hasOwnProperty;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
 let vErrors = null;
@@ -364,39 +324,30 @@ let errors = 0;
 if(errors === 0){
 if(data && typeof data == "object" && !Array.isArray(data)){
 let missing0;
-if(((((data.ticketId === undefined) || (!(func0.call(data, "ticketId")))) && (missing0 = "ticketId")) || (((data.subject === undefined) || (!(func0.call(data, "subject")))) && (missing0 = "subject"))) || (((data.comments === undefined) || (!(func0.call(data, "comments")))) && (missing0 = "comments"))){
+if(((((data.id === undefined) || (!(func0.call(data, "id")))) && (missing0 = "id")) || (((data.subject === undefined) || (!(func0.call(data, "subject")))) && (missing0 = "subject"))) || (((data.comments === undefined) || (!(func0.call(data, "comments")))) && (missing0 = "comments"))){
 validate0.errors = [{instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: missing0}}];
 return false;
 }
 else {
+if(data.id !== undefined && func0.call(data, "id")){
 const _errs1 = errors;
-for(const key0 of Object.keys(data)){
-if(!(((key0 === "ticketId") || (key0 === "subject")) || (key0 === "comments"))){
-validate0.errors = [{instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0}}];
-return false;
-break;
-}
-}
-if(_errs1 === errors){
-if(data.ticketId !== undefined && func0.call(data, "ticketId")){
-const _errs2 = errors;
-if(typeof data.ticketId !== "string"){
-validate0.errors = [{instancePath:instancePath+"/ticketId",schemaPath:"#/properties/ticketId/type",keyword:"type",params:{type: "string"}}];
+if(typeof data.id !== "string"){
+validate0.errors = [{instancePath:instancePath+"/id",schemaPath:"#/properties/id/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid0 = _errs2 === errors;
+var valid0 = _errs1 === errors;
 }
 else {
 var valid0 = true;
 }
 if(valid0){
 if(data.subject !== undefined && func0.call(data, "subject")){
-const _errs4 = errors;
+const _errs3 = errors;
 if(typeof data.subject !== "string"){
 validate0.errors = [{instancePath:instancePath+"/subject",schemaPath:"#/properties/subject/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid0 = _errs4 === errors;
+var valid0 = _errs3 === errors;
 }
 else {
 var valid0 = true;
@@ -404,15 +355,15 @@ var valid0 = true;
 if(valid0){
 if(data.comments !== undefined && func0.call(data, "comments")){
 let data2 = data.comments;
-const _errs6 = errors;
-if(errors === _errs6){
+const _errs5 = errors;
+if(errors === _errs5){
 if(Array.isArray(data2)){
 var valid1 = true;
 const len0 = data2.length;
 for(let i0=0; i0<len0; i0++){
 let data3 = data2[i0];
-const _errs8 = errors;
-if(errors === _errs8){
+const _errs7 = errors;
+if(errors === _errs7){
 if(data3 && typeof data3 == "object" && !Array.isArray(data3)){
 let missing1;
 if((((data3.author === undefined) || (!(func0.call(data3, "author")))) && (missing1 = "author")) || (((data3.text === undefined) || (!(func0.call(data3, "text")))) && (missing1 = "text"))){
@@ -420,38 +371,28 @@ validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/p
 return false;
 }
 else {
-const _errs10 = errors;
-for(const key1 of Object.keys(data3)){
-if(!((key1 === "author") || (key1 === "text"))){
-validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/properties/comments/items/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key1}}];
-return false;
-break;
-}
-}
-if(_errs10 === errors){
 if(data3.author !== undefined && func0.call(data3, "author")){
-const _errs11 = errors;
+const _errs9 = errors;
 if(typeof data3.author !== "string"){
 validate0.errors = [{instancePath:instancePath+"/comments/" + i0+"/author",schemaPath:"#/properties/comments/items/properties/author/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid2 = _errs11 === errors;
+var valid2 = _errs9 === errors;
 }
 else {
 var valid2 = true;
 }
 if(valid2){
 if(data3.text !== undefined && func0.call(data3, "text")){
-const _errs13 = errors;
+const _errs11 = errors;
 if(typeof data3.text !== "string"){
 validate0.errors = [{instancePath:instancePath+"/comments/" + i0+"/text",schemaPath:"#/properties/comments/items/properties/text/type",keyword:"type",params:{type: "string"}}];
 return false;
 }
-var valid2 = _errs13 === errors;
+var valid2 = _errs11 === errors;
 }
 else {
 var valid2 = true;
-}
 }
 }
 }
@@ -461,7 +402,7 @@ validate0.errors = [{instancePath:instancePath+"/comments/" + i0,schemaPath:"#/p
 return false;
 }
 }
-var valid1 = _errs8 === errors;
+var valid1 = _errs7 === errors;
 if(!valid1){
 break;
 }
@@ -472,11 +413,10 @@ validate0.errors = [{instancePath:instancePath+"/comments",schemaPath:"#/propert
 return false;
 }
 }
-var valid0 = _errs6 === errors;
+var valid0 = _errs5 === errors;
 }
 else {
 var valid0 = true;
-}
 }
 }
 }
@@ -495,7 +435,7 @@ return validate0;
 }
 
 function createOpenTicketInput() {
-const schema0 = {"type":"object","required":["subject"],"properties":{"subject":{"type":"string","minLength":1,"maxLength":2000}},"additionalProperties":false};
+const schema0 = {"type":"object","required":["subject"],"properties":{"subject":{"type":"string","minLength":1,"maxLength":2000},"idempotencyKey":{"type":"string","minLength":1,"maxLength":200}},"additionalProperties":false};
 const func0 = Object.prototype.hasOwnProperty;
 const func2 = require("ajv/dist/runtime/ucs2length").default;
 function validate0(data, {instancePath="", parentData, parentDataProperty, rootData=data, dynamicAnchors={}}={}){
@@ -506,8 +446,8 @@ if((data.subject === undefined) || (!(func0.call(data, "subject")))){
 if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/required",keyword:"required",params:{missingProperty: "subject"}});
 }
 for(const key0 of Object.keys(data)){
-if(!(key0 === "subject")){
-if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "subject"}});
+if(!((key0 === "subject") || (key0 === "idempotencyKey"))){
+if(errors++ < 20000) (vErrors ??= []).push({instancePath,schemaPath:"#/additionalProperties",keyword:"additionalProperties",params:{additionalProperty: key0, known: "subject, idempotencyKey"}});
 }
 }
 if(data.subject !== undefined && func0.call(data, "subject")){
@@ -524,6 +464,22 @@ if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/subject"
 }
 else {
 if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/subject",schemaPath:"#/properties/subject/type",keyword:"type",params:{type: "string"}});
+}
+}
+if(data.idempotencyKey !== undefined && func0.call(data, "idempotencyKey")){
+let data1 = data.idempotencyKey;
+if(typeof data1 === "string"){
+if(func2(data1) > 200){
+if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/idempotencyKey",schemaPath:"#/properties/idempotencyKey/maxLength",keyword:"maxLength",params:{limit: 200}});
+}
+else {
+if(func2(data1) < 1){
+if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/idempotencyKey",schemaPath:"#/properties/idempotencyKey/minLength",keyword:"minLength",params:{limit: 1}});
+}
+}
+}
+else {
+if(errors++ < 20000) (vErrors ??= []).push({instancePath:instancePath+"/idempotencyKey",schemaPath:"#/properties/idempotencyKey/type",keyword:"type",params:{type: "string"}});
 }
 }
 }

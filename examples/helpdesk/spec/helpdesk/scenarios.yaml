@@ -3,7 +3,7 @@ scenarios:
   colleagues-share-a-ticket:
     - call: open_ticket
       with: { subject: "Test: export {unique}" }
-      keep: { id: /ticketId }
+      keep: { id: /id }
       expect: { /subject: "Test: export {unique}", /comments: [] }
     - call: whoami
       as: colleague
@@ -11,20 +11,19 @@ scenarios:
     - call: comment_on_ticket
       as: colleague
       with: { ticketId: "{id}", text: "Test: on it." }
-      expect: &comment { /ticketId: "{id}", /comments: [{ author: "{user}", text: "Test: on it." }] }
+      expect: &comment { /id: "{id}", /comments: [{ author: "{user}", text: "Test: on it." }] }
     - call: get_ticket
       with: { ticketId: "{id}" }
       expect: *comment
     - call: search_tickets
       with: { query: "{unique}" }
-      expect: { /tickets: [{ ticketId: "{id}", subject: "Test: export {unique}" }] }
+      expect: { /tickets: [{ id: "{id}", subject: "Test: export {unique}" }] }
 
   only-its-organisation-deletes-a-ticket:
     - call: open_ticket
       with: { subject: "Test: a private matter" }
-      keep: { id: /ticketId }
+      keep: { id: /id }
     - { call: delete_ticket, as: other, with: { ticketId: "{id}" }, refused: not_found }
     - call: delete_ticket
       with: { ticketId: "{id}" }
-      expect: { "": The ticket is deleted. }
     - { call: get_ticket, with: { ticketId: "{id}" }, refused: not_found }

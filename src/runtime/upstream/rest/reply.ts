@@ -36,8 +36,8 @@ export function asBlocks(reply: Reply, { fencesText }: RestCall, phrases: Record
 /** An output with one list leaves no doubt where a reply that is a list goes. */
 function soleListIn(output: Schema): string | undefined {
   const schemasAt = schemasIn(output)
-  const lists = Object.keys(output.properties ?? {}).filter((field) =>
-    schemasAt([field]).some((form) => hasType(form, 'array')),
+  const lists = Object.keys(output.properties ?? {}).filter(
+    (field) => field !== '_untrusted' && schemasAt([field]).some((form) => hasType(form, 'array')),
   )
   return lists.length === 1 ? lists[0] : undefined
 }

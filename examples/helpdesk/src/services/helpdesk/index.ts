@@ -1,62 +1,40 @@
-import type { Account, Context } from 'lintel'
-import { defineService, type GetTicketOutput } from '../../../generated/helpdesk/service.js'
-import { request } from './backend-client.js'
+import { defineService } from '../../../generated/helpdesk/service.js'
 
-interface Ticket extends Omit<GetTicketOutput, 'ticketId'> {
-  id: string
+interface Member {
+  keyId: string
   organisation: string
+  plan?: string
+  user?: string
+  scopes?: string[]
 }
 
-/** Anything else could change the path that it is put into. */
-const TICKET_ID = /^[\w-]+$/
+const at = (path: string): URL => new URL(path, process.env.HELPDESK_API)
 
-const organisationOf = (account: Account): string => account.externalId ?? account.id
-
-/** A ticket may be deleted between the ownership check and its handler. */
-function shown(ticket: Ticket | undefined, { refuse }: Pick<Context, 'refuse'>): GetTicketOutput {
-  if (!ticket) throw refuse('not_found', { resource: 'ticket' })
-  return { ticketId: ticket.id, subject: ticket.subject, comments: ticket.comments }
+async function asService(method: string, path: string, body?: object): Promise<Response> {
+  const headers = { authorization: `Bearer ${process.env.HELPDESK_TOKEN}`, 'content-type': 'application/json' }
+  const response = await fetch(at(path), { method, headers, body: JSON.stringify(body) })
+  if (response.ok) return response
+  throw new Error(`The back end answered ${method} ${path} with ${response.status}.`)
 }
 
+// The spec passes every call on, so all that is left is to say whose a key is.
 export default defineService({
-  owns: {
-    async ticket(id, context) {
-      const ticket = TICKET_ID.test(id) ? await request<Ticket>(context, 'GET', `/tickets/${id}`) : undefined
-      return ticket?.organisation === organisationOf(context.account)
-    },
+  async authenticate(token, { signal }) {
+    const response = await fetch(at('/me'), { headers: { 'x-api-key': token }, signal })
+    const body = await response.text()
+    if (response.status === 401) return undefined
+    if (!response.ok) throw new Error(`The back end answered ${response.status}.`)
+    const { organisation, plan, keyId, user, scopes } = JSON.parse(body) as Member
+    return { account: { externalId: organisation, plan }, key: keyId, user, scopes }
   },
-  tools: {
-    whoami: (_input, { account, user }) => ({
-      organisation: account.name,
-      plan: String(account.plan),
-      user: user ?? undefined,
-    }),
 
-    async search_tickets({ query }, context) {
-      const search = new URLSearchParams({ organisation: organisationOf(context.account), query })
-      const tickets = (await request<Ticket[]>(context, 'GET', `/tickets?${search}`)) ?? []
-      return { tickets: tickets.map((ticket) => shown(ticket, context)) }
+  // Only the kit and tests need these.
+  fixtureTokens: {
+    async create({ account: { externalId, plan }, user, scopes }) {
+      const member = { organisation: externalId, plan: plan ?? undefined, user: user ?? undefined, scopes }
+      const { key } = (await (await asService('POST', '/keys', member)).json()) as { key: string }
+      return key
     },
-
-    async get_ticket({ ticketId }, context) {
-      return shown(await request(context, 'GET', `/tickets/${ticketId}`), context)
-    },
-
-    async open_ticket({ subject }, context) {
-      return shown(
-        await request(context, 'POST', '/tickets', { organisation: organisationOf(context.account), subject }),
-        context,
-      )
-    },
-
-    async comment_on_ticket({ ticketId, text }, context) {
-      const comment = { author: context.user ?? context.account.name, text }
-      return shown(await request(context, 'POST', `/tickets/${ticketId}/comments`, comment), context)
-    },
-
-    async delete_ticket({ ticketId }, context) {
-      await request(context, 'DELETE', `/tickets/${ticketId}`)
-      return 'The ticket is deleted.'
-    },
+    revoke: ({ key }) => asService('DELETE', `/keys/${key}`),
   },
 })

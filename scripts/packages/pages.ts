@@ -21,14 +21,15 @@ function applyDiff(text: string, lines: string[]): string {
 }
 
 /**
- * Does what docs/tutorial.md says. An `sh` block is run, and a `text` block must be printed after the step before it.
+ * Does what a page of the manual says. An `sh` block is run, and a `text` block must be printed after the step before it.
  * A `yaml` block is a new file and a `diff` block an edit, of the file that its first line names.
  */
-export async function followTutorial(shell: Shell, onNewProject: () => void): Promise<void> {
-  const port = await freePort()
-  const page = readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8').replaceAll(':3000/', `:${port}/`)
+export async function followPage(name: string, shell: Shell, onNewProject?: () => void): Promise<void> {
+  const [port, apiPort] = [await freePort(), await freePort()]
+  const written = readFileSync(join(ROOT, 'docs', name), 'utf8')
+  const page = written.replaceAll(':3000/', `:${port}/`).replaceAll(':4000', `:${apiPort}`)
   const blocks = [...page.matchAll(/^```(\w+)\n(.*?)\n```$/gms)]
-  assert.ok(blocks.length > 0, 'The tutorial has no commands.')
+  assert.ok(blocks.length > 0, `${name} has no commands.`)
   await shell.run(`export PORT=${port}`)
 
   let stepBeganAt = 0
@@ -40,7 +41,7 @@ export async function followTutorial(shell: Shell, onNewProject: () => void): Pr
     stepBeganAt = shell.output.length
     if (language === 'sh') {
       await shell.run(body === SECOND_TERMINAL ? `${body} &` : body)
-      if (body.includes('lintel init')) onNewProject()
+      if (body.includes('lintel init')) onNewProject?.()
       continue
     }
     const [heading = '', ...lines] = body.split('\n')
