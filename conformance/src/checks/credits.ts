@@ -7,7 +7,7 @@ import type { Run } from '../run/run.js'
 import { demand, orSkip, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
-import { isWholeExample, keyOfKind, type PaidTool, paidTools, repeatableCall } from './paid-tools.js'
+import { isWholeExample, keyOfKind, type PaidTool, paidTools, refusableTools, repeatableCall } from './paid-tools.js'
 import { assertMayFuzz, toolsUnderContract } from './tools.js'
 
 const needs = 'credits.balance; allow.spend'
@@ -24,10 +24,11 @@ async function meteredCall(caller: Caller, tool: PaidTool, input: JsonObject): P
 
 function keyRefusalCheck(id: string, role: Role, code: string, condition: string): Check {
   const rule = `A paid call is refused, with nothing spent, ${condition}.`
-  return defineCheck({ id, rule, needs: `${needs}; keys.${role}` }, async (run) => {
-    const [dearest] = paidTools(run)
+  return defineCheck({ id, rule, needs: `credits.balance or a price; allow.spend; keys.${role}` }, async (run) => {
+    const tools = refusableTools(run)
+    const [dearest] = tools
     const caller = run.callerFor(keyOfKind(run, role, code))
-    const { tool, input } = await repeatableCall(run, caller)
+    const { tool, input } = await repeatableCall(run, caller, tools)
     const balance = await orSkip(() => caller.balance())
     const [reply, charged] =
       balance instanceof Skip ? [await caller.call(tool, input), 0] : await meteredCall(caller, tool, input)

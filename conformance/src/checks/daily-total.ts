@@ -3,7 +3,7 @@ import { defineCheck } from '../run/check.js'
 import { demand, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { succeeded } from '../wire/messages.js'
-import { keyOfKind, repeatableCall } from './paid-tools.js'
+import { keyOfKind, paidTools, repeatableCall } from './paid-tools.js'
 
 const MOST_CALLS = 20
 
@@ -15,11 +15,12 @@ export const dailyTotalCheck = defineCheck(
     usesUp: "the key's daily limit",
   },
   async (run) => {
+    const tools = paidTools(run)
     const key = keyOfKind(run, 'lowDaily', 'daily_limit')
     const { dailyLimit = 0 } = key
     // What the calls need is made with other keys, so that it takes nothing of this one's limit.
     const holder = run.holderOf(key)
-    const { tool } = await repeatableCall(run, holder)
+    const { tool } = await repeatableCall(run, holder, tools)
     const unfit = `Needs a keys.lowDaily whose dailyLimit pays for 1 to ${MOST_CALLS} calls of ${tool.name}, and is unused.`
     await holder.assertCanPay(dailyLimit + 2 * tool.cost)
 

@@ -1,8 +1,11 @@
+import { anonymousKeyOf } from '../config/anonymous.js'
+import { takesKeys } from '../config/target.js'
 import { counted } from '../config/units.js'
+import { listOf } from '../json.js'
 import { type Page, pagesOfTools } from '../run/catalog.js'
 import { defineChecks } from '../run/check.js'
 import type { Run } from '../run/run.js'
-import { lacksScope } from '../run/scopes.js'
+import { isHiddenFrom } from '../run/scopes.js'
 import { advise, declared, demand } from '../verdict.js'
 import { answerIn, MODERN, request, resultIn } from '../wire/messages.js'
 
@@ -41,7 +44,7 @@ export const pagesCheck = defineChecks(
     // A cursor may belong to its session, and a session to its instance.
     const hasSessions = (await client.sessions.shared({ key: target.key, revision })).id !== undefined
     const pages = await pagesOfTools(client, { key: target.key, revision }, hasSessions ? [target.url] : target.urls)
-    const all = run.tools.filter((tool) => tool.declared || tool.listed).map(({ name }) => name)
+    const all = run.tools.filter((tool) => !isHiddenFrom(run, target.key, tool)).map(({ name }) => name)
     demandExactly(pages, all, 'of the server')
     const { pageSize = Infinity } = contract.toolList ?? {}
     const scopeOf = ({ reply }: Page): unknown => resultIn(reply)?.cacheScope
@@ -60,7 +63,7 @@ export const pagesCheck = defineChecks(
 export const shownToolsCheck = defineChecks(
   {
     id: 'scopes.tool-list',
-    rule: 'With show: allowed, a key is listed just the tools of its scopes, in a list that no cache may share. With all, every tool.',
+    rule: 'With show: allowed, a key or an anonymous caller is listed just the tools of its scopes, in a list that no cache may share. With all, every tool.',
     needs: 'toolList.show; keys.scoped',
   },
   (run) => {
@@ -70,14 +73,12 @@ export const shownToolsCheck = defineChecks(
       'scopes',
     )
     // Without such a key, only a list that differs by key is left unproved.
-    if (show === 'allowed') run.keyFor('scoped')
-    return run.target.keys.scoped.map((key) => ({ name: key.label, key }))
+    if (show === 'allowed' && takesKeys(run.target)) run.keyFor('scoped')
+    return [...run.target.keys.scoped, ...listOf(anonymousKeyOf(run.contract))].map((key) => ({ name: key.label, key }))
   },
   async (run, { key }) => {
     const showsAll = run.contract.toolList?.show === 'all'
-    const shown = run.tools
-      .filter((tool) => showsAll || !lacksScope(run, key.scopes ?? [], tool))
-      .map(({ name }) => name)
+    const shown = run.tools.filter((tool) => !isHiddenFrom(run, key, tool)).map(({ name }) => name)
     // Where the contract does not give a tool's scopes, any key may see it or not.
     const isUnknown = (name: string): boolean => !showsAll && run.contract.tools[name]?.scopes === undefined
     for (const revision of await eras(run)) {

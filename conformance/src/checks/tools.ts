@@ -3,6 +3,7 @@ import { defineCheck, defineChecks, withTraits } from '../run/check.js'
 import { assertNotForQuota } from '../run/quota-refusals.js'
 import type { Run } from '../run/run.js'
 import { Play } from '../run/scenarios/play.js'
+import { isHiddenFrom } from '../run/scopes.js'
 import { demandSoundAnswer } from '../run/soundness.js'
 import type { Tool } from '../tools/tool.js'
 import { compile } from '../tools/validator.js'
@@ -54,9 +55,10 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
     },
     async (run) => {
       const names = run.listing.map(({ name }) => name)
+      const shown = run.tools.filter((tool) => !isHiddenFrom(run, run.target.key, tool))
       const twice = names.find((name, index) => names.indexOf(name) !== index)
       demand(!twice, 'each name once in tools/list', undefined, `${twice} twice`)
-      for (const { name, declared, listed } of run.tools) {
+      for (const { name, declared, listed } of shown) {
         demand(listed, `${name} in tools/list`, undefined, names.join(', '))
         const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = listed.annotations ?? {}
         const hints = JSON.stringify(listed.annotations)
@@ -75,7 +77,7 @@ export const toolChecks = withTraits({ isOneRequest: true }, [
         )
         demand(!(declared?.openWorld && openWorldHint === false), `${name} to be open-world`, undefined, hints)
       }
-      for (const tool of run.tools) adviseAsDeclared(tool)
+      for (const tool of shown) adviseAsDeclared(tool)
       // A contract that gives every tool's input means to describe the whole server.
       const described = Object.values(run.contract.tools)
       const isWhole = described.length > 0 && described.every(({ input }) => input)

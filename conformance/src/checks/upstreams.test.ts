@@ -36,9 +36,18 @@ describe.concurrent('a server in front of an upstream', () => {
     const { tools, credits } = notesContract()
     tools.translate.paid = { price: 2 }
     const passed = async (credits) =>
-      (await runOnNotes({ contract: { tools, credits }, args: only('credits.price', 'tools.replay') })).idsOf('passed')
-    expect(await passed(credits)).toEqual(['credits.price:translate'])
-    expect(await passed({ idempotency: true })).toEqual(['tools.replay:translate', 'credits.price:translate'])
+      (
+        await runOnNotes({
+          contract: { tools, credits },
+          args: only('credits.price', 'credits.low-balance', 'tools.replay'),
+        })
+      ).idsOf('passed')
+    expect(await passed(credits)).toEqual(['credits.low-balance', 'credits.price:translate'])
+    expect(await passed({ idempotency: true })).toEqual([
+      'tools.replay:translate',
+      'credits.low-balance',
+      'credits.price:translate',
+    ])
   })
 
   test('is told whose fault an unreadable reply is', async ({ expect }) => {

@@ -11,3 +11,8 @@ export function lacksScope(run: Context, held: string[], tool: Tool): boolean {
 export function keysLacking(run: Context, tool: Tool): Key[] {
   return run.target.keys.scoped.filter(({ scopes = [] }) => lacksScope(run, scopes, tool))
 }
+
+/** Whether the contract keeps the tool off this key's list. */
+export function isHiddenFrom(run: Context, { scopes }: Key, tool: Tool): boolean {
+  return run.contract.toolList?.show === 'allowed' && scopes !== undefined && lacksScope(run, scopes, tool)
+}

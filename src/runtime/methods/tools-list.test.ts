@@ -69,7 +69,8 @@ describe('a cursor', () => {
 })
 
 describe('a server with a paged list of allowed tools', () => {
-  const server = useServer(notesWith({ toolList: { pageSize: 2, show: 'allowed' } }))
+  const auth = { ...notes.definition.auth, anonymous: { scopes: ['notes:read'], plan: 'free' } }
+  const server = useServer(notesWith({ auth, toolList: { pageSize: 2, show: 'allowed' } }))
   const callers = {}
   beforeAll(async () => {
     callers.writer = await server.caller({ scopes: ['notes:write'] })
@@ -91,6 +92,17 @@ describe('a server with a paged list of allowed tools', () => {
     const { json } = await callers.reader.post([rpc('tools/list'), rpc('tools/list', { cursor: '2.old' }, 2)])
     expect(Object.keys(json[0].result)).toEqual(['tools', 'nextCursor'])
     expect(json[1].error).toMatchObject({ code: -32602, message: expect.stringContaining('start it again') })
+  })
+
+  test('lists a caller without a key the tools of the anonymous scopes', async () => {
+    const names = []
+    let cursor = null
+    do {
+      const { result } = (await server.wire().post(rpc('tools/list', { cursor }))).json
+      names.push(...namesOf(result.tools))
+      cursor = result.nextCursor
+    } while (cursor)
+    expect(names).toEqual(needing('notes:read'))
   })
 
   test('still names the scope that a hidden tool needs', async () => {
