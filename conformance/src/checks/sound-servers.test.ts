@@ -23,6 +23,8 @@ describe.concurrent('a server that keeps its contract', () => {
       'protocol.capabilities',
       ...['protocol.instructions', 'protocol.oldest-revision', 'protocol.declared-refusals'],
       'protocol.sessions',
+      // These are proved in callers.test.ts.
+      ...['auth.key-header', 'auth.anonymous-open', 'auth.anonymous-closed', 'auth.anonymous-bad-key'],
       'scopes.borrowed-session',
       // These and the others about upstreams are proved in upstreams.test.ts.
       ...['scopes.tool-list', 'tools.pages', 'tools.replay'],
@@ -30,7 +32,7 @@ describe.concurrent('a server that keeps its contract', () => {
       ...['tools.untrusted', 'tools.upstream', 'tools.error-codes', 'tools.sentences'],
       ...['scenarios.passes', 'scenarios.revisions', 'scenarios.upload-size'],
       'credits.price',
-      ...['isolation.session', 'isolation.free-replay', 'isolation.odd-id'],
+      ...['isolation.anonymous', 'isolation.session', 'isolation.free-replay', 'isolation.odd-id'],
     ])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')
     expect(exitCode).toBe(0)
