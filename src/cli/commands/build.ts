@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import type { BuildOptions, BuildResult } from '../build/build.js'
+import { boundHeapForCompiling } from '../heap.js'
 import { type CommonOptions, commaList, serviceCommand } from '../options.js'
 import { print } from '../output.js'
 import { chooseService } from '../project.js'
@@ -33,6 +34,7 @@ export function registerBuild(program: Command): void {
       path,
     ])
     .action(async (options: CommonOptions & BuildOptions) => {
+      boundHeapForCompiling()
       const name = chooseService(options.service)
       const { buildService } = await import('../build/build.js')
       print(await buildService(name, options), options, forPeople)
