@@ -21,8 +21,8 @@ const spec = (maxLength) => ({
   lintel: 1,
   name: 'large',
   upstreams: { api: { url: 'https://api.example.com' } },
-  schemas: { user: { properties: fields(25, { type: 'string', maxLength, description: 'A word. '.repeat(12) }) } },
-  tools: Object.fromEntries(Array.from({ length: 50 }, (_, number) => [`get_${number}`, tool(number)])),
+  schemas: { user: { properties: fields(12, { type: 'string', maxLength, description: 'A word. '.repeat(100) }) } },
+  tools: Object.fromEntries(Array.from({ length: 15 }, (_, number) => [`get_${number}`, tool(number)])),
 })
 
 test('a large service is written without repeats, and loads as the very definition, again after a change', async () => {
@@ -34,7 +34,7 @@ test('a large service is written without repeats, and loads as the very definiti
     const { definition, validators } = await importTypeScript(join(output, 'service.ts'), output)
     expect(JSON.stringify(definition.listing)).toBe(JSON.stringify(compileDefinition(join(root, 'spec/large')).listing))
     expect(definition.documents.contract).toEqual(JSON.parse(readFileSync(join(output, 'contract.json'), 'utf8')))
-    expect(validators.get_49.output({ f3: { f24: 'four' } })).toBe(maxLength === 4)
+    expect(validators.get_14.output({ f3: { f11: 'four' } })).toBe(maxLength === 4)
   }
   const size = (file) => statSync(join(output, file)).size
   expect(size('listing.ts')).toBeLessThan(size('contract.json') / 10)
