@@ -62,15 +62,14 @@ export async function createRuntime(
   const { definition } = service
   const handlers = handlersOf(service)
   const challenges = new Challenges(definition, publicUrl, outsideIssuer?.scopesToRequest)
-  const upstreams =
-    Object.keys(definition.upstreams).length > 0
-      ? await (await import('./upstream/upstreams.js')).openUpstreams({
-          definition,
-          environment: process.env,
-          challenges,
-          log,
-        })
-      : undefined
+  const upstreams = Object.values(definition.tools).some(({ upstream }) => upstream)
+    ? await (await import('./upstream/upstreams.js')).openUpstreams({
+        definition,
+        environment: process.env,
+        challenges,
+        log,
+      })
+    : undefined
   const tools = gatherTools(service, upstreams?.stagesOf)
   await assertIsolated(database)
 

@@ -177,6 +177,10 @@ test('writes no secret and no path of this machine, and the same bytes wherever 
   expect(read(deeper, built.server) === code).toBe(true)
 })
 
+test('leaves out the code for upstreams, which this service has none of', () => {
+  expect(read(project, built.server).includes('RequestWriter')).toBe(false)
+})
+
 test('runs from any folder, takes commands, follows lintel, and names the source in its log', async () => {
   const deployed = folderWith({ 'elsewhere/.env': 'GREETING=hello' })
   cpSync(join(project, 'dist/shop'), deployed, { recursive: true })

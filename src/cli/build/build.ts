@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { compileDefinition } from '../../compiler/compile.js'
 import { generate } from '../../compiler/generate.js'
@@ -52,7 +52,16 @@ export async function buildService(name: string, options: BuildOptions): Promise
   const tarballs = packages.flatMap(({ tarball }) => tarball ?? [])
   const { copies, warnings } = filesToCopy(survey, [...include, ...tarballs], resolve(directory))
   const files = [...copies.keys()]
-  const code = await bundle({ name, entry, survey, overlaid, files, packages: packages.map(({ name }) => name) })
+  const hasUpstreams = 'upstreams' in JSON.parse(readFileSync(`generated/${name}/contract.json`, 'utf8'))
+  const code = await bundle({
+    name,
+    entry,
+    survey,
+    overlaid,
+    hasUpstreams,
+    files,
+    packages: packages.map(({ name }) => name),
+  })
   output.write(name, code, packages, copies)
   return {
     directory,

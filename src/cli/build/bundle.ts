@@ -18,6 +18,7 @@ interface Plan extends Pick<Built, 'packages' | 'files'> {
   entry: string
   survey: Survey
   overlaid: Definition | null
+  hasUpstreams: boolean
 }
 
 const START = 'lintel-start'
@@ -67,6 +68,10 @@ function servicePlugin(plan: Plan): Plugin {
       build.onResolve({ filter: /^lintel\/ajv-runtime$/ }, () => ({
         path: join(LINTEL_CODE, 'compiler/helpers/ajv-runtime.cjs'),
       }))
+      // Only a spec with upstreams ever imports their code.
+      build.onResolve({ filter: /^\.\/upstream\/upstreams\.js$/ }, ({ importer }) =>
+        plan.hasUpstreams || importer !== ownModule('runtime/runtime') ? undefined : { external: true },
+      )
       build.onResolve({ filter: IS_BARE }, ({ path, importer, kind }) => {
         // Lintel keeps its own copy of a package that the service needs installed.
         const leftOut = survey.modules.has(importer) ? packages : EMBEDDED_DATABASE
