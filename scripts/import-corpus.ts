@@ -6,27 +6,31 @@ import { join, resolve } from 'node:path'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { Command } from 'commander'
-import { lintel, ROOT, serve } from './lib/cli.js'
+import { generate } from '../src/compiler/generate.js'
+import { importOpenApi } from '../src/compiler/import/openapi/import.js'
+import { ROOT, serve } from './lib/cli.js'
 
 const LEAST_SHARE = 0.95
-const HEADER = 'X-Account: {account.id}'
+const HEADERS = { 'X-Account': '{account.id}' }
 
 interface Count {
   operations: number
   listed: number
 }
 
-async function run(args: string[], cwd: string): Promise<string> {
-  const { status, stdout, stderr } = await lintel([...args, '--json'], { cwd })
-  if (status !== 0) throw new Error(`lintel ${args[0]} failed: ${(stderr || stdout).slice(0, 500)}`)
-  return stdout
-}
+// The files take turns in one project, since making a database takes longer than all the rest.
+const root = realpathSync(mkdtempSync(join(tmpdir(), 'lintel-corpus-')))
+process.once('exit', () => rmSync(root, { recursive: true, force: true }))
+mkdirSync(join(root, 'node_modules'))
+symlinkSync(ROOT, join(root, 'node_modules/lintel'), 'junction')
+let key: string | undefined
 
-async function listedNames(cwd: string): Promise<Set<string>> {
-  const server = await serve([], { cwd, env: { UPSTREAM_URL: 'https://api.invalid', DATABASE_URL: '' } })
+async function listedNames(): Promise<Set<string>> {
+  const server = await serve([], { cwd: root, env: { UPSTREAM_URL: 'https://api.invalid', DATABASE_URL: '' } })
+  key ??= server.demoKey
   const client = new Client({ name: 'import-corpus', version: '1' })
   try {
-    const requestInit = { headers: { authorization: `Bearer ${server.demoKey}` } }
+    const requestInit = { headers: { authorization: `Bearer ${key}` } }
     await client.connect(new StreamableHTTPClientTransport(new URL(server.url), { requestInit }))
     const names = new Set<string>()
     let cursor: string | undefined
@@ -43,23 +47,19 @@ async function listedNames(cwd: string): Promise<Set<string>> {
 }
 
 async function measure(file: string): Promise<Count | undefined> {
-  const project = realpathSync(mkdtempSync(join(tmpdir(), 'lintel-corpus-')))
-  mkdirSync(join(project, 'node_modules'))
-  symlinkSync(ROOT, join(project, 'node_modules/lintel'), 'junction')
+  for (const folder of ['spec', 'generated']) rmSync(join(root, folder), { recursive: true, force: true })
   let count: Count | undefined
   try {
-    const imported = await run(['import', 'openapi', file, '--service', 'api', '--header', HEADER], project)
-    const { tools, skipped } = JSON.parse(imported) as { tools: { name: string }[]; skipped: { reason: string }[] }
+    const { tools, skipped } = await importOpenApi(file, { root, service: 'api', headers: HEADERS })
     count = { operations: tools.length + skipped.length, listed: 0 }
-    const { warnings } = JSON.parse(await run(['generate'], project))
-    const names = await listedNames(project)
+    let warnings = 0
+    await generate(root, 'api', { warn: () => warnings++ })
+    const names = await listedNames()
     count.listed = tools.filter(({ name }) => names.has(name)).length
-    console.log(`${file}: ${count.listed} of ${count.operations} listed, ${warnings.length} warnings`)
+    console.log(`${file}: ${count.listed} of ${count.operations} listed, ${warnings} warnings`)
     for (const reason of new Set(skipped.map((one) => one.reason))) console.log(`  ${reason}`)
   } catch (error) {
-    console.log(`${file}: ${(error as Error).message}`)
-  } finally {
-    rmSync(project, { recursive: true, force: true })
+    console.log(`${file}: ${(error as Error).message.slice(0, 500)}`)
   }
   return count
 }

@@ -122,6 +122,13 @@ describe('a second import', () => {
     expect((await project.run(twins)).tools.map(({ name }) => name)).toEqual(['second'])
   })
 
+  test('stays on the first server, however many operations another gains', async () => {
+    const project = await afterFirst()
+    const files = { servers: [{ url: 'https://files.example.com' }], get: {}, put: {}, post: {}, delete: {} }
+    const { skipped } = await project.run(pets(({ paths }) => Object.assign(paths, { '/files': files })))
+    expect(skipped.map(({ path }) => path)).toEqual(Array(4).fill('/files'))
+  })
+
   test('moves an edited tool with its operation', async () => {
     const project = await afterFirst()
     project.edit('tools.yaml', 'List pets', 'Our pets')

@@ -1,4 +1,5 @@
 import { variablesIn } from '../../../definition/upstreams.js'
+import { own } from '../../json.js'
 import { applyImport, type Outcome } from '../apply.js'
 import { listed } from '../report.js'
 import { shortened } from '../schema/describe.js'
@@ -27,10 +28,9 @@ export async function importOpenApi(file: string, options: ImportOptions): Promi
   const title = shortened(String(info.title ?? ''), 200)
   const target = openTarget(options, { kind: 'rest', title, keys: candidates.map(({ key }) => key) })
   const wanted = selected(candidates, target)
-  const address = mainAddress(
-    document,
-    wanted.map(({ operation }) => operation),
-  )
+  // The upstream stays the server that it was, whatever is added later.
+  const recorded = wanted.filter(({ key }) => own(target.earlier?.tools, key))
+  const address = mainAddress(document, (recorded.length > 0 ? recorded : wanted).map(({ operation }) => operation))
 
   const importer = new SchemaImporter(document.resolve)
   const context = { document, importer, isWithheld: withheldBy(document, target), headers: Object.keys(target.headers) }
