@@ -30,7 +30,10 @@ export async function importOpenApi(file: string, options: ImportOptions): Promi
   const wanted = selected(candidates, target)
   // The upstream stays the server that it was, whatever is added later.
   const recorded = wanted.filter(({ key }) => own(target.earlier?.tools, key))
-  const address = mainAddress(document, (recorded.length > 0 ? recorded : wanted).map(({ operation }) => operation))
+  const address = mainAddress(
+    document,
+    (recorded.length > 0 ? recorded : wanted).map(({ operation }) => operation),
+  )
 
   const importer = new SchemaImporter(document.resolve)
   const context = { document, importer, isWithheld: withheldBy(document, target), headers: Object.keys(target.headers) }
