@@ -18,9 +18,10 @@ holder.key: key
 holder.app: app
 remedy.key: Ask your user for a key that has that scope.
 remedy.app: Ask your user to allow that scope. If the app does not ask them by itself, they can disconnect it at {settings} and connect it again.
-outcomeUnknown: The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, and wait {wait} first.
+outcomeUnknown: The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, with a new idempotencyKey if it had one, and wait {wait} first.
 emptyReply: The call succeeded, and the reply is empty.
 needsInput: It needs an answer from a person or a model, which cannot be asked through this server.
+allLeftOut: The reply has none of the fields of the output schema, so it is left out. Do not assume that the call did what you asked.
 leftOut: "These values of the reply do not fit the output schema, and are left out of it: {values}"
 
 required: "{field} is required"

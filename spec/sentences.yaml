@@ -210,7 +210,7 @@ missing_identity:
   status: 200
   feature: upstreams
   when: The service behind this one must be told something of the caller that this key does not give.
-  sentence: This tool must pass on the caller's {value}, and this key has none. Nothing was sent. Ask your user for another key.
+  sentence: This tool must pass on the caller's {value}, and this key has none that can be sent. Nothing was sent. Ask your user for another key.
   placeholders: [value]
 file_too_large:
   status: 413 # a tool error when a handler stores it

@@ -11,7 +11,7 @@ export interface RefusalDetails {
   cost?: number
   /** An upstream may have acted, so the code's own advice to try again is replaced. */
   mayHaveHappened?: boolean
-  /** An upstream has acted or may still be acting, so the call is audited and uses up its `idempotencyKey`. */
+  /** An upstream has acted or may still be acting, so the call uses up its `idempotencyKey`. */
   leavesEffects?: boolean
   /** Added to an HTTP refusal's `error.data`. */
   data?: Record<string, unknown>

@@ -52,6 +52,10 @@ export class Position {
     this.named = new Set(schemas.flatMap((schema) => Object.keys({ ...schema.prefixItems, ...schema.properties })))
   }
 
+  get namesAny(): boolean {
+    return this.named.size > 0
+  }
+
   names(key: string): boolean {
     return this.named.has(key)
   }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { publishesRecheck } from '../definition/own-keys.js'
+import { placeholdersIn, templatesOf, templatesOfCall } from '../definition/upstreams.js'
 import { hasChannel, openChannel } from '../operations/channel.js'
 import { migrateService, userTablesOf } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
@@ -8,6 +9,7 @@ import type { Deployment } from '../runtime/deployment.js'
 import { createLog, type Logger } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
 import type { Settings } from '../runtime/settings.js'
+import { handlersOf } from '../runtime/tools.js'
 import { isolationWarnings } from '../store/isolation.js'
 import { writeSetting } from '../store/settings.js'
 import { type Assembly, assemble } from './assemble.js'
@@ -41,11 +43,23 @@ async function openStore(service: Service, settings: Settings): Promise<Store> {
   }
 }
 
+const NO_CREDENTIAL =
+  "An upstream is sent {credential}, and the service has no authenticate. Lintel's own keys are never passed on, so " +
+  'those tools refuse every call. Write the hook, as docs/callers.md shows.'
+
+function lacksAuthenticate(service: Service): boolean {
+  const { upstreams, tools } = service.definition
+  const calls = Object.values(tools).flatMap(({ upstream }) => upstream ?? [])
+  const templates = [...Object.values(upstreams).flatMap(templatesOf), ...calls.flatMap(templatesOfCall)]
+  return !handlersOf(service).authenticate && templates.flatMap(placeholdersIn).includes('credential')
+}
+
 async function prepare(service: Service, deployment: Deployment): Promise<Parts> {
   const assembly = await assemble(service, deployment)
   const warnings = await isolationWarnings(deployment.database, userTablesOf(service.definition))
   if (publishesRecheck(assembly.runtime.definition) && !publishesRecheck(service.definition))
     warnings.push(UNSTATED_RECHECK)
+  if (lacksAuthenticate(service)) warnings.push(NO_CREDENTIAL)
   return { ...assembly, warnings }
 }
 

@@ -151,7 +151,10 @@ describe.concurrent('a server that keeps its contract', () => {
   test('has its credits checked where a paid tool works once on each resource', async ({ expect }) => {
     const { translate, ...tools } = notesContract().tools
     const { maxCredits, idempotencyKey } = translate.input.properties
-    tools.print_note = structuredClone({ ...tools.pin_note, paid: translate.paid })
+    tools.print_note = structuredClone({
+      ...tools.pin_note,
+      paid: { ...translate.paid, price: translate.paid.exampleCost },
+    })
     Object.assign(tools.print_note.input.properties, { maxCredits, idempotencyKey })
     const run = (fault) =>
       runOnNotes({ contract: { tools }, fault, args: ['--only', 'tools.examples:print,credits.,isolation.idem'] })

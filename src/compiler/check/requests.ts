@@ -50,6 +50,9 @@ export function checkRequest(
     else if (!report.isDiscarded(at)) report.add('missing-key', path, `has no request. Add ${form}`)
     return undefined
   }
+  if (tool.kind === 'reading' && ['PUT', 'PATCH', 'DELETE'].includes(request.method)) {
+    report.add('conflict', at, `is a ${request.method}, and a reading call may be sent twice. Set kind: acting.`)
+  }
   if (!input || report.hasDiscardedWithin([...path, 'send'])) return undefined
 
   const placements = placementsOf(tool, request.path, input)

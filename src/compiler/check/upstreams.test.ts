@@ -52,6 +52,7 @@ test.each([
   [{ api: { headers: { ...API.headers, 'Content-Length': '1' } } }, 'Lintel writes itself'],
   [{ api: { maxReplyBytes: '1 GiB' } }, 'must be from 1 B to 256 MiB'],
   [{ api: { url: undefined, mcp: URL }, tool: { replyAs: 'a' } }, 'is for a REST API'],
+  [{ tool: { request: 'DELETE /emails/{id}' } }, 'Set kind: acting.'],
   [{ tool: { request: undefined } }, 'has no request'],
   [{ tool: { request: 'GET https://example.com/emails' } }, 'must be a method and a path'],
   [{ tool: { request: 'GET /emails/{id}/{pages}' } }, 'Did you mean page?'],

@@ -24,6 +24,7 @@ export function reportAsJson(outcome: Outcome): string {
 export function warningsOf(outcome: Outcome): string[] {
   const { target, source, conflicts, orphans, mistakes, tools } = outcome
   if (target.options.check) return []
+  const unprovable = Object.keys(source.resources).filter((name) => !source.resources[name]?.source)
   const secrets = literalSecrets(target.options.headers)
   const narrow = target.identity.kind === 'rest' ? 'Import fewer with --only or --tags, or delete' : 'Delete'
   const isLarge = tools.length > COMFORTABLE.tools || tokensOf(outcome) > COMFORTABLE.tokens
@@ -37,6 +38,9 @@ export function warningsOf(outcome: Outcome): string[] {
     secrets.length > 0 &&
       `Warning: the value of ${secrets.join(' and ')} looks like a secret. It is now in the spec as plain text, and will be in generated/. ` +
         `Before you commit, put \${UPSTREAM_TOKEN} in its place and set that variable.`,
+    target.files.isNew &&
+      unprovable.length > 0 &&
+      `The kit cannot prove that accounts are kept apart for these resources until you give each a source:\n${listed(unprovable)}`,
     ...source.notes,
     conflicts.length > 0 && `The source has changed where you have too. Your edits were kept:\n${listed(conflicts)}`,
     orphans.length > 0 &&
@@ -73,7 +77,8 @@ function checkAsText({ drift, target: { earlier } }: Outcome, folder: string): s
   const selection = earlier && !isEverything(earlier.selection) ? Object.entries(earlier.selection) : []
   const flags = selection.filter(([, names]) => names.length > 0).map(([flag, names]) => `--${flag} '${names.join()}'`)
   const how = flags.length > 0 ? `, with ${flags.join(' ')}` : ''
-  return `${changesAsText(drift)}\n\nThe source has drifted from ${folder}. Import it again${how}.`
+  const kept = drift.removed.length > 0 ? ' A removed tool that you have edited stays until you delete it.' : ''
+  return `${changesAsText(drift)}\n\nThe source has drifted from ${folder}. Import it again${how}.${kept}`
 }
 
 function changesAsText(drift: Outcome['drift']): string {

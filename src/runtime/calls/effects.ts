@@ -25,9 +25,14 @@ export async function accountForEffects(execution: Execution, error: unknown, re
   if (!refusal) return error
 
   execution.end()
-  if (refusal.details.leavesEffects && !isUnavailable(error)) {
+  const { leavesEffects, mayHaveHappened } = refusal.details
+  if ((leavesEffects || mayHaveHappened) && !isUnavailable(error)) {
+    // An upstream that is sent the key tells a retry from a new call itself.
+    const passesKeyOn =
+      rule.upstream?.kind === 'rest' && rule.upstream.placements.some(({ field }) => field === 'idempotencyKey')
+    const usesUpKey = replayMs !== undefined && leavesEffects && !passesKeyOn
     const recorded: Recorded = { refused: refusal.code, details: refusal.details }
-    const settlement = replayMs === undefined ? null : { charge: null, reply: JSON.stringify(recorded), replayMs }
+    const settlement = usesUpKey ? { charge: null, reply: JSON.stringify(recorded), replayMs } : null
     const { caller } = execution.session
     const session = new Session(means.database, caller, means.definition.http.storeTimeoutMs, caller.accountId)
     // The agent must hear what happened even if this fails, and the log has it already.

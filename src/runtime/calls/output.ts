@@ -1,7 +1,9 @@
 import type { Validator } from '../../definition/definition.js'
+import { fill } from '../../definition/fill.js'
 import { isObject, type JsonObject, placeOf, wellFormedJson } from '../../definition/json.js'
 import { dropUndeclared } from '../shape.js'
 import type { Tool } from '../tools.js'
+import { fence } from '../untrusted.js'
 import { fitDates } from './dates.js'
 import { type Misfit, takeOutMisfits } from './misfits.js'
 
@@ -41,8 +43,13 @@ export function checkedOutput(tool: Tool, output: unknown, validate: Validator):
   const structuredContent = JSON.parse(json) as JsonObject
   if (tool.shape && tool.rule.dropsExtraOutput && isObject(structuredContent)) {
     for (const field of ADDED_FIELDS) delete structuredContent[field]
+    const hadFields = Object.keys(structuredContent).length > 0
     dropUndeclared(structuredContent, tool.shape)
     json = JSON.stringify(structuredContent)
+    // Some APIs report a failure with 200 and another body, which must not look like an empty success.
+    const isStrange = tool.rule.upstream && hadFields && json === '{}' && tool.shape.namesAny
+    if (isStrange && validate(structuredContent))
+      return { json, structuredContent, misfits: [{ pointer: '', value: {} }] }
   }
   if (validate(structuredContent)) return { json, structuredContent, misfits: [] }
 
@@ -52,9 +59,15 @@ export function checkedOutput(tool: Tool, output: unknown, validate: Validator):
 }
 
 /** An object may hold fields that the spec does not declare, so only plain values are shown. */
-export function quoted(misfits: readonly Misfit[]): string {
+function quoted(misfits: readonly Misfit[]): string {
   const isPlain = (value: unknown): boolean => [value].flat().every((part) => typeof part !== 'object' || part === null)
   return JSON.stringify(
     Object.fromEntries(misfits.map(({ pointer, value }) => [pointer, isPlain(value) ? value : '…'])),
   )
+}
+
+export function noteOn(misfits: readonly Misfit[], phrases: Record<string, string>): string {
+  return misfits[0]?.pointer === ''
+    ? fill(phrases.allLeftOut, {})
+    : fill(phrases.leftOut, { values: fence(quoted(misfits)) })
 }

@@ -1,5 +1,4 @@
 import type { Definition } from '../../definition/definition.js'
-import { fill } from '../../definition/fill.js'
 import { isObject, type JsonObject, wellFormedJson } from '../../definition/json.js'
 import type { Revision } from '../../definition/revisions.js'
 import type { Refusal } from '../refusal.js'
@@ -7,7 +6,7 @@ import type { ContentBlock } from '../service.js'
 import type { Tool } from '../tools.js'
 import { fence } from '../untrusted.js'
 import type { UntrustedPlaces } from '../untrusted-places.js'
-import { checkedOutput, quoted } from './output.js'
+import { checkedOutput, noteOn } from './output.js'
 
 export interface ToolResult {
   content: ContentBlock[]
@@ -70,7 +69,7 @@ export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]
   const { json, structuredContent, misfits } = checkedOutput(tool, output, validateOutput)
   // A field of the output is left out of it only with a word to the model, in whichever copy it reads.
   const leftOut = misfits.length > 0 && { _leftOut: misfits.map(({ pointer }) => pointer) }
-  if (leftOut) extra.unshift({ type: 'text', text: fill(phrases.leftOut, { values: fence(quoted(misfits)) }) })
+  if (leftOut) extra.unshift({ type: 'text', text: noteOn(misfits, phrases) })
   if (!tool.untrustedPlaces) {
     return {
       content: [{ type: 'text', text: json }, ...extra],

@@ -28,7 +28,8 @@ export interface Setting {
 
 type Status = Extract<Failure, { kind: 'status' }>
 
-const GATEWAY_TIMEOUT = 504
+/** A gateway's word that it got no reply, and not the upstream's that it failed. */
+const LOST_REPLY = [502, 504]
 const LONGEST_MESSAGE = 2000
 const LONGEST_WAIT_MS = 24 * 60 * 60 * 1000
 const MESSAGE_FIELDS = /^(message|msg|errors?|error_?(description|message|code)|details?|title|reason|code)$/i
@@ -109,12 +110,18 @@ export class Verdict {
 
     if (status === 429) return new Refusal('upstream_limited', { waitMs: waitMs ?? upstream.retryAfterMs })
     if (status < 400 || status >= 500 || status === 408)
-      return this.unavailable(`It answered ${status}.`, waitMs, status !== GATEWAY_TIMEOUT)
+      return this.unavailable(`It answered ${status}.`, waitMs, !LOST_REPLY.includes(status))
     if (status === 401 && sendsOnlyCallersToken) return challenges.deadCredential
     if (status === 401)
       return this.misconfigured("It answered 401, so it does not accept this service's own credential.")
     if (NOT_THE_CALLERS.includes(status)) return this.misconfigured(`It answered ${status}.`)
-    if (status === 404 || status === 410 || (status === 403 && ownedIds.length > 0)) {
+    // Where the call names no thing, it is the address or something else that is missing, and the message may say what.
+    const namesThing =
+      rule.ids.length > 0 ||
+      (rule.upstream?.kind === 'rest' && rule.upstream.placements.some((one) => one.in === 'path'))
+    if (status === 404 && !namesThing)
+      this.tell('warn', 'upstream has no such path', 'It answered 404 to a call that names no id.')
+    if (status === 403 ? ownedIds.length > 0 : namesThing && (status === 404 || status === 410)) {
       return new Refusal('not_found', {
         values: { resource: (ownedIds.at(-1) ?? rule.ids.at(-1))?.resource ?? 'item' },
       })

@@ -64,6 +64,10 @@ const service = serviceOf(
       send_slowly: acting('POST /slow', { timeout: '300ms', paid: { price: 3 } }),
       send_paid: acting('POST /emails', { input: any('subject'), output: email, paid: { price: 3 } }),
       send_quoted: acting('POST /emails', { input: any('pages'), paid: { exampleCost: 0 } }),
+      send_keyed: acting('POST /emails', {
+        replay: true,
+        send: { idempotencyKey: { in: 'header', name: 'Idempotency-Key' } },
+      }),
       send_down: acting('POST /emails', { upstream: 'down' }),
       as_user: reading('GET /me', { send: { 'X-User': { in: 'header', value: '{user}' } } }),
       local: { description: 'Reads.', kind: 'reading', output: email, extraOutput: 'drop' },
@@ -76,6 +80,11 @@ const service = serviceOf(
     },
   },
 )
+
+const hookless = serviceOf({
+  upstreams: { api: { url: 'http://api.test', query: { key: '{credential}' } } },
+  tools: { get_raw: reading('GET /raw') },
+})
 
 const [api, elsewhere, server, acme] = [await startApi(), await startApi(), {}, {}]
 const call = (name, args) => acme.call(name, args)
@@ -91,6 +100,15 @@ beforeAll(async () => {
 })
 afterAll(() => Promise.all([server.close?.(), api.close(), elsewhere.close()]))
 beforeEach(() => Object.assign(api, { requests: [], answer: replyWith(200, { id: 'a' }) }))
+
+test('a service that would send a credential and can have none is warned at start', async () => {
+  const warned = await startServer(hookless)
+  await warned.close()
+  expect([warned.logged.join(), server.logged.join()].map((log) => log.includes('has no authenticate'))).toEqual([
+    true,
+    false,
+  ])
+})
 
 describe('a request', () => {
   test("names the caller, carries the service's credential and never Lintel's key", async () => {
@@ -181,6 +199,30 @@ describe('a reply', () => {
     expect(result.content[1].text).toContain('<untrusted>{"/state":"&lt;new&gt;","/count":"9007199254740993"}')
   })
 
+  test('loses only the items that do not fit, and has its ids as the schema writes them', async () => {
+    api.answer = replyWith(200, [
+      null,
+      { id: 7, count: '12' },
+      { subject: 'No id' },
+      { id: 'c', to: [null, { name: 'Ann' }] },
+    ])
+    expect((await call('list_emails')).output).toEqual({
+      emails: [
+        { id: '7', count: 12 },
+        { id: 'c', to: [{ name: 'Ann' }] },
+      ],
+      _leftOut: ['/emails/0', '/emails/2', '/emails/3/to/0'],
+    })
+  })
+
+  test('of another shape does not pass for an empty success or for a field', async () => {
+    api.answer = replyWith(200, { ok: false, error: 'private' })
+    const { output, result } = await call('distrusted')
+    expect([output._leftOut, result.content[1].text]).toEqual([[''], expect.stringContaining('Do not assume')])
+    api.answer = replyWith(200, [{ name: 'Ann' }])
+    expect((await call('distrusted')).code).toBe('upstream_unreadable')
+  })
+
   test('that is a list or a number goes in its field', async () => {
     api.answer = replyWith(200, [{ id: 'a', x: 1 }])
     expect((await call('list_emails')).output).toEqual({ emails: [{ id: 'a' }] })
@@ -244,6 +286,12 @@ describe('a status', () => {
     api.answer = replyWith(status, '', headers)
     expect(await call('get_raw')).toMatchObject({ code, retryAfter })
     expect(api.requests).toHaveLength(1)
+  })
+
+  test('of 404 is a missing thing only where the call names one', async () => {
+    api.answer = replyWith(404, { message: 'Unknown domain' })
+    expect((await call('get_file', { name: 'a' })).code).toBe('not_found')
+    expect((await call('send_email')).sentence).toContain('<untrusted>Unknown domain</untrusted>')
   })
 
   test('may give its wait as a date', async () => {
@@ -354,7 +402,7 @@ describe('an acting call', () => {
     expect(detail).toMatchObject({ tool: 'send_quoted', credits: 2 })
   })
 
-  test('whose outcome is open is audited and uses up its key, while one that failed leaves the key free', async () => {
+  test('whose outcome is open is audited, and uses up its key unless the upstream has failed or is sent the key', async () => {
     const send = (idempotencyKey) => call('send_slowly', { maxCredits: 3, idempotencyKey })
     const audited = async () => (await server.sql`select from lintel.audit where action = 'call'`).length
     const before = [await audited(), await balance()]
@@ -362,12 +410,17 @@ describe('an acting call', () => {
     const unknown = await send('open')
     api.answer = replyWith(500)
     await send('failed')
-    expect([await audited(), await balance()]).toEqual([before[0] + 1, before[1]])
+    expect([await audited(), await balance()]).toEqual([before[0] + 2, before[1]])
 
     api.answer = replyWith(204)
     expect((await send('open')).result).toEqual(unknown.result)
     expect(api.requests).toHaveLength(2)
     expect((await send('failed')).code).toBeUndefined()
+
+    Object.assign(api, { answer: replyWith(502), requests: [] })
+    for (const tool of ['send_email', 'send_email', 'send_keyed', 'send_keyed'])
+      await call(tool, { idempotencyKey: 'lost' })
+    expect(api.requests.map(({ headers }) => headers['idempotency-key'])).toEqual([undefined, 'lost', 'lost'])
   })
 
   test('with replay runs once for each key, even after a trial', async () => {

@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 3,
   folder: "bench",
-  specHash: "fe4a1a12c40757dbb3e68b4028f8c4119893d936e70e4f80b1cf328fc1f092f7",
+  specHash: "460f737d8f99366d5e2161f64ed70a7b53ce935a5a1dcb6155a6bd9ce86cac7f",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",

@@ -70,7 +70,8 @@ export class Sender {
       if (marksUntrusted(tool)) this.run.untrustedResults.push({ tool, reply, id: message.id })
     }
     if (tool.declared?.upstream && !isScripted && hasCode(this.run.contract, reply, 'missing_identity')) {
-      const reason = 'Needs keys that give the upstream what it must be told of the caller.'
+      const reason =
+        "Needs keys that give the upstream what it must be told of the caller, such as the product's own in MCP_KEY or from fixtureTokens."
       throw new Skip(`${reason} For ${key.label}: ${wordsOf(reply, message.id)}`, 'key', reply).among(reason)
     }
     // Where no contract gives the tool's scopes, any key may lack them.

@@ -72,7 +72,7 @@ export const documents: Definition['documents'] = {
     },
     "upstreams": { "api": { "maxReplyBytes": 4194304, "retryAfter": "5s" } },
     "phrases": {
-      "outcomeUnknown": "The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, and wait {wait} first.",
+      "outcomeUnknown": "The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, with a new idempotencyKey if it had one, and wait {wait} first.",
       "emptyReply": "The call succeeded, and the reply is empty.",
       "leftOut": "These values of the reply do not fit the output schema, and are left out of it: {values}"
     },
@@ -399,7 +399,7 @@ export const documents: Definition['documents'] = {
       "upstream_misconfigured": "This server is not set up to reach the service behind it; your key and arguments are not the cause. Do not try again; report request {requestId}.",
       "upstream_too_large": "The reply is over {maxReplyBytes} bytes, which is too large to pass on. Ask for less.",
       "upstream_unreadable": "The call was carried out, but its reply cannot be passed on, and nothing was charged. Do not repeat it; report request {requestId}.",
-      "missing_identity": "This tool must pass on the caller's {value}, and this key has none. Nothing was sent. Ask your user for another key.",
+      "missing_identity": "This tool must pass on the caller's {value}, and this key has none that can be sent. Nothing was sent. Ask your user for another key.",
       "internal": "The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}."
     }
   },
@@ -982,7 +982,7 @@ export const documents: Definition['documents'] = {
     "| `upstream_misconfigured` | The service behind this one turns this server itself away. Only the operator can mend that. | This server is not set up to reach the service behind it; your key and arguments are not the cause. Do not try again; report request {requestId}. |",
     "| `upstream_too_large` | The reply to a reading call is over the size that this server reads. | The reply is over {maxReplyBytes} bytes, which is too large to pass on. Ask for less. |",
     "| `upstream_unreadable` | The service behind this one took the call, and its reply does not fit the tool's output. | The call was carried out, but its reply cannot be passed on, and nothing was charged. Do not repeat it; report request {requestId}. |",
-    "| `missing_identity` | The service behind this one must be told something of the caller that this key does not give. | This tool must pass on the caller's {value}, and this key has none. Nothing was sent. Ask your user for another key. |",
+    "| `missing_identity` | The service behind this one must be told something of the caller that this key does not give. | This tool must pass on the caller's {value}, and this key has none that can be sent. Nothing was sent. Ask your user for another key. |",
     "| `internal` | The server failed, or the tool ran out of time. | The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}. |",
     "",
     "## How soon a revocation holds",
@@ -1028,7 +1028,7 @@ export const documents: Definition['documents'] = {
     "- When it is busy or down, you get `upstream_limited` or `upstream_unavailable`, with the wait that it names, or else the usual one.",
     "- When it will not take a call that fits the input schema, you get `upstream_refused`, with its own words.",
     "- This server never repeats an acting call on its own, and cannot roll back what the other service has done.",
-    "- Where the outcome of such a call is unknown, the code is `upstream_unavailable`, with `mayHaveHappened: true` beside it in `_meta[\"lintel/error\"]`. The sentence is then: \"The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, and wait {wait} first.\"",
+    "- Where the outcome of such a call is unknown, the code is `upstream_unavailable`, with `mayHaveHappened: true` beside it in `_meta[\"lintel/error\"]`. The sentence is then: \"The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, with a new idempotencyKey if it had one, and wait {wait} first.\"",
     "- The other service is told who calls, and answers for each id of ticket. An id that it keeps from you is `not_found`, like one that never existed.",
     "- An optional value that does not fit the output schema is left out, and a second text block says: \"These values of the reply do not fit the output schema, and are left out of it: {values}\"",
     "- A tool without an output schema gives the reply as one block of text, an image, audio or a file. For an empty one it says: \"The call succeeded, and the reply is empty.\"",

@@ -33,13 +33,11 @@ export function asBlocks(reply: Reply, { fencesText }: RestCall, phrases: Record
   return { blocks: [{ type: 'text', text: fencesText ? fence(textOf(reply)) : textOf(reply) }] }
 }
 
-/** An output with one list leaves no doubt where a reply that is a list goes. */
+/** An output that is one list and nothing else leaves no doubt where a reply that is a list goes. */
 function soleListIn(output: Schema): string | undefined {
-  const schemasAt = schemasIn(output)
-  const lists = Object.keys(output.properties ?? {}).filter(
-    (field) => field !== '_untrusted' && schemasAt([field]).some((form) => hasType(form, 'array')),
-  )
-  return lists.length === 1 ? lists[0] : undefined
+  const [field, ...others] = Object.keys(output.properties ?? {}).filter((name) => !name.startsWith('_untrusted'))
+  const isList = field !== undefined && schemasIn(output)([field]).some((form) => hasType(form, 'array'))
+  return isList && others.length === 0 ? field : undefined
 }
 
 /** Many APIs label JSON as text, so only a field that takes a string gets text as it is. */
