@@ -1,6 +1,6 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https'
-import { pipeline, type Readable, type Transform } from 'node:stream'
+import { pipeline, type Transform } from 'node:stream'
 import { urlToHttpOptions } from 'node:url'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { type Trip, UpstreamFailure } from './answer.js'
@@ -41,12 +41,17 @@ function unreachable(error: unknown): UpstreamFailure {
   return new UpstreamFailure({ kind: 'unreachable', reason: String((error as { code?: string }).code ?? 'failed') })
 }
 
-async function* capped(response: IncomingMessage, mostBytes: number, trip: Trip | undefined): AsyncGenerator<Buffer> {
+function chunksOf(response: IncomingMessage): AsyncIterable<Buffer> | Buffer[] {
   const decoder = DECODERS.get(response.headers['content-encoding'])
-  const source: Readable = decoder ? pipeline(response, decoder(), () => {}) : response
+  if (decoder) return pipeline(response, decoder(), () => {})
+  // A small reply has come with its headers, and iterating over a stream costs more than the rest of reading it.
+  return response.complete ? [response.read() ?? Buffer.alloc(0)] : response
+}
+
+async function* capped(response: IncomingMessage, mostBytes: number, trip: Trip | undefined): AsyncGenerator<Buffer> {
   let bytes = 0
   try {
-    for await (const chunk of source as AsyncIterable<Buffer>) {
+    for await (const chunk of chunksOf(response)) {
       bytes += chunk.length
       if (bytes > mostBytes) throw new UpstreamFailure({ kind: 'too-large' })
       if (trip?.hold?.(chunk.length) === false) throw new UpstreamFailure({ kind: 'no-room' })
