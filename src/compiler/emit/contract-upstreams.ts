@@ -10,8 +10,8 @@ export function upstreamSections({ rules }: Model): object {
     return [name, { maxReplyBytes, retryAfter: inSeconds(retryAfterMs) }]
   })
   if (entries.length === 0) return {}
-  const { outcomeUnknown, emptyReply, leftOut } = rules.phrases
-  return { upstreams: Object.fromEntries(entries), phrases: { outcomeUnknown, emptyReply, leftOut } }
+  const { outcomeUnknown, emptyReply, leftOut, allLeftOut } = rules.phrases
+  return { upstreams: Object.fromEntries(entries), phrases: { outcomeUnknown, emptyReply, leftOut, allLeftOut } }
 }
 
 export function upstreamFields(tool: ToolModel, { rules }: Model): object {

@@ -60,11 +60,11 @@ function isolationNotes(passing: ToolModel[], { rules }: Model): Block[] {
 }
 
 function replyNotes(passing: ToolModel[], { rules }: Model): Block[] {
-  const { emptyReply = '', leftOut = '' } = rules.phrases
+  const { emptyReply = '', leftOut = '', allLeftOut = '' } = rules.phrases
   const ofApis = passing.filter(({ name }) => rules.tools[name]?.upstream?.kind === 'rest')
   return [
     ofApis.some(({ output }) => output) &&
-      `An optional value that does not fit the output schema is left out, and a second text block says: "${plain(leftOut)}"`,
+      `An item or an optional field that does not fit the output schema is left out, and a second text block says: "${plain(leftOut)}" If no field fits, it says: "${plain(allLeftOut)}"`,
     ofApis.some(({ output }) => !output) &&
       `A tool without an output schema gives the reply as one block of text, an image, audio or a file. For an empty one it says: "${plain(emptyReply)}"`,
     ofApis.length < passing.length &&

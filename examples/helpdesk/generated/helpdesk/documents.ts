@@ -74,7 +74,8 @@ export const documents: Definition['documents'] = {
     "phrases": {
       "outcomeUnknown": "The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, with a new idempotencyKey if it had one, and wait {wait} first.",
       "emptyReply": "The call succeeded, and the reply is empty.",
-      "leftOut": "These values of the reply do not fit the output schema, and are left out of it: {values}"
+      "leftOut": "These values of the reply do not fit the output schema, and are left out of it: {values}",
+      "allLeftOut": "The reply has none of the fields of the output schema, so it is left out. Do not assume that the call did what you asked."
     },
     "tools": {
       "whoami": {
@@ -1030,7 +1031,7 @@ export const documents: Definition['documents'] = {
     "- This server never repeats an acting call on its own, and cannot roll back what the other service has done.",
     "- Where the outcome of such a call is unknown, the code is `upstream_unavailable`, with `mayHaveHappened: true` beside it in `_meta[\"lintel/error\"]`. The sentence is then: \"The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, with a new idempotencyKey if it had one, and wait {wait} first.\"",
     "- The other service is told who calls, and answers for each id of ticket. An id that it keeps from you is `not_found`, like one that never existed.",
-    "- An optional value that does not fit the output schema is left out, and a second text block says: \"These values of the reply do not fit the output schema, and are left out of it: {values}\"",
+    "- An item or an optional field that does not fit the output schema is left out, and a second text block says: \"These values of the reply do not fit the output schema, and are left out of it: {values}\" If no field fits, it says: \"The reply has none of the fields of the output schema, so it is left out. Do not assume that the call did what you asked.\"",
     "- A tool without an output schema gives the reply as one block of text, an image, audio or a file. For an empty one it says: \"The call succeeded, and the reply is empty.\"",
     "",
     "## Untrusted text",
