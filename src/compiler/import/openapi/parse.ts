@@ -51,7 +51,7 @@ function textOf(file: string): string {
 function parsed(file: string, text: string): unknown {
   let jsonProblem: string | undefined
   try {
-    if (/^\s*[{[]/.test(text)) return JSON.parse(text)
+    if (/^\s*[{[]/.test(text) || file.endsWith('.json')) return JSON.parse(text)
   } catch (error) {
     jsonProblem = `is not valid JSON: ${(error as Error).message.split('\n')[0]}.`
   }

@@ -12,6 +12,10 @@ const takes = (schema, value) => compileSchema(closeObjects(schema), 'output').v
 
 test.each([
   [
+    { type: 'string', maxLength: '200' },
+    { type: 'string', maxLength: 200 },
+  ],
+  [
     { type: 'string', nullable: true, enum: ['a', 1, 'a'] },
     { type: ['string', 'null'], enum: ['a', '1', null] },
   ],

@@ -1,6 +1,6 @@
 // The keywords of an input that the compiler accepts. Any other that an agent should know of is told in words.
 
-import { type JsonObject, typeOfValue } from '../../json.js'
+import { type JsonObject, mapValues, typeOfValue } from '../../json.js'
 import type { Schema } from '../../json-schema.js'
 import { PHRASES } from '../../language.js'
 import { slownessOf } from '../../patterns/plan.js'
@@ -16,7 +16,14 @@ const IDLE_FORMATS = ['password', 'binary', 'string', 'text', 'integer', 'number
 const MAX_NOTE_LENGTH = 200
 const MAX_PATTERN_LENGTH = 1000
 
-export function inputRules({ facts, values }: Level, types: readonly string[]): { rules: Schema; words: Sentence[] } {
+/** Authors quote bounds as they do other values. */
+function unquoted(value: unknown, keyword: string): unknown {
+  const isBound = /^(min|max|exclusiveM|multipleOf)/.test(keyword)
+  return isBound && typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value
+}
+
+export function inputRules(level: Level, types: readonly string[]): { rules: Schema; words: Sentence[] } {
+  const [facts, values] = [mapValues(level.facts, unquoted), level.values]
   const rules: Schema = {}
   const words: Sentence[] = []
   const isNumber = types.includes('number') || types.includes('integer')
