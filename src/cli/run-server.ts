@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { findAccountId } from '../operations/account-lookup.js'
-import { describeError } from '../runtime/log.js'
+import { describeError, flushLog } from '../runtime/log.js'
 import type { Service } from '../runtime/service.js'
 import { readSettings } from '../runtime/settings.js'
 import { DEMO_ACCOUNT, seedDemo } from '../server/demo.js'
@@ -28,13 +28,14 @@ export async function runServer(service: Service, options: ServeCommandOptions):
   const { instance, url, close } = listening
   const { log, publicUrl } = instance.runtime
 
+  const exit = (code: number): Promise<never> => flushLog(log).then(() => process.exit(code))
   const stop = (): void => {
     // npm and a terminal may each send the signal, so a second one does not cut the drain short.
     close().then(
-      () => process.exit(instance.runtime.database.health?.failure ? 1 : 0),
+      () => exit(instance.runtime.database.health?.failure ? 1 : 0),
       (error: unknown) => {
         log.error({ error: describeError(error) }, 'stopping failed')
-        process.exit(1)
+        return exit(1)
       },
     )
   }
@@ -43,7 +44,7 @@ export async function runServer(service: Service, options: ServeCommandOptions):
     console.error(message)
     // Calls in flight get a moment to be told.
     await Promise.race([close().catch(() => {}), sleep(LAST_ANSWERS_MS)])
-    process.exit(1)
+    await exit(1)
   })
   // A promise that one handler left behind must not take every other call down with it.
   process.on('unhandledRejection', (error) => log.error({ error: describeError(error) }, 'unhandled rejection'))

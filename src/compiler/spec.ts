@@ -64,7 +64,7 @@ export interface UpstreamSpec {
 }
 
 export type PlacementSpec = Pick<Placement, 'in'> &
-  Partial<Pick<Placement, 'name' | 'style' | 'explode' | 'encoding' | 'value'>>
+  Partial<Pick<Placement, 'name' | 'style' | 'explode' | 'encoding' | 'fileType' | 'value'>>
 
 export interface LimitSpec {
   counts: Counted

@@ -40,9 +40,10 @@ export function placementsOf({ send }: ToolSpec, path: string, input: Schema): P
       style,
       explode,
       encoding,
+      fileType,
       value,
     } = typeof written === 'string' ? { in: written } : written
-    const given = Object.entries({ style, explode, encoding, value }).filter(([, one]) => one !== undefined)
+    const given = Object.entries({ style, explode, encoding, fileType, value }).filter(([, one]) => one !== undefined)
     return { field, in: place, name, ...Object.fromEntries(given) }
   })
   const fields = fieldsOf(input)

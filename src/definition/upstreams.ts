@@ -61,6 +61,7 @@ export interface Placement {
   style?: 'simple' | 'label' | 'matrix' | 'form' | 'spaceDelimited' | 'pipeDelimited' | 'tabDelimited' | 'deepObject'
   explode?: boolean
   encoding?: 'json' | 'base64'
+  fileType?: string
 }
 
 /** What a template may say of a call. */

@@ -8,13 +8,24 @@ const MOST_BUFFERED_BYTES = 16 * 1024 * 1024
 /** Of a message or a stack, once it is scrubbed. */
 const LONGEST_LOGGED = 16_000
 const MOST_CAUSES = 3
+const FLUSH_PATIENCE_MS = 1000
 
 export function createLog(level: string): Logger {
   if (level === 'silent') return pino({ level })
   const buffering = { sync: false, minLength: 16_000, maxLength: MOST_BUFFERED_BYTES, periodicFlush: 100 }
   // Given strings, it would copy all that is waiting for each new line.
-  const output = destination({ ...buffering, contentMode: 'buffer' }) as unknown as NodeJS.WritableStream
-  return pino({ level, base: null }, { write: (line) => output.write(Buffer.from(line)) })
+  const output = destination({ ...buffering, contentMode: 'buffer' }) as unknown as NodeJS.WritableStream &
+    Pick<Logger, 'flush'>
+  const stream = { write: (line: string) => output.write(Buffer.from(line)), flush: output.flush.bind(output) }
+  return pino({ level, base: null }, stream)
+}
+
+/** For before an exit, whose own flush would try for ever to write to a pipe that has been closed. */
+export function flushLog(log: Logger): Promise<void> {
+  return new Promise((resolve) => {
+    setTimeout(resolve, FLUSH_PATIENCE_MS)
+    log.flush(() => resolve())
+  })
 }
 
 /**

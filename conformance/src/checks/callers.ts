@@ -7,6 +7,7 @@ import type { Tool } from '../tools/tool.js'
 import { declared, demand, demandStatus, orSkip, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { firstMessage, refusesKey, request, succeeded, toolCall } from '../wire/messages.js'
+import { upstreamRefusalIn } from '../wire/upstream-refusals.js'
 import { unknownKey } from './auth.js'
 
 /** A budget for anybody is small. */
@@ -59,7 +60,9 @@ const openCheck = defineCheck(
     for (const tool of openReads(run).slice(0, MOST_OPEN_TOOLS)) {
       const reply = await orSkip(() => run.client.send({ key, body: toolCall(tool.name, tool.example) }))
       if (reply instanceof Skip) continue
-      demand(succeeded(reply), `a result of ${tool.name} without a key`, reply)
+      // The upstream's own refusal of the example shows that the call was let in.
+      const isLetIn = succeeded(reply) || Boolean(tool.declared?.upstream && upstreamRefusalIn(run.contract, reply))
+      demand(isLetIn, `a result of ${tool.name} without a key`, reply)
       called.push(tool.name)
     }
     return called.length > 0 ? `Called ${called.join(', ')}.` : undefined

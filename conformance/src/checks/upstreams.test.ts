@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest'
 import { withNestedIds, withUpstream } from '../test-support/behind.js'
+import { withCallers } from '../test-support/callers.js'
 import { notesContract } from '../test-support/notes-contract.js'
 import { runOnNotes } from '../test-support/notes-run.js'
 
@@ -24,6 +25,16 @@ describe.concurrent('a server in front of an upstream', () => {
     const args = only('tools.examples:list_notes', 'tools.valid-input:list_notes', 'tools.upstream')
     const { troubles, idsOf, exitCode } = await runOnNotes({ contract: withUpstream(), fault: `gives-${code}`, args })
     expect([troubles, idsOf('skipped'), exitCode]).toEqual([[], ['tools.examples:list_notes'], 0])
+  })
+
+  test('is not failed when the upstream refuses the example of a caller without a key', async ({ expect }) => {
+    const { auth, limits } = withCallers()
+    const contract = { ...withUpstream(), auth, limits }
+    contract.tools.list_notes.namesCaller = false
+    const args = ['--only', 'auth.anonymous-open,limits.anonymous']
+    const { troubles, report } = await runOnNotes({ contract, fault: 'gives-upstream_refused', args })
+    expect(troubles).toEqual([])
+    expect(report.checks.find(({ id }) => id === 'auth.anonymous-open').note).toContain('list_notes')
   })
 
   test('is not failed when two accounts each have a note 1', async ({ expect }) => {

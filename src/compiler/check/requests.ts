@@ -124,6 +124,8 @@ function problemOf(
   if (encoding === 'base64' && place !== 'whole-body' && !(place === 'body' && contentType === MULTIPART)) {
     return `has encoding: base64, and bytes go only in the whole-body or in a field of ${MULTIPART}.`
   }
+  if (placement.fileType && (encoding !== 'base64' || place !== 'body'))
+    return 'has a fileType, which is for a multipart field with encoding: base64.'
   if (place === 'header' && value === undefined && NO_INPUT.test(name))
     return `would let an agent set the ${name} header. Give it a value, or remove it.`
   if (place === 'body' && all.some((one) => one.in === 'whole-body'))

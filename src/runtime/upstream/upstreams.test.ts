@@ -124,7 +124,7 @@ describe('a request', () => {
   test('has each input where the spec puts it', async () => {
     await call('search', { q: 'a&b=c#d', trace: 't', theme: 'x; admin=1' })
     expect(api.last.url).toBe('/v1/orgs/org%201/search?org=org%201&q=a%26b%3Dc%23d')
-    expect(api.last.headers).toMatchObject({ 'x-trace': 't', cookie: 'theme=x%3B%20admin%3D1' })
+    expect(api.last.headers).toMatchObject({ 'x-trace': 't', cookie: 'theme=x%3B%20admin=1' })
 
     await call('send_email', { subject: null, dry: true, idempotencyKey: 'placed' })
     expect(api.last).toMatchObject({ url: '/v1/emails?dry=true', headers: { 'content-type': 'application/json' } })

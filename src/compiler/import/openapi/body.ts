@@ -14,10 +14,13 @@ export interface Body {
   name?: string
   /** What the fields hold that the document provides for and does not list. */
   others?: Foreign
+  /** Which fields go together, for a body that has several forms. */
+  note?: string
 }
 
 const MEDIA_TYPE = /^[a-z0-9][a-z0-9.+_-]*\/[a-z0-9][a-z0-9.+_-]*$/
 const TEXT_TYPE = /^text\/|xml|yaml|json|graphql|sql|javascript|jwt|urlencoded/
+const LONGEST_NOTE = 400
 const BYTES = 'application/octet-stream'
 
 function inBase64(description: unknown): Foreign {
@@ -39,16 +42,25 @@ export function bodyOf(document: ApiDocument, body: JsonObject, flattener: Flatt
   const fields = isOnly(level, 'object') ? fieldsFor('input', level, flattener) : []
   const others = level.isBase ? ANYTHING : level.others
   if ((isForm || isJsonType(contentType)) && fields.length > 0 && (canBeOpen || !others)) {
+    const forms = level.alternatives?.map((form) => flattener.levelOf(form)) ?? []
     const inputs = fields.map(([name, schema]): Input => {
       const common = {
         isRequired: body.required !== false && level.required.includes(name),
         example: own(asForeign(example), name),
+        isShown: example === undefined && forms[0]?.required.includes(name),
       }
       const field = flattener.levelOf(schema)
       const file = contentType === MULTIPART ? asFiles(field, flattener) : undefined
-      if (file)
-        return { placement: { in: 'body', name, encoding: 'base64' }, schema: file, isRequired: common.isRequired }
       const encoding = asForeign(own(asForeign(media.entry.encoding), name))
+      if (file) {
+        const [fileType = ''] = String(encoding.contentType ?? field.facts.contentMediaType).split(/[,;\s]/)
+        const typed = MEDIA_TYPE.test(fileType) && fileType !== BYTES && { fileType }
+        return {
+          placement: { in: 'body', name, encoding: 'base64', ...typed },
+          schema: file,
+          isRequired: common.isRequired,
+        }
+      }
       const isJson = isForm && isJsonType(String(encoding.contentType)) && isOnly(field, 'array')
       const how = isJson ? { encoding: 'json' as const } : isForm && styleFor('body', encoding, typesAt(field))
       return { placement: { in: 'body', name, ...how }, schema, ...common }
@@ -57,6 +69,7 @@ export function bodyOf(document: ApiDocument, body: JsonObject, flattener: Flatt
       inputs: [...inputs, ...fixed],
       contentType,
       others,
+      note: noteOn(forms, flattener),
       name: flattener.names.get(flattener.coreOf(media.schema)),
     }
   }
@@ -66,6 +79,20 @@ export function bodyOf(document: ApiDocument, body: JsonObject, flattener: Flatt
   }
   const whole = wholeBody(media, level, contentType, body.description ?? level.facts.description)
   return { inputs: [{ ...whole, isRequired: body.required === true, example }, ...fixed], contentType }
+}
+
+/** The fields of all forms become inputs side by side, so what each form needs is told in words. */
+function noteOn(forms: Level[], flattener: Flattener): string | undefined {
+  const sets = forms.map(({ fields, required }) =>
+    [...fields].flatMap(([name, schema]) => {
+      const { values = [], facts } = flattener.levelOf(schema)
+      if (values.length === 1) return `${name}: ${JSON.stringify(values[0])}`
+      return required.includes(name) && facts.readOnly !== true ? name : []
+    }),
+  )
+  const distinct = [...new Set(sets.map((set) => `(${set.join(', ')})`))]
+  const note = `Send one of these sets of fields: ${distinct.join(' or ')}.`
+  return distinct.length > 1 && !distinct.includes('()') && note.length <= LONGEST_NOTE ? note : undefined
 }
 
 function chosen(media: Media[], flattener: Flattener): Media | undefined {

@@ -40,6 +40,25 @@ const only = async (operation, path = '/a', method = 'post') =>
   Object.values((await imported(documentWith({ [path]: { [method]: operation } }))).tools)[0]
 
 describe('a first import', () => {
+  test('says which fields of a body with several forms go together, and shows one whole form', async () => {
+    const form = (kind, field) => ({ required: ['kind', field], properties: { kind: { enum: [kind] }, [field]: text } })
+    const tool = await only({
+      summary: 'Add',
+      requestBody: json({ oneOf: [form('cat', 'lives'), form('dog', 'trick')] }),
+    })
+    expect(tool.description).toBe(
+      'Add. Send one of these sets of fields: (kind: "cat", lives) or (kind: "dog", trick).',
+    )
+    expect(tool.example).toEqual({ kind: 'cat', lives: 'example' })
+  })
+
+  test("keeps a multipart file's type", async () => {
+    const schema = { properties: { logo: { ...text, format: 'binary' } } }
+    const content = { 'multipart/form-data': { schema, encoding: { logo: { contentType: 'image/png, image/gif' } } } }
+    const { send } = await only({ requestBody: { content } })
+    expect(send).toEqual({ logo: { in: 'body', encoding: 'base64', fileType: 'image/png' } })
+  })
+
   test('gives kinds and scopes from the method, and writes each schema once', async () => {
     const { tools, schemas, upstreams, resources, outcome } = await imported(PETS)
     expect(upstreams).toEqual({ api: { url: variable('UPSTREAM_URL'), untrusted: true } })

@@ -15,6 +15,8 @@ export interface Input {
   schema?: Foreign
   isRequired?: boolean
   example?: unknown
+  /** The example has it, although it is optional. */
+  isShown?: boolean
 }
 
 const LISTS = ['spaceDelimited', 'pipeDelimited', 'tabDelimited']

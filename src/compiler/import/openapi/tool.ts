@@ -66,7 +66,7 @@ export function toolOf(
     fields.find(([, { placement }]) => placement.in === 'path' && placement.name === name)?.[0] ?? name
   const isReading = READING.includes(method)
   const spec: ImportedSpec = {
-    description: descriptionOf(operation),
+    description: descriptionOf(operation, body.note),
     request: `${method} ${withPlaceholders(path, fieldOf)}`,
     kind: isReading ? 'reading' : 'acting',
     ...(method === 'DELETE' && { destructive: true }),
@@ -126,17 +126,22 @@ function hintsOf(fields: [string, Input][]): { given: JsonObject; wanted: string
   const given = filterEntries(offered, (value) => isQuotable(value, MAX_EXAMPLE))
   const ofBody = fields.filter(([, { placement }]) => placement.in.endsWith('body'))
   const names = ofBody.map(([field]) => field).filter((field) => !/ids?$/i.test(field))
-  const shown = names.filter((field) => Object.hasOwn(given, field))
+  const shown = [
+    ...names.filter((field) => Object.hasOwn(given, field)),
+    ...ofBody.flatMap(([field, { isShown }]) => (isShown ? field : [])),
+  ]
   const needsOne = shown.length === 0 && !ofBody.some(([, { isRequired }]) => isRequired)
   return { given, wanted: needsOne ? names.slice(0, 1) : shown }
 }
 
-function descriptionOf({ written, item, method, path }: ApiOperation): string {
+function descriptionOf({ written, item, method, path }: ApiOperation, note: string | undefined): string {
   const [summary = '', details = ''] = [written.summary ?? item.summary, written.description ?? item.description].map(
     (text) => shortened(text, MAX_DESCRIPTION),
   )
   const isRepeated = details.toLowerCase().startsWith(summary.toLowerCase().replace(/\.$/, ''))
   const parts = isRepeated ? [details] : [details ? summary.replace(/[^.!?:。]$/u, '$&.') : summary, details]
   const text = parts.join(' ').trim() || `${method} ${path}`
-  return shortened(written.deprecated === true ? `Deprecated. ${text}` : text, MAX_DESCRIPTION)
+  const whole = written.deprecated === true ? `Deprecated. ${text}` : text
+  if (note === undefined) return shortened(whole, MAX_DESCRIPTION)
+  return `${shortened(whole, MAX_DESCRIPTION - note.length - 2).replace(/[^.!?:。]$/u, '$&.')} ${note}`
 }

@@ -38,6 +38,7 @@ export function both(first: Level, second: Level, join: Join): Level {
     required: unique([...first.required, ...second.required]),
     others: child('others'),
     items: child('items'),
+    tuple: second.tuple ?? first.tuple,
     // What adds fields to a base is the subtype itself.
     isBase: second.isBase || (first.isBase && second.fields.size === 0),
     alternatives: another ? undefined : deciding?.alternatives,

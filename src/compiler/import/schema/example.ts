@@ -29,10 +29,19 @@ export function exampleFor(
     const type = typesOf(schema).find((one) => one !== 'null') ?? typesOf(schema)[0]
     if (isObject(value) || (value === undefined && type === 'object')) return objectFor(schema, value ?? {}, depth)
     if (Array.isArray(value) || (value === undefined && type === 'array')) {
-      const length = Math.min(Number(schema.minItems ?? (depth > MAX_DEPTH / 2 ? 0 : 1)), MAX_ITEMS)
+      const tuple = schema.prefixItems ?? []
+      const length = Math.min(
+        Math.max(tuple.length, Number(schema.minItems ?? (depth > MAX_DEPTH / 2 ? 0 : 1))),
+        MAX_ITEMS,
+      )
       const hints: unknown[] = value ?? []
       return Array.from({ length }, (_, index) =>
-        valueFor(schema.items, hints[index] ?? (index > 0 ? another(schema.items, index) : undefined), name, depth + 1),
+        valueFor(
+          tuple[index] ?? schema.items,
+          hints[index] ?? (index > 0 ? another(schema.items, index) : undefined),
+          name,
+          depth + 1,
+        ),
       )
     }
     if (value !== undefined) return value

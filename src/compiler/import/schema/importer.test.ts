@@ -53,6 +53,15 @@ test.each([
   expect(field('input', written)).toEqual(expected)
 })
 
+test.each([{ prefixItems: [{ type: 'integer' }, text] }, { items: [{ type: 'integer' }, text], minItems: 2 }])(
+  'the tuple %j keeps its types, and so does its example',
+  (tuple) => {
+    const input = importSchema({ required: ['it'], properties: { it: { type: 'array', ...tuple } } }, 'input')
+    expect(input.properties.it.prefixItems).toEqual([{ type: 'integer' }, text])
+    expect(exampleFor(input, {})).toEqual({ it: [1, 'example'] })
+  },
+)
+
 test('an output keeps only shapes and types', () => {
   const properties = {
     a: { type: 'string', enum: ['x'], format: 'uuid', maxLength: 1 },

@@ -14,8 +14,8 @@ const MAX_PARTS_OF_ONE_LEVEL = 4000
 const MAX_LEVELS = { cut: 6, whole: 20 }
 const WHOLE = Number.POSITIVE_INFINITY
 
-const childrenOf = ({ fields, others, items, alternatives }: Shape): Foreign[] =>
-  [...fields.map(([, field]) => field), others, items, ...alternatives].filter((one) => one !== undefined)
+const childrenOf = ({ fields, others, items, tuple = [], alternatives }: Shape): Foreign[] =>
+  [...fields.map(([, field]) => field), others, items, ...tuple, ...alternatives].filter((one) => one !== undefined)
 
 /**
  * Turns foreign schemas into ones that the compiler accepts. An input keeps its rules. An output keeps only its shape
@@ -119,7 +119,7 @@ export class SchemaImporter {
   }
 
   private writeOut(shape: Shape, role: Role, levels: number): Schema {
-    const { keywords, fields, required, others, items, alternatives } = shape
+    const { keywords, fields, required, others, items, tuple, alternatives } = shape
     if (levels === 0)
       return filterEntries(keywords, (_, keyword) => keyword !== 'examples' || !childrenOf(shape).length)
     const write = (child: Foreign): Schema => this.write(child, role, levels - 1)
@@ -130,6 +130,7 @@ export class SchemaImporter {
       ...(required.length > 0 && { required }),
       ...(fields.length > 0 && { properties: Object.fromEntries(fields.map(([name, one]) => [name, write(one)])) }),
       ...(rest && (fields.length > 0 || !isEmpty(rest)) && { additionalProperties: isEmpty(rest) || rest }),
+      ...(tuple && { prefixItems: tuple.map(write) }),
       ...(item && !isEmpty(item) && { items: item }),
       ...(alternatives.length > 0 && { anyOf: alternatives.map(write) }),
     }

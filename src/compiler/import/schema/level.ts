@@ -18,6 +18,8 @@ export interface Level {
   /** What fields that are not listed hold, if the schema provides for any. */
   others?: Foreign
   items?: Foreign
+  /** The first items, where each has a schema of its own. */
+  tuple?: Foreign[]
   /** It has a discriminator, so a value may have the fields of a subtype. */
   isBase?: boolean
   /** Set where the schema is nothing but a choice among these, which the rest of the level sums up. */
@@ -72,6 +74,7 @@ export function ownLevel(schema: Foreign): Level {
     required: [...listOf(schema.required).filter((name) => typeof name === 'string'), ...marked],
     others,
     items: itemsOf(schema),
+    tuple: tupleOf(schema),
     isBase: Boolean(schema.discriminator) && !schema.oneOf && !schema.anyOf,
   }
 }
@@ -82,7 +85,13 @@ function othersOf({ additionalProperties, unevaluatedProperties, patternProperti
   return others ? asForeign(others) : undefined
 }
 
-/** A tuple is taken for a list of anything, since clients cannot be told of one. */
+/** Some authors mean "any of these" by a list under `items`, and only a bound tells a tuple from that. */
+function tupleOf({ items, prefixItems, minItems, additionalItems }: Foreign): Foreign[] | undefined {
+  const listed = listOf(prefixItems ?? ((minItems ?? additionalItems) === undefined ? [] : items))
+  return listed.length > 1 || (prefixItems && listed.length > 0) ? listed.map(asForeign) : undefined
+}
+
+/** What every item fits, which for a tuple is anything. */
 function itemsOf({ items, prefixItems }: Foreign): Foreign | undefined {
   if (prefixItems) return ANYTHING
   if (Array.isArray(items)) return items.length === 1 ? asForeign(items[0]) : ANYTHING

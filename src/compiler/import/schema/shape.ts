@@ -14,6 +14,7 @@ export interface Shape {
   required: string[]
   others?: Foreign
   items?: Foreign
+  tuple?: Foreign[]
   alternatives: Foreign[]
   /** Of its keywords, as JSON. */
   textLength: number
@@ -65,6 +66,7 @@ export function shapeOf(level: Level, role: Role, flattener: Flattener, isRoot =
     required: role === 'input' ? fields.map(([name]) => name).filter((name) => level.required.includes(name)) : [],
     others: types.includes('object') ? others : undefined,
     items: types.includes('array') ? level.items : undefined,
+    tuple: types.includes('array') && role === 'input' ? level.tuple : undefined,
     alternatives: [],
   }
 }

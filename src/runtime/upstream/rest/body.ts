@@ -25,14 +25,22 @@ function pairsOf({ placement, value }: Placed, encode: (text: string) => string)
   return inPairs(isJson ? JSON.stringify(value) : value, placement, encode)
 }
 
+/** Some APIs judge an upload by its name. */
+function fileNameOf({ name, fileType = '' }: Placement): string {
+  const ending = fileType === 'text/plain' ? 'txt' : /\/([a-z0-9]{2,4})(\+|$)/.exec(fileType)?.[1]
+  return ending ? `${name}.${ending}` : name
+}
+
 async function multipart(fields: Placed[]): Promise<Body> {
   const form = new FormData()
   for (const field of fields) {
     const { placement, value } = field
     if (placement.encoding !== 'base64') for (const [name, text] of pairsOf(field, String)) form.append(name, text)
     else {
-      const files = [value ?? []].flat().map((one) => new Blob([bytesOf({ placement, value: one })]))
-      for (const file of files) form.append(placement.name, file, placement.name)
+      const files = [value ?? []]
+        .flat()
+        .map((one) => new Blob([bytesOf({ placement, value: one })], { type: placement.fileType }))
+      for (const file of files) form.append(placement.name, file, fileNameOf(placement))
     }
   }
   const encoded = new Response(form)

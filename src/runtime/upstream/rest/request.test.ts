@@ -44,6 +44,7 @@ test('headers, cookies and values sent as JSON', async () => {
   expect((await write({ in: 'header' }, ['a b', 'c'])).headers.color).toBe('a b,c')
   expect((await write({ in: 'header', explode: true }, { R: 1 })).headers.color).toBe('R=1')
   expect((await write({ in: 'cookie', explode: false }, ['a', 'b'])).headers.cookie).toBe('color=a,b')
+  expect((await write({ in: 'cookie' }, { 'a=b': 'c/d+e==;%3D' })).headers.cookie).toBe('a%3Db=c/d+e==%3B%253D')
   expect((await write({ in: 'query', encoding: 'json' }, { a: [1] })).target).toBe('/a?color=%7B%22a%22%3A%5B1%5D%7D')
 })
 
@@ -86,9 +87,10 @@ test('a multipart body carries fields and files', async () => {
     contentType: 'multipart/form-data',
     placements: [{ field: 'org', name: 'org', in: 'body', value: '{account.externalId}' }],
   }
-  const { body, headers } = await write({ in: 'body', encoding: 'base64' }, 'aGk=', call)
+  const { body, headers } = await write({ in: 'body', encoding: 'base64', fileType: 'image/png' }, 'aGk=', call)
   const form = await new Response(body, { headers }).formData()
   expect([await form.get('color').text(), form.get('org')]).toEqual(['hi', 'acme'])
+  expect(form.get('color')).toMatchObject({ name: 'color.png', type: 'image/png' })
   await expect(write({ in: 'body', encoding: 'base64' }, 'data:,hi', call)).rejects.toMatchObject({
     failure: { phrase: 'notBase64' },
   })

@@ -51,8 +51,12 @@ function headerOf({ placement, value }: Placed): Pair {
   return [placement.name.toLowerCase(), asHeaderBytes(text)]
 }
 
+/** Many servers decode no cookie, and these characters of tokens and addresses are legal in one. */
+const asCookieValue = (encoded: string): string =>
+  encoded.replace(/%(2B|2F|3A|3D|40)/g, (one) => decodeURIComponent(one))
+
 /** `given` is what the spec fixes already, as `name=value` texts. */
-function withPairs(given: string[], placed: Placed[]): string[] {
+function withPairs(given: string[], placed: Placed[], finish: (encoded: string) => string = String): string[] {
   const fixed = [
     ...new URLSearchParams(given.join('&')).keys(),
     ...placed.filter(({ placement }) => placement.value !== undefined).map(({ placement }) => placement.name),
@@ -64,7 +68,7 @@ function withPairs(given: string[], placed: Placed[]): string[] {
       fixed,
       placement,
     )
-    return pairs.map((pair) => pair.join('='))
+    return pairs.map(([name, text]) => `${name}=${finish(text)}`)
   })
   return [...given, ...added].filter((pair) => pair !== '')
 }
@@ -109,7 +113,7 @@ export class RequestWriter {
       }
     const path = url.pathname.replace(/\/+$/, '') + this.path(filling(segmentOf))
     const query = withPairs([url.search.slice(1), this.query(filling(encoded))], at('query'))
-    const cookies = withPairs(fixedHeaders.cookie?.split(/; */) ?? [], at('cookie'))
+    const cookies = withPairs(fixedHeaders.cookie?.split(/; */) ?? [], at('cookie'), asCookieValue)
 
     const fields = at('body')
     const fixed = fields.filter(({ placement }) => placement.value !== undefined).map(({ placement }) => placement.name)
