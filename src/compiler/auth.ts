@@ -1,9 +1,11 @@
 import type { AuthRules } from '../definition/definition.js'
-import { placeholdersIn, templatesOf } from '../definition/upstreams.js'
+import { placeholdersIn } from '../definition/upstreams.js'
 import { own } from './json.js'
 import { defaultsOf } from './language.js'
+import { scopesReached } from './scopes.js'
 import type { AuthSpec, Spec, ToolSpec } from './spec.js'
 import { milliseconds } from './units.js'
+import { writtenTemplatesOf } from './upstreams.js'
 
 /** What a request can say only of a caller with a key. */
 const OF_KEY_HOLDERS = ['credential', 'account.externalId', 'user']
@@ -25,8 +27,7 @@ export function tellsOfOwnKeys({ auth }: Spec): boolean {
 /** The tools whose scopes an anonymous caller has. */
 export function toolsInAnonymousScope({ auth, scopes, tools }: Spec): [string, ToolSpec][] {
   if (!auth.anonymous) return []
-  const held = new Set(auth.anonymous.scopes)
-  for (const scope of held) for (const implied of own(scopes, scope)?.implies ?? []) held.add(implied)
+  const held = scopesReached(auth.anonymous.scopes, scopes)
   return Object.entries(tools).filter(([, tool]) => tool.scopes?.every((scope) => held.has(scope)))
 }
 
@@ -37,10 +38,9 @@ export function lackedByAnonymous(
 ): string | undefined {
   const upstream = name === undefined ? undefined : own(spec.upstreams, name)
   if (!upstream) return undefined
-  const { url, mcp, headers = {}, query = {} } = upstream
   const values = Object.values(send).flatMap((place) => (typeof place === 'string' ? [] : (place.value ?? [])))
   // In a path, {user} is the input of that name.
   const inPath = placeholdersIn(request).filter((placeholder) => placeholder !== 'user')
-  const elsewhere = [...templatesOf({ url: url ?? mcp ?? '', headers, query }), ...values].flatMap(placeholdersIn)
+  const elsewhere = [...writtenTemplatesOf(upstream), ...values].flatMap(placeholdersIn)
   return [...elsewhere, ...inPath].find((placeholder) => OF_KEY_HOLDERS.includes(placeholder))
 }

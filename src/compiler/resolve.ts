@@ -12,6 +12,7 @@ import { portableRoot } from './schema/portable.js'
 import { unrolled, untrustedParts } from './schema/recursion.js'
 import { opened, shapeOf } from './schema/shape.js'
 import { untrustedPaths } from './schema/walk.js'
+import { scopesReached } from './scopes.js'
 import { resolveSentences } from './sentences.js'
 import type { CreditsSpec, Spec, ToolSpec } from './spec.js'
 import { bytes, milliseconds } from './units.js'
@@ -61,7 +62,7 @@ export function resolve(
     missingScope: spec.missingScope,
     scopes: mapValues(spec.scopes, ({ description }, name) => ({
       description: description.trim(),
-      implies: impliedBy(name, spec),
+      implies: [...scopesReached([name], spec.scopes)].slice(1),
     })),
     plans: spec.plans,
     limits,
@@ -88,12 +89,6 @@ export function resolve(
     listing: tools.map(listedTool),
   }
   return { spec, rules, tools, answers: resolveAnswers(spec, limits, sentences) }
-}
-
-function impliedBy(scope: string, spec: Spec): string[] {
-  const reached = new Set([scope])
-  for (const name of reached) for (const implied of spec.scopes[name]?.implies ?? []) reached.add(implied)
-  return [...reached].slice(1)
 }
 
 function resolveTool(name: string, tool: ToolSpec, spec: Spec, schemas: ToolSchemas = {}): ToolModel {

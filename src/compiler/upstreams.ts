@@ -1,4 +1,10 @@
-import { type Placement, placeholdersIn, type UpstreamCall, type UpstreamRule } from '../definition/upstreams.js'
+import {
+  type Placement,
+  placeholdersIn,
+  templatesOf,
+  type UpstreamCall,
+  type UpstreamRule,
+} from '../definition/upstreams.js'
 import { own } from './json.js'
 import type { Schema } from './json-schema.js'
 import type { ToolModel } from './model.js'
@@ -21,6 +27,10 @@ export function resolveUpstream(upstream: UpstreamSpec): UpstreamRule {
     ...(mcp !== undefined && { sessions: { max: maxSessions, idleMs: milliseconds(sessionIdle) } }),
   }
 }
+
+/** Also of an upstream that has mistakes. */
+export const writtenTemplatesOf = ({ url, mcp, headers = {}, query = {} }: UpstreamSpec): string[] =>
+  templatesOf({ url: url ?? mcp ?? '', headers, query })
 
 export function parseRequest(request: string): { method: string; path: string } | undefined {
   const [, method = '', path] = /^(\S+) +(\/[^\s#]*)$/.exec(request.trim()) ?? []

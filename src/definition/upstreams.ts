@@ -113,6 +113,7 @@ export const templatesOf = ({ url, headers, query }: Pick<UpstreamRule, 'url' | 
 export const templatesOfCall = (call: UpstreamCall): Template[] =>
   call.kind === 'rest' ? [call.path, ...call.placements.flatMap(({ value }) => value ?? [])] : []
 
+export const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/
 export const FORM = 'application/x-www-form-urlencoded'
 export const MULTIPART = 'multipart/form-data'
 export const isJsonType = (mediaType: string): boolean => /[/+]json$/.test(mediaType)

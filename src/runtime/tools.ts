@@ -1,4 +1,5 @@
 import type { Definition, ToolRule, Validator } from '../definition/definition.js'
+import { takesCost } from '../definition/handlers.js'
 import { type JsonObject, parsePointer } from '../definition/json.js'
 import { withImplied } from '../definition/scopes.js'
 import { LintelError } from '../store/errors.js'
@@ -49,10 +50,10 @@ export function handlersOf(service: Service): Handlers {
 type Handler = NonNullable<Handlers['tools']>[string]
 
 /** The tool's stages, or a sentence that says what is wrong with its handler. */
-function stagesOfHandler(name: string, { paid, price }: ToolRule, handler: Handler): Stages | string {
+function stagesOfHandler(name: string, rule: ToolRule, handler: Handler): Stages | string {
   const stages = typeof handler === 'function' ? { commit: handler } : handler
-  const needsCost = paid && price === undefined
-  if (price !== undefined && stages?.cost)
+  const needsCost = takesCost(rule)
+  if (rule.price !== undefined && stages?.cost)
     return `The tool ${name} has a price in the spec, so remove its handler's cost.`
   if (typeof stages?.commit === 'function' && (!needsCost || typeof stages.cost === 'function')) return stages as Stages
   const shape = needsCost ? `${name}: { cost, commit }` : `${name}(input, context)`
@@ -63,11 +64,11 @@ function stagesOfHandler(name: string, { paid, price }: ToolRule, handler: Handl
 }
 
 /** Likewise. A service may say what such a call costs, and no more. */
-function stagesOfUpstream(name: string, { paid, price }: ToolRule, handler: Handler, stages: Stages): Stages | string {
+function stagesOfUpstream(name: string, rule: ToolRule, handler: Handler, stages: Stages): Stages | string {
   if (handler === undefined) return stages
   const isCostAlone =
     typeof handler === 'object' && typeof handler.cost === 'function' && !handler.commit && !handler.prepare
-  if (isCostAlone && paid && price === undefined) return { ...stages, cost: handler.cost }
+  if (isCostAlone && takesCost(rule)) return { ...stages, cost: handler.cost }
   return `The tool ${name} has an upstream, so its handler would never run. Remove one of the two.`
 }
 

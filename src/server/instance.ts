@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { callerValuesOf } from '../definition/caller-values.js'
 import { publishesRecheck } from '../definition/own-keys.js'
-import { placeholdersIn, templatesOf, templatesOfCall } from '../definition/upstreams.js'
 import { hasChannel, openChannel } from '../operations/channel.js'
 import { migrateService, userTablesOf } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
@@ -47,19 +47,13 @@ const NO_CREDENTIAL =
   "An upstream is sent {credential}, and the service has no authenticate. Lintel's own keys are never passed on, so " +
   'those tools refuse every call. Write the hook, as docs/callers.md shows.'
 
-function lacksAuthenticate(service: Service): boolean {
-  const { upstreams, tools } = service.definition
-  const calls = Object.values(tools).flatMap(({ upstream }) => upstream ?? [])
-  const templates = [...Object.values(upstreams).flatMap(templatesOf), ...calls.flatMap(templatesOfCall)]
-  return !handlersOf(service).authenticate && templates.flatMap(placeholdersIn).includes('credential')
-}
-
 async function prepare(service: Service, deployment: Deployment): Promise<Parts> {
   const assembly = await assemble(service, deployment)
   const warnings = await isolationWarnings(deployment.database, userTablesOf(service.definition))
   if (publishesRecheck(assembly.runtime.definition) && !publishesRecheck(service.definition))
     warnings.push(UNSTATED_RECHECK)
-  if (lacksAuthenticate(service)) warnings.push(NO_CREDENTIAL)
+  if (callerValuesOf(service.definition).has('credential') && !handlersOf(service).authenticate)
+    warnings.push(NO_CREDENTIAL)
   return { ...assembly, warnings }
 }
 

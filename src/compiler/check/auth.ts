@@ -2,9 +2,6 @@ import { lackedByAnonymous, toolsInAnonymousScope } from '../auth.js'
 import type { Report } from '../diagnostics.js'
 import { isObject, own } from '../json.js'
 import type { Spec, ToolSpec } from '../spec.js'
-import { milliseconds } from '../units.js'
-
-const [SHORTEST_RECHECK, LONGEST_RECHECK] = ['100ms', '24h']
 
 /** Clients, browsers and proxies fill these in by themselves, or the server reads them for something else. */
 const TAKEN_HEADERS = new RegExp(
@@ -18,16 +15,11 @@ const TAKEN_HEADERS = new RegExp(
 )
 
 export function checkAuth(spec: Spec, report: Report): void {
-  const { header, recheck, anonymous } = spec.auth
+  const { header, anonymous } = spec.auth
   if (header?.toLowerCase() === 'authorization') {
     report.add('conflict', ['auth', 'header'], 'names Authorization, where Bearer tokens are always taken. Remove it.')
   } else if (header !== undefined && TAKEN_HEADERS.test(header)) {
     report.add('conflict', ['auth', 'header'], `names ${header}, which has another use. Choose one such as X-API-Key.`)
-  }
-  const ms = recheck === undefined ? undefined : milliseconds(recheck)
-  if (ms !== undefined && (ms < milliseconds(SHORTEST_RECHECK) || ms > milliseconds(LONGEST_RECHECK))) {
-    const range = `from ${SHORTEST_RECHECK} to ${LONGEST_RECHECK}`
-    report.add('invalid-value', ['auth', 'recheck'], `must be ${range}, not ${recheck}.`)
   }
   if (!anonymous) return
 

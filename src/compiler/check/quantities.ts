@@ -23,6 +23,7 @@ export function checkQuantities(spec: Spec, report: Report): void {
   duration(['http', 'bodyTimeout'], http.bodyTimeout, '1ms', '1h')
   duration(['http', 'storeTimeout'], http.storeTimeout, '1ms', '1h')
   duration(['http', 'outageRetry'], http.outageRetry, '1s', '1h')
+  duration(['auth', 'recheck'], spec.auth.recheck, '100ms', '24h')
   duration(['toolTimeout'], spec.toolTimeout, '1ms', '24h')
   duration(['credits', 'replay'], credits?.replay, '1ms', '365d')
   duration(['credits', 'holdGrace'], credits?.holdGrace, '0ms', '24h')

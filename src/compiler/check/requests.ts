@@ -1,5 +1,6 @@
 import {
   FORM,
+  HEADER_NAME,
   isCallerValue,
   isJsonType,
   MULTIPART,
@@ -13,7 +14,6 @@ import type { ToolSpec, UpstreamSpec } from '../spec.js'
 import { fieldsOf, METHODS, parseRequest, placementsOf, placeOfOthers } from '../upstreams.js'
 import type { ToolSchemas } from './schemas.js'
 
-const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/
 /** The transport writes these, and another value would break or smuggle a request. */
 export const FRAMING = /^(content-length|transfer-encoding|connection|keep-alive|upgrade|te|trailer|expect)$/i
 /** With these an agent could choose who it is, or which host or method is reached. */

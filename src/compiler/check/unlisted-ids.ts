@@ -1,9 +1,10 @@
-import { namesTheCaller, placeholdersIn, templatesOf } from '../../definition/upstreams.js'
+import { namesTheCaller, placeholdersIn } from '../../definition/upstreams.js'
 import type { Path, Report } from '../diagnostics.js'
 import { formatPointer, own, parsePointer } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import { isSchema, partsOf, typesOf, valuesOf, withBranches } from '../schema/walk.js'
 import type { Spec, ToolSpec } from '../spec.js'
+import { writtenTemplatesOf } from '../upstreams.js'
 import type { ToolSchemas } from './schemas.js'
 
 /** A value in a tool's input. */
@@ -53,10 +54,7 @@ export function warnOfUnlistedIds(spec: Spec, schemas: ReadonlyMap<string, ToolS
 function isLeftToUpstream(resource: string, tool: ToolSpec, { resources, upstreams }: Spec): boolean {
   const upstream = own(upstreams, tool.upstream ?? '')
   if (!upstream || !own(resources, resource)?.ownedBy) return false
-  const { url, mcp, headers = {}, query = {} } = upstream
-  return templatesOf({ url: url ?? mcp ?? '', headers, query })
-    .flatMap(placeholdersIn)
-    .some(namesTheCaller)
+  return writtenTemplatesOf(upstream).flatMap(placeholdersIn).some(namesTheCaller)
 }
 
 const uncheckedId = (resource: string): string =>

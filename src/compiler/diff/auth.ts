@@ -1,5 +1,6 @@
 import { maxOnPlan } from '../../definition/limits.js'
 import { own } from '../json.js'
+import { scopesReached } from '../scopes.js'
 import { milliseconds } from '../units.js'
 import { change, harmless, lacking } from './changes.js'
 import type { Change, Contract } from './contract.js'
@@ -21,9 +22,7 @@ function compareRecheck(before: Auth['recheck'], after: Auth['recheck']): Change
 /** A contract of another's server may say no more than `true`. */
 function termsOf({ auth, scopes, plans }: Contract): { named: string[]; held: string[]; plan: string | null } {
   const { scopes: named = [], plan = plans?.[0] } = typeof auth?.anonymous === 'object' ? auth.anonymous : {}
-  const held = new Set(named)
-  for (const scope of held) for (const implied of own(scopes, scope)?.implies ?? []) held.add(implied)
-  return { named, held: [...held], plan: plan ?? null }
+  return { named, held: [...scopesReached(named, scopes)], plan: plan ?? null }
 }
 
 function compareAnonymous(before: Contract, after: Contract): Change[] {

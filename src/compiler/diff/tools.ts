@@ -1,6 +1,6 @@
-import { own } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import { mapParts } from '../schema/walk.js'
+import { scopesReached } from '../scopes.js'
 import { milliseconds } from '../units.js'
 import { change, compareAllowance, compareEntries, compareNames, harmless, lacking } from './changes.js'
 import type { Change, Contract, ContractTool } from './contract.js'
@@ -42,8 +42,7 @@ export function compareTools(before: Contract, after: Contract): Change[] {
 }
 
 function compareNeeds(before: ContractTool, after: ContractTool, path: string, { scopes }: Contract): Change[] {
-  const held = new Set(before.scopes)
-  for (const scope of held) for (const implied of own(scopes, scope)?.implies ?? []) held.add(implied)
+  const held = scopesReached(before.scopes ?? [], scopes)
   return [
     ...lacking(after.scopes, before.scopes).map((scope) => change(!held.has(scope), path, `now needs ${scope}`)),
     ...lacking(before.scopes, after.scopes).map((scope) => change(false, path, `no longer needs ${scope}`)),

@@ -1,3 +1,4 @@
+import { ADDED_OUTPUTS } from '../../definition/added-fields.js'
 import type { Validator } from '../../definition/definition.js'
 import { fill } from '../../definition/fill.js'
 import { isObject, type JsonObject, placeOf, wellFormedJson } from '../../definition/json.js'
@@ -12,9 +13,6 @@ export interface CheckedOutput {
   structuredContent: JsonObject
   misfits: readonly Misfit[]
 }
-
-/** Lintel adds these, so an upstream cannot. */
-const ADDED_FIELDS = ['_untrusted', '_untrustedNotice', '_leftOut']
 
 /** Names places and types only: the values are the caller's data, and this is logged. */
 function outputProblem(output: JsonObject | null, validate: Validator): string {
@@ -42,7 +40,7 @@ export function checkedOutput(tool: Tool, output: unknown, validate: Validator):
   let json = wellFormedJson(output ?? null)
   const structuredContent = JSON.parse(json) as JsonObject
   if (tool.shape && tool.rule.dropsExtraOutput && isObject(structuredContent)) {
-    for (const field of ADDED_FIELDS) delete structuredContent[field]
+    for (const field of ADDED_OUTPUTS) delete structuredContent[field]
     const hadFields = Object.keys(structuredContent).length > 0
     dropUndeclared(structuredContent, tool.shape)
     json = JSON.stringify(structuredContent)

@@ -21,7 +21,7 @@ export interface Setting {
   /** What the environment gave, which a message of the upstream might repeat. */
   secrets: readonly string[]
   phrases: Record<string, string>
-  challenges: Pick<Challenges, 'noCredential' | 'deadCredential'>
+  challenges: Pick<Challenges, 'deadCredential'>
   overloaded: Refusal
   log: Logger
 }
@@ -66,7 +66,7 @@ export class Verdict {
   ) {}
 
   of(failure: Failure): Refusal {
-    const { upstream, rule, challenges } = this.setting
+    const { upstream, rule } = this.setting
     switch (failure.kind) {
       case 'status':
         return this.hasActed ? this.unreadable(`Its redirect led to ${failure.status}.`) : this.ofStatus(failure)
@@ -85,7 +85,6 @@ export class Verdict {
       case 'no-room':
         return this.setting.overloaded
       case 'unnamed-caller':
-        if (this.caller.anonymous) return challenges.noCredential
         return new Refusal('missing_identity', { values: { value: failure.value } })
       case 'unsafe-argument':
         return this.ofArgument(failure.field, failure.phrase)

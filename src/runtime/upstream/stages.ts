@@ -1,3 +1,4 @@
+import { addedInputsOf } from '../../definition/added-fields.js'
 import type { ToolRule } from '../../definition/definition.js'
 import type { JsonObject } from '../../definition/json.js'
 import type { Shares } from '../../store/fairness/shares.js'
@@ -8,10 +9,9 @@ import { type Ask, type Caller, type Trip, type UpstreamAnswer, UpstreamFailure 
 import { type Setting, Verdict } from './failures.js'
 
 /** Lintel's own fields stay here, unless the spec places them. */
-function senderOf({ paid, replayMs, upstream }: ToolRule): (input: JsonObject) => JsonObject {
-  const placed = upstream?.kind === 'rest' ? upstream.placements.map(({ field }) => field) : []
-  const added = [paid && 'maxCredits', (paid || replayMs !== undefined) && 'idempotencyKey']
-  const kept = added.filter((field) => field && !placed.includes(field))
+function senderOf(rule: ToolRule): (input: JsonObject) => JsonObject {
+  const placed = rule.upstream?.kind === 'rest' ? rule.upstream.placements.map(({ field }) => field) : []
+  const kept = addedInputsOf(rule).filter((field) => !placed.includes(field))
   if (kept.length === 0) return (input) => input
   return (input) => Object.fromEntries(Object.entries(input).filter(([field]) => !kept.includes(field)))
 }

@@ -1,4 +1,5 @@
 // One listed tool in the spec's words.
+import { ADDED_OUTPUTS } from '../../../definition/added-fields.js'
 import { filterEntries, isEmpty, isObject, type JsonObject } from '../../json.js'
 import type { Schema } from '../../json-schema.js'
 import { shortened } from '../schema/describe.js'
@@ -43,10 +44,7 @@ function outputOf(schema: unknown): Schema | undefined {
   if (!isObject(schema) || !describesAnObject(schema)) return undefined
   // Another Lintel lists fields of its own, which this one adds again where they apply.
   const fields = isObject(schema.properties) && {
-    properties: filterEntries(
-      schema.properties,
-      (_, name) => !['_untrusted', '_untrustedNotice', '_leftOut'].includes(name),
-    ),
+    properties: filterEntries(schema.properties, (_, name) => !ADDED_OUTPUTS.includes(name)),
   }
   return importSchema({ ...schema, ...fields }, 'output')
 }

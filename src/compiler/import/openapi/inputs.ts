@@ -1,5 +1,6 @@
 // What goes into a request: one input for each parameter, and for each field of the body.
-import { type Placement, piecesOfTemplate } from '../../../definition/upstreams.js'
+
+import { HEADER_NAME, type Placement, piecesOfTemplate } from '../../../definition/upstreams.js'
 import type { JsonObject } from '../../json.js'
 import type { PlacementSpec } from '../../spec.js'
 import type { Flattener } from '../schema/flatten.js'
@@ -28,7 +29,6 @@ const STYLES: Record<string, unknown[]> = {
   query: ['deepObject', ...LISTS],
   body: ['deepObject', ...LISTS],
 }
-const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/
 
 /** Only what differs from the defaults, and matters to a value of these types. */
 export function styleFor(

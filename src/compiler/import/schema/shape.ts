@@ -1,4 +1,5 @@
 // One level of a foreign schema in the spec's words. What lies below it is still foreign.
+import { ADDED_OUTPUTS } from '../../../definition/added-fields.js'
 import type { Schema } from '../../json-schema.js'
 import { type Sentence, withSentences } from '../../schema/sentences.js'
 import { shortened } from './describe.js'
@@ -22,7 +23,7 @@ export interface Shape {
 
 export const PORTABLE_FIELD = /^[\w.-]{1,64}$/
 /** JavaScript, YAML and Lintel each give one of these a meaning. */
-export const RESERVED_FIELDS = ['__proto__', '<<', '_untrusted', '_untrustedNotice', '_leftOut']
+export const RESERVED_FIELDS = ['__proto__', '<<', ...ADDED_OUTPUTS]
 const DESCRIPTION_LENGTH = { input: 1000, output: 200 }
 const MAX_ALTERNATIVES = 12
 

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../../definition/json.js'
+import { HEADER_NAME } from '../../../definition/upstreams.js'
 
 /** An argument that revision 2026-07-28 wants repeated in a header, for gateways that route by it. */
 export interface Mirror {
@@ -6,7 +7,6 @@ export interface Mirror {
   header: string
 }
 
-const HEADER_NAME = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/
 const PLAIN_VALUE = /^[!-~]([ -~]*[!-~])?$/
 const DEEPEST = 32
 

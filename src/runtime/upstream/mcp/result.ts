@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
+import { ADDED_OUTPUTS } from '../../../definition/added-fields.js'
 import { isObject, type JsonObject } from '../../../definition/json.js'
 import type { ContentBlock } from '../../service.js'
 import { type UpstreamAnswer, UpstreamFailure } from '../answer.js'
 import { parsed } from './messages.js'
 
 const BLOCK_TYPES: unknown[] = ['text', 'image', 'audio', 'resource', 'resource_link']
-/** What another Lintel adds to `structuredContent`, and leaves out of the text. */
-const ADDED_FIELDS = ['_untrusted', '_untrustedNotice', '_leftOut']
 const FENCED = /^<untrusted>([^<>]*)<\/untrusted>$/
 const ESCAPED: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' }
 
@@ -15,7 +14,7 @@ const textOf = (block: JsonObject): string | undefined =>
   block.type === 'text' && typeof block.text === 'string' ? block.text : undefined
 const without = (object: JsonObject, isLeftOut: (key: string) => boolean): JsonObject =>
   Object.fromEntries(Object.entries(object).filter(([key]) => !isLeftOut(key)))
-const withoutAddedFields = (output: JsonObject): JsonObject => without(output, (key) => ADDED_FIELDS.includes(key))
+const withoutAddedFields = (output: JsonObject): JsonObject => without(output, (key) => ADDED_OUTPUTS.includes(key))
 
 /** Clients take `lintel/*` for this server's own word. */
 function withoutOurMeta(holder: JsonObject): JsonObject {
@@ -39,7 +38,7 @@ function repeats(block: JsonObject, value: unknown): boolean {
   if (text === undefined) return false
   const said = parsed(text)
   if (text === value || (said !== undefined && isDeepStrictEqual(said, value))) return true
-  if (!isObject(said) || !isObject(value) || !ADDED_FIELDS.some((field) => field in value)) return false
+  if (!isObject(said) || !isObject(value) || !ADDED_OUTPUTS.some((field) => field in value)) return false
   return isDeepStrictEqual(JSON.parse(text, unfenced), withoutAddedFields(value))
 }
 

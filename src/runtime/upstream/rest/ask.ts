@@ -1,3 +1,4 @@
+import { addedInputsOf } from '../../../definition/added-fields.js'
 import type { Definition, ToolRule } from '../../../definition/definition.js'
 import type { RestCall } from '../../../definition/upstreams.js'
 import { type Schema, schemasIn } from '../../schemas-at.js'
@@ -5,7 +6,7 @@ import type { AddressOf } from '../address.js'
 import type { Ask } from '../answer.js'
 import type { Environment } from '../templates.js'
 import { failureOf, readAll, type Transport } from '../transport.js'
-import { asBlocks, asOutput } from './reply.js'
+import { asBlocks, outputReader } from './reply.js'
 import { RequestWriter } from './request.js'
 
 interface Parts {
@@ -17,15 +18,17 @@ interface Parts {
 
 /** One request for one call. */
 export function askRest(tool: string, call: RestCall, { definition, environment, address, transport }: Parts): Ask {
-  const { kind, paid, replayMs } = definition.tools[tool] as ToolRule
+  const rule = definition.tools[tool] as ToolRule
+  const { kind } = rule
   const { input = {}, output } = (definition.documents.contract.tools[tool] ?? {}) as Record<string, Schema | undefined>
-  const added = paid || replayMs !== undefined ? ['maxCredits', 'idempotencyKey'] : []
+  const added = addedInputsOf(rule)
   const fields = schemasIn(input)([]).flatMap(({ properties = {} }) => Object.keys(properties))
   const writer = new RequestWriter(
     call,
     fields.filter((field) => !added.includes(field)),
     environment,
   )
+  const asOutput = output && outputReader(call, output)
 
   return async (args, caller, trip) => {
     const to = address(caller)
@@ -45,6 +48,6 @@ export function askRest(tool: string, call: RestCall, { definition, environment,
     if (kind === 'acting') trip.effect = 'done'
     const reply = { contentType: incoming.headers['content-type'], bytes: await readAll(incoming) }
     trip.effect = 'done'
-    return output ? asOutput(reply, call, output) : asBlocks(reply, call, definition.phrases)
+    return asOutput ? asOutput(reply) : asBlocks(reply, call, definition.phrases)
   }
 }

@@ -52,14 +52,19 @@ function parsed(reply: Reply, takesText: boolean): unknown {
   }
 }
 
-export function asOutput(reply: Reply, { replyAs }: RestCall, output: Schema): UpstreamAnswer {
-  if (reply.bytes.length === 0) return { output: {}, blocks: [] }
-  if (!isText(typeOf(reply))) return { output: {}, blocks: [binaryBlock(typeOf(reply), reply.bytes)] }
-
+/** For a tool with `output`. */
+export function outputReader({ replyAs }: RestCall, output: Schema): (reply: Reply) => UpstreamAnswer {
   const takesText = replyAs !== null && schemasIn(output)([replyAs]).some((form) => hasType(form, 'string'))
-  const value = parsed(reply, takesText)
-  const field = replyAs ?? (Array.isArray(value) ? soleListIn(output) : undefined)
-  if (field !== undefined) return { output: { [field]: value }, blocks: [] }
-  if (value === null || isObject(value)) return { output: value ?? {}, blocks: [] }
-  throw new UpstreamFailure({ kind: 'unreadable', reason: 'The reply is no object. Name its field in replyAs.' })
+  const soleList = soleListIn(output)
+
+  return (reply) => {
+    if (reply.bytes.length === 0) return { output: {}, blocks: [] }
+    if (!isText(typeOf(reply))) return { output: {}, blocks: [binaryBlock(typeOf(reply), reply.bytes)] }
+
+    const value = parsed(reply, takesText)
+    const field = replyAs ?? (Array.isArray(value) ? soleList : undefined)
+    if (field !== undefined) return { output: { [field]: value }, blocks: [] }
+    if (value === null || isObject(value)) return { output: value ?? {}, blocks: [] }
+    throw new UpstreamFailure({ kind: 'unreadable', reason: 'The reply is no object. Name its field in replyAs.' })
+  }
 }
