@@ -46,7 +46,7 @@ export default defineConfig({
   test: {
     projects: [
       project('mocking', 'node', { include: MOCKING, isolate: true }),
-      // These mostly wait for windows, so CI runs them beside the others.
+      // These judge times within short windows, so CI runs nothing beside them.
       project('kit', 'node', { include: ['conformance/**/*.test.ts'] }),
       project('general', 'node', { include: GENERAL }),
       project('database', 'node', { include: ['src/**/*.test.ts'], exclude: [...GENERAL, ...MOCKING] }),
