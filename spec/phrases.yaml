@@ -18,6 +18,11 @@ holder.key: key
 holder.app: app
 remedy.key: Ask your user for a key that has that scope.
 remedy.app: Ask your user to allow that scope. If the app does not ask them by itself, they can disconnect it at {settings} and connect it again.
+remedy.spendLater: Ask for less, or try again at {resetsAt}.
+remedy.spendLess: Waiting will not help, so ask for less.
+# These follow the sentence of a limit that has a burst, or an upgradeUrl.
+burst: Bursts may reach {burst}.
+upgrade: "The account's owner can get more here: {upgradeUrl}"
 outcomeUnknown: The service behind this one failed or fell silent after it got the call, so the call may have happened. Nothing was charged. Check whether it did before you send it again, with a new idempotencyKey if it had one, and wait {wait} first.
 emptyReply: The call succeeded, and the reply is empty.
 needsInput: It needs an answer from a person or a model, which cannot be asked through this server.

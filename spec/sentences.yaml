@@ -1,7 +1,7 @@
 # The built-in codes. A spec rewords any of them under `sentences`, with the placeholders listed here.
 # `status` is the HTTP status. 200 is a tool error, or with `rpc` a JSON-RPC error; `rpc` is the JSON-RPC error code.
 # `httpStatus` is for a code that is a 200 within a message's answer, and can also refuse a whole request.
-# A code with a `feature` exists only in a spec that has that section, and any other spec may declare it as its own.
+# A code with a `feature` exists only in a spec that uses that feature, and any other spec may declare it as its own.
 # In every sentence the compiler also fills in {maxBodyBytes}, {maxBodySize}, {maxBatch}, {maxDepth} and, for a
 # service with files, {maxFileSize} and {fileQuota}.
 
@@ -115,14 +115,32 @@ insufficient_scope:
   placeholders: [scope, tool, holder, remedy] # holder is "key" or "app", and remedy is the sentence for that one
 rate_limited:
   status: 429 # or a tool error, as the limit's refusal says
-  when: A limit with a window is reached.
+  when: A limit for a window or a minute is reached.
   sentence: The limit of {max} {counts} per {window} for this {per} is reached. Try again in {wait}.
-  placeholders: [limit, max, counts, per, window, retryAfter, wait] # retryAfter is "3", wait is "3 seconds"
+  placeholders: [limit, max, counts, per, window, plan, retryAfter, wait] # retryAfter is "3", wait is "3 seconds"
 quota_exceeded:
   status: 429 # likewise
-  when: A quota for the day or month is used up.
+  when: A quota for the hour, day or month is used up.
   sentence: The quota of {max} {counts} per {window} for this {per} is used up. It resets at {resetsAt}; do not call again before then.
-  placeholders: [limit, max, counts, per, window, retryAfter, wait, resetsAt]
+  placeholders: [limit, max, counts, per, window, plan, retryAfter, wait, resetsAt]
+not_in_plan:
+  status: 403 # or a tool error, as the limit's refusal says
+  feature: noAccess
+  when: A limit is 0 for the account.
+  sentence: This account's plan includes no {counts}, so waiting will not help. Ask the account's owner to change the plan.
+  placeholders: [limit, counts, plan]
+too_many_running:
+  status: 429 # likewise
+  feature: running
+  when: As many calls are running as a limit allows.
+  sentence: The limit of {max} {counts} at once for this {per} is reached, and nothing was run. Call again when one has finished, or in {wait}.
+  placeholders: [limit, max, counts, per, plan, retryAfter, wait]
+spending_limit:
+  status: 200
+  feature: spending
+  when: The call could take spending past a limit on credits.
+  sentence: This call could cost {credits}, and this {per} has {remaining} left of its limit of {max} {counts} per {window}. Nothing was spent. {remedy}
+  placeholders: [limit, max, counts, per, window, plan, cost, credits, remaining, remedy] # remedy says when to come back, if waiting helps
 unavailable:
   status: 503 # a tool error when part of the reply has been sent or has succeeded
   when: The database does not answer, or cannot write.

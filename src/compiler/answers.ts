@@ -1,6 +1,5 @@
-import type { BuiltInCode } from '../definition/codes.js'
 import type { CodeNumbers } from '../definition/definition.js'
-import { CODE_WHEN_FULL, type LimitRule, type RefusalStyle } from '../definition/limits.js'
+import { codeWhenFull, type LimitRule, type RefusalStyle } from '../definition/limits.js'
 import { own } from './json.js'
 import { type BuiltIn, builtInsOf } from './language.js'
 import { COUNTS } from './limits/counts.js'
@@ -37,7 +36,7 @@ export function resolveAnswers(
       return { code, ...wording, declared: true, status, toolError: listed.has(code), routes: ['files'] }
     }
     const usual: Styles = builtIn.status === 200 && !builtIn.rpc ? ['tool-error'] : ['http']
-    const styles = conditional[code as BuiltInCode] ?? usual
+    const styles = conditional[code] ?? usual
     const status = styles.includes('http') ? (builtIn.httpStatus ?? builtIn.status) : undefined
     const routes: Answer['routes'] = ON_EVERY_ROUTE.includes(code)
       ? ['mcp', 'files']
@@ -59,7 +58,7 @@ function conditionalStyles(
   spec: Spec,
   limits: readonly LimitRule[],
   listed: ReadonlySet<string>,
-): Partial<Record<BuiltInCode, Styles>> {
+): Partial<Record<string, Styles>> {
   const tools = Object.values(spec.tools)
   const resources = Object.values(spec.resources)
   const given = (condition: unknown, styles: Styles = ['tool-error']): Styles => (condition ? styles : [])
@@ -70,8 +69,8 @@ function conditionalStyles(
     given(hasUpstream || listed.has(code) || resources.some(({ table }) => !table))
   const batchCanExceed = ({ counts, refusal, max }: LimitRule): boolean =>
     COUNTS[counts].belowMaxBatch === 'batch_over_limit' && refusal === 'http' && lowest(max) < spec.http.maxBatch
-  const whenFull = (code: BuiltInCode): Styles =>
-    limits.filter(({ meter }) => CODE_WHEN_FULL[meter.kind] === code).map(({ refusal }) => refusal)
+  const whenFull = (code: string): Styles =>
+    limits.filter((limit) => limit.enforce !== false && codeWhenFull(limit) === code).map(({ refusal }) => refusal)
   return {
     batch_over_limit: given(limits.some(batchCanExceed), ['http']),
     insufficient_scope: given(
@@ -81,6 +80,8 @@ function conditionalStyles(
     ),
     rate_limited: whenFull('rate_limited'),
     quota_exceeded: whenFull('quota_exceeded'),
+    too_many_running: whenFull('too_many_running'),
+    not_in_plan: limits.filter(({ max }) => lowest(max) === 0).map(({ refusal }) => refusal),
     // In a batch, these may come after calls that went through.
     unauthorized: spec.http.maxBatch > 1 ? BOTH : ['http'],
     overloaded: BOTH,

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
-import { BUILT_IN_CODES, UPSTREAM_CODES } from '../definition/codes.js'
+import { BUILT_IN_CODES, LIMIT_CODES, UPSTREAM_CODES } from '../definition/codes.js'
 import { compileDefinition } from './compile.js'
 import { BUILT_INS } from './language.js'
 import { fixture } from './test-support/project.js'
 
 test('the type of the built-in codes lists those of the default sentences', () => {
-  expect([...BUILT_IN_CODES, ...UPSTREAM_CODES].sort()).toEqual(Object.keys(BUILT_INS).sort())
+  expect([...BUILT_IN_CODES, ...UPSTREAM_CODES, ...LIMIT_CODES].sort()).toEqual(Object.keys(BUILT_INS).sort())
 })
 
 test('a definition has the status and the JSON-RPC code of every refusal', () => {

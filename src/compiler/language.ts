@@ -3,14 +3,27 @@ import { parse } from 'yaml'
 import type { BuiltInCode } from '../definition/codes.js'
 import { filterEntries, isEmpty, mapValues } from './json.js'
 import type { Schema } from './json-schema.js'
-import type { Spec } from './spec.js'
+import type { LimitSpec, Spec } from './spec.js'
+
+const hasLimit = ({ limits }: Spec, test: (limit: LimitSpec) => boolean): boolean =>
+  Object.values(limits).some((limit) => limit.enforce !== false && test(limit))
+
+const FEATURES = {
+  upstreams: (spec: Spec): boolean => !isEmpty(spec.upstreams),
+  // An operator may set any limit to 0, so a spec has this code unless it has taken the name for one of its own.
+  noAccess: (spec: Spec): boolean =>
+    !Object.hasOwn(spec.errors, 'not_in_plan') ||
+    hasLimit(spec, ({ max }) => max === 0 || Object.values(max ?? {}).includes(0)),
+  running: (spec: Spec): boolean => hasLimit(spec, ({ counts }) => counts === 'running'),
+  spending: (spec: Spec): boolean => hasLimit(spec, ({ counts }) => counts === 'credits'),
+}
 
 export interface BuiltIn {
   status: number
   httpStatus?: number
   rpc?: number
-  /** The section without which a spec does not have this code. */
-  feature?: 'upstreams'
+  /** Without this, a spec does not have the code. */
+  feature?: keyof typeof FEATURES
   sentence: string
   when?: string
   placeholders?: string[]
@@ -24,7 +37,7 @@ export const BUILT_INS: Record<BuiltInCode, BuiltIn> & Record<string, BuiltIn> =
 export const PHRASES: Record<string, string> = parse(read('phrases.yaml'))
 
 export const builtInsOf = (spec: Spec): Record<string, BuiltIn> =>
-  filterEntries(BUILT_INS, ({ feature }) => feature === undefined || !isEmpty(spec[feature]))
+  filterEntries(BUILT_INS, ({ feature }) => feature === undefined || FEATURES[feature](spec))
 
 /** The defaults of one of the language's `$defs`. */
 export function defaultsOf<Section>(section: string): Section {

@@ -15,7 +15,7 @@ export interface Model {
 export interface ToolModel extends ToolSpec {
   name: string
   idempotent: boolean
-  paid?: { price?: number; exampleCost: number }
+  paid?: { price?: number; metered?: boolean; exampleCost: number }
   /** As enforced. */
   input: Schema
   output?: Schema

@@ -1,10 +1,11 @@
-import { type Definition, FORMAT, type ListedTool, type ToolRule } from '../definition/definition.js'
+import { type CreditRules, type Definition, FORMAT, type ListedTool, type ToolRule } from '../definition/definition.js'
 import { numbersOf, resolveAnswers } from './answers.js'
 import { resolveAuth } from './auth.js'
 import type { ToolSchemas } from './check/schemas.js'
 import { formatPointer, mapValues, own } from './json.js'
 import type { Schema } from './json-schema.js'
 import { builtInsOf, defaultsOf, PHRASES } from './language.js'
+import { forEachPlan } from './limits/plans.js'
 import { resolveLimit } from './limits/resolve.js'
 import type { Model, ToolModel } from './model.js'
 import { listedSchema } from './schema/listed.js'
@@ -35,7 +36,7 @@ export function resolve(
   origin: Pick<Definition, 'folder' | 'specHash'>,
 ): Model {
   const tools = Object.entries(spec.tools).map(([name, tool]) => resolveTool(name, tool, spec, schemas.get(name)))
-  const limits = Object.entries(spec.limits).map(([name, limit]) => resolveLimit(name, limit, tools))
+  const limits = Object.entries(spec.limits).map(([name, limit]) => resolveLimit(name, limit, tools, spec.plans))
   const sentences = resolveSentences(spec)
   const builtIns = builtInsOf(spec)
   const { http, files } = spec
@@ -56,6 +57,7 @@ export function resolve(
       bodyTimeoutMs: milliseconds(http.bodyTimeout),
       storeTimeoutMs: milliseconds(http.storeTimeout),
       outageRetryMs: milliseconds(http.outageRetry),
+      rateLimitHeaders: http.rateLimitHeaders,
     },
     auth: resolveAuth(spec),
     toolList: { pageSize: spec.toolList.pageSize, show: spec.toolList.show },
@@ -72,7 +74,7 @@ export function resolve(
       visibility,
     })),
     upstreams: mapValues(spec.upstreams, resolveUpstream),
-    credits: credits ? { replayMs: milliseconds(credits.replay), holdGraceMs: milliseconds(credits.holdGrace) } : null,
+    credits: credits ? resolveCredits(credits, spec.plans) : null,
     files: files
       ? {
           maxBytes: bytes(files.maxBytes),
@@ -89,6 +91,15 @@ export function resolve(
     listing: tools.map(listedTool),
   }
   return { spec, rules, tools, answers: resolveAnswers(spec, limits, sentences) }
+}
+
+function resolveCredits({ replay, holdGrace, allowance, dailyDefault }: CreditsSpec, plans: string[]): CreditRules {
+  return {
+    replayMs: milliseconds(replay),
+    holdGraceMs: milliseconds(holdGrace),
+    ...(allowance && { allowance: { amount: forEachPlan(allowance.amount, plans), period: allowance.period } }),
+    ...(dailyDefault !== undefined && { dailyDefault }),
+  }
 }
 
 function resolveTool(name: string, tool: ToolSpec, spec: Spec, schemas: ToolSchemas = {}): ToolModel {
@@ -129,6 +140,7 @@ function toolRule(tool: ToolModel, spec: Spec): ToolRule {
     scopes: tool.scopes,
     paid: tool.paid !== undefined,
     ...(tool.paid?.price !== undefined && { price: tool.paid.price }),
+    ...(tool.paid?.metered && { metered: true }),
     ...(tool.replay &&
       !tool.paid && { replayMs: milliseconds((spec.credits ?? defaultsOf<CreditsSpec>('credits')).replay) }),
     ...(tool.upstream !== undefined && { upstream: upstreamCallOf(tool, spec) }),

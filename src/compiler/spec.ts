@@ -1,5 +1,5 @@
 import type { ToolListRules } from '../definition/definition.js'
-import type { Counted, Holder, Period, RefusalStyle } from '../definition/limits.js'
+import type { ByPlan, Counted, Holder, Period, RefusalStyle } from '../definition/limits.js'
 import type { Scenarios } from '../definition/scenarios.js'
 import type { Placement } from '../definition/upstreams.js'
 import type { JsonObject } from './json.js'
@@ -42,6 +42,7 @@ export interface HttpSpec {
   bodyTimeout: Duration
   storeTimeout: Duration
   outageRetry: Duration
+  rateLimitHeaders: boolean
 }
 
 export interface AuthSpec {
@@ -71,12 +72,17 @@ export interface LimitSpec {
   per: Holder
   max: number | Record<string, number | 'unlimited'>
   window?: Duration
+  algorithm?: 'sliding' | 'fixed' | 'bucket'
+  burst?: ByPlan
   period?: Period
   kind?: ToolSpec['kind']
   tools?: string[]
   except?: string[]
   refusal?: RefusalStyle
+  enforce?: boolean
+  upgradeUrl?: string
   remember?: Duration
+  retryAfter?: Duration
 }
 
 /** A value in a tool's output. */
@@ -104,6 +110,8 @@ export interface CreditsSpec {
   balance?: Place
   replay: Duration
   holdGrace: Duration
+  allowance?: { amount: ByPlan; period: Period }
+  dailyDefault?: number
 }
 
 export interface FilesSpec {
@@ -125,7 +133,7 @@ export interface ToolSpec {
   portable?: boolean
   scopes: string[]
   timeout?: Duration
-  paid?: { price?: number; exampleCost?: number }
+  paid?: { price?: number; metered?: boolean; exampleCost?: number }
   replay: boolean
   upstream?: string
   request?: string

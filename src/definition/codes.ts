@@ -52,3 +52,6 @@ export const UPSTREAM_CODES = [
   'upstream_unreadable',
   'missing_identity',
 ] as const
+
+/** Built in only where a limit of the spec can give them. */
+export const LIMIT_CODES = ['not_in_plan', 'too_many_running', 'spending_limit'] as const

@@ -1,9 +1,9 @@
 import type { BuiltInCode } from './codes.js'
-import type { LimitRule, RefusalStyle } from './limits.js'
+import type { ByPlan, LimitRule, Period, RefusalStyle } from './limits.js'
 import type { UpstreamCall, UpstreamRule } from './upstreams.js'
 
 /** Names the shape of generated output. Raise it with any change that output of the last release would not fit. */
-export const FORMAT = 3
+export const FORMAT = 4
 
 /** All that the runtime knows of a service. The compiler writes it; every value is resolved. */
 export interface Definition {
@@ -70,6 +70,7 @@ export interface HttpRules {
   storeTimeoutMs: number
   /** The `Retry-After` of a 503, a whole number of seconds. */
   outageRetryMs: number
+  rateLimitHeaders: boolean
 }
 
 export interface AuthRules {
@@ -103,6 +104,10 @@ export interface CreditRules {
   replayMs: number
   /** How long a hold outlasts its instance's last renewal before it counts as abandoned. */
   holdGraceMs: number
+  /** An amount by plan names every plan. */
+  allowance?: { amount: ByPlan; period: Period }
+  /** The daily limit of a new key that states none. */
+  dailyDefault?: number
 }
 
 export interface FileRules {
@@ -121,6 +126,8 @@ export interface ToolRule {
   paid: boolean
   /** Of a paid tool that has no `cost` function. */
   price?: number
+  /** Of a paid tool that is charged what it used. */
+  metered?: true
   /** Of a free tool that takes an `idempotencyKey`: how long that replays. Its service may have no `credits`. */
   replayMs?: number
   /** What does the work, in place of a handler. */

@@ -1,6 +1,7 @@
 import type { Definition } from '../definition/definition.js'
 import type { Identity } from '../store/identify.js'
 import type { Admission } from './admission/admission.js'
+import type { Seats } from './admission/seats.js'
 import type { Anonymous } from './auth/anonymous.js'
 import type { Credential } from './auth/authenticator.js'
 import type { Challenges } from './auth/challenge.js'
@@ -42,6 +43,7 @@ interface Exchange {
   begin(reply: Reply): void
   hasBegun: boolean
   place: Place | undefined
+  seats: Seats | undefined
 }
 
 /** A request's way through /mcp: source, authenticate, read, admit, operate, reply. Refusals come in this order. */
@@ -59,8 +61,12 @@ export class Endpoint {
       record: new RequestRecord(),
       hasBegun: false,
       place: undefined,
+      seats: undefined,
       begin(reply) {
         exchange.hasBegun = true
+        const limitHeaders = exchange.record.admitted?.decision.headers
+        // A key may die after admission, and every dead key gets the same bytes.
+        if (limitHeaders && reply.status !== 401) Object.assign(reply.headers, limitHeaders)
         door.addCorsHeaders(reply, incoming)
         send(reply)
       },
@@ -71,6 +77,7 @@ export class Endpoint {
     } catch (error) {
       outcome = refusalForFailure(error, this.parts, exchange.record.requestId)
     }
+    if (exchange.seats) await exchange.seats.giveUp(outcome)
     this.reply(exchange, outcome)
   }
 
@@ -119,7 +126,9 @@ export class Endpoint {
     const admitted = await admission.admit(credential, presumed, envelope)
     // No id is echoed here, so that every dead key gets the same bytes.
     if (admitted instanceof Refusal) return admitted
-    const { identity, decision } = admitted
+    const { identity, decision, seats } = admitted
+    exchange.seats = seats
+    record.overLimits = decision.overLimits
     record.admitted = { identity, decision, id: envelope.id }
     record.spans?.identify(identity.account.id, identity.keyId)
 
@@ -127,7 +136,10 @@ export class Endpoint {
     await turns.take(place.owner)
     if (decision.refusal) return decision.refusal
     if (!place.hasRoomFor('replies')) return this.overloaded()
-    return await operator.answer({ incoming, envelope, credential, identity, decision, place, record }, exchange.begin)
+    return await operator.answer(
+      { incoming, envelope, credential, identity, decision, seats, place, record },
+      exchange.begin,
+    )
   }
 
   private reply(exchange: Exchange, outcome: Reply | Refusal): void {

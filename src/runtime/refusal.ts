@@ -7,6 +7,10 @@ export interface RefusalDetails {
   /** For the sentence's placeholders. */
   values?: Record<string, SentenceValue>
   waitMs?: number
+  /** The name of the limit that refused. */
+  limit?: string
+  /** Phrases that follow the sentence, with the same values. */
+  postscripts?: string[]
   /** Gives the sentence `{cost}`, and `{credits}` with its noun. */
   cost?: number
   /** An upstream may have acted, so the code's own advice to try again is replaced. */
@@ -41,7 +45,9 @@ export class Refusal {
       values.cost = cost
       values.credits = fill(cost === 1 ? phrases.credit : phrases.credits, { count: cost })
     }
-    return fill(this.details.mayHaveHappened ? phrases.outcomeUnknown : sentences[this.code], values)
+    const main = this.details.mayHaveHappened ? phrases.outcomeUnknown : sentences[this.code]
+    const postscripts = this.details.postscripts?.map((name) => phrases[name]) ?? []
+    return fill([main, ...postscripts].join(' '), values)
   }
 }
 

@@ -77,7 +77,7 @@ export async function createRuntime(
   const turns = new Turns(() => places.isContested)
   const door = new Door(definition, settings, publicUrl, log, countedAddress)
 
-  const budgets = new Budgets(definition.limits)
+  const budgets = new Budgets(definition.limits, definition.plans)
   const stored = storedTokens(definition, database, challenges, budgets.ofExchanges)
   const rememberMs = budgets.ofExchanges?.rememberMs
   let authenticator = outsideIssuer?.authenticator(stored) ?? stored

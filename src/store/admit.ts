@@ -2,44 +2,40 @@ import { hashArray, plainArray, textArray } from './arrays.js'
 import type { Database } from './database.js'
 import { release } from './functions.js'
 import { type Proof, toMicroseconds } from './identify.js'
-import { type Bucket, type Charge, Manifest } from './manifest.js'
+import { hasHistory, Manifest } from './manifest.js'
+import { type Gauge, rawGauge } from './readings.js'
+import { SEAT_LEASE_MS } from './seat-keeper.js'
 import { SharedTrip } from './shared-trip.js'
-
-export type { Bucket, Charge }
-
-/** One request's demands. Each group is charged whole or not at all; if the first is refused, none is charged. */
-export interface Claim {
-  proof: Proof
-  groups: Charge[][]
-}
-
-export interface RefusedCharge {
-  charge: Charge
-  waitMs: number
-  freeAt: Date
-}
-
-export interface Verdict {
-  /** The token died or its identity changed. Nothing was charged. */
-  stale: boolean
-  refused: RefusedCharge[]
-}
-
-/** What the SQL function has to tell, if anything. Positions count from 1, and times are in microseconds. */
-interface News {
-  epoch: number | null
-  stale: number[] | null
-  refreshed: number[] | null
-  knownUntil: number
-  refused: number[] | null
-  waits: number[]
-  moment: number
-}
+import { type Claim, type News, type Verdict, verdictsOf } from './verdicts.js'
 
 /** One refusal tends to follow another, and a try at granting everything is wasted on a trip that has one. */
 const CAREFUL_TRIPS = 8
 
-function send({ gate }: Database, proofs: Proof[], manifest: Manifest, rememberMs: number | null, isHopeful: boolean) {
+function extrasOf({ demands, charges }: Manifest): string {
+  return JSON.stringify({
+    withHistory: demands.filter(({ bucket }) => hasHistory(bucket)).length,
+    rates: plainArray(demands.map(({ bucket }) => bucket.flow?.rate ?? 'null')),
+    bursts: plainArray(demands.map(({ bucket }) => bucket.flow?.burst ?? 'null')),
+    soft: plainArray(charges.flatMap(({ isSoft }, index) => (isSoft ? index + 1 : []))),
+    holders: plainArray(charges.map(({ holder }) => holder ?? 'null')),
+    lease: toMicroseconds(SEAT_LEASE_MS),
+  })
+}
+
+function distinctGauges(claims: Claim[]): Gauge[] {
+  const byId = new Map<string, Gauge>()
+  for (const { gauges } of claims) if (gauges) for (const gauge of gauges) byId.set(gauge.bucket.id, gauge)
+  return [...byId.values()]
+}
+
+interface Trip {
+  proofs: Proof[]
+  manifest: Manifest
+  gauges: Gauge[]
+  isHopeful: boolean
+}
+
+function send({ gate }: Database, { proofs, manifest, gauges, isHopeful }: Trip, rememberMs: number | null) {
   const { lengths, demands, charges } = manifest
   const epochs = proofs.map((proof) => proof.epoch)
   const remembered = rememberMs === null ? [] : proofs
@@ -66,7 +62,9 @@ function send({ gate }: Database, proofs: Proof[], manifest: Manifest, rememberM
       ${plainArray(manifest.chargeDemands.map((demand) => demand.position))},
       ${plainArray(charges.map((charge) => charge.max))},
       ${plainArray(charges.map((charge) => charge.need))},
-      ${plainArray(charges.map((charge) => charge.take))}
+      ${plainArray(charges.map((charge) => charge.take))},
+      ${manifest.hasExtras ? extrasOf(manifest) : null},
+      ${gauges.length > 0 ? JSON.stringify(gauges.map(rawGauge)) : null}
     ) as news`
 }
 
@@ -78,19 +76,6 @@ function renew(proofs: Proof[], { epoch, stale, refreshed, knownUntil }: News): 
   }
 }
 
-function verdictsOf(claims: Claim[], manifest: Manifest, { stale, refused, waits, moment }: News): Verdict[] {
-  const verdicts: Verdict[] = claims.map((_, index) => ({ stale: stale?.includes(index + 1) ?? false, refused: [] }))
-  for (const [index, position] of (refused ?? []).entries()) {
-    const wait = waits[index] as number
-    verdicts[(manifest.chargeClaims[position - 1] as number) - 1]?.refused.push({
-      charge: manifest.charges[position - 1] as Charge,
-      waitMs: wait / 1000,
-      freeAt: new Date((moment + wait) / 1000),
-    })
-  }
-  return verdicts
-}
-
 /** `rememberMs` is that of the service's key-exchange limit, if it has one. */
 export function createAdmitter(database: Database, rememberMs: number | null): SharedTrip<Claim, Verdict> {
   let tripsSinceRefusal = CAREFUL_TRIPS
@@ -98,19 +83,11 @@ export function createAdmitter(database: Database, rememberMs: number | null): S
     const proofs = claims.map((claim) => claim.proof)
     const manifest = new Manifest(claims.map((claim) => claim.groups))
     const isHopeful = tripsSinceRefusal >= CAREFUL_TRIPS
-    const [{ news }] = await database.guard(send(database, proofs, manifest, rememberMs, isHopeful))
+    const gauges = distinctGauges(claims)
+    const [{ news }] = await database.guard(send(database, { proofs, manifest, gauges, isHopeful }, rememberMs))
     tripsSinceRefusal = news?.refused ? 0 : tripsSinceRefusal + 1
     if (!news) return claims.map(() => ({ stale: false, refused: [] }))
     renew(proofs, news)
-    return verdictsOf(claims, manifest, news)
+    return verdictsOf(claims, manifest, gauges, news)
   }, database.timeoutMs)
-}
-
-/** The use of each of these quotas in its present period, by id. One with none may be left out. */
-export async function readQuotas({ sql, guard }: Database, buckets: Bucket[]): Promise<Map<string, number>> {
-  const rows = await guard(sql`
-    select id, ${release(sql)}.used_after(moments, totals, ${release(sql)}.forgotten_at(null, asked.period, lintel.clock())) as used
-    from unnest(${buckets.map(({ id }) => id)}::text[], ${buckets.map(({ period }) => period)}::text[]) asked (id, period)
-    join lintel.uses using (id)`)
-  return new Map(rows.map(({ id, used }) => [id, Number(used)]))
 }

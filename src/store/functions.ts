@@ -7,6 +7,7 @@ const FILES = [
   'basics',
   'triggers',
   'limits',
+  'levels',
   'admission',
   'activity',
   'credits',

@@ -1,3 +1,4 @@
+import type { OwnLimits } from '../definition/limits.js'
 import { hashArray } from './arrays.js'
 import type { Database } from './database.js'
 import { release } from './functions.js'
@@ -25,6 +26,8 @@ export interface Identity {
   /** When the service must be asked about that token again, by `performance.now()`. */
   believedUntil?: number
   isAnonymous?: true
+  /** Those in force, if an operator has set any for the account. */
+  ownLimits?: OwnLimits | null
   user: string | null
   scopes: string[]
   account: { id: string; name: string; externalId: string | null; plan: string | null }

@@ -4,7 +4,10 @@ export interface Bucket {
   /** The account or address whose lock covers it. */
   owner: string
   windowMs: number | null
-  period: 'day' | 'month' | null
+  /** Null for a sliding window. */
+  period: 'day' | 'month' | 'fixed' | 'bucket' | 'level' | null
+  /** Of a token bucket: how many come back in a window, and how many it holds. */
+  flow?: { rate: number; burst: number }
 }
 
 export interface Charge {
@@ -13,7 +16,14 @@ export interface Charge {
   /** The room that must be there, at most `max`, and how much of it is taken. */
   need: number
   take: number
+  /** It is taken even without room. */
+  isSoft?: boolean
+  /** Of a charge that takes a seat: the same for all of one claim. */
+  holder?: string | undefined
 }
+
+/** Whether its use is kept by time, and not as a level. */
+export const hasHistory = ({ period }: Pick<Bucket, 'period'>): boolean => period !== 'bucket' && period !== 'level'
 
 /** All that a trip asks of one bucket. */
 interface Demand {
@@ -28,7 +38,7 @@ interface Demand {
 /** A trip's charges in the order and with the 1-based positions that the SQL function `admit` takes. */
 export class Manifest {
   readonly owners = new Set<string>()
-  /** Those of one length stand together, and one statement writes them. */
+  /** Those of one length stand together, and one statement writes them. Levels come last. */
   readonly demands: Demand[] = []
   /** One bucket of each length, and how many have it. */
   readonly lengths: { bucket: Bucket; size: number }[] = []
@@ -37,6 +47,8 @@ export class Manifest {
   readonly charges: Charge[] = []
   readonly chargeDemands: Demand[] = []
   readonly chargeClaims: number[] = []
+  /** Whether any charge is soft or on a level, which most services never have. */
+  hasExtras = false
   private readonly byId = new Map<string, Demand>()
   private readonly byLength = new Map<number | string | null, Demand[]>()
 
@@ -50,7 +62,10 @@ export class Manifest {
         this.groupEnds.push(this.charges.length)
       }
     }
-    for (const alike of this.byLength.values()) {
+    const alikes = [...this.byLength.values()]
+    const isLevel = (alike: Demand[]): number => Number(!hasHistory((alike[0] as Demand).bucket))
+    if (this.hasExtras) alikes.sort((a, b) => isLevel(a) - isLevel(b))
+    for (const alike of alikes) {
       for (const demand of alike) demand.position = this.demands.push(demand)
       this.lengths.push({ bucket: (alike[0] as Demand).bucket, size: alike.length })
     }
@@ -58,13 +73,14 @@ export class Manifest {
 
   /** Whether it is worth trying to grant everything at once, which adds to every bucket and refuses no new one. */
   get canAllFit(): boolean {
-    return this.demands.every(({ take, room }) => take > 0 && room >= 0)
+    return this.demands.every(({ bucket, take, room }) => take > 0 && room >= 0 && hasHistory(bucket))
   }
 
   private add(charge: Charge, claim: number): void {
     const demand = this.byId.get(charge.bucket.id) ?? this.newDemand(charge.bucket)
     demand.room = Math.min(demand.room, charge.max - charge.need - demand.take)
     demand.take += charge.take
+    if (charge.isSoft || !hasHistory(charge.bucket)) this.hasExtras = true
     this.charges.push(charge)
     this.chargeDemands.push(demand)
     this.chargeClaims.push(claim)
@@ -72,7 +88,7 @@ export class Manifest {
 
   private newDemand(bucket: Bucket): Demand {
     const demand = { bucket, take: 0, room: Number.POSITIVE_INFINITY, position: 0 }
-    const length = bucket.windowMs ?? bucket.period
+    const length = bucket.period === null ? bucket.windowMs : `${bucket.period}${bucket.windowMs}`
     const alike = this.byLength.get(length)
     if (alike) alike.push(demand)
     else this.byLength.set(length, [demand])

@@ -39,14 +39,17 @@ function newInstance() {
 /** What the tables say, with no view, epoch or memory. */
 async function truthAbout({ hash }) {
   const [row] = await server.sql`
-    select to_json(token) as token, to_json(key) as key, to_json(account) as account
+    select to_json(token) as token, to_json(key) as key, to_json(account) as account,
+      (select json_agg(own) from lintel.own_limits own where own.account_id = account.id) as own
     from lintel.tokens token join lintel.keys key on key.id = key_id join lintel.accounts account on account.id = account_id
     where hash = decode(${hash}, 'hex')`
   const hasExpired = ({ expires_at }) => expires_at !== null && Date.parse(expires_at) <= Date.now()
   if (!row?.account.verified || row.key.revoked_at || hasExpired(row.key) || hasExpired(row.token)) return null
   const { token, key, account } = row
+  const own = (row.own ?? []).filter(({ until }) => !hasExpired({ expires_at: until }))
   return {
     keyId: key.id,
+    ownLimits: own.length > 0 ? Object.fromEntries(own.map(({ name, max }) => [name, max])) : null,
     user: key.user_id,
     scopes: key.scopes.filter((scope) => token.scopes?.includes(scope) ?? true).sort(),
     appScopes: key.kind === 'grant' ? [token.scopes ?? key.scopes, key.scopes] : null,
@@ -74,6 +77,10 @@ const CHANGES = [
   ...updates('tokens', 'hash = sha256(hash)', `key_id = '{otherKey}'`, `scopes = '{b}'`, 'scopes = null', ...EXPIRIES),
   ...Object.values(ROWS).map((row) => `delete from ${row}`),
   `delete from lintel.oauth_records where hash = '{consent}'`,
+  `insert into lintel.own_limits values ('{account}', gen_random_uuid(), 5)`,
+  ...['max = max + 1', 'until = now()', 'until = null'].map((set) => `update lintel.own_limits set ${set}`),
+  'delete from lintel.own_limits',
+  'truncate lintel.own_limits',
   'truncate lintel.tokens',
   'truncate lintel.oauth_records cascade',
 ]

@@ -19,9 +19,13 @@ function expiryRules({ auditDays, limitsMs }: Retention): Record<string, string>
   const spent = `${FUNCTIONS_SCHEMA}.is_spent(id, span, period, moments, ${spansLiteral}, (select lintel.clock()))`
   const pastTimestamp = 'expires_at < now()'
   const pastMoment = 'expiry < (select lintel.clock())'
+  const refilled = 'full_at < (select lintel.clock())'
   return {
     'lintel.brief_uses': spent,
     'lintel.lasting_uses': spent,
+    'lintel.brief_token_buckets': refilled,
+    'lintel.lasting_token_buckets': refilled,
+    'lintel.seats': pastMoment,
     // Where the first release kept use.
     'lintel.windows': 'expiries[cardinality(expiries)] < (select lintel.clock())',
     'lintel.quotas': pastMoment,

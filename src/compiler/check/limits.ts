@@ -4,6 +4,7 @@ import { isObject, own } from '../json.js'
 import { COUNTS } from '../limits/counts.js'
 import { PER } from '../limits/holders.js'
 import { METER_KEYS, METERS, metersOf } from '../limits/meters.js'
+import { OTHER_PLANS } from '../limits/plans.js'
 import { SELECTION_KEYS } from '../limits/selection.js'
 import type { LimitSpec, Spec } from '../spec.js'
 import { listOf } from '../words.js'
@@ -27,8 +28,9 @@ export function checkLimits(spec: Spec, report: Report): void {
 const countsThat = (test: (counts: Counted) => unknown): string => `counts: ${listOf(COUNTED.filter(test), 'or')}`
 
 function checkMeter(limit: LimitSpec, path: Path, report: Report): void {
-  const [first, ...others] = metersOf(limit).map(({ kind }) => METERS[kind].key)
+  const [first, ...others] = metersOf(limit).flatMap(({ kind }) => METERS[kind].key ?? [])
   for (const key of others) report.add('conflict', [...path, key], `is given beside ${first}. Keep one of the two.`)
+  if (own(COUNTS, limit.counts)?.check.meters.includes('level')) return
   if (first || METER_KEYS.some((key) => report.isDiscarded([...path, key]))) return
   report.add('missing-key', path, 'has no window. Add one, such as window: 60s, or period: day for a quota.')
 }
@@ -40,7 +42,7 @@ function checkMax({ max, per, counts }: LimitSpec, path: Path, spec: Spec, repor
   const mustFitBatch = own(COUNTS, counts)?.belowMaxBatch === 'mistake'
   const lacksPlan = own(PER, per)?.check.hasPlan === false
   const checkFitsBatch = (most: number, where: Path): void => {
-    if (!mustFitBatch || !(most < maxBatch) || report.isDiscarded(['http', 'maxBatch'])) return
+    if (!mustFitBatch || most === 0 || !(most < maxBatch) || report.isDiscarded(['http', 'maxBatch'])) return
     const fix = 'Raise it, or lower http.maxBatch.'
     report.add(
       'conflict',
@@ -63,9 +65,10 @@ function checkPlans(named: readonly string[], at: Path, plans: readonly string[]
     return
   }
   const declared = Object.fromEntries(plans.map((plan) => [plan, true]))
-  for (const plan of named) report.expectDeclared([...at, plan], plan, 'plans', declared)
+  for (const plan of named.filter((one) => one !== OTHER_PLANS))
+    report.expectDeclared([...at, plan], plan, 'plans', declared)
   const missing = plans.filter((plan) => !named.includes(plan))
-  if (missing.length > 0)
+  if (missing.length > 0 && !named.includes(OTHER_PLANS))
     report.add('missing-key', at, `must name every plan. Add ${missing.join(', ')}, with a number or unlimited.`)
 }
 
@@ -94,6 +97,6 @@ function checkFitsCount(limit: LimitSpec, path: Path, report: Report): void {
   for (const { kind } of metersOf(limit)) {
     if (check.meters.includes(kind)) continue
     const counted = limit.counts.replace('-', ' ')
-    conflict(METERS[kind].key, `cannot be used for ${counted}. Give ${listOf(fitting, 'or')}.`)
+    conflict(METERS[kind].key ?? 'counts', `cannot be used for ${counted}. Give ${listOf(fitting, 'or')}.`)
   }
 }

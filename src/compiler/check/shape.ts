@@ -19,9 +19,10 @@ const HINTS: Record<string, string> = {
   $id: "Share a schema under schemas, and refer to it as '#/schemas/NAME'.",
 }
 
-// The defaults of `remember` and `recheck` hold for one kind of limit or service only, so they are not filled in here.
+// The defaults of `remember`, `retryAfter` and `recheck` hold for one kind of limit or service only, so they are not filled in.
 const language = structuredClone(LANGUAGE)
 delete asSchema(language.$defs.limit?.properties?.remember).default
+delete asSchema(language.$defs.limit?.properties?.retryAfter).default
 delete asSchema(language.$defs.auth?.properties?.recheck).default
 const options = { allErrors: true, verbose: true, useDefaults: true, strict: false, meta: false, validateSchema: false }
 const validate = new Ajv2020({ ...options, code: { optimize: false } }).compile(language)

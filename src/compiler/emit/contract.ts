@@ -31,6 +31,7 @@ export function emitContract(model: Model): Contract {
       postOnly: true,
       rejectsForeignOrigin: true,
       oauth,
+      rateLimitHeaders: rules.http.rateLimitHeaders || undefined,
     },
     auth: authSection(model),
     toolList: rules.toolList,
@@ -51,6 +52,7 @@ export function emitContract(model: Model): Contract {
           balance: balance && { tool: balance.tool, at: balance.at },
           idempotency: true,
           replay: inSeconds(credits.replayMs),
+          allowance: credits.allowance,
         }
       : undefined,
     files: files
@@ -86,6 +88,8 @@ function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
     refusal: limit.refusal,
     remember: limit.rememberMs === null ? undefined : inSeconds(limit.rememberMs),
     algorithm,
+    enforce: limit.enforce,
+    upgradeUrl: limit.upgradeUrl,
   }
 }
 
@@ -95,7 +99,7 @@ function toolEntry(tool: ToolModel, model: Model): Contract['tools'][string] {
   const hints = { kind, destructive, openWorld, idempotent }
   const timeout = rule && inSeconds(rule.timeoutMs)
   const schemas = { input: tool.input, output: tool.published.output, untrusted: rule?.untrusted }
-  const paid = tool.paid && { price: tool.paid.price, exampleCost: tool.paid.exampleCost }
+  const paid = tool.paid && { price: tool.paid.price, metered: rule?.metered, exampleCost: tool.paid.exampleCost }
   const replay = rule?.replayMs && inSeconds(rule.replayMs)
   const extraOutput = rule?.dropsExtraOutput && tool.output ? 'drop' : undefined
   const handling = { fuzz: tool.fuzz, replay, extraOutput, ...upstreamFields(tool, model) }

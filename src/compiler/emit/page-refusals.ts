@@ -1,4 +1,4 @@
-import { CODE_WHEN_FULL, type LimitRule, type RefusalStyle } from '../../definition/limits.js'
+import { codeWhenFull, type LimitRule, type RefusalStyle } from '../../definition/limits.js'
 import { blocks, code, codeBlock, plain, table } from '../markdown.js'
 import type { Answer, Model } from '../model.js'
 import { listOf } from '../words.js'
@@ -14,7 +14,7 @@ export function refusalSections(model: Model): string {
 /** Which limits give this code in this style, or nothing for any other code. */
 function limitsBehind(answer: Answer, limits: readonly LimitRule[], style: RefusalStyle): string {
   const names = limits
-    .filter(({ meter, refusal }) => refusal === style && answer.code === CODE_WHEN_FULL[meter.kind])
+    .filter((limit) => limit.refusal === style && answer.code === codeWhenFull(limit))
     .map(({ name }) => code(name))
   return names.length > 0 ? ` From ${listOf(names)}.` : ''
 }

@@ -12,7 +12,7 @@ interface Count {
   /** Whether it takes `kind`, `tools` and `except`. */
   selectsTools: boolean
   /** What a limit has unless it says otherwise. Only one with a default `remember` may state its own. */
-  defaults: { refusal: RefusalStyle; remember?: string }
+  defaults: { refusal: RefusalStyle; remember?: string; retryAfter?: string }
   /** What a `max` below `http.maxBatch` comes to. */
   belowMaxBatch: 'mistake' | 'batch_over_limit' | 'harmless'
   check: {
@@ -33,13 +33,27 @@ interface Count {
   }
 }
 
+const OVER_TIME: readonly MeterKind[] = ['sliding', 'fixed', 'bucket', 'calendar']
+
 export const COUNTS: Record<Counted, Count> = {
+  requests: {
+    noun: 'request',
+    selectsTools: false,
+    defaults: { refusal: 'http' },
+    belowMaxBatch: 'harmless',
+    check: { meters: OVER_TIME, onePerSpec: false, conflicts: () => ({}) },
+    page: {
+      whatCounts: () => 'Requests',
+      note: () => 'A **request** is one HTTP POST with a valid key, whatever it holds.',
+    },
+    diff: { partOf: ['messages'] },
+  },
   messages: {
     noun: 'message',
     selectsTools: false,
     defaults: { refusal: 'http' },
     belowMaxBatch: 'mistake',
-    check: { meters: ['sliding', 'calendar'], onePerSpec: false, conflicts: () => ({}) },
+    check: { meters: OVER_TIME, onePerSpec: false, conflicts: () => ({}) },
     page: {
       whatCounts: () => 'Messages',
       note: () =>
@@ -55,7 +69,7 @@ export const COUNTS: Record<Counted, Count> = {
     selectsTools: true,
     defaults: { refusal: 'tool-error' },
     belowMaxBatch: 'batch_over_limit',
-    check: { meters: ['sliding', 'calendar'], onePerSpec: false, conflicts: () => ({}) },
+    check: { meters: OVER_TIME, onePerSpec: false, conflicts: () => ({}) },
     page: {
       whatCounts: selectedCalls,
       note: () =>
@@ -83,6 +97,42 @@ export const COUNTS: Record<Counted, Count> = {
         'A **key exchange** is presenting a credential that was not accepted from your address in the last ' +
         `${spanInWords(rememberMs ?? 0)}. A dead key counts every time, a request without one never, and keys in use ` +
         'carry on when the limit is reached.',
+    },
+    diff: { partOf: [] },
+  },
+  running: {
+    noun: 'running call',
+    selectsTools: true,
+    defaults: { refusal: 'tool-error', retryAfter: defaultsOf<LimitSpec>('limit').retryAfter },
+    belowMaxBatch: 'harmless',
+    check: { meters: ['level'], onePerSpec: false, conflicts: () => ({}) },
+    page: {
+      whatCounts: (limit) => `${selectedCalls(limit)}, while they run`,
+      note: () => 'A call is **running** until it is answered. The calls of one batch run in turn, and count as one.',
+    },
+    diff: { partOf: [] },
+  },
+  credits: {
+    noun: 'credit',
+    selectsTools: true,
+    defaults: { refusal: 'tool-error' },
+    belowMaxBatch: 'harmless',
+    check: { meters: ['sliding', 'fixed', 'calendar'], onePerSpec: false, conflicts: () => ({}) },
+    page: {
+      whatCounts: () => 'Credits spent',
+      note: () => '**Credits** count when a call is charged, and while a running call holds them.',
+    },
+    diff: { partOf: [] },
+  },
+  keys: {
+    noun: 'key',
+    selectsTools: false,
+    defaults: { refusal: 'http' },
+    belowMaxBatch: 'harmless',
+    check: { meters: ['level'], onePerSpec: false, conflicts: () => ({}) },
+    page: {
+      whatCounts: () => 'Keys',
+      note: () => 'A **key** counts until it is revoked or expires. Connected apps do not count.',
     },
     diff: { partOf: [] },
   },

@@ -7,17 +7,26 @@ import { listOf } from '../words.js'
 import { COUNTS } from './counts.js'
 import { PER } from './holders.js'
 import { describeMeter, metersOf } from './meters.js'
+import { forEachPlan } from './plans.js'
 import { selects } from './selection.js'
 
 /** Past this many, a sentence names the limit and not its tools. */
 const MOST_TOOLS_NAMED = 3
 
-export function resolveLimit(name: string, limit: LimitSpec, tools: readonly ToolModel[]): LimitRule {
+export function resolveLimit(
+  name: string,
+  limit: LimitSpec,
+  tools: readonly ToolModel[],
+  plans: readonly string[],
+): LimitRule {
   const { counts, per } = limit
   const { noun, selectsTools, defaults } = COUNTS[counts]
-  const [meter] = metersOf(limit)
-  if (!meter) throw new Error(`The limit ${name} lacks a meter, which was not reported.`)
-  const selected = selectsTools ? tools.filter((tool) => selects(limit, tool)).map((tool) => tool.name) : []
+  const max = forEachPlan(limit.max, plans)
+  const burst = limit.burst === undefined ? max : forEachPlan(limit.burst, plans)
+  const [meter = { kind: 'level' }] = metersOf({ ...limit, burst })
+  const countable = tools.filter((tool) => selectsTools && (tool.paid || counts !== 'credits'))
+  const selected = countable.filter((tool) => selects(limit, tool)).map((tool) => tool.name)
+  const retryAfter = limit.retryAfter ?? defaults.retryAfter
   const remember = limit.remember ?? defaults.remember
   const narrowed = (words: string): string => {
     if (limit.kind) return `${limit.kind} ${words}`
@@ -30,10 +39,13 @@ export function resolveLimit(name: string, limit: LimitSpec, tools: readonly Too
     counts,
     meter,
     per,
-    max: withoutUnlimited(limit.max),
+    max,
     refusal: limit.refusal ?? defaults.refusal,
     tools: selected,
     rememberMs: remember ? milliseconds(remember) : null,
+    ...(retryAfter && { retryAfterMs: milliseconds(retryAfter) }),
+    ...(limit.enforce === false && { enforce: false }),
+    ...(limit.upgradeUrl && { upgradeUrl: limit.upgradeUrl }),
     wording: {
       counts: narrowed(`${noun}s`),
       countsOne: narrowed(noun),

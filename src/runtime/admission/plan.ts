@@ -1,18 +1,24 @@
+import { randomUUID } from 'node:crypto'
 import type { RefusalStyle } from '../../definition/limits.js'
-import type { RefusedCharge } from '../../store/admit.js'
 import type { Identity } from '../../store/identify.js'
+import { grantedGroups, type RefusedCharge, type Verdict } from '../../store/verdicts.js'
 import type { Challenges } from '../auth/challenge.js'
-import type { Spender } from '../limits/buckets.js'
+import { type Spender, spenderOf } from '../limits/buckets.js'
 import type { Budget, Budgets, LimitCharge } from '../limits/budgets.js'
+import { type LimitGauge, rateLimitHeaders } from '../limits/headers.js'
 import type { Envelope, Message } from '../protocol/messages.js'
 import type { Errand } from '../protocol/method.js'
 import type { Refusal } from '../refusal.js'
+import { gaugesFor } from './gauges.js'
+import { lacksScope, missingScopes } from './scopes.js'
+import type { TakenSeat } from './seats.js'
 
 /** What a plan needs of the service. */
 export interface AdmissionRules {
   budgets: Budgets
   challenges: Challenges
   missingScope: RefusalStyle
+  rateLimitHeaders: boolean
 }
 
 export interface Decision {
@@ -20,44 +26,31 @@ export interface Decision {
   refusal: Refusal | undefined
   /** Messages that are refused within a 200. */
   refusedMessages: Map<Message, Refusal> | undefined
+  headers: Record<string, string> | undefined
+  /** Limits that are not enforced, and that the request went past. `tool` is empty for one on traffic. */
+  overLimits: { limit: string; tool: string }[] | undefined
+  seats: TakenSeat[] | undefined
   /** The tools whose calls a refusal of the whole request is about. */
   toolsRefused(): string[]
 }
 
-function isMet({ satisfiedBy }: Errand['needs'][number], { scopes }: Identity): boolean {
-  return satisfiedBy.some((scope) => scopes.includes(scope))
-}
-
-function missingScopes({ needs }: Errand, identity: Identity): string[] {
-  return needs.filter((need) => !isMet(need, identity)).map((need) => need.scope)
-}
-
 const budgetsOf = ({ errand }: Message): readonly Budget[] => errand?.budgets ?? []
-
-export function lacksScope({ messages }: Envelope, identity: Identity): boolean {
-  return messages.some(({ errand }) => errand?.needs.some((need) => !isMet(need, identity)))
-}
-
-/** Whether the request asks for something that an anonymous caller may not do. */
-export function needsSignIn(envelope: Envelope, anonymous: Identity): boolean {
-  return lacksScope(envelope, anonymous) || envelope.messages.some(({ errand }) => errand?.needsAccount)
-}
-
-/** Of several full budgets, the one that reopens last: only its wait is long enough. */
-function longestRefusal(refused: RefusedCharge[]): Refusal {
-  const longest = refused.reduce((a, b) => (b.waitMs > a.waitMs ? b : a))
-  const { budget, max } = longest.charge as LimitCharge
-  return budget.refusal(max, longest)
-}
+const answersOverHttp = ({ limit }: Budget): boolean => limit.refusal === 'http'
 
 /** What a request will be charged if its caller is who this instance remembers, and what each outcome means. */
 export class AdmissionPlan implements Decision {
   refusal: Refusal | undefined
   refusedMessages: Map<Message, Refusal> | undefined
+  headers: Decision['headers']
+  overLimits: Decision['overLimits']
+  seats: Decision['seats']
   /** The gate, then a group for each call that has budgets of its own. */
   readonly groups: LimitCharge[][] = [[]]
+  readonly gauges: LimitGauge[] | undefined
   private readonly chargedCalls: Message[] = []
   private readonly spender: Spender
+  /** Names the request in its seats, if it needs any. */
+  private holder: string | undefined
 
   constructor(
     private readonly rules: AdmissionRules,
@@ -65,26 +58,19 @@ export class AdmissionPlan implements Decision {
     private readonly identity: Identity,
     address: string,
   ) {
-    // Those who pay share no budget with the anonymous callers at their address.
-    const counted = identity.isAnonymous ? `anonymous@${address}` : address
-    this.spender = { accountId: identity.account.id, user: identity.user, keyId: identity.keyId, address: counted }
+    this.spender = spenderOf(identity, address)
+    if (rules.rateLimitHeaders) this.gauges = gaugesFor(rules.budgets, envelope, identity, this.spender)
     this.refusal = envelope.refusal ?? this.checkScopes()
     if (!this.refusal) this.planAdmission()
-    else if (this.refusal.code !== 'body_too_large') this.groups[0] = this.messageCharges(1)
+    else if (this.refusal.code !== 'body_too_large' && !this.closedAmong(rules.budgets.ofTraffic))
+      this.groups[0] = this.trafficCharges(1)
   }
 
-  /** Applies what the store refused. */
-  decide(refused: RefusedCharge[]): Decision {
-    if (refused.length === 0) return this
-    for (const [index, group] of this.groups.entries()) {
-      const inGroup = refused.filter(({ charge }) => group.includes(charge as LimitCharge))
-      if (inGroup.length === 0) continue
-      const refusal = longestRefusal(inGroup)
-      if (index > 0) this.refuse(this.chargedCalls[index - 1] as Message, refusal)
-      else if (inGroup.some(({ charge }) => (charge as LimitCharge).budget.limit.refusal === 'http'))
-        this.refusal = refusal
-      else for (const message of this.envelope.messages) this.refuse(message, refusal)
-    }
+  /** Applies what the store answered. */
+  decide(verdict: Verdict): Decision {
+    if (verdict.refused.length > 0) this.applyRefusals(verdict.refused)
+    if (verdict.exceeded || this.holder) this.noteGranted(verdict)
+    if (this.gauges?.length) this.headers = rateLimitHeaders(this.gauges, verdict.readings ?? [])
     return this
   }
 
@@ -94,9 +80,47 @@ export class AdmissionPlan implements Decision {
     return tools.filter((tool) => !isForScope || missingScopes(tool, this.identity).length > 0).map(({ name }) => name)
   }
 
+  private applyRefusals(refused: RefusedCharge[]): void {
+    for (const [index, group] of this.groups.entries()) {
+      const inGroup = refused.filter(({ charge }) => group.includes(charge as LimitCharge))
+      if (inGroup.length === 0) continue
+      const refusal = this.longestRefusal(inGroup)
+      if (index > 0) this.refuse(this.chargedCalls[index - 1] as Message, refusal)
+      else if (inGroup.some(({ charge }) => answersOverHttp((charge as LimitCharge).budget))) this.refusal = refusal
+      else this.refuseEach(refusal)
+    }
+  }
+
+  /** Of several full budgets, the one that reopens last: only its wait is long enough. */
+  private longestRefusal(refused: RefusedCharge[]): Refusal {
+    const longest = refused.reduce((a, b) => (b.waitMs > a.waitMs ? b : a))
+    const { budget, terms } = longest.charge as LimitCharge
+    return budget.fullRefusal(terms, this.identity.account.plan, longest)
+  }
+
+  private noteGranted(verdict: Verdict): void {
+    const seats = new Map<string, TakenSeat>()
+    for (const group of grantedGroups(this.groups, verdict)) {
+      const call = this.chargedCalls[this.groups.indexOf(group) - 1]
+      for (const charge of group) {
+        const { budget, bucket, holder } = charge
+        if (verdict.exceeded?.includes(charge)) {
+          this.overLimits = [...(this.overLimits ?? []), { limit: budget.limit.name, tool: call?.errand?.name ?? '' }]
+        }
+        if (!holder || !call) continue
+        seats.set(bucket.id, { seat: { accountId: this.spender.accountId, bucketId: bucket.id, holder }, until: call })
+      }
+    }
+    if (seats.size > 0) this.seats = [...seats.values()]
+  }
+
   private refuse(message: Message, refusal: Refusal): void {
     this.refusedMessages ??= new Map()
     this.refusedMessages.set(message, refusal)
+  }
+
+  private refuseEach(refusal: Refusal): void {
+    for (const message of this.envelope.messages) this.refuse(message, refusal)
   }
 
   private checkScopes(): Refusal | undefined {
@@ -115,41 +139,79 @@ export class AdmissionPlan implements Decision {
     return undefined
   }
 
-  private charge(budget: Budget, need: number, take: number): LimitCharge {
-    return budget.charge(this.spender, this.identity.account.plan, need, take)
+  /** A limit that is 0 for this account. */
+  private closedAmong(budgets: readonly Budget[]): Budget | undefined {
+    return budgets.find((budget) => !budget.isSoft && budget.termsFor(this.identity).max === 0)
   }
 
-  private messageCharges(count: number): LimitCharge[] {
-    return this.rules.budgets.ofMessages.map((budget) => this.charge(budget, count, count))
+  private notInPlan(budget: Budget): Refusal {
+    return budget.refusal('not_in_plan', budget.termsFor(this.identity), this.identity.account.plan)
+  }
+
+  private addCharge(charges: LimitCharge[], budget: Budget, need: number, take: number): void {
+    const { counts } = budget.limit
+    const charge = counts !== 'credits' && budget.charge(this.spender, budget.termsFor(this.identity), need, take)
+    if (!charge) return
+    if (counts === 'running') charge.holder = this.holder ??= randomUUID()
+    charges.push(charge)
+  }
+
+  private trafficCharges(messages: number): LimitCharge[] {
+    const charges: LimitCharge[] = []
+    for (const budget of this.rules.budgets.ofTraffic) {
+      const count = budget.limit.counts === 'requests' ? 1 : messages
+      this.addCharge(charges, budget, count, count)
+    }
+    return charges
   }
 
   private planAdmission(): void {
-    const { messages } = this.envelope
-    const calls = messages.filter((call) => budgetsOf(call).length > 0 && !this.refusedMessages?.has(call))
-    const gate = this.messageCharges(messages.length)
-    if (calls.length > 0) this.refusal = this.addRoomForCalls(gate, calls)
+    const closed = this.closedAmong(this.rules.budgets.ofTraffic)
+    if (closed) {
+      if (answersOverHttp(closed)) this.refusal = this.notInPlan(closed)
+      else this.refuseEach(this.notInPlan(closed))
+      return
+    }
+    const calls = this.callsWithinPlan()
     if (this.refusal) return
 
+    const gate = this.trafficCharges(this.envelope.messages.length)
+    if (calls.length > 0) this.addRoomForCalls(gate, calls)
+    const oversized = gate.find(({ need, max, isSoft }) => need > max && !isSoft)
+    if (oversized) {
+      this.refusal = oversized.budget.oversizedBatchRefusal(oversized.terms, this.identity.account.plan)
+      return
+    }
     this.groups[0] = gate
     for (const call of calls) {
-      this.groups.push(budgetsOf(call).map((budget) => this.charge(budget, 1, 1)))
+      const group: LimitCharge[] = []
+      for (const budget of budgetsOf(call)) this.addCharge(group, budget, 1, 1)
+      this.groups.push(group)
       this.chargedCalls.push(call)
     }
   }
 
+  /** The calls that have budgets and may try them. Those that the plan leaves out are refused here. */
+  private callsWithinPlan(): Message[] {
+    return this.envelope.messages.filter((call) => {
+      if (budgetsOf(call).length === 0 || this.refusedMessages?.has(call)) return false
+      const closed = this.closedAmong(budgetsOf(call))
+      if (closed && answersOverHttp(closed)) this.refusal ??= this.notInPlan(closed)
+      else if (closed) this.refuse(call, this.notInPlan(closed))
+      return !closed
+    })
+  }
+
   /** A call limit that answers 429 must have room for the whole request, but is used only by the calls that run. */
-  private addRoomForCalls(gate: LimitCharge[], calls: Message[]): Refusal | undefined {
+  private addRoomForCalls(gate: LimitCharge[], calls: Message[]): void {
     const needs = new Map<Budget, number>()
     for (const call of calls) {
       for (const budget of budgetsOf(call)) {
-        if (budget.limit.refusal === 'http') needs.set(budget, (needs.get(budget) ?? 0) + 1)
+        if (!answersOverHttp(budget) || budget.isSoft) continue
+        // A batch's calls run in turn, so they share a seat.
+        needs.set(budget, budget.limit.counts === 'running' ? 1 : (needs.get(budget) ?? 0) + 1)
       }
     }
-    for (const [budget, need] of needs) {
-      const charge = this.charge(budget, need, 0)
-      if (need > charge.max) return budget.oversizedBatchRefusal(charge.max)
-      gate.push(charge)
-    }
-    return undefined
+    for (const [budget, need] of needs) this.addCharge(gate, budget, need, 0)
   }
 }

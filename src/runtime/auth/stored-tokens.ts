@@ -20,8 +20,8 @@ export function storedTokens(
     const result = await identifier.submit(credential.tokenHash, credential)
     if (result.outcome === 'dead') return challenges.deadCredential
     if (result.outcome === 'over-budget') {
-      const { budget, max } = exchanges as ExchangeBudget
-      return budget.refusal(max, result)
+      const { budget } = exchanges as ExchangeBudget
+      return budget.fullRefusal(budget.termsFor({ account: { plan: null } }), null, result)
     }
 
     const { appScopes, ...found } = result.found

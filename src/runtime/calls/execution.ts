@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Definition } from '../../definition/definition.js'
 import type { JsonObject } from '../../definition/json.js'
 import type { Statement } from '../../store/connection.js'
@@ -63,6 +64,7 @@ export class Execution {
   private hasPrepared = false
   private controller: AbortController | undefined
   private abortedBy: Error | undefined
+  private work: Promise<unknown> | undefined
   private interrupt: ((reason: Error) => void) | undefined
 
   constructor(
@@ -85,7 +87,7 @@ export class Execution {
     return new Promise<T>((resolve, reject) => {
       if (this.abortedBy) return reject(this.abortedBy)
       this.interrupt = reject
-      work().then((result) => {
+      this.work = work().then((result) => {
         // Code that blocks keeps the timer from firing.
         if (this.session.msLeft < 0) this.timeOut()
         resolve(result)
@@ -160,7 +162,11 @@ export class Execution {
     if (isTooLate || (tool.rule.kind === 'reading' && !place.hasRoomFor('replies'))) this.giveUpWaiting()
   }
 
-  private readonly cancel = (): void => this.abort(new Cancelled('The client hung up.'))
+  private readonly cancel = (): void => {
+    const { work, call, session } = this
+    if (work) call.onAbandoned?.(Promise.race([work, sleep(session.msLeft, undefined, { ref: false })]))
+    this.abort(new Cancelled('The client hung up.'))
+  }
 
   private abort(reason: Error): void {
     this.abortedBy ??= reason

@@ -95,6 +95,7 @@ export function toolError(refusal: Refusal, definition: Definition): ToolResult 
       'lintel/error': {
         code: refusal.code,
         retryAfter: refusal.retryAfter,
+        ...(refusal.details.limit !== undefined && refusal.details.data),
         mayHaveHappened: refusal.details.mayHaveHappened || undefined,
       },
     },

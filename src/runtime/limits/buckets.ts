@@ -1,5 +1,6 @@
-import type { Holder, LimitRule, Meter } from '../../definition/limits.js'
-import type { Bucket } from '../../store/admit.js'
+import { type Holder, type LimitRule, LONGEST_PERIOD_MS, type Meter, type Terms } from '../../definition/limits.js'
+import type { Identity } from '../../store/identify.js'
+import { type Bucket, hasHistory } from '../../store/manifest.js'
 
 /** A person, or with no user a whole account. */
 export interface Member {
@@ -11,6 +12,11 @@ export interface Member {
 export interface Spender extends Member {
   keyId: string
   address: string
+}
+
+export function spenderOf({ account, user, keyId, isAnonymous }: Identity, address: string): Spender {
+  // Those who pay share no budget with the anonymous callers at their address.
+  return { accountId: account.id, user, keyId, address: isAnonymous ? `anonymous@${address}` : address }
 }
 
 interface Holding {
@@ -37,44 +43,58 @@ const HOLDINGS: Record<Holder, Holding> = {
 /** Ends the ids of the buckets that the store's look-up of a token fills, as a limit's name ends the others. */
 export const EXCHANGE_BUCKETS = '(exchanges)'
 
-export type Span = Pick<Bucket, 'windowMs' | 'period'>
+type Span = Pick<Bucket, 'windowMs' | 'period'>
 
 /** A meter in the store's terms. */
-export function spanOf(meter: Meter): Span {
+function spanOf(meter: Meter): Span {
   switch (meter.kind) {
     case 'sliding':
       return { windowMs: meter.windowMs, period: null }
+    case 'fixed':
+    case 'bucket':
+      return { windowMs: meter.windowMs, period: meter.kind }
     case 'calendar':
+      // These have one length and begin at multiples of it, and a minute need not wait for the disk.
+      if (meter.period === 'minute' || meter.period === 'hour')
+        return { windowMs: LONGEST_PERIOD_MS[meter.period], period: 'fixed' }
       return { windowMs: null, period: meter.period }
+    case 'level':
+      return { windowMs: null, period: 'level' }
   }
 }
 
 /** Where one limit's use is kept. */
 export class Buckets {
   readonly needsAddress: boolean
+  readonly hasHistory: boolean
   private readonly name: string
   private readonly holding: Holding
   private readonly span: Span
 
-  constructor({ name, per, meter }: Pick<LimitRule, 'name' | 'per' | 'meter'>) {
-    this.name = name
+  constructor({ name, counts, per, meter }: Pick<LimitRule, 'name' | 'counts' | 'per' | 'meter'>) {
+    // Credits are written under another lock, and must not be added to the calls of a limit that had the same name.
+    this.name = counts === 'credits' ? `(credits) ${name}` : name
     this.holding = HOLDINGS[per]
     this.span = spanOf(meter)
     this.needsAddress = this.holding.owner === 'address'
+    this.hasHistory = hasHistory(this.span)
   }
 
-  of(spender: Spender): Bucket {
-    return this.bucket(this.holding.subject(spender), spender[this.holding.owner])
+  of(spender: Spender, terms: Terms): Bucket {
+    return this.bucket(this.holding.subject(spender), spender[this.holding.owner], terms)
   }
 
-  /** The one quota that all of a member's keys share, if the limit is such a quota. */
-  quotaOf(member: Member): Bucket | undefined {
+  /** The one bucket that all of a member's keys share, if there is one. */
+  sharedBy(member: Member, terms: Terms): Bucket | undefined {
     const subject = this.holding.subjectOfMember(member)
-    return subject === undefined || this.span.period === null ? undefined : this.bucket(subject, member.accountId)
+    return subject === undefined ? undefined : this.bucket(subject, member.accountId, terms)
   }
 
   /** Neither the plan nor the length is part of the id, so use survives a change of either. */
-  private bucket(subject: string, owner: string): Bucket {
-    return { id: `${subject} ${this.name}`, owner, windowMs: this.span.windowMs, period: this.span.period }
+  private bucket(subject: string, owner: string, terms: Terms): Bucket {
+    const { windowMs, period } = this.span
+    const bucket: Bucket = { id: `${subject} ${this.name}`, owner, windowMs, period }
+    if (period === 'bucket') bucket.flow = { rate: terms.max, burst: terms.capacity }
+    return bucket
   }
 }

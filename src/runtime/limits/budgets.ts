@@ -1,44 +1,86 @@
-import { CODE_WHEN_FULL, type LimitRule, LONGEST_PERIOD_MS, maxOnPlan, reachMs } from '../../definition/limits.js'
-import type { Charge } from '../../store/admit.js'
-import { Refusal, timeInSentence } from '../refusal.js'
-import { Buckets, EXCHANGE_BUCKETS, type Spender, spanOf } from './buckets.js'
+import {
+  codeWhenFull,
+  type FullCode,
+  type LimitRule,
+  LONGEST_PERIOD_MS,
+  maxOnPlan,
+  reachMs,
+  type Terms,
+  termsOf,
+} from '../../definition/limits.js'
+import type { Identity } from '../../store/identify.js'
+import type { Charge } from '../../store/manifest.js'
+import { Refusal, type RefusalDetails, timeInSentence } from '../refusal.js'
+import { Buckets, EXCHANGE_BUCKETS, type Spender } from './buckets.js'
 
 export interface LimitCharge extends Charge {
   budget: Budget
+  terms: Terms
 }
 
+/** What decides a limit's numbers. */
+export type Customer = Pick<Identity, 'ownLimits'> & { account: { plan: string | null } }
+
 /** Use is counted on such a plan too, so that it is there after a change to another. */
-const UNLIMITED = Number.MAX_SAFE_INTEGER
+export const UNLIMITED: Terms = { max: Number.MAX_SAFE_INTEGER, capacity: Number.MAX_SAFE_INTEGER, isOwn: false }
 
 /** One limit, ready to be charged. */
 export class Budget {
   readonly buckets: Buckets
+  readonly isSoft: boolean
 
-  constructor(readonly limit: LimitRule) {
+  constructor(
+    readonly limit: LimitRule,
+    private readonly plans: readonly string[] = [],
+  ) {
     this.buckets = new Buckets(limit)
+    this.isSoft = limit.enforce === false
   }
 
-  charge(spender: Spender, plan: string | null, need: number, take: number): LimitCharge {
-    const max = maxOnPlan(this.limit, plan) ?? UNLIMITED
-    return { budget: this, bucket: this.buckets.of(spender), max, need, take }
+  termsFor({ account, ownLimits }: Customer): Terms {
+    return termsOf(this.limit, account.plan, ownLimits) ?? UNLIMITED
   }
 
-  refusal(max: number, { waitMs, freeAt }: { waitMs: number; freeAt?: Date }): Refusal {
-    const code = CODE_WHEN_FULL[this.limit.meter.kind]
-    const values = this.words(max)
-    if (code === 'quota_exceeded' && freeAt) values.resetsAt = timeInSentence(freeAt)
-    return new Refusal(code, { values, waitMs, data: { limit: this.limit.name } })
+  /** Undefined where there is nothing to keep: a level has no history that another plan could inherit. */
+  charge(spender: Spender, terms: Terms, need: number, take: number): LimitCharge | undefined {
+    if (terms === UNLIMITED && !this.buckets.hasHistory) return undefined
+    const bucket = this.buckets.of(spender, terms)
+    return { budget: this, terms, bucket, max: terms.capacity, need, take, isSoft: this.isSoft, holder: undefined }
+  }
+
+  fullRefusal(terms: Terms, plan: string | null, { waitMs, freeAt }: { waitMs: number; freeAt?: Date }): Refusal {
+    const values = freeAt && { resetsAt: timeInSentence(freeAt) }
+    const postscripts = terms.capacity === terms.max ? [] : ['burst']
+    const details = { values, postscripts, waitMs: this.limit.retryAfterMs ?? waitMs }
+    return this.refusal(codeWhenFull(this.limit) as FullCode, terms, plan, details)
   }
 
   /** No wait makes room for such a batch, but a 429 must name one. */
-  oversizedBatchRefusal(max: number): Refusal {
+  oversizedBatchRefusal(terms: Terms, plan: string | null): Refusal {
     const waitMs = Math.min(reachMs(this.limit.meter), LONGEST_PERIOD_MS.day)
-    return new Refusal('batch_over_limit', { values: this.words(max), waitMs, data: { limit: this.limit.name } })
+    const postscripts = terms.capacity === terms.max ? [] : ['burst']
+    return this.refusal('batch_over_limit', terms, plan, { waitMs, postscripts })
   }
 
-  private words(max: number): Record<string, string | number> {
-    const { counts, countsOne, per, window } = this.limit.wording
-    return { limit: this.limit.name, max, counts: max === 1 ? countsOne : counts, per, window }
+  /** Adds what every refusal by this limit has: its name, its words and, where another plan has more, its link. */
+  refusal(code: string, terms: Terms, plan: string | null, details: RefusalDetails = {}): Refusal {
+    const { name: limit, wording } = this.limit
+    const { max, capacity: burst } = terms
+    const upgradeUrl = this.hasMoreThan(max) ? this.limit.upgradeUrl : undefined
+    const counts = max === 1 ? wording.countsOne : wording.counts
+    const words = { limit, max, burst, counts, per: wording.per, window: wording.window, plan: plan ?? '' }
+    return new Refusal(code, {
+      ...details,
+      limit,
+      values: { ...words, upgradeUrl: upgradeUrl ?? '', ...details.values },
+      postscripts: [...(details.postscripts ?? []), ...(upgradeUrl ? ['upgrade'] : [])],
+      data: { limit, upgradeUrl },
+    })
+  }
+
+  private hasMoreThan(max: number): boolean {
+    if (typeof this.limit.max === 'number') return true
+    return this.plans.some((plan) => (maxOnPlan(this.limit, plan) ?? Number.POSITIVE_INFINITY) > max)
   }
 }
 
@@ -52,7 +94,7 @@ export interface ExchangeBudget {
 
 function exchangeBudgetOf(budget: Budget): ExchangeBudget {
   const { max, meter, rememberMs } = budget.limit
-  return { budget, max: max as number, windowMs: spanOf(meter).windowMs as number, rememberMs: rememberMs as number }
+  return { budget, max: max as number, windowMs: reachMs(meter), rememberMs: rememberMs as number }
 }
 
 const NONE: readonly Budget[] = []
@@ -60,25 +102,35 @@ const NONE: readonly Budget[] = []
 /** A service's limits, sorted once by the step that charges them. */
 export class Budgets {
   readonly countsAddresses: boolean
-  readonly ofMessages: Budget[] = []
+  /** Every request counts under these. */
+  readonly ofTraffic: Budget[] = []
+  /** Every limit on calls, whichever its tools. */
+  readonly ofCalls: Budget[] = []
   /** Charged when a token is looked up. */
   readonly ofExchanges: ExchangeBudget | undefined
   private readonly byTool = new Map<string, Budget[]>()
 
-  constructor(limits: readonly LimitRule[]) {
-    const all = limits.map((limit) => new Budget(limit))
+  constructor(limits: readonly LimitRule[], plans: readonly string[] = []) {
+    const all = limits.map((limit) => new Budget(limit, plans))
     this.countsAddresses = all.some(({ buckets }) => buckets.needsAddress)
     for (const budget of all) {
       const { counts, tools } = budget.limit
       switch (counts) {
+        case 'requests':
         case 'messages':
-          this.ofMessages.push(budget)
+          this.ofTraffic.push(budget)
           break
         case 'calls':
+        case 'running':
+        case 'credits':
+          if (counts === 'calls') this.ofCalls.push(budget)
           for (const tool of tools) this.byTool.set(tool, [...this.ofCallsTo(tool), budget])
           break
         case 'key-exchanges':
           this.ofExchanges = exchangeBudgetOf(budget)
+          break
+        case 'keys':
+          // Held where a key is made.
           break
         default:
           throw new Error(`Nothing charges a limit that counts ${counts satisfies never}.`)
@@ -86,6 +138,7 @@ export class Budgets {
     }
   }
 
+  /** Those on credits among them are charged with the call's hold, once its cost is known. */
   ofCallsTo(tool: string): readonly Budget[] {
     return this.byTool.get(tool) ?? NONE
   }

@@ -31,9 +31,19 @@ export function toolsCall(definition: Definition, { tools, budgets, calls, turns
     spanAttributes: { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': tool.name },
     anticipate: (params, presumed) => calls.anticipate(tool, inputIn(params), presumed),
     refused: (refusal) => toolError(refusal, definition),
-    async run({ params, revision, identity, requestId, place, onProgress, cancelledBy }) {
+    async run({ params, revision, identity, requestId, place, onProgress, cancelledBy, onAbandoned, record }) {
       const input = inputIn(params)
-      const result = await calls.run({ tool, input, identity, requestId, place, onProgress, cancelledBy })
+      const result = await calls.run({
+        tool,
+        input,
+        identity,
+        requestId,
+        place,
+        onProgress,
+        cancelledBy,
+        onAbandoned,
+        record,
+      })
       if (result instanceof Refusal) return result
 
       const bytes = weightOfResult(result)

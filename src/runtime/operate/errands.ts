@@ -3,6 +3,7 @@ import { MODERN_REVISION } from '../../definition/revisions.js'
 import type { Identity } from '../../store/identify.js'
 import type { Admission } from '../admission/admission.js'
 import type { Decision } from '../admission/plan.js'
+import type { Seats } from '../admission/seats.js'
 import type { Credential } from '../auth/authenticator.js'
 import type { Challenges } from '../auth/challenge.js'
 import { refusalForFailure } from '../failure.js'
@@ -37,6 +38,7 @@ export interface AdmittedRequest {
   credential: Credential
   identity: Identity
   decision: Decision
+  seats: Seats | undefined
   place: Place
   record: RequestRecord
 }
@@ -72,7 +74,7 @@ export class Errands {
     if (this.ending) return this.ending
 
     this.hasStarted = true
-    const { incoming, envelope, identity, place, record } = this.request
+    const { incoming, envelope, identity, seats, place, record } = this.request
     const asking: Asking = {
       params: message.params,
       revision: envelope.revision,
@@ -82,8 +84,11 @@ export class Errands {
       onProgress: reporterFor(message, this.stream),
       // Only under the modern revision does hanging up cancel a call.
       cancelledBy: envelope.revision === MODERN_REVISION ? incoming.client : undefined,
+      onAbandoned: seats?.keepDuring,
+      record,
     }
     let outcome = await (record.spans ? record.spans.within(message, () => errand.run(asking)) : errand.run(asking))
+    if (seats) await seats.giveUp(outcome, message)
     if (identity.isAnonymous && outcome instanceof Refusal && NEEDS_AN_ACCOUNT.includes(outcome.code)) {
       outcome = this.parts.challenges.noCredential
     }

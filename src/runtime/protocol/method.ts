@@ -20,6 +20,10 @@ export interface Asking {
   onProgress: ProgressReporter | undefined
   /** The client, where its hanging up cancels the work. */
   cancelledBy: Pick<Client, 'isGone' | 'whenGone'> | undefined
+  /** Is given the work that goes on after such a cancellation, if anybody wants to know. It never rejects. */
+  onAbandoned: ((work: Promise<unknown>) => void) | undefined
+  /** Is told of a limit that is not enforced, and that the work went past. */
+  record: { wentOver(limit: string, tool: string): void }
 }
 
 /** Work that admission guards, such as the call of one tool. */

@@ -11,9 +11,16 @@ export class RequestRecord {
   readonly requestId: string = randomUUID()
   readonly startedAt = performance.now()
   readonly calls: { tool: string; outcome: string }[] = []
+  /** Limits that are not enforced, and that the request went past. `tool` is empty for one on traffic. */
+  overLimits: { limit: string; tool: string }[] | undefined
   admitted: { identity: Identity; decision: Decision; id: RequestId | undefined } | undefined
   /** Only while traces are wanted. */
   spans: Spans | undefined
+
+  wentOver(limit: string, tool: string): void {
+    this.overLimits ??= []
+    this.overLimits.push({ limit, tool })
+  }
 
   answered(message: Message, refusal: Refusal | undefined): void {
     if (message.errand) this.calls.push({ tool: message.errand.name, outcome: refusal?.code ?? 'ok' })

@@ -1,7 +1,8 @@
 -- `identify` and `admit` serve many requests in one round trip. Their plans are made once, often while the tables are
 -- still tiny, so the planner is held to plain index scans, which also mark dead rows for the next to skip.
 
--- Whose a live token is, and the second in which it expires. The fingerprint changes when either does.
+-- Whose a live token is, and the second in which it or one of its account's own limits expires. The fingerprint changes
+-- when either does.
 create or replace function lintel_release.identity_of(token_hash bytea)
 returns table (identity json, expiry float8, fingerprint text)
 language sql stable as $$
@@ -9,11 +10,15 @@ language sql stable as $$
   from (
     select
       json_build_object(
-        'keyId', key_id, 'user', user_id, 'scopes', scopes, 'appScopes', app_scopes,
+        'keyId', key_id, 'user', user_id, 'scopes', scopes, 'appScopes', app_scopes, 'ownLimits', own.limits,
         'account', json_build_object('id', account_id, 'name', account_name, 'externalId', external_id, 'plan', plan)
       ) as identity,
-      floor(date_part('epoch', expires_at)) as expiry
-    from lintel.live_tokens where hash = token_hash
+      floor(date_part('epoch', least(expires_at, own.until))) as expiry
+    from lintel.live_tokens, lateral (
+      select json_object_agg(name, max order by name) as limits, min(until) as until
+      from lintel.own_limits where own_limits.account_id = live_tokens.account_id and (until is null or until > now())
+    ) own
+    where hash = token_hash
     offset 0
   ) live
 $$;
@@ -83,43 +88,66 @@ end $$;
 --
 -- A claim (one HTTP request) has groups of charges, and each group is taken whole or not at all. Its first group is
 -- the gate: when that is refused, so is the rest. A charge needs room for `need` in its bucket and takes `take`.
--- A bucket is a window (with a span) or a quota (with a period).
+-- A bucket is a window (with a span) or a quota (with a period). Token buckets and seats, if any, come after those.
 --
--- Returns the refused charges, and the microseconds until each will have room.
+-- `extras` is null unless the trip has those or `soft` charges, which are taken even without room. It has the `rates` and
+-- `bursts` of the buckets, and the `holders` of the charges that take seats. A claim takes one seat in a bucket at most.
+--
+-- Returns the charges that had no room, and the microseconds until each will have it.
 create or replace function lintel_release.charge_in_turn(
   moment bigint, stale integer[],
   bucket_ids text[], bucket_spans bigint[], bucket_periods text[],
   group_claims integer[], group_ends integer[],
-  charge_buckets integer[], charge_maxes bigint[], charge_needs integer[], charge_takes integer[],
-  out refused integer[], out waits bigint[]
+  charge_buckets integer[], charge_maxes bigint[], charge_needs integer[], charge_takes integer[], extras jsonb,
+  out refused integer[], out waits numeric[]
 )
 language plpgsql as $$
 declare
-  used constant bigint[] := lintel_release.read_uses(bucket_ids, bucket_spans, bucket_periods, moment);
+  with_history constant integer := coalesce((extras ->> 'withHistory')::integer, cardinality(bucket_ids));
+  rates constant bigint[] := extras ->> 'rates';
+  bursts constant bigint[] := extras ->> 'bursts';
+  soft constant integer[] := extras ->> 'soft';
+  holders constant uuid[] := extras ->> 'holders';
+  used bigint[] := lintel_release.read_uses(
+    bucket_ids[:with_history], bucket_spans[:with_history], bucket_periods[:with_history], moment
+  );
   taken bigint[] := array_fill(0, array[cardinality(bucket_ids)]);
+  seated integer[];
   first_charge integer := 1;
   is_gate boolean;
   proceeding boolean;
   fits boolean;
   bucket integer;
 begin
+  for level in with_history + 1 .. cardinality(bucket_ids) loop
+    used[level] := lintel_release.level_of(bucket_ids[level], bucket_spans[level], rates[level], moment);
+  end loop;
+
   for grp in 1 .. cardinality(group_claims) loop
     is_gate := grp = 1 or group_claims[grp] <> group_claims[grp - 1];
     if is_gate then
       proceeding := array_position(stale, group_claims[grp]) is null;
+      seated := null;
     end if;
     if proceeding then
       fits := true;
       for charge in first_charge .. group_ends[grp] loop
         bucket := charge_buckets[charge];
-        if coalesce(used[bucket], 0) + taken[bucket] + charge_needs[charge] > charge_maxes[charge] then
-          fits := false;
+        if coalesce(used[bucket], 0) + taken[bucket] + charge_needs[charge] > charge_maxes[charge]
+          and array_position(seated, bucket) is null
+        then
+          fits := fits and array_position(soft, charge) is not null;
           refused := refused || charge;
         end if;
       end loop;
       if fits then
         for charge in first_charge .. group_ends[grp] loop
           bucket := charge_buckets[charge];
+          if holders[charge] is not null then
+            continue when charge_takes[charge] = 0 or bucket = any (seated);
+            seated := seated || bucket;
+            insert into lintel.seats values (bucket_ids[bucket], holders[charge], moment + (extras ->> 'lease')::bigint);
+          end if;
           taken[bucket] := taken[bucket] + charge_takes[charge];
         end loop;
       elsif is_gate then
@@ -129,25 +157,24 @@ begin
     first_charge := group_ends[grp] + 1;
   end loop;
 
-  if 0 < any (taken) then
+  if 0 < any (taken[:with_history]) then
     perform lintel_release.add_uses(array_agg(id), array_agg(amount), span, period, moment)
-    from unnest(bucket_ids, bucket_spans, bucket_periods, taken) as added (id, span, period, amount)
+    from unnest(bucket_ids, bucket_spans, bucket_periods, taken[:with_history]) as added (id, span, period, amount)
     where amount > 0
     group by span, period;
   end if;
+  for level in with_history + 1 .. cardinality(bucket_ids) loop
+    continue when taken[level] = 0 or coalesce(rates[level], 0) = 0;
+    perform lintel_release.take_tokens(bucket_ids[level], bucket_spans[level], rates[level], bursts[level], taken[level], moment);
+  end loop;
 
   -- Waits are read after the writes, so they include what this round admitted.
   if refused is not null then
     waits := array(
-      select case
-        when bucket_periods[charge_buckets[charge]] is not null
-        then lintel_release.period_end(bucket_periods[charge_buckets[charge]], moment)
-        else (
-          select bucket_spans[charge_buckets[charge]]
-            + lintel_release.last_in_the_way(moments, totals, charge_maxes[charge] - charge_needs[charge])
-          from lintel.uses where id = bucket_ids[charge_buckets[charge]] limit 1
-        )
-      end - moment
+      select case when array_position(soft, charge) is null then lintel_release.wait_for_room(
+        bucket_ids[charge_buckets[charge]], bucket_spans[charge_buckets[charge]], bucket_periods[charge_buckets[charge]],
+        rates[charge_buckets[charge]], charge_maxes[charge] - charge_needs[charge], moment
+      ) end
       from unnest(refused) charge
     );
   end if;
@@ -158,6 +185,7 @@ end $$;
 -- A token is looked at only if the epoch has moved since it last was, or if one in the trip is about to expire. A claim
 -- whose token died or changed is `stale`, and is charged nothing. The others then hold at `epoch`. With `bucket_rooms`,
 -- it first tries to grant everything at once. The buckets are sorted by their lengths, as try_uses takes them.
+-- `gauges` are read last, under the same locks.
 --
 -- Returns null if all was granted and there is nothing new. The arrays that most trips never read come as text, which
 -- costs nothing until it is cast.
@@ -166,7 +194,8 @@ create or replace function lintel_release.admit(
   remember bigint, known_untils bigint[], addresses text[], owners text[],
   length_sizes integer[], length_spans bigint[], length_periods text[],
   bucket_ids text[], bucket_takes bigint[], bucket_rooms bigint[],
-  group_claims text, group_ends text, charge_buckets text, charge_maxes text, charge_needs text, charge_takes text
+  group_claims text, group_ends text, charge_buckets text, charge_maxes text, charge_needs text, charge_takes text,
+  extras text, gauges text
 ) returns json
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
@@ -181,7 +210,7 @@ declare
   bucket_spans bigint[];
   bucket_periods text[];
   refused integer[];
-  waits bigint[];
+  waits numeric[];
 begin
   -- Lock first, in a statement of its own: one that both locks and reads counts from before it waited.
   perform lintel_release.lock_all(owners);
@@ -221,15 +250,16 @@ begin
     end loop;
     select * into refused, waits from lintel_release.charge_in_turn(
       moment, stale, bucket_ids, bucket_spans, bucket_periods, group_claims::integer[], group_ends::integer[],
-      charge_buckets::integer[], charge_maxes::bigint[], charge_needs::integer[], charge_takes::integer[]
+      charge_buckets::integer[], charge_maxes::bigint[], charge_needs::integer[], charge_takes::integer[], extras::jsonb
     );
   end if;
 
-  if coalesce(stale, refreshed, refused) is null then
+  if coalesce(stale, refreshed, refused) is null and gauges is null then
     return null;
   end if;
   return json_build_object(
     'epoch', epoch, 'stale', stale, 'refreshed', refreshed, 'knownUntil', known_until,
-    'refused', refused, 'waits', waits, 'moment', moment
+    'refused', refused, 'waits', waits, 'moment', moment,
+    'readings', case when gauges is not null then lintel_release.readings(gauges::json, moment) end
   );
 end $$;

@@ -25,10 +25,12 @@ end $$;
 -- Gives back what these accounts, their users and their keys have used of any limit.
 create or replace function lintel_release.forget_uses(account_ids uuid[]) returns void
 language sql as $$
-  delete from lintel.uses
-  where split_part(id, ' ', 1) in (
-    select unnest(account_ids)::text union all select id::text from lintel.keys where account_id = any (account_ids)
-  );
+  with subjects as (
+    select unnest(account_ids)::text as subject union all select id::text from lintel.keys where account_id = any (account_ids)
+  ), refilled as (
+    delete from lintel.token_buckets where split_part(id, ' ', 1) in (select subject from subjects)
+  )
+  delete from lintel.uses where split_part(id, ' ', 1) in (select subject from subjects);
   delete from lintel.daily_spending where key_id in (select id from lintel.keys where account_id = any (account_ids));
 $$;
 
@@ -55,6 +57,7 @@ begin
 
   perform lintel_release.forget_uses(account_ids);
   delete from lintel.uses where split_part(id, ' ', 1) like addresses;
+  delete from lintel.token_buckets where split_part(id, ' ', 1) like addresses;
   delete from lintel.known_tokens
   where address like addresses
     or hash in (select hash from lintel.tokens join lintel.keys on id = key_id where account_id = any (account_ids));

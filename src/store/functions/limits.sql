@@ -1,6 +1,6 @@
 -- A row of lintel.uses is a list of slots: totals[i] is all that was ever admitted up to moments[i]. Both arrays ascend,
 -- so width_bucket searches them, and slot 1 is the baseline. A window (with a span) and a quota (with a period) read the
--- same row, so use survives a change from one length or kind to another.
+-- same row, so use survives a change from one length or kind to another. A fixed window has a span and the period 'fixed'.
 
 create or replace function lintel_release.period_start(period text, moment bigint) returns timestamp
 language sql stable
@@ -13,7 +13,11 @@ return extract(epoch from lintel_release.period_start(period, moment) + ('1 ' ||
 -- The last moment whose use no longer counts.
 create or replace function lintel_release.forgotten_at(span bigint, period text, moment bigint) returns bigint
 language sql stable
-return coalesce(moment - span, extract(epoch from lintel_release.period_start(period, moment))::bigint * 1000000 - 1);
+return case
+  when period is null then moment - span
+  when period = 'fixed' then moment - moment % span - 1
+  else extract(epoch from lintel_release.period_start(period, moment))::bigint * 1000000 - 1
+end;
 
 -- Quotas and windows over five minutes are written to the log. Shorter ones never wait for the disk.
 create or replace function lintel_release.is_lasting(span bigint) returns boolean
@@ -33,7 +37,7 @@ return moments[width_bucket(totals[cardinality(totals)] - room - 1, totals) + 1]
 -- longer wait. A period's grain divides every period, so a quota has no error.
 create or replace function lintel_release.coarse_grain(span bigint, period text) returns bigint
 language sql immutable
-return case period when 'day' then 3600000000 when 'month' then 86400000000 else span / 60 end;
+return case period when 'day' then 3600000000 when 'month' then 86400000000 when 'fixed' then span else span / 60 end;
 
 create or replace function lintel_release.fine_grain(span bigint, period text) returns bigint
 language sql immutable

@@ -1,8 +1,8 @@
-import { type LimitRule, maxOnPlan } from '../../definition/limits.js'
+import { type LimitRule, termsOf } from '../../definition/limits.js'
 import { readByIndex } from '../../operations/keyset.js'
 import { Buckets } from '../../runtime/limits/buckets.js'
-import { readQuotas } from '../../store/admit.js'
 import type { Database } from '../../store/database.js'
+import { takeReadings } from '../../store/readings.js'
 import type { Viewer } from '../sign-in/session.js'
 import type { ServedSite, Site } from '../site.js'
 import { type KeyLists, keyListsOf, searchIn } from './key-lists.js'
@@ -111,12 +111,15 @@ async function limitsOf(
   { account, user }: Viewer,
 ): Promise<LimitRow[]> {
   const rows = definition.limits.flatMap((limit) => {
-    const max = maxOnPlan(limit, account.plan)
-    return max === undefined ? [] : { limit, max, quota: new Buckets(limit).quotaOf({ accountId: account.id, user }) }
+    const terms = termsOf(limit, account.plan)
+    if (!terms) return []
+    const isQuota = limit.meter.kind === 'calendar'
+    const bucket = isQuota ? new Buckets(limit).sharedBy({ accountId: account.id, user }, terms) : undefined
+    return { limit, max: terms.max, gauge: bucket && { bucket, capacity: terms.capacity } }
   })
-  const quotas = rows.flatMap(({ quota }) => quota ?? [])
-  const used = await readQuotas(database, quotas)
-  return rows.map(({ limit, max, quota }) => ({ limit, max, used: quota && (used.get(quota.id) ?? 0) }))
+  const gauges = rows.flatMap(({ gauge }) => gauge ?? [])
+  const readings = await takeReadings(database, gauges)
+  return rows.map(({ limit, max, gauge }) => ({ limit, max, used: gauge && readings[gauges.indexOf(gauge)]?.used }))
 }
 
 /** What an address says of where each list is, and of the search. */

@@ -6,9 +6,9 @@ import { listing } from './listing.js'
 import { numbers, phrases, sentences } from './sentences.js'
 
 export const definition: Definition = {
-  format: 3,
+  format: 4,
   folder: "bench",
-  specHash: "460f737d8f99366d5e2161f64ed70a7b53ce935a5a1dcb6155a6bd9ce86cac7f",
+  specHash: "e21ad5f4173def5fcc25b88ba02e770bfd08486926660238c80f55e39f0b2ba2",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
@@ -21,7 +21,8 @@ export const definition: Definition = {
     "maxInFlight": 2048,
     "bodyTimeoutMs": 10000,
     "storeTimeoutMs": 2500,
-    "outageRetryMs": 2000
+    "outageRetryMs": 2000,
+    "rateLimitHeaders": false
   },
   auth: { "header": null, "recheckMs": 60000, "anonymous": null },
   toolList: { "pageSize": 100, "show": "all" },

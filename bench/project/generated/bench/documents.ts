@@ -754,7 +754,7 @@ export const documents: Definition['documents'] = {
     "| 408 | 408 | `body_timeout` | The body arrives too slowly. | The request body did not arrive in time. Send the request again. |",
     "| 413 | 413 | `body_too_large` | The body is too large, as declared or as it arrives. | The request body is over 256 KiB. Send less in one request. |",
     "| 415 | 415 | `unsupported_media_type` | The body is not of the type that the path takes. | The Content-Type is not the one expected here. Send Content-Type: {expected}. |",
-    "| 429 | 429 | `rate_limited` | A limit with a window is reached. From `key-messages` and `account-messages`. | The limit of {max} {counts} per {window} for this {per} is reached. Try again in {wait}. |",
+    "| 429 | 429 | `rate_limited` | A limit for a window or a minute is reached. From `key-messages` and `account-messages`. | The limit of {max} {counts} per {window} for this {per} is reached. Try again in {wait}. |",
     "| 500 | 500 | `internal` | The server failed outside a tool call. | The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}. |",
     "| 503 | 503 | `unavailable` | The database does not answer, or cannot write. | The service cannot reach its database; your key is not the cause. Try again in {wait}. |",
     "| 503 | 503 | `overloaded` | The account has more than its share of the server in use, or the server is stopping. | The server is too busy to take this request, and nothing was run. Try again in {wait}. |",

@@ -1,0 +1,1 @@
+-- Allowances, and the limits on credits that a hold counts under.

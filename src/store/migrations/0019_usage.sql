@@ -1,0 +1,1 @@
+-- Activity by limit, and each day's usage.
