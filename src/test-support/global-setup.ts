@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -7,6 +7,8 @@ import { generate } from '../compiler/generate.js'
 export default async function setUp(project) {
   await generate(fileURLToPath(new URL('project', import.meta.url)), 'notes')
   await generate(fileURLToPath(new URL('tables-project', import.meta.url)), 'tables')
+  const limitsProject = fileURLToPath(new URL('limits-project', import.meta.url))
+  for (const service of readdirSync(join(limitsProject, 'spec'))) await generate(limitsProject, service)
   const templates = mkdtempSync(join(tmpdir(), 'lintel-templates-'))
   project.provide('templates', templates)
   return () => rmSync(templates, { recursive: true, force: true })
