@@ -1,4 +1,4 @@
-import { leavesOf, parseJson } from '../json.js'
+import { leavesOf, listOf, parseJson } from '../json.js'
 import { patternFor } from '../secrets.js'
 import type { Reply } from '../wire/http.js'
 import { answerIn, outputOf } from '../wire/messages.js'
@@ -12,6 +12,9 @@ const FLEETING = [
   /\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(Z|[+-]\d\d:?\d\d)?/g,
   /\b[12]\d{9}(\d{3})?\b/g,
 ]
+
+/** A shorter one, such as a counter, would also blur numbers that matter. */
+const SHORTEST_REQUEST_ID = 8
 
 export function likenessOf(value: unknown, masked: (string | number)[] = []): Likeness {
   const patterns = [...masked.map((text) => patternFor(String(text))), ...FLEETING]
@@ -28,7 +31,9 @@ export function likenessOfOutput(reply: Reply): Likeness {
 export function likenessOfReply(reply: Reply, masked: (string | number)[] = []): Likeness {
   const answer = answerIn(reply)
   const body = answer ? { ...answer, id: null } : (parseJson(reply.text) ?? reply.text)
-  return likenessOf({ status: reply.status, challenge: reply.headers['www-authenticate'], body }, masked)
+  // The server's id for the request may stand in the body too.
+  const ids = listOf(reply.headers['x-request-id']).filter((id) => id.length >= SHORTEST_REQUEST_ID)
+  return likenessOf({ status: reply.status, challenge: reply.headers['www-authenticate'], body }, [...masked, ...ids])
 }
 
 /**

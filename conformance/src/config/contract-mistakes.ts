@@ -1,7 +1,7 @@
 import { isObject, type Path, placesOf, valueAt } from '../json.js'
-import type { Contract } from './contract.js'
+import { type Contract, everyLimitOf } from './contract.js'
 import type { Mistake } from './document.js'
-import { COUNTINGS, countsNewKeys } from './limit.js'
+import { COUNTINGS, countsNewKeys, type DeclaredLimit, spanOf } from './limit.js'
 import { scenarioMistakes, scenarioSourceMistakes } from './scenarios.js'
 
 /** What the contract's JSON Schema cannot see. */
@@ -12,23 +12,36 @@ export function* contractMistakes(contract: Contract): Generator<Mistake> {
   for (const [name, steps] of Object.entries(contract.scenarios)) yield* scenarioMistakes(name, steps)
 }
 
-function* limitMistakes({ limits, plans, http }: Contract): Generator<Mistake> {
+function* limitMistakes(contract: Contract): Generator<Mistake> {
+  const { plans, http } = contract
   if (Number.isNaN(http.maxBodyBytes)) {
     yield { path: ['http', 'maxBodyBytes'], message: 'is ambiguous. Write KiB for 1024 bytes, or kB for 1000.' }
   }
-  for (const limit of limits) {
+  for (const limit of everyLimitOf(contract)) {
     const path = ['limits', limit.name]
-    if (!limit.window === !limit.period) yield { path, message: 'needs either a window or a period.' }
-    else if (!(limit.windowMs > 0)) yield { path: [...path, 'window'], message: 'must be a duration, such as 60s.' }
+    yield* spanMistakes(limit, path)
     if (!COUNTINGS[limit.counts].selectsTools && (limit.kind || limit.tools || limit.except)) {
-      yield { path, message: 'selects tools, so it must have counts: calls.' }
+      yield { path, message: 'selects tools, so it must have counts: calls, running or credits.' }
     }
     if (countsNewKeys(limit) && limit.per !== 'ip') {
       yield { path: [...path, 'per'], message: 'must be ip: a dead key has no account.' }
     }
-    for (const plan of isObject(limit.max) ? Object.keys(limit.max) : []) {
-      if (plans && !plans.includes(plan)) yield { path: [...path, 'max', plan], message: 'is not one of plans.' }
+    for (const key of ['max', 'burst'] as const) {
+      for (const plan of isObject(limit[key]) ? Object.keys(limit[key]) : []) {
+        if (plans && !plans.includes(plan)) yield { path: [...path, key, plan], message: 'is not one of plans.' }
+      }
     }
+  }
+}
+
+function* spanMistakes(limit: DeclaredLimit, path: Path): Generator<Mistake> {
+  const { counts, window, period, algorithm, burst } = limit
+  if (!COUNTINGS[counts].hasSpan) {
+    if (window || period) yield { path, message: `counts ${counts} at one time, so it takes no window or period.` }
+  } else if (!window === !period) yield { path, message: 'needs either a window or a period.' }
+  else if (!(spanOf(limit) > 0)) yield { path: [...path, 'window'], message: 'must be a duration, such as 60s.' }
+  if (burst !== undefined && (algorithm !== 'bucket' || !window)) {
+    yield { path: [...path, 'burst'], message: 'needs a window with algorithm: bucket.' }
   }
 }
 
@@ -75,8 +88,9 @@ function* referenceMistakes(contract: Contract): Generator<Mistake> {
   }
 }
 
-export function* toolsNamedBy({ limits, resources, credits, scenarios }: Contract): Generator<[Path, string]> {
-  for (const limit of limits) {
+export function* toolsNamedBy(contract: Contract): Generator<[Path, string]> {
+  const { resources, credits, scenarios } = contract
+  for (const limit of everyLimitOf(contract)) {
     for (const key of ['tools', 'except'] as const) {
       for (const tool of limit[key] ?? []) yield [['limits', limit.name, key], tool]
     }

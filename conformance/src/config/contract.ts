@@ -1,5 +1,5 @@
 import type { JsonObject } from '../json.js'
-import type { Kind, Limit, Refusal } from './limit.js'
+import type { Cap, Kind, Limit, NamedLimit, Period, Refusal } from './limit.js'
 import type { ScenarioSource, Step } from './scenarios.js'
 
 export interface Place {
@@ -44,7 +44,7 @@ export interface DeclaredTool {
   ids?: Record<string, string>
   errors?: string[]
   example?: JsonObject
-  paid?: { price?: number; exampleCost?: number }
+  paid?: { price?: number; exampleCost?: number; metered?: boolean }
 }
 
 export interface Contract {
@@ -63,6 +63,9 @@ export interface Contract {
     postOnly?: boolean
     rejectsForeignOrigin?: boolean
     oauth?: boolean
+    rateLimitHeaders?: boolean
+    /** The name of the header. */
+    requestId?: string
   }
   auth: {
     uniform?: boolean
@@ -76,10 +79,22 @@ export interface Contract {
   missingScope?: Refusal | 'rpc-error'
   plans?: string[]
   scopes: Record<string, { implies?: string[] }>
+  /** The enforced limits on traffic, calls and new keys, by which the kit paces itself. */
   limits: Limit[]
+  /** Those of the same kinds with `enforce: false`. */
+  unenforced: Limit[]
+  /** The limits on running calls, credits and keys, enforced or not. */
+  caps: Cap[]
   resources: Record<string, Resource>
   upstreams: Record<string, { maxReplyBytes?: number; retryAfter?: string }>
-  credits?: { balance?: Place; idempotency?: boolean; replay?: string }
+  credits?: {
+    balance?: Place
+    idempotency?: boolean
+    replay?: string
+    chargeMeta?: boolean
+    allowance?: { amount: number | Record<string, number>; period: Period }
+    dailyDefault?: number
+  }
   tools: Record<string, DeclaredTool>
   scenarios: Record<string, Step[]>
   files?: { maxBytes?: number }
@@ -92,6 +107,10 @@ export interface Contract {
   warnings: string[]
   /** Tools that it names but does not describe, each with the complaint to make if the server does not list it. */
   undescribed: { tool: string; complaint: string }[]
+}
+
+export function everyLimitOf({ limits, unenforced, caps }: Contract): NamedLimit[] {
+  return [...limits, ...unenforced, ...caps]
 }
 
 export function withImplied(contract: Contract, scopes: string[]): Set<string> {

@@ -88,14 +88,14 @@ resources: { note: { table: notes } }`)
   })
 
   test('that is fetched may be newer than the kit', async () => {
-    const limits = { shiny: { counts: 'messages', per: 'key', max: 1, window: '1s', burst: 5 } }
+    const limits = { shiny: { counts: 'messages', per: 'key', max: 1, window: '1s', shimmer: 5 } }
     const server = await startNotesServer(notesContract({ limits, streaming: true }), { enforced: {} })
     const target = { url: server.urls[0], keys: { primary: 'key-primary-one-0a1b2c3d' } }
     const { report, idsOf } = await runKit({ target, args: ['--only', 'door.health,limits.not-too-loose'] })
     await server.close()
     expect(report.warnings).toEqual([
       expect.stringContaining('streaming'),
-      expect.stringContaining('limits.shiny.burst'),
+      expect.stringContaining('limits.shiny.shimmer'),
     ])
     expect([idsOf('passed'), idsOf('skipped')]).toEqual([['door.health'], ['limits.not-too-loose']])
   })

@@ -1,8 +1,12 @@
 import { millisecondsOf } from './units.js'
 export type Refusal = 'http' | 'tool-error'
 export type Kind = 'reading' | 'acting'
-export type Counts = 'requests' | 'messages' | 'calls' | 'key-exchanges'
-export type Period = 'day' | 'month'
+/** What is counted as requests arrive, so that the kit can pace itself by it. */
+export type RateCounts = 'requests' | 'messages' | 'calls' | 'key-exchanges'
+/** What is held or spent, however seldom requests come. */
+export const CAP_COUNTS = ['running', 'credits', 'keys'] as const
+export type Counts = RateCounts | (typeof CAP_COUNTS)[number]
+export type Period = 'minute' | 'hour' | 'day' | 'month'
 export type Algorithm = 'sliding' | 'fixed' | 'bucket'
 
 export interface DeclaredLimit {
@@ -17,10 +21,22 @@ export interface DeclaredLimit {
   refusal?: Refusal
   remember?: string
   algorithm?: Algorithm
+  burst?: number | Record<string, number>
+  enforce?: boolean
+  upgradeUrl?: string
+  retryAfter?: string
 }
 
-export interface Limit extends DeclaredLimit {
+export interface NamedLimit extends DeclaredLimit {
   name: string
+}
+
+export interface Cap extends NamedLimit {
+  counts: (typeof CAP_COUNTS)[number]
+}
+
+export interface Limit extends NamedLimit {
+  counts: RateCounts
   windowMs: number
   /** It outlasts a run, so the kit never waits for it. */
   isQuota: boolean
@@ -38,21 +54,30 @@ export interface Counting {
   selectsTools: boolean
   /** It counts keys that the server has yet to accept, so it knows no account. */
   isOfNewKeys: boolean
+  /** It counts over a window or a period, and not how many there are at once. */
+  hasSpan: boolean
   /** As a spec would have it, for a limit that an overlay adds. */
   usualRefusal: Refusal
 }
 
+const PLAIN: Counting = {
+  isTraffic: false,
+  isPerRequest: false,
+  selectsTools: false,
+  isOfNewKeys: false,
+  hasSpan: true,
+  usualRefusal: 'http',
+}
+const OF_TOOLS: Counting = { ...PLAIN, selectsTools: true, usualRefusal: 'tool-error' }
+
 export const COUNTINGS: Record<Counts, Counting> = {
-  requests: { isTraffic: true, isPerRequest: true, selectsTools: false, isOfNewKeys: false, usualRefusal: 'http' },
-  messages: { isTraffic: true, isPerRequest: false, selectsTools: false, isOfNewKeys: false, usualRefusal: 'http' },
-  calls: { isTraffic: false, isPerRequest: false, selectsTools: true, isOfNewKeys: false, usualRefusal: 'tool-error' },
-  'key-exchanges': {
-    isTraffic: false,
-    isPerRequest: false,
-    selectsTools: false,
-    isOfNewKeys: true,
-    usualRefusal: 'http',
-  },
+  requests: { ...PLAIN, isTraffic: true, isPerRequest: true },
+  messages: { ...PLAIN, isTraffic: true },
+  calls: OF_TOOLS,
+  'key-exchanges': { ...PLAIN, isOfNewKeys: true },
+  running: { ...OF_TOOLS, hasSpan: false },
+  credits: OF_TOOLS,
+  keys: { ...PLAIN, hasSpan: false },
 }
 
 interface Calendar {
@@ -61,41 +86,54 @@ interface Calendar {
   start(now: Date, ahead: number): number
 }
 
+function evenCalendar(length: string): Calendar {
+  const lengthMs = millisecondsOf(length)
+  return { longest: length, start: (now, ahead) => (Math.floor(now.getTime() / lengthMs) + ahead) * lengthMs }
+}
+
 export const PERIODS: Record<Period, Calendar> = {
-  day: {
-    longest: '1d',
-    start: (now, ahead) => Date.UTC(now.getUTCFullYear(), now.getUTCMonth(), now.getUTCDate() + ahead),
-  },
+  minute: evenCalendar('1m'),
+  hour: evenCalendar('1h'),
+  day: evenCalendar('1d'),
   month: { longest: '31d', start: (now, ahead) => Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + ahead) },
 }
 
 const LONGEST_WAIT = millisecondsOf('5m')
 
-export function limitOf(name: string, limit: DeclaredLimit): Limit {
-  const windowMs = millisecondsOf(limit.period ? PERIODS[limit.period].longest : (limit.window ?? ''))
+export function isCap(limit: NamedLimit): limit is Cap {
+  return CAP_COUNTS.some((counts) => counts === limit.counts)
+}
+
+/** The length of its window or period, at the longest. NaN if it has neither. */
+export function spanOf({ period, window = '' }: DeclaredLimit): number {
+  return millisecondsOf(period ? PERIODS[period].longest : window)
+}
+
+export function limitOf(name: string, limit: DeclaredLimit & { counts: RateCounts }): Limit {
+  const windowMs = spanOf(limit)
   return { ...limit, name, windowMs, isQuota: windowMs > LONGEST_WAIT }
 }
 
 /** Infinity where the plan is not limited. While the plan is unknown, the smallest that any plan has. */
-export function maxFor({ max }: Limit, plan: string | undefined): number {
+export function maxFor({ max }: DeclaredLimit, plan: string | undefined): number {
   if (typeof max === 'number') return max
   const values = plan === undefined ? Object.values(max).filter(Boolean) : [max[plan]]
   return Math.min(...values.filter((value) => typeof value === 'number'))
 }
 
-export function countsTraffic({ counts }: Limit): boolean {
+export function countsTraffic({ counts }: DeclaredLimit): boolean {
   return COUNTINGS[counts].isTraffic
 }
 
-export function countsRequests({ counts }: Limit): boolean {
+export function countsRequests({ counts }: DeclaredLimit): boolean {
   return COUNTINGS[counts].isPerRequest
 }
 
-export function countsNewKeys({ counts }: Limit): boolean {
+export function countsNewKeys({ counts }: DeclaredLimit): boolean {
   return COUNTINGS[counts].isOfNewKeys
 }
 
-export function selects(limit: Limit, tool: { name: string; kind: Kind }): boolean {
+export function selects(limit: DeclaredLimit, tool: { name: string; kind: Kind }): boolean {
   if (!COUNTINGS[limit.counts].selectsTools || limit.except?.includes(tool.name)) return false
   return (limit.tools?.includes(tool.name) ?? true) && (limit.kind ?? tool.kind) === tool.kind
 }

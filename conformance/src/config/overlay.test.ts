@@ -69,7 +69,7 @@ describe('an overlay', () => {
     ['\ntools: {}', /o.yaml:2:1: tools is not a known key/],
     ['limits:\n  budget:\n    windw: 2s', /o.yaml:3:5: limits.budget.windw is not a known key/],
     ['limits:\n  budget: { window: 2 }', /o.yaml:2:13: limits.budget.window must be a duration/],
-    ['limits:\n  budget: { max: 0 }', /o.yaml:2:13: limits.budget.max must be >= 1/],
+    ['limits:\n  budget: { max: -1 }', /o.yaml:2:13: limits.budget.max must be >= 0/],
     ['limits:\n  budget: { window: 2s, period: day }', /o.yaml:2:3: limits.budget needs either a window or a period/],
     ['limits:\n\n  budgt: { window: 2s }', /o.yaml:3:3: limits.budgt is not a limit of the contract, which has budget/],
     ['http: { postOnly: false }', /o.yaml:1:9: http.postOnly is not a known key/],

@@ -4,7 +4,7 @@ import { readPackaged } from '../package-info.js'
 import type { Contract, Resource } from './contract.js'
 import { contractMistakes, toolsNamedBy } from './contract-mistakes.js'
 import { compileFormat, Source } from './document.js'
-import { type DeclaredLimit, limitOf } from './limit.js'
+import { type DeclaredLimit, isCap, type Limit, limitOf } from './limit.js'
 import type { ScenarioSource } from './scenarios.js'
 import { bytesOf } from './units.js'
 
@@ -29,7 +29,7 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
     auth: value.auth ?? {},
     http: { ...http, maxBodyBytes: http.maxBodyBytes && bytesOf(http.maxBodyBytes) },
     scopes: entriesOf(value.scopes),
-    limits: Object.entries(entriesOf<DeclaredLimit>(value.limits)).map(([name, limit]) => limitOf(name, limit)),
+    ...sortedLimits(entriesOf(value.limits)),
     resources: Object.fromEntries(Object.entries(entriesOf<Resource>(value.resources)).map(withMaker)),
     upstreams: entriesOf(value.upstreams),
     tools: entriesOf(value.tools),
@@ -52,6 +52,16 @@ export function parseContract(source: Source, { fetched = false } = {}): Contrac
 export function emptyContract(): Contract {
   const empty = parseContract(new Source('', 'lintel: 1\nname: An MCP server\nauth: { uniform: false }'))
   return { ...empty, origin: undefined }
+}
+
+function sortedLimits(declared: Record<string, DeclaredLimit>): Pick<Contract, 'limits' | 'unenforced' | 'caps'> {
+  const named = Object.entries(declared).map(([name, limit]) => ({ ...limit, name }))
+  const rates = named.filter((limit) => !isCap(limit)).map((limit) => limitOf(limit.name, limit as Limit))
+  return {
+    limits: rates.filter(({ enforce }) => enforce !== false),
+    unenforced: rates.filter(({ enforce }) => enforce === false),
+    caps: named.filter(isCap),
+  }
 }
 
 function withMaker([name, { source, ...resource }]: [string, Resource]): [string, Resource] {

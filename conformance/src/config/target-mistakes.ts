@@ -1,5 +1,5 @@
 import { listOf, type Path } from '../json.js'
-import type { Contract } from './contract.js'
+import { type Contract, everyLimitOf } from './contract.js'
 import type { Mistake } from './document.js'
 import { TOKEN_VARIABLE } from './environment.js'
 import { ROLES, type Target, type TargetFile } from './target.js'
@@ -71,7 +71,7 @@ export function* misfits({ allow, keys, ids }: Target, contract: Contract, tools
       yield { path, message: `names ${name}, which is not among the ${section} (${known.join(', ')}).` }
     }
   }
-  const limits = contract.limits.map(({ name }) => name)
+  const limits = everyLimitOf(contract).map(({ name }) => name)
   const scopes = Object.keys(contract.scopes)
   if (contract.warnings.length === 0)
     yield* refer(['allow', 'exhaust'], allow.exhaust ?? [], limits, "contract's limits")

@@ -1,11 +1,11 @@
 import {
-  type Counts,
   countsNewKeys,
   countsRequests,
   countsTraffic,
   type Kind,
   type Limit,
   maxFor,
+  type RateCounts,
   selects,
 } from '../config/limit.js'
 import type { Key } from '../config/target.js'
@@ -154,7 +154,7 @@ export class Pacer {
   }
 
   #amountOf(limit: Limit, { key, messages, tools }: Demand): number {
-    const amounts: Record<Counts, () => number> = {
+    const amounts: Record<RateCounts, () => number> = {
       requests: () => 1,
       messages: () => messages,
       calls: () => tools.filter((name) => selects(limit, { name, kind: this.kinds.get(name) ?? 'acting' })).length,

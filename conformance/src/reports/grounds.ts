@@ -1,6 +1,7 @@
 // What a verdict rests on. Every format of a report gives the same facts, in the same words.
 import { createHash } from 'node:crypto'
-import type { Limit } from '../config/limit.js'
+import { everyLimitOf } from '../config/contract.js'
+import type { NamedLimit } from '../config/limit.js'
 import { type Target, takesKeys } from '../config/target.js'
 import type { Terms } from '../config/terms.js'
 import { inSeconds } from '../config/units.js'
@@ -42,7 +43,7 @@ export function groundsOf({ source, contract, overlay }: Terms, secrets: Secrets
       version: version === undefined ? undefined : show(String(version)),
       sha256: origin?.sha256 as string,
     },
-    limits: shown(Object.fromEntries(contract.limits.map(inForce))),
+    limits: shown(Object.fromEntries(everyLimitOf(contract).map(inForce))),
     http: shown(http),
     overlay: overlay
       ? { source: show(overlay.name), sha256: createHash('sha256').update(overlay.text).digest('hex'), changes }
@@ -50,18 +51,9 @@ export function groundsOf({ source, contract, overlay }: Terms, secrets: Secrets
   }
 }
 
-export function inForce({
-  name,
-  counts,
-  per,
-  max,
-  window,
-  period,
-  kind,
-  tools,
-  except,
-}: Limit): [string, LimitInForce] {
-  return [name, { counts, per, max, window, period, kind, tools, except }]
+export function inForce(limit: NamedLimit): [string, LimitInForce] {
+  const { name, counts, per, max, window, period, burst, enforce, kind, tools, except } = limit
+  return [name, { counts, per, max, window, period, burst, enforce, kind, tools, except }]
 }
 
 function mapTexts(value: unknown, change: (text: string) => string): unknown {
@@ -77,18 +69,25 @@ export function keySourceOf(target: Target): Report['keys'] {
   return target.hooks.setup ? 'hook' : 'given'
 }
 
-function describeLimit([name, { counts, per, max, window, period, kind, tools, except }]: [
-  string,
-  LimitInForce,
-]): string {
-  const plans = Object.entries(max).map(([plan, most]) => `${plan} ${most ?? 'unlimited'}`)
+function describeAmount(amount: LimitInForce['max']): string {
+  if (typeof amount === 'number') return String(amount)
+  const plans = Object.entries(amount).map(([plan, most]) => `${plan} ${most ?? 'unlimited'}`)
+  return `(${plans.join(', ')})`
+}
+
+function describeLimit([name, limit]: [string, LimitInForce]): string {
+  const { counts, per, max, window, period, burst, enforce, kind, tools, except } = limit
+  const span = window ?? period
   const words = [
-    typeof max === 'number' ? max : `(${plans.join(', ')})`,
+    describeAmount(max),
     kind,
     counts,
     tools && `of ${tools.join(', ')}`,
     except?.length && `except ${except.join(', ')}`,
-    `per ${window ?? period} for each ${per}`,
+    span ? `per ${span}` : 'at once',
+    `for each ${per}`,
+    burst && `in bursts of ${describeAmount(burst)}`,
+    enforce === false && '(not enforced)',
   ]
   return `${name}: ${words.filter(Boolean).join(' ')}`
 }

@@ -51,7 +51,7 @@ export interface Mismatch {
   differences: string[]
 }
 
-export type LimitInForce = Omit<DeclaredLimit, 'refusal' | 'remember' | 'algorithm'>
+export type LimitInForce = Omit<DeclaredLimit, 'refusal' | 'remember' | 'algorithm' | 'upgradeUrl' | 'retryAfter'>
 
 export interface Report {
   mismatch?: Mismatch

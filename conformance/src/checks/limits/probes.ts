@@ -1,5 +1,5 @@
 import type { Send } from '../../client/send.js'
-import { type Counts, countsTraffic, type Limit, selects } from '../../config/limit.js'
+import { countsTraffic, type Limit, type RateCounts, selects } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { unknownKeyLike } from '../../generate/lookalikes.js'
 import type { Demand } from '../../limits/pacer.js'
@@ -96,7 +96,7 @@ export function repeatableTools(run: Run, fits: (tool: Tool) => boolean): Tool[]
     .sort((a, b) => burden(a) - burden(b) || limitsOn(a) - limitsOn(b))
 }
 
-const PROBES: Record<Counts, (run: Run, limit: Limit, key: Key) => Probe | Promise<Probe>> = {
+const PROBES: Record<RateCounts, (run: Run, limit: Limit, key: Key) => Probe | Promise<Probe>> = {
   requests: trafficProbe,
   messages: trafficProbe,
   calls: leastHinderedProbe,
