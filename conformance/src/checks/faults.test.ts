@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
+import { readPackaged } from '../package-info.js'
 import { allChecks, checksPage } from '../reports/check-list.js'
 import { FAULTS } from '../test-support/faults.js'
+import { KIND_FAULTS } from '../test-support/kind-faults.js'
 import { runOnNotes } from '../test-support/notes-run.js'
 
 // Most of these runs only wait for a window.
@@ -28,6 +30,30 @@ test('every check has been seen to fail', () => {
       .map(({ id }) => id)
       .sort(),
   )
+})
+
+describe('every kind of limit has a planted fault', () => {
+  const { $defs } = readPackaged('schema/contract.schema.json')
+  const choicesOf = ({ $ref, enum: choices = [] }) => ($ref ? choicesOf($defs[$ref.split('/').at(-1)]) : choices)
+  const chosen = Object.entries($defs.limit.properties).flatMap(([key, schema]) =>
+    choicesOf(schema).map((value) => [key, value]),
+  )
+  const awaited = /running|credits|: keys$/
+  const awaitedToo = /fixed|minute|hour|day|enforce|max|kind|refusal/
+  const kinds = [...chosen, ['enforce', false], ['max', 0]].filter(
+    (kind) => !awaited.test(kind.join(': ')) && !awaitedToo.test(kind.join(': ')),
+  )
+
+  test.for(kinds)('%s: %s', ([key, value]) => {
+    const isOfKind = (limit) => limit[key] === value || Object.values(limit[key] ?? {}).includes(value)
+    const faults = KIND_FAULTS[`${key}: ${value}`] ?? []
+    expect(faults, 'Add one to test-support/kind-faults.ts.').not.toEqual([])
+    for (const fault of faults) {
+      expect(FAULTS).toContain(fault)
+      expect(Object.values(fault.contract.limits).some(isOfKind), fault.name).toBe(true)
+    }
+    expect(faults.map(({ status = 'failed' }) => status)).toContain('failed')
+  })
 })
 
 test('docs/checks.md is current', () => {

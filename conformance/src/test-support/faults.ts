@@ -1,5 +1,7 @@
 import { withNestedIds, withUpstream } from './behind.js'
 import { withCallers } from './callers.js'
+import { KIND_FAULTS } from './kind-faults.js'
+import { calls, exchanges, exhaust, freshKeys, limited, quota } from './limited.js'
 import { limit, notesContract, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 import { withPromises } from './promises.js'
 
@@ -12,20 +14,6 @@ const describing = (fields) => ({
 const passingOn = (...entries) => entries.map((entry) => ({ ...entry, contract: withUpstream() }))
 const promising = (...entries) => entries.map((entry) => ({ ...entry, contract: withPromises() }))
 
-/** The contract declares one limit. The server has a fault, or enforces that limit with other fields. */
-function limited(check, name, declared, { fault, target, ...fields } = {}) {
-  const written = { max: 6, window: '2s', algorithm: 'sliding', ...declared }
-  if (written.period) written.window = undefined
-  const enforced = { budget: limit({ ...written, ...fields }) }
-  const contract = { plans: ['free', 'pro'], limits: { budget: limit(written) } }
-  return { check, name, fault, contract, enforced, target }
-}
-
-const calls = { counts: 'calls', refusal: 'tool-error' }
-const exchanges = { counts: 'key-exchanges', per: 'ip', max: 10 }
-const quota = { ...calls, per: 'account', period: 'month', max: 9 }
-const exhaust = { allow: { writes: true, exhaust: ['budget'] } }
-const freshKeys = { ...exhaust, hooks: { setup: 'echo {}' } }
 const largeQuota = { ...quota, per: 'key', max: 40 }
 /** Adds a window that the server keeps, and that holds less than the quota. */
 function paced(entry) {
@@ -146,6 +134,7 @@ export const FAULTS = [
   warned('scopes.challenge', 'bare-403'),
   ...broken('scopes.granted', 'refuses-held-scope'),
 
+  ...Object.values(KIND_FAULTS).flat(),
   limited('limits.not-too-tight', 'one too few', {}, { max: 5 }),
   limited('limits.not-too-tight', "another plan's number", { max: { free: 6, pro: 9 } }, { max: 6 }),
   limited('limits.not-too-tight', 'a fresh quota one short', quota, { max: 8, target: freshKeys }),
@@ -162,22 +151,15 @@ export const FAULTS = [
     ),
     args: ['--only', 'tools.examples,limits.not-too-tight'],
   },
-  limited('limits.not-too-loose', 'one too many', {}, { max: 7 }),
-  limited('limits.not-too-loose', 'one too many calls', { ...calls, kind: 'acting' }, { max: 7 }),
-  limited('limits.not-too-loose', 'a count that is not atomic', {}, { fault: 'racy-limits' }),
   limited('limits.not-too-loose', 'past twice a fixed window', { algorithm: undefined }, { max: 13 }),
   {
     ...limited('limits.not-too-loose', 'always twice the number', { algorithm: undefined, window: '3s' }, { max: 12 }),
     status: 'warning',
   },
-  limited('limits.not-too-loose', 'a larger bucket', { algorithm: 'bucket' }, { max: 16 }),
   limited('limits.not-too-loose', "the larger plan's number", { max: { free: 6, pro: 9 } }, { max: 9 }),
-  limited('limits.not-too-loose', 'a quota one too large', quota, { max: 10, target: exhaust }),
-  limited('limits.not-too-loose', 'one exchange too many', exchanges, { max: 11 }),
   paced(
     limited('limits.not-too-loose', 'a quota one too large, behind a window', largeQuota, { max: 41, target: exhaust }),
   ),
-  limited('limits.not-too-loose', 'one request too many', { counts: 'requests' }, { max: 7 }),
   limited('limits.refill', 'half as fast', { algorithm: 'bucket', max: 12 }, { window: '4s' }),
   limited('limits.refill', 'four times as fast', { algorithm: 'bucket', max: 12, window: '4s' }, { window: '1s' }),
   limited('limits.refusal-style', 'a 429 for a tool error', calls, { refusal: 'http' }),
@@ -186,14 +168,10 @@ export const FAULTS = [
   limited('limits.retry-after', 'in milliseconds', {}, { fault: 'retry-after-in-ms' }),
   limited('limits.recovery', 'too short a Retry-After', {}, { fault: 'short-retry-after' }),
   limited('limits.recovery', 'a longer window', calls, { window: '20s' }),
-  limited('limits.independent', 'keys share a budget', { max: 20 }, { per: 'account' }),
   limited('limits.independent', 'users share a budget', { per: 'user', max: 20 }, { per: 'account' }),
   limited('limits.independent', 'accounts share a budget', { per: 'account', max: 20 }, { per: 'ip' }),
   limited('limits.independent', 'keys in use are shut out', exchanges, { fault: 'locks-out-address' }),
-  limited('limits.shared-by-keys', 'an account counted by user', { per: 'account' }, { per: 'user' }),
-  limited('limits.shared-by-keys', 'a user counted by key', { per: 'user' }, { per: 'key' }),
   limited('limits.shared-by-urls', 'each instance counts alone', { max: 30 }, { fault: 'limits-per-instance' }),
-  limited('limits.forwarded-for', 'the header is trusted', exchanges, { fault: 'trusts-forwarded-for' }),
   limited('limits.coverage', 'a selected tool is free', { ...calls, kind: 'reading' }, { except: ['list_notes'] }),
   limited('limits.coverage', 'a batch gets past', calls, { fault: 'batches-pass-call-limits' }),
   limited('limits.coverage', 'the newest revision is free', {}, { fault: 'counts-no-modern-messages' }),
