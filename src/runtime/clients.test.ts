@@ -17,6 +17,7 @@ test.each(REAL_CLIENTS)('$name writes, pays, hears progress, reads and is refuse
     { onprogress: ({ progress }) => heard.push(progress) },
   )
   expect(heard).toEqual([0, 50, 100])
+  expect(bought._meta['lintel/charge']).toEqual({ credits: 3, requestId: expect.any(String) })
 
   const read = await call('get_note', { noteId: bought.structuredContent.noteId })
   expect(read.structuredContent).toEqual({

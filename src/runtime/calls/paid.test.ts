@@ -32,6 +32,19 @@ test('a paid call is charged with its result, and may charge less than its quote
   })
 })
 
+test('a paid success carries its charge, even of 0, with the request id of its ledger entry', async () => {
+  const caller = await server.caller({ credits: 10 })
+  const chargeOf = async (reply) => (await reply).result._meta?.['lintel/charge']
+  const charge = await chargeOf(buy(caller, { charge: 2 }))
+  const [entry] = await server.sql`
+    select -amount::int as credits, request_id as "requestId" from lintel.ledger
+    where account_id = ${caller.accountId} and kind = 'call'`
+  expect(charge).toEqual(entry)
+  expect(await chargeOf(buy(caller, { charge: 0 }))).toEqual({ credits: 0, requestId: expect.any(String) })
+  expect(await chargeOf(buy(caller, { maxCredits: 1 }))).toBeUndefined()
+  expect(await chargeOf(caller.call('create_note', { text: 'free' }))).toBeUndefined()
+})
+
 test.each([
   ['over_max_credits', {}, { maxCredits: 2 }, /cost 3 credits.*maxCredits of 2.*Nothing was spent.*set to 3/],
   ['daily_limit', { dailyCredits: 2 }, {}, /2 left of its daily limit of 2.*T00:00:00Z/],

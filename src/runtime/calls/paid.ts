@@ -16,7 +16,7 @@ import { Refusal, Refused, timeInSentence } from '../refusal.js'
 import { accountForEffects, replayed } from './effects.js'
 import { type Execution, recordOf } from './execution.js'
 import type { IdChecks } from './ids.js'
-import type { ToolResult } from './result.js'
+import { type ToolResult, withCharge } from './result.js'
 
 interface PaidParts {
   ids: IdChecks
@@ -75,7 +75,8 @@ async function workAndSettle(execution: Execution, cost: number | null, replays:
     assertCredits(credits, cost ?? 0, 'charge')
     charge = credits
   }
-  const result = await execution.within(() => execution.produce(cost === null ? {} : { cost, charge: lowerCharge }))
+  const produced = await execution.within(() => execution.produce(cost === null ? {} : { cost, charge: lowerCharge }))
+  const result = charge === null ? produced : withCharge(produced, charge, execution.call.requestId)
   const reply = replays ? JSON.stringify(result) : null
   await execution.commit(finishCall(recordOf(execution.call), { charge, reply, replayMs: replayMsOf(execution) }))
   return result

@@ -86,6 +86,10 @@ export function toolResult(tool: Tool, output: unknown, attached: ContentBlock[]
   }
 }
 
+export function withCharge(result: ToolResult, credits: number, requestId: string): ToolResult {
+  return { ...result, _meta: { ...result._meta, 'lintel/charge': { credits, requestId } } }
+}
+
 /** No `structuredContent`: 1.x clients would check it against the output schema and throw. */
 export function toolError(refusal: Refusal, definition: Definition): ToolResult {
   return {

@@ -394,7 +394,8 @@ describe('an acting call', () => {
     const before = await balance()
     await call('send_paid', { subject: 'Hi', maxCredits: 3, idempotencyKey: 'k' })
     expect(JSON.parse(api.last.body)).toEqual({ subject: 'Hi' })
-    await call('send_quoted', { pages: 2, maxCredits: 9 })
+    const { result } = await call('send_quoted', { pages: 2, maxCredits: 9 })
+    expect(result._meta['lintel/charge'].credits).toBe(2)
     expect((await call('send_paid', { maxCredits: 2 })).code).toBe('over_max_credits')
     expect([api.requests.length, before - (await balance())]).toEqual([2, 5])
     const [{ detail }] =
