@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import { getCookie, type H3Event, parseCookies } from 'h3'
 import { refusalForFailure } from '../runtime/failure.js'
 import { declaresMoreThan, readBody } from '../runtime/http/body.js'
@@ -40,7 +39,8 @@ export class Visit {
       return await handle(this)
     } catch (error) {
       this.incoming.discardBody(this.site.definition.http.bodyTimeoutMs)
-      const problem = error instanceof Problem ? error : unexpected(refusalForFailure(error, this.site, randomUUID()))
+      const problem =
+        error instanceof Problem ? error : unexpected(refusalForFailure(error, this.site, this.incoming.requestId))
       return this.show(problemPage(this.site.paths, problem))
     }
   }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import type { Definition } from '../../definition/definition.js'
 import type { Database } from '../../store/database.js'
 import { Queries } from '../../store/queries.js'
@@ -7,7 +6,7 @@ import { refusalForFailure } from '../failure.js'
 import type { Places } from '../fairness/places.js'
 import type { Turns } from '../fairness/turns.js'
 import type { Incoming } from '../http/incoming.js'
-import { type Reply, refusalReply } from '../http/reply.js'
+import { REQUEST_ID_HEADER, type Reply, refusalReply } from '../http/reply.js'
 import type { Logger } from '../log.js'
 import { outageRefusal, Refusal } from '../refusal.js'
 import type { Hooks } from '../service.js'
@@ -20,6 +19,7 @@ const HEADERS = {
   'access-control-allow-origin': '*',
   'access-control-allow-methods': 'GET, PUT',
   'access-control-allow-headers': 'Content-Type',
+  'access-control-expose-headers': REQUEST_ID_HEADER,
   'x-content-type-options': 'nosniff',
   'referrer-policy': 'no-referrer',
   'cache-control': 'private, no-cache',
@@ -58,7 +58,7 @@ export function fileRoute(parts: Parts, hooks: Hooks): FileRoute {
   }
 
   return async (token, incoming) => {
-    const outcome = await answer(token, incoming).catch((error) => refusalForFailure(error, parts, randomUUID()))
+    const outcome = await answer(token, incoming).catch((error) => refusalForFailure(error, parts, incoming.requestId))
     incoming.discardBody(definition.http.bodyTimeoutMs)
     const reply = outcome instanceof Refusal ? refusalReply(outcome, definition) : outcome
     return { ...reply, headers: { ...reply.headers, ...HEADERS } }

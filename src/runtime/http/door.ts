@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache'
 import Negotiator from 'negotiator'
 import type { Definition } from '../../definition/definition.js'
 import { LintelError } from '../../store/errors.js'
+import { RATE_LIMIT_HEADERS } from '../limits/headers.js'
 import type { Logger } from '../log.js'
 import { Refusal } from '../refusal.js'
 import { LOOPBACK_NAMES, type Settings } from '../settings.js'
@@ -10,7 +11,7 @@ import { nearestUntrusted, networkOf, type ProxyTrust, trustIn } from './address
 import { declaresMoreThan } from './body.js'
 import type { Source } from './incoming.js'
 import { originsOf } from './origins.js'
-import type { Reply } from './reply.js'
+import { REQUEST_ID_HEADER, type Reply } from './reply.js'
 import { UndeclaredProxies } from './undeclared-proxies.js'
 
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i
@@ -22,6 +23,8 @@ const PREFLIGHT_HEADERS = {
     'Authorization, Content-Type, MCP-Protocol-Version, Mcp-Method, Mcp-Name, Mcp-Session-Id, Last-Event-ID',
   'access-control-max-age': '600',
 }
+
+const EXPOSED_BY_A_401 = 'WWW-Authenticate, Retry-After'
 
 const NO_ADDRESS =
   "This service limits by address, but the caller's is not known. Serve it on a TCP port, or give lintel.fetch { address }."
@@ -55,6 +58,7 @@ export class Door {
   private readonly origins: Set<string>
   private readonly hostnames: Set<string>
   private readonly isTrusted: ProxyTrust
+  private readonly exposed: string
   private lastOwnHost: string | undefined
   private readonly undeclaredProxies: UndeclaredProxies
   /** Clients repeat a handful of values, and parsing one costs as much as the rest of the door. */
@@ -69,6 +73,8 @@ export class Door {
   ) {
     this.origins = new Set([...originsOf(publicUrl), ...settings.allowedOrigins])
     this.hostnames = new Set([...LOOPBACK_NAMES, ...[...this.origins].map((origin) => new URL(origin).hostname)])
+    const ofLimits = definition.http.rateLimitHeaders ? RATE_LIMIT_HEADERS : []
+    this.exposed = [EXPOSED_BY_A_401, REQUEST_ID_HEADER, ...ofLimits].join(', ')
     this.isTrusted = trustIn(settings.trustedProxies)
     this.undeclaredProxies = new UndeclaredProxies(this.isTrusted, log)
   }
@@ -98,10 +104,10 @@ export class Door {
   }
 
   /** For every answer to an allowed origin, refusals included. */
-  addCorsHeaders({ headers }: Reply, { headers: { origin } }: Source): void {
+  addCorsHeaders({ status, headers }: Reply, { headers: { origin } }: Source): void {
     if (origin === undefined || !this.origins.has(origin)) return
     headers['access-control-allow-origin'] = origin
-    headers['access-control-expose-headers'] = 'WWW-Authenticate, Retry-After'
+    headers['access-control-expose-headers'] = status === 401 ? EXPOSED_BY_A_401 : this.exposed
     headers.vary = 'Origin'
   }
 

@@ -21,6 +21,8 @@ export interface Client {
 
 /** A request as an adapter hands it to the core. */
 export interface Incoming extends Source {
+  /** Made by the adapter. One that the caller sends is never trusted. */
+  requestId: string
   method: string
   /** The path and the query, as they were sent. */
   target: string

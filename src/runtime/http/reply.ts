@@ -13,6 +13,15 @@ export interface Reply {
   body: string | Uint8Array | ReadableStream<Uint8Array> | null
 }
 
+export const REQUEST_ID_HEADER = 'X-Request-Id'
+
+/** A copy, since one reply may serve many requests. A 401 gets nothing, so that every dead key gets the same bytes. */
+export function withRequestId(reply: Reply, requestId: string): Reply {
+  const headers = { ...reply.headers }
+  if (reply.status !== 401) headers['x-request-id'] = requestId
+  return { ...reply, headers }
+}
+
 const numbersOf = ({ code }: Refusal, { numbers }: Definition): CodeNumbers => numbers[code] ?? numbers.internal
 
 export const rpcCodeOf = (refusal: Refusal, definition: Definition): number => numbersOf(refusal, definition).rpc

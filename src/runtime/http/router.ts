@@ -10,7 +10,7 @@ type RouteMethod = 'GET' | 'POST' | 'DELETE' | 'OPTIONS' | 'ALL'
 
 export interface Fallbacks {
   notFound(): Reply
-  failed(error: unknown): Reply
+  failed(error: unknown, incoming: Incoming): Reply
 }
 
 /** No route has these, and the web's Request cannot carry them. */
@@ -28,7 +28,7 @@ export class Router {
   readonly basePath: string
   private readonly origin: string
   private readonly app: H3
-  private readonly claims: RegExp[] = []
+  private readonly claims: { path: string; pattern: RegExp }[] = []
 
   /** `reword` may put a page in place of a refusal, where a person is reading. */
   constructor(
@@ -41,7 +41,12 @@ export class Router {
     this.app = new H3({
       silent: true,
       onError: (error, event) =>
-        reword(event, responseOf(error.unhandled ? fallbacks.failed(error.cause ?? error) : fallbacks.notFound())),
+        reword(
+          event,
+          responseOf(
+            error.unhandled ? fallbacks.failed(error.cause ?? error, incomingOf(event)) : fallbacks.notFound(),
+          ),
+        ),
     })
   }
 
@@ -52,7 +57,7 @@ export class Router {
 
   /** A route whose whole path a standard prescribes. */
   atOrigin(method: RouteMethod, path: string, handle: RouteHandler): void {
-    this.claims.push(patternOf(method, path))
+    this.claims.push({ path, pattern: patternOf(method, path) })
     this.unlessMounted(method, path, handle)
   }
 
@@ -63,8 +68,13 @@ export class Router {
 
   /** Whether a host app must leave this request to Lintel. */
   isOwn(method: string, target: string): boolean {
+    return this.routeOf(method, target) !== undefined
+  }
+
+  /** The path as it was declared, which holds none of the caller's text. */
+  routeOf(method: string, target: string): string | undefined {
     const line = `${method} ${target}`
-    return this.claims.some((claim) => claim.test(line))
+    return this.claims.find(({ pattern }) => pattern.test(line))?.path
   }
 
   async answer(incoming: Incoming): Promise<Reply> {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import type { Identity } from '../../store/identify.js'
 import type { Decision } from '../admission/plan.js'
 import type { RequestId } from '../http/reply.js'
@@ -8,7 +7,6 @@ import type { Spans } from './spans.js'
 
 /** What is noted of one request to /mcp on its way. */
 export class RequestRecord {
-  readonly requestId: string = randomUUID()
   readonly startedAt = performance.now()
   readonly calls: { tool: string; outcome: string }[] = []
   /** Limits that are not enforced, and that the request went past. `tool` is empty for one on traffic. */
@@ -16,6 +14,8 @@ export class RequestRecord {
   admitted: { identity: Identity; decision: Decision; id: RequestId | undefined } | undefined
   /** Only while traces are wanted. */
   spans: Spans | undefined
+
+  constructor(readonly requestId: string) {}
 
   wentOver(limit: string, tool: string): void {
     this.overLimits ??= []

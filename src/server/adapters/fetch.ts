@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { isIP } from 'node:net'
 import { Readable } from 'node:stream'
 import type { App } from '../../runtime/app.js'
@@ -99,6 +100,7 @@ class FetchClient implements Client {
 }
 
 class FetchIncoming implements Incoming {
+  readonly requestId: string = randomUUID()
   readonly method: string
   readonly target: string
   readonly headers: RequestHeaders

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2'
 import type { Readable } from 'node:stream'
@@ -43,6 +44,7 @@ class NodeClient implements Client {
 }
 
 class NodeIncoming implements Incoming {
+  readonly requestId: string = randomUUID()
   readonly method: string
   readonly target: string
   readonly headers: RequestHeaders

@@ -3,14 +3,14 @@ import type { H3Event } from 'h3'
 import type Provider from 'oidc-provider'
 import { fetchNodeHandler } from 'srvx/node'
 import { declaresMoreThan, readBody } from '../../runtime/http/body.js'
-import type { Incoming, Source } from '../../runtime/http/incoming.js'
+import type { Incoming } from '../../runtime/http/incoming.js'
 import { incomingOf } from '../../runtime/http/router.js'
 import type { Site } from '../site.js'
 
 // The provider wants Node's request. It is given one that is made up, so that it is the same under every host.
 
 /** `baseUrl` is how Express tells the provider where it is mounted. */
-type MadeUpRequest = IncomingMessage & { baseUrl: string; source: Source }
+type MadeUpRequest = IncomingMessage & { baseUrl: string; source: Incoming }
 
 /** The provider's own cap. */
 export const MOST_BODY_BYTES = 56 * 1024
@@ -18,7 +18,7 @@ export const MOST_BODY_BYTES = 56 * 1024
 const PASSED_HEADERS = ['accept', 'authorization', 'content-type', 'cookie']
 
 /** Who really sent what the provider is serving. */
-export const sourceOf = (request: IncomingMessage): Source => (request as MadeUpRequest).source
+export const sourceOf = (request: IncomingMessage): Incoming => (request as MadeUpRequest).source
 
 /** One that is too large or too slow is passed on as one that broke off, for the provider to count, refuse and log. */
 async function bodyOf(incoming: Incoming, timeoutMs: number): Promise<{ body: Buffer; length: number }> {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import type { KoaContextWithOIDC } from 'oidc-provider'
 import { refusalForFailure } from '../../runtime/failure.js'
 import { isByAnotherName } from '../../runtime/http/origins.js'
@@ -69,7 +68,8 @@ export function guardRequests(site: ProviderSite): (context: Context, next: () =
 
     const { failure, problem } = context.state
     if (failure instanceof Problem) answerWith(failure, context, site)
-    else if (failure) answerWith(unexpected(refusalForFailure(failure, site, randomUUID())), context, site)
+    else if (failure)
+      answerWith(unexpected(refusalForFailure(failure, site, sourceOf(context.req).requestId)), context, site)
     else if (problem) answerWith(problem, context, site)
     if (context.method === 'POST') context.set(ANY_PAGE)
   }
