@@ -47,6 +47,8 @@ test('the names that lintel exports', () => {
       "Lintel",
       "LintelError",
       "LintelOptions",
+      "OwnLimit",
+      "OwnLimitOptions",
       "Owns",
       "PaidContext",
       "PaidHandler",

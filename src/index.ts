@@ -5,6 +5,7 @@ export type { AuditEntry } from './operations/audit.js'
 export { type Connection, type ConnectOptions, connect } from './operations/connect.js'
 export type { LedgerEntry } from './operations/credits.js'
 export type { KeyOptions, KeyRecord } from './operations/keys.js'
+export type { OwnLimit, OwnLimitOptions } from './operations/limits.js'
 export type { LinkOptions, SignInLink } from './operations/links.js'
 export type {
   Account,

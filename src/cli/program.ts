@@ -7,6 +7,7 @@ import { registerAudit } from './commands/audit.js'
 import { registerCredits } from './commands/credits.js'
 import { registerFixtures } from './commands/fixtures.js'
 import { registerKeys } from './commands/keys.js'
+import { registerLimits } from './commands/limits.js'
 import { registerMigrate } from './commands/migrate.js'
 import { loadEnvFile } from './env-file.js'
 import { offerChoices, type ServiceSource } from './options.js'
@@ -16,6 +17,7 @@ export function registerOperations(program: Command): void {
   registerAccounts(program)
   registerCredits(program)
   registerKeys(program)
+  registerLimits(program)
   registerAudit(program)
   registerFixtures(program)
 }

@@ -6,9 +6,10 @@ import type { Store } from './store.js'
 export interface AuditEntry {
   id: number
   at: string
-  /** `call`, or `key.` or `grant.` followed by `created`, `updated` or `revoked`. */
+  /** `call`, `limit.set`, `limit.unset`, or `key.` or `grant.` followed by `created`, `updated` or `revoked`. */
   action: string
-  keyId: string
+  /** Null for a change of the account's own limits. */
+  keyId: string | null
   user: string | null
   detail: Record<string, unknown>
 }

@@ -11,6 +11,8 @@ import type { Store } from './store.js'
 /** Keys for test accounts: the service's own if it has `fixtureTokens`, and otherwise Lintel's. */
 export interface FixtureKeys {
   createKey: Keys['create']
+  /** Like `createKey`, it is not held to a limit on keys. */
+  updateKey: Keys['update']
   /** One of the service's own is revoked in its key store alone, so that the kit sees how soon that holds. */
   revokeKey(id: string): Promise<void>
   /** Has the service revoke all that it made for an account that is about to go. */
@@ -27,7 +29,7 @@ export function fixtureKeyOperations(store: Store): FixtureKeys {
   const { database, service } = store
   const { definition } = service
   const handlers = handlersOf(service)
-  const keys = keyOperations(store)
+  const keys = keyOperations(store, { capped: false })
   const tellsUsersApart =
     definition.limits.some(({ per }) => per === 'user') ||
     Object.values(definition.resources).some(({ visibility }) => visibility === 'user')
@@ -79,6 +81,7 @@ export function fixtureKeyOperations(store: Store): FixtureKeys {
 
   return {
     createKey: handlers.fixtureTokens ? mint(handlers.fixtureTokens) : keys.create,
+    updateKey: keys.update,
     async revokeKey(keyId) {
       if (!(await revokeAtService({ keyId }))) await keys.revoke(keyId)
     },

@@ -7,9 +7,11 @@ import { hashToken, newToken } from '../store/tokens.js'
 import { isUuid } from '../store/uuid.js'
 import { type AccountRef, accountIdOf } from './account-lookup.js'
 import { checkedChoice, checkedDate, checkedText, checkedWholeNumber, given, invalid, optional } from './input.js'
+import { type KeyCap, keyCapsOf, withinCaps } from './key-caps.js'
 import { KEY_USER, keyset, readByIndex } from './keyset.js'
 import { assertOptions, type OptionRules } from './options.js'
 import { checkedLimit, PAGE, type Page } from './paging.js'
+import { limitsInForce } from './served-limits.js'
 import type { Store } from './store.js'
 
 export interface KeyRecord {
@@ -81,17 +83,35 @@ function toRecord(row: Row): KeyRecord {
   }
 }
 
-/** Fails, and leaves no key, if the token is taken. */
-export async function insertKey({ sql, guard }: Database, columns: object, token: string): Promise<string> {
-  const [created] = await guard(sql`
+interface KeyColumns extends Record<string, unknown> {
+  account_id: string
+  user_id: string | null
+  expires_at?: Date | null
+}
+
+/** Fails, and leaves no key, if the token is taken or a cap is reached. */
+export async function insertKey(
+  database: Database,
+  columns: KeyColumns,
+  token: string,
+  caps: KeyCap[],
+): Promise<string> {
+  const { sql } = database
+  const key = { accountId: columns.account_id, user: columns.user_id, expiresAt: columns.expires_at ?? null }
+  const insert = sql`
     with key as (insert into lintel.keys ${sql({ ...columns, hint: token.slice(-HINT_LENGTH) })} returning id)
-    insert into lintel.tokens (hash, key_id) select decode(${hashToken(token)}, 'hex'), id from key returning key_id`)
+    insert into lintel.tokens (hash, key_id) select decode(${hashToken(token)}, 'hex'), id from key returning key_id`
+  const [created] = await withinCaps(database, caps, key, insert)
   return created?.key_id
 }
 
-export function keyOperations({ database, service }: Store): Keys {
+/** Test accounts need more keys than a limit on keys may allow, so theirs are not `capped`. */
+export function keyOperations(store: Store, { capped = true } = {}): Keys {
+  const { database, service } = store
   const { sql, guard } = database
   const allScopes = Object.keys(service.definition.scopes)
+  const capsOf = async (accountId: string): Promise<KeyCap[]> =>
+    capped ? keyCapsOf(database, await limitsInForce(store), accountId) : []
 
   function columnsOf({ name, scopes, dailyCredits, expiresAt }: KeyOptions): Record<string, never> {
     if (scopes !== undefined && !Array.isArray(scopes)) throw invalid('scopes must be a list.')
@@ -118,12 +138,19 @@ export function keyOperations({ database, service }: Store): Keys {
     return key.created_at
   }
 
-  async function change(id: string, assignments: Fragment | Helper<object, []>): Promise<KeyRecord> {
-    const [changed] = isUuid(id)
-      ? await guard(sql`update lintel.keys set ${assignments} where id = ${id} returning id`)
-      : []
+  /** A new expiry can bring a key back to life, and it then needs a place under the caps. */
+  async function change(
+    id: string,
+    assignments: Fragment | Helper<object, []>,
+    expiresAt?: Date | null,
+  ): Promise<KeyRecord> {
+    const [key] = isUuid(id) ? await read(sql`where id = ${id}`) : []
     // The value is not repeated: it may be a token, pasted in place of its id.
-    if (!changed) throw new LintelError('not_found', 'There is no key with that id. "lintel keys list" shows the ids.')
+    if (!key) throw new LintelError('not_found', 'There is no key with that id. "lintel keys list" shows the ids.')
+    const mayRevive = expiresAt !== undefined && key.kind === 'key' && !key.external
+    const update = sql`update lintel.keys set ${assignments} where id = ${id}`
+    if (mayRevive) await withinCaps(database, await capsOf(key.accountId), { ...key, expiresAt }, update)
+    else await guard(update)
     return (await read(sql`where id = ${id}`))[0] as KeyRecord
   }
 
@@ -138,7 +165,7 @@ export function keyOperations({ database, service }: Store): Keys {
         user_id: optional(options.user, (user) => checkedText('A user', user)) ?? null,
         account_id: await accountIdOf(database, account),
       }
-      return { id: await insertKey(database, columns, token), token }
+      return { id: await insertKey(database, columns, token, await capsOf(columns.account_id)), token }
     },
     async update(id, changes) {
       assertOptions(changes, CHANGES)
@@ -148,7 +175,7 @@ export function keyOperations({ database, service }: Store): Keys {
       if (isUuid(id) && (scopes || limit !== undefined)) {
         await guard(sql`select ${release(sql)}.overrule_app(${id}, ${scopes}::text[], ${limit !== undefined})`)
       }
-      return change(id, sql({ ...columns, ...(scopes === null ? {} : { has_set_scopes: true }) }))
+      return change(id, sql({ ...columns, ...(scopes === null ? {} : { has_set_scopes: true }) }), columns.expires_at)
     },
     revoke: (id) => change(id, sql`revoked_at = coalesce(revoked_at, now())`),
     async list(filter = {}) {

@@ -3,6 +3,7 @@ import { type Audit, auditOperations } from './audit.js'
 import { type Credits, creditOperations } from './credits.js'
 import { type Fixtures, fixtureOperations } from './fixtures.js'
 import { type Keys, keyOperations } from './keys.js'
+import { type Limits, limitOperations } from './limits.js'
 import { type Migrations, migrationOperations } from './migrations.js'
 import type { Store } from './store.js'
 
@@ -11,6 +12,7 @@ export interface Operations {
   accounts: Accounts
   credits: Credits
   keys: Keys
+  limits: Limits
   audit: Audit
   migrations: Migrations
 }
@@ -25,6 +27,7 @@ export function createOperations(store: Store): AllOperations {
     accounts: accountOperations(store),
     credits: creditOperations(store),
     keys: keyOperations(store),
+    limits: limitOperations(store),
     audit: auditOperations(store),
     migrations: migrationOperations(store),
     fixtures: fixtureOperations(store),
@@ -61,6 +64,7 @@ export function forwardOperations(dispatch: (call: OperationCall) => Promise<unk
     accounts: forward('accounts'),
     credits: forward('credits'),
     keys: forward('keys'),
+    limits: forward('limits'),
     audit: forward('audit'),
     migrations: forward('migrations'),
     fixtures: forward('fixtures'),

@@ -119,6 +119,6 @@ export function assertHandlersFit(service: Service): void {
 }
 
 /** An account with no plan, or with one that the spec has dropped, has the first. */
-export function planInForce(plan: string | null, { plans }: Definition): string | null {
+export function planInForce(plan: string | null, { plans }: Pick<Definition, 'plans'>): string | null {
   return plan !== null && plans.includes(plan) ? plan : (plans[0] ?? null)
 }

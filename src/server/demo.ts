@@ -1,5 +1,6 @@
 import { callerValuesOf } from '../definition/caller-values.js'
 import type { Definition } from '../definition/definition.js'
+import { TooManyKeys } from '../operations/key-caps.js'
 import type { Seeder } from '../runtime/service.js'
 import { handlersOf } from '../runtime/tools.js'
 import { readSetting, writeSetting } from '../store/settings.js'
@@ -16,8 +17,21 @@ const demoKeyOptions = (definition: Definition): { name: string; user?: string }
   ...(callerValuesOf(definition).has('user') && { user: DEMO_ACCOUNT }),
 })
 
+/** Where a limit on keys leaves it no room, the account gets terms of its own, so that the first start has a key to show. */
+async function createDemoKey(instance: Instance, account: string): Promise<{ id: string; token: string }> {
+  const { operations, runtime } = instance
+  try {
+    return await operations.keys.create(account, demoKeyOptions(runtime.definition))
+  } catch (error) {
+    if (!(error instanceof TooManyKeys)) throw error
+    await operations.limits.set(account, error.cap.limit.name, error.cap.max + 1)
+    return createDemoKey(instance, account)
+  }
+}
+
 /** At the embedded database's first start, makes the demo account and whatever the service adds. Returns its key. */
-export async function seedDemo({ runtime, operations }: Instance): Promise<string | undefined> {
+export async function seedDemo(instance: Instance): Promise<string | undefined> {
+  const { runtime, operations } = instance
   const { service, database, definition, publicUrl, log } = runtime
   if (!database.embedded) return undefined
   const state = await readSetting(database, 'demo')
@@ -27,7 +41,7 @@ export async function seedDemo({ runtime, operations }: Instance): Promise<strin
   if (taken.has(DEMO_ACCOUNT)) {
     if (state !== 'begun') return undefined
     // The first start was killed before it showed its key. The account may be in use by now, so it stays as it is.
-    const { token } = await operations.keys.create(DEMO_ACCOUNT, demoKeyOptions(definition))
+    const { token } = await createDemoKey(instance, DEMO_ACCOUNT)
     await writeSetting(database, 'demo', 'made')
     return token
   }
@@ -48,7 +62,7 @@ export async function seedDemo({ runtime, operations }: Instance): Promise<strin
       ...(getsExternalId && { externalId: name }),
     })
     made.push(name)
-    const key = await operations.keys.create(name, demoKeyOptions(definition))
+    const key = await createDemoKey(instance, name)
     keys.push(key)
     return patient(createAgent(fetch, { url: `${publicUrl}/mcp`, name, token: key.token }))
   }

@@ -4,6 +4,7 @@ import { publishesRecheck } from '../definition/own-keys.js'
 import { hasChannel, openChannel } from '../operations/channel.js'
 import { migrateService, userTablesOf } from '../operations/migrations.js'
 import { embeddedDirectory, inUse, LOCK_PATIENCE_MS, LOCK_POLL_MS, tryOpenStore } from '../operations/open.js'
+import { recordServedLimits } from '../operations/served-limits.js'
 import type { Store } from '../operations/store.js'
 import type { Deployment } from '../runtime/deployment.js'
 import { createLog, type Logger } from '../runtime/log.js'
@@ -68,6 +69,7 @@ export async function startInstance(
   const closers: (() => Promise<void>)[] = []
 
   async function attach({ runtime, operations }: Parts): Promise<void> {
+    await recordServedLimits(database, runtime.definition)
     if (settings.metricsPort !== null) closers.push(await (await import('./metrics.js')).serveMetrics(runtime))
     if (database.embedded) closers.push(await openChannel(embeddedDirectory(service, settings), operations))
     closers.push(startHousekeeping(runtime), runtime.close)

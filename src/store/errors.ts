@@ -3,7 +3,7 @@ export class LintelError extends Error {
   override readonly name = 'LintelError'
 
   constructor(
-    readonly code: 'invalid' | 'not_found' | 'conflict' | 'low_balance' | 'unavailable' | 'setup',
+    readonly code: 'invalid' | 'not_found' | 'conflict' | 'low_balance' | 'too_many_keys' | 'unavailable' | 'setup',
     message: string,
     options?: ErrorOptions,
   ) {

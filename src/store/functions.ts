@@ -15,6 +15,7 @@ const FILES = [
   'oauth',
   'consent',
   'service-keys',
+  'terms',
   'sweep',
   'connection',
   'policies',

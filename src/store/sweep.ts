@@ -26,6 +26,7 @@ function expiryRules({ auditDays, limitsMs }: Retention): Record<string, string>
     'lintel.brief_token_buckets': refilled,
     'lintel.lasting_token_buckets': refilled,
     'lintel.seats': pastMoment,
+    'lintel.own_limits': 'until < now()',
     // Where the first release kept use.
     'lintel.windows': 'expiries[cardinality(expiries)] < (select lintel.clock())',
     'lintel.quotas': pastMoment,

@@ -18,7 +18,11 @@ function auditTable(entries: AuditEntry[]): string {
 
 export function registerAudit(program: Command): void {
   withListOptions(
-    serviceCommand(program, 'audit <name>', "show an account's key changes and acting calls, newest first"),
+    serviceCommand(
+      program,
+      'audit <name>',
+      "show an account's changes of keys and limits, and acting calls, newest first",
+    ),
   )
     .option('--before <id>', 'only entries older than the one with this id', wholeNumber)
     .action((name: string, options: ListOptions & Page) =>

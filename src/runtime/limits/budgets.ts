@@ -66,7 +66,7 @@ export class Budget {
   refusal(code: string, terms: Terms, plan: string | null, details: RefusalDetails = {}): Refusal {
     const { name: limit, wording } = this.limit
     const { max, capacity: burst } = terms
-    const upgradeUrl = this.hasMoreThan(max) ? this.limit.upgradeUrl : undefined
+    const upgradeUrl = this.upgradeUrlFor(terms)
     const counts = max === 1 ? wording.countsOne : wording.counts
     const words = { limit, max, burst, counts, per: wording.per, window: wording.window, plan: plan ?? '' }
     return new Refusal(code, {
@@ -76,6 +76,11 @@ export class Budget {
       postscripts: [...(details.postscripts ?? []), ...(upgradeUrl ? ['upgrade'] : [])],
       data: { limit, upgradeUrl },
     })
+  }
+
+  /** The limit's link, where another plan has more. */
+  upgradeUrlFor({ max }: Terms): string | undefined {
+    return this.hasMoreThan(max) ? this.limit.upgradeUrl : undefined
   }
 
   private hasMoreThan(max: number): boolean {

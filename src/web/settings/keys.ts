@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import type { KeyCap } from '../../operations/key-caps.js'
 import { clientConfiguration } from '../client-configuration.js'
 import { type Fields, LIFETIMES, LONGEST_NAME } from '../fields.js'
 import { resourceOf } from '../oauth/resource.js'
@@ -163,6 +164,14 @@ export function createKeyForm(
     ${scopeChoices(definition, { legend: 'Scopes', offered, ticked, mistake: entered?.mistakeIn('scopes') })}
     <button class="primary">Create key</button>
   </form>`
+}
+
+export function noRoomForKey({ limit, max, isOwn, plan, upgradeUrl }: KeyCap): Html {
+  const amount = max === 0 ? 'no keys' : `${counted(max, 'working key')} for each ${limit.per}`
+  const source = isOwn ? " by this account's own terms" : plan !== null && html` on the plan ${named(plan)}`
+  const remedy = max === 0 ? !upgradeUrl && 'Ask the people who run this service for more.' : 'Revoke a key first.'
+  return html`No key was created. The limit <code>${limit.name}</code> allows ${amount}${source}. ${remedy}
+    ${upgradeUrl && html`<a href="${upgradeUrl}" rel="noreferrer">Upgrade</a> to get more.`}`
 }
 
 export function newKeyCard(site: Pick<Site, 'definition' | 'publicUrl'>, name: string, token: string): Html {

@@ -8,7 +8,7 @@ import { submittedForm, type Viewer, viewerOf } from '../sign-in/session.js'
 import type { Visit } from '../visit.js'
 import { type Change, doneIn, doneParameter } from './done.js'
 import { ENDED_LISTS, findOwnKey, keyListsOf, type OwnKey } from './key-lists.js'
-import { newKeyCard } from './keys.js'
+import { newKeyCard, noRoomForKey } from './keys.js'
 import { MOST_KEYS, makeKeyOnce, type NewKey } from './new-key.js'
 import { overviewFor, placeIn } from './overview.js'
 import { type Outcome, settingsPage } from './page.js'
@@ -74,6 +74,8 @@ function outcomeOf(visit: Visit, key: NewKey, name: string, entered: Fields): Ou
       )
     case 'too-many':
       return { ...refused(`You have ${MOST_KEYS} keys, which is the most. Revoke one first.`), status: 400, entered }
+    case 'capped':
+      return { ...refused(noRoomForKey(key.cap)), entered }
   }
 }
 
