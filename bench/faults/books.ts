@@ -4,7 +4,7 @@ import type { Deployment } from './deployment.js'
 import type { Books } from './evidence.js'
 
 /** A rollback that nobody waits for, or the call of a client that hung up, may still be on its way. */
-const SETTLE_MS = 2000
+export const SETTLE_MS = 2000
 /** Instances sweep every 30 s. */
 const SWEEP_PATIENCE_MS = 35_000
 

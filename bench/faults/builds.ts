@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { cpSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { type Finished, ROOT } from '../../scripts/lib/cli.js'
@@ -32,13 +32,14 @@ export async function buildCommit(commit: string): Promise<Build> {
   return { cli: join(root, CLI) }
 }
 
-/** The same Lintel with one more migration, which only adds a table. */
+/** The same Lintel with one more migration, which only adds a table, and with functions under another name. */
 export function successorOf({ cli }: Build): Build {
   const root = scratchFolder()
   for (const path of ['package.json', 'dist', 'spec']) {
     cpSync(join(dirname(cli), '../..', path), join(root, path), { recursive: true })
   }
   writeFileSync(join(root, 'dist/store/migrations/9999_addition.sql'), 'create table lintel.addition (id integer);\n')
+  appendFileSync(join(root, 'dist/store/functions/basics.sql'), '-- Any edit changes their hash.\n')
   return { cli: join(root, CLI) }
 }
 

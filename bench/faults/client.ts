@@ -1,6 +1,6 @@
 import { Agent, type IncomingMessage, request } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { outcomeOf, type RpcReply, toolCall } from '../lib/messages.js'
+import { outcomeOf, type RpcReply, refusalOf, toolCall } from '../lib/messages.js'
 import { tokenOf } from '../lib/seed.js'
 import type { Observation } from './evidence.js'
 
@@ -14,10 +14,17 @@ export interface Attempt {
   patienceMs?: number
 }
 
-type Answer = Pick<Observation, 'status' | 'outcome' | 'retryAfter' | 'noteId'>
+type Answer = Pick<Observation, 'status' | 'outcome'> & Partial<Observation>
 
 const PATIENCE_MS = 15_000
 const agent = new Agent({ keepAlive: true })
+
+/** One parameter of each item in a RateLimit or RateLimit-Policy header. */
+function parameterByLimit(header: string | string[] | undefined, name: 'r' | 'q'): Record<string, number> | undefined {
+  if (header === undefined) return undefined
+  const items = String(header).matchAll(new RegExp(`"([^"]+)";${name}=(\\d+)`, 'g'))
+  return Object.fromEntries([...items].map(([, limit, value]) => [limit, Number(value)]))
+}
 
 function answerOf({ statusCode, headers }: IncomingMessage, body: string): Answer {
   const reply: RpcReply = JSON.parse(body)
@@ -26,6 +33,9 @@ function answerOf({ statusCode, headers }: IncomingMessage, body: string): Answe
     outcome: outcomeOf(reply),
     retryAfter: headers['retry-after'],
     noteId: reply.result?.structuredContent?.noteId,
+    limit: refusalOf(reply)?.limit,
+    remaining: parameterByLimit(headers.ratelimit, 'r'),
+    quotas: parameterByLimit(headers['ratelimit-policy'], 'q'),
   }
 }
 

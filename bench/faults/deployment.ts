@@ -50,11 +50,9 @@ export class Deployment {
     return new Deployment(cluster, url, await Promise.all(Array.from({ length: instances }, freePort)), project)
   }
 
-  /** The instances start together. */
   static async start(project: Project, instances: number): Promise<Deployment> {
     const deployment = await Deployment.create(project, instances)
-    await Promise.all(deployment.instances.map((instance) => deployment.launch(instance)))
-    await installSeeding(deployment.sql)
+    await deployment.open()
     return deployment
   }
 
@@ -72,7 +70,7 @@ export class Deployment {
 
   /** Runs statements as the superuser, each in a transaction of its own. */
   async administer(...statements: string[]): Promise<void> {
-    const administrator = postgres(this.cluster.url, { max: 1 })
+    const administrator = postgres(this.cluster.url, { max: 1, database: 'service' })
     for (const statement of statements) await administrator.unsafe(statement)
     await administrator.end()
   }
@@ -81,6 +79,12 @@ export class Deployment {
   async flushDisk(): Promise<void> {
     await this.administer('checkpoint')
     await promisify(execFile)('sync')
+  }
+
+  /** The instances start together. */
+  async open(): Promise<void> {
+    await Promise.all(this.instances.map((instance) => this.launch(instance)))
+    await installSeeding(this.sql)
   }
 
   async launch(instance: number, databaseUrl = this.directUrl): Promise<void> {

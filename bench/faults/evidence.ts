@@ -19,9 +19,24 @@ export interface Observation {
   outcome: string
   retryAfter?: string
   noteId?: string
+  /** The limit that refused it. */
+  limit?: string
+  /** `r` of RateLimit and `q` of RateLimit-Policy, by the limit's name. */
+  remaining?: Record<string, number>
+  quotas?: Record<string, number>
   /** It was known to be running when its instance was told to stop. */
   mustDrain?: boolean
 }
+
+/** Answers that promise that nothing was done. After a 503 or a lost connection, the commit may have happened. */
+export const REFUSALS = [
+  'rate_limited',
+  'quota_exceeded',
+  'too_many_running',
+  'not_in_plan',
+  'low_balance',
+  'daily_limit',
+]
 
 /** The database was certainly away from `downAt` to `restoringAt`, and possibly from `from` to `until`. */
 export interface Outage {
@@ -76,7 +91,7 @@ export interface Evidence {
 }
 
 /** Returns a sentence for each violation. */
-export type Judge = (evidence: Evidence) => string[]
+export type Judge<Seen = Evidence> = (evidence: Seen) => string[]
 
 export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>()

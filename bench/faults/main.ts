@@ -10,13 +10,16 @@ import { assertSucceeded, buildCheckout, buildCommit } from './builds.js'
 import { Deployment } from './deployment.js'
 import { crowdPooler } from './deployments/crowded-pooler.js'
 import { killHolder } from './deployments/dead-holder.js'
+import { killSeatHolder } from './deployments/dead-seat.js'
 import { terminateBatch } from './deployments/long-batch.js'
 import { forbidWrites } from './deployments/read-only.js'
 import { upgrade } from './deployments/upgrade.js'
 import { FAULTS } from './faults.js'
+import { Site } from './limits/site.js'
+import { LIMIT_FAULTS, runLimitsTrial, SHORT_LIMIT_STEPS } from './limits/trial.js'
 import { CLOSE_NEIGHBOURS, NEIGHBOURS, Neighbourhood } from './neighbours/neighbourhood.js'
-import { benchProject, faultsProject } from './projects.js'
-import { MOST_SHOWN, report, runStep } from './report.js'
+import { benchProject, faultsProject, limitsProject } from './projects.js'
+import { MOST_SHOWN, report, runCumulativeSteps, runStep } from './report.js'
 import { type Pace, runTrial } from './trial.js'
 import { type Finding, unless } from './verdict.js'
 
@@ -27,12 +30,14 @@ interface DeploymentStep {
 }
 
 const SHARED_STEPS = [...Object.keys(FAULTS), 'kit']
+const LIMIT_STEPS = Object.keys(LIMIT_FAULTS)
 const DEPLOYMENT_STEPS: Record<string, DeploymentStep> = {
   'dead-holder': {
     deploy: async () => Deployment.start(await faultsProject(build, '5m'), 2),
     run: killHolder,
     onlyWaits: true,
   },
+  'dead-seat': { deploy: async () => Deployment.start(await limits(), 2), run: killSeatHolder, onlyWaits: true },
   'long-batch': { deploy: async () => Deployment.start(await faults(), 1), run: terminateBatch, onlyWaits: true },
   'read-only': { deploy: async () => Deployment.start(await faults(), 1), run: forbidWrites },
   'crowded-pooler': {
@@ -44,8 +49,9 @@ const DEPLOYMENT_STEPS: Record<string, DeploymentStep> = {
     run: async (deployment) => upgrade(deployment, await bench(), paceOf(false)),
   },
 }
-const STEPS = [...SHARED_STEPS, ...Object.keys(DEPLOYMENT_STEPS), ...NEIGHBOURS]
-const GIVE_UP_MS = 15 * 60_000
+const STEPS = [...SHARED_STEPS, ...LIMIT_STEPS, ...Object.keys(DEPLOYMENT_STEPS), ...NEIGHBOURS]
+const NOT_SHORT = [...CLOSE_NEIGHBOURS, ...LIMIT_STEPS.filter((step) => !SHORT_LIMIT_STEPS.includes(step))]
+const GIVE_UP_MS = 20 * 60_000
 
 const { short, commit, ...chosen } = new Command('npm run faults --')
   .option('--short', 'brief faults, no wait for the sweep, and the quick checks of the kit')
@@ -53,7 +59,7 @@ const { short, commit, ...chosen } = new Command('npm run faults --')
   .option('--commit <ref>', "test that commit's server in place of this checkout's")
   .parse()
   .opts<{ short?: boolean; only?: string[]; commit?: string }>()
-const only = chosen.only ?? STEPS.filter((step) => !(short && CLOSE_NEIGHBOURS.includes(step)))
+const only = chosen.only ?? STEPS.filter((step) => !(short && NOT_SHORT.includes(step)))
 
 function lazily<Value>(make: () => Value): () => Value {
   let made: Value | undefined
@@ -70,6 +76,7 @@ const [build, release = build] = await Promise.all([
 })
 const bench = lazily(() => benchProject(build))
 const faults = lazily(() => faultsProject(build, '3s'))
+const limits = lazily(() => limitsProject(build))
 
 function paceOf(isLast: boolean): Pace {
   return short
@@ -86,25 +93,30 @@ async function runKit(deployment: Deployment): Promise<Finding> {
   return { summary: 'against all three URLs', violations }
 }
 
+async function close(deployment: Deployment): Promise<void> {
+  if (process.exitCode) for (const line of errorsIn(deployment.logFile).slice(0, MOST_SHOWN)) console.log(line)
+  await deployment.remove()
+}
+
 /** One after another, on the same three instances. */
 async function runSharedSteps(): Promise<void> {
   const deployment = await Deployment.start(await bench(), 3)
   report('start', { summary: 'three instances migrated one empty database together', violations: [] })
 
-  // Each verdict covers the whole run, so a violation is shown only under the step that first had it.
-  const reported = new Set<string>()
   const chosen = Object.entries(FAULTS).filter(([name]) => only.includes(name))
-  for (const [index, [name, fault]] of chosen.entries()) {
-    await runStep(name, async () => {
-      const { summary, violations } = await runTrial(deployment, fault, paceOf(index === chosen.length - 1))
-      const fresh = violations.filter(({ detail }) => !reported.has(detail))
-      for (const { detail } of fresh) reported.add(detail)
-      return { summary, violations: fresh }
-    })
-  }
+  await runCumulativeSteps(
+    chosen.map(([name, fault]) => [name, (isLast) => runTrial(deployment, fault, paceOf(isLast))]),
+  )
   if (only.includes('kit')) await runStep('kit', () => runKit(deployment))
-  if (process.exitCode) for (const line of errorsIn(deployment.logFile).slice(0, MOST_SHOWN)) console.log(line)
-  await deployment.remove()
+  await close(deployment)
+}
+
+/** The same faults, on three instances of a service with every kind of limit and price. */
+async function runLimitSteps(): Promise<void> {
+  const site = await Site.start(await limits(), 3)
+  const chosen = Object.entries(LIMIT_FAULTS).filter(([name]) => only.includes(name))
+  await runCumulativeSteps(chosen.map(([name, fault]) => [name, () => runLimitsTrial(site, fault, paceOf(false))]))
+  await close(site.deployment)
 }
 
 /** Each has a Postgres and instances of its own. All are up before any step begins, and pure waits overlap the rest. */
@@ -137,6 +149,7 @@ setTimeout(() => {
 }, GIVE_UP_MS)
 
 if (SHARED_STEPS.some((step) => only.includes(step))) await runSharedSteps()
+if (LIMIT_STEPS.some((step) => only.includes(step))) await runLimitSteps()
 await runDeploymentSteps()
 if (NEIGHBOURS.some((step) => only.includes(step))) await runNeighbours()
 console.log(process.exitCode ? 'Some steps failed.' : 'Every step passed.')

@@ -1,8 +1,5 @@
 import { idOf, keysOf } from '../lib/seed.js'
-import { type Books, type Evidence, groupBy, type Judge } from './evidence.js'
-
-/** Answers that promise that nothing was done. After a 503 or a lost connection, the commit may have happened. */
-const REFUSALS = ['rate_limited', 'low_balance', 'daily_limit']
+import { type Books, type Evidence, groupBy, type Judge, REFUSALS } from './evidence.js'
 
 const total = (charges: Books['charges'] = []): number => charges.reduce((sum, { credits }) => sum + credits, 0)
 

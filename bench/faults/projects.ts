@@ -14,9 +14,10 @@ export interface Project extends Build {
 
 export const OVERLAY = fileURLToPath(new URL('overlay.yaml', import.meta.url))
 const SERVICE = fileURLToPath(new URL('service', import.meta.url))
+const LIMITS_SERVICE = fileURLToPath(new URL('limits/service', import.meta.url))
 
 /** Written at run time, because what it imports exists only then. */
-const ENTRY = `import { defineService } from '../../../generated/faults/service.js'
+const entryOf = (name: string): string => `import { defineService } from '../../../generated/${name}/service.js'
 import { tools } from './tools.js'
 
 export default defineService({ tools })
@@ -37,14 +38,25 @@ export function benchProject({ cli }: Build, moreLimits: object = {}): Promise<P
   return generated({ cli, folder, overlay: OVERLAY })
 }
 
-/** The service in `service/`. It has the benchmark's table, so accounts are seeded and books are read in the same way. */
-export function faultsProject({ cli }: Build, toolTimeout: string): Promise<Project> {
+/** Such a service has the benchmark's table, so accounts are seeded and books are read in the same way. */
+function serviceProject({ cli }: Build, name: string, source: string): Project {
   const folder = scratchFolder()
-  const code = join(folder, 'src/services/faults')
-  cpSync(join(SERVICE, 'faults.yaml'), join(folder, 'spec/faults/faults.yaml'))
-  writeFileSync(join(folder, 'spec/faults/timeout.yaml'), `toolTimeout: ${toolTimeout}\n`)
+  const code = join(folder, 'src/services', name)
+  cpSync(join(source, `${name}.yaml`), join(folder, 'spec', name, `${name}.yaml`))
   cpSync(join(PROJECT, 'src/services/bench/migrations'), join(code, 'migrations'), { recursive: true })
-  cpSync(join(SERVICE, 'tools.ts'), join(code, 'tools.ts'))
-  writeFileSync(join(code, 'index.ts'), ENTRY)
-  return generated({ cli, folder })
+  cpSync(join(source, 'tools.ts'), join(code, 'tools.ts'))
+  writeFileSync(join(code, 'index.ts'), entryOf(name))
+  return { cli, folder }
+}
+
+/** The service in `service/`, which the released commit can serve too. */
+export function faultsProject(build: Build, toolTimeout: string): Promise<Project> {
+  const project = serviceProject(build, 'faults', SERVICE)
+  writeFileSync(join(project.folder, 'spec/faults/timeout.yaml'), `toolTimeout: ${toolTimeout}\n`)
+  return generated(project)
+}
+
+/** The service in `limits/service/`. */
+export function limitsProject(build: Build): Promise<Project> {
+  return generated(serviceProject(build, 'limits', LIMITS_SERVICE))
 }

@@ -1,14 +1,14 @@
 import { accountOf, type Terms } from '../lib/seed.js'
-import { type Evidence, groupBy, type Judge, type Observation } from './evidence.js'
+import { type Evidence, groupBy, type Judge, type Observation, REFUSALS } from './evidence.js'
 
 /** How long a client may wait to hear of an outage, beyond the time that its handler was asked to take. */
 export const ANSWER_WITHIN_MS = 3000
 /** How long after the database's return a request may still be turned away. */
 export const RECOVER_WITHIN_MS = 3000
 
-const ORDINARY = ['ok', 'rate_limited', 'low_balance', 'daily_limit', 'still_running', 'hung-up']
+const ORDINARY = ['ok', ...REFUSALS, 'still_running', 'hung-up']
 
-function describe({ tool, instance, sentAt, endedAt, status, outcome }: Observation): string {
+export function describe({ tool, instance, sentAt, endedAt, status, outcome }: Observation): string {
   const times = `sent at ${Math.round(sentAt)} ms, took ${Math.round(endedAt - sentAt)} ms`
   return `${tool} on instance ${instance} (${times}) got ${status ?? 'nothing'}, ${outcome}`
 }

@@ -7,9 +7,18 @@ export interface HttpRequest {
   body: string
 }
 
+interface RefusalData {
+  code: string
+  limit?: string
+}
+
 export interface RpcReply {
-  result?: { isError?: boolean; structuredContent?: Record<string, string>; _meta?: Record<string, { code: string }> }
-  error?: { data?: { code: string } }
+  result?: {
+    isError?: boolean
+    structuredContent?: Record<string, string>
+    _meta?: { 'lintel/error'?: RefusalData }
+  }
+  error?: { data?: RefusalData }
 }
 
 /** The newest revision that every peer speaks. */
@@ -42,8 +51,11 @@ export function batchOfCalls(token: string, name: string, argsOfEach: object[]):
   return { headers: { ...headers, 'mcp-protocol-version': BATCHING_REVISION }, body: JSON.stringify(calls) }
 }
 
+export function refusalOf({ result, error }: RpcReply): RefusalData | undefined {
+  return error?.data ?? result?._meta?.['lintel/error']
+}
+
 /** `ok`, or the refusal's code. */
-export function outcomeOf({ result, error }: RpcReply): string {
-  if (result && !result.isError) return 'ok'
-  return String((error?.data ?? result?._meta?.['lintel/error'])?.code)
+export function outcomeOf(reply: RpcReply): string {
+  return reply.result && !reply.result.isError ? 'ok' : String(refusalOf(reply)?.code)
 }

@@ -11,7 +11,7 @@ const DEREGISTRATION_MS = 200
 const SLOW_CALL_MS = 2000
 
 /** Stops an instance as a deployment does, while paid calls are running on it. */
-async function retire(deployment: Deployment, instance: number): Promise<void> {
+export async function retire(deployment: Deployment, instance: number): Promise<void> {
   const { ended } = await startSlowCalls(deployment, instance, SLOW_CALL_MS)
   deployment.withdraw(instance)
   await sleep(DEREGISTRATION_MS)
