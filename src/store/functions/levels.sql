@@ -48,6 +48,8 @@ create or replace function lintel_release.keep_seats(ids text[], holders uuid[],
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 begin
+  -- A change that is lost in a crash only leaves the lease before it in place.
+  set local synchronous_commit = off;
   for seat in 1 .. cardinality(ids) loop
     if kept[seat] then
       insert into lintel.seats values (ids[seat], holders[seat], lintel.clock() + lease)

@@ -31,8 +31,8 @@ with (fillfactor = 30);
 
 create table lintel.lasting_token_buckets partition of lintel.token_buckets for values in (true) with (fillfactor = 30);
 
--- A request's place under a limit on running calls. Its instance renews it, and so brings it back after a crash here.
-create unlogged table lintel.seats (
+-- A request's place under a limit on running calls. It is logged, because its call outlives a crash here.
+create table lintel.seats (
   id text collate "C",
   holder uuid,
   expiry bigint not null,
