@@ -16,7 +16,8 @@ export const documents: Definition['documents'] = {
       "health": "/health",
       "postOnly": true,
       "rejectsForeignOrigin": true,
-      "oauth": true
+      "oauth": true,
+      "requestId": "X-Request-Id"
     },
     "toolList": { "pageSize": 100, "show": "all" },
     "missingScope": "tool-error",
@@ -1388,68 +1389,83 @@ export const documents: Definition['documents'] = {
                 "text/event-stream": {
                   "schema": { "type": "string", "description": "Progress notifications, then the answer." }
                 }
-              }
+              },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
-            "202": { "description": "The body held no request, so there is no answer." },
+            "202": {
+              "description": "The body held no request, so there is no answer.",
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
+            },
             "400": {
               "description": "Refused: `malformed_json`, `too_deep`, `invalid_message`, `batch_too_large`, `batch_not_allowed`, `unsupported_version`, `missing_meta`, `header_mismatch`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "401": {
               "description": "Refused: `unauthorized`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
                 "WWW-Authenticate": { "description": "A Bearer challenge.", "schema": { "type": "string" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              }
             },
             "403": {
               "description": "Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "404": {
               "description": "Refused: `route_not_found`, `method_not_found`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "405": {
               "description": "Refused: `method_not_allowed`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Allow": { "description": "The methods that this path takes.", "schema": { "type": "string" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Allow": { "description": "The methods that this path takes.", "schema": { "type": "string" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             },
             "406": {
               "description": "Refused: `not_acceptable`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "408": {
               "description": "Refused: `body_timeout`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "413": {
               "description": "Refused: `body_too_large`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "415": {
               "description": "Refused: `unsupported_media_type`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "429": {
               "description": "Refused: `rate_limited`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             },
             "500": {
               "description": "Refused: `internal`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`, `overloaded`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         }
@@ -1462,7 +1478,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -1475,14 +1492,16 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         }
@@ -1495,7 +1514,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } }
+              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -1508,7 +1528,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } }
+              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -1697,7 +1718,8 @@ export const documents: Definition['documents'] = {
                       "type": "integer",
                       "minimum": 0,
                       "description": "The seconds to wait before trying again."
-                    }
+                    },
+                    "limit": { "type": "string", "description": "The name of the limit that was reached." }
                   }
                 }
               },
@@ -1790,20 +1812,21 @@ export const documents: Definition['documents'] = {
     "",
     "## Limits",
     "",
-    "| Limit | What counts | For each | Most | Over it |",
-    "|---|---|---|---|---|",
-    "| `reading-calls` | Calls to reading tools | Key | 60 per minute | Tool error |",
-    "| `acting-calls` | Calls to acting tools | Key | 20 per minute | Tool error |",
-    "| `connections` | New key exchanges | IP address | 10 per minute | 429 |",
+    "| Limit | What counts | For each | Most | Resets | Over it |",
+    "|---|---|---|---|---|---|",
+    "| `reading-calls` | Calls to reading tools | Key | 60 per minute | Sliding window | Tool error |",
+    "| `acting-calls` | Calls to acting tools | Key | 20 per minute | Sliding window | Tool error |",
+    "| `connections` | New key exchanges | IP address | 10 per minute | Sliding window | 429 |",
     "",
     "- The **reading** tools: `whoami`, `get_member`, `list_notifications`, `get_docket`, `list_threads` and `read_thread`.",
     "- The **acting** tools: `mark_notification_read`, `open_proposal`, `cast_vote`, `start_thread`, `reply_to_thread` and `lock_thread`.",
-    "- Connecting and listing tools are not counted as calls.",
     "- A **call** is one `tools/call`. It counts even if its arguments are then refused, but not if its tool is unknown or its key lacks the scope.",
+    "- Connecting and listing tools are not counted as calls.",
     "- A **key exchange** is presenting a credential that was not accepted from your address in the last 15 minutes. A dead key counts every time, a request without one never, and keys in use carry on when the limit is reached.",
     "- IPv6 addresses count by their /64 network.",
-    "- A window slides: no span of that length holds more than the limit, and room comes back as earlier use ages out.",
-    "- What a limit refuses uses none of that limit, and the refusal says how long to wait.",
+    "- A **sliding window** holds no more than the limit in any span of its length, so room comes back as earlier use ages out.",
+    "- What a limit refuses uses none of that limit, and where waiting helps, the refusal says how long.",
+    "- An account may have terms of its own in place of these. Its Settings show the limits that hold for it, and how much is used.",
     "",
     "## One request",
     "",
@@ -1828,6 +1851,8 @@ export const documents: Definition['documents'] = {
     "```",
     "",
     "A 429 or 503 gives the seconds to wait in the `Retry-After` header and in `error.data.retryAfter`. In the sentences below, a word in braces stands for a value, which may be worded in any way. The number is `error.code`. A request with several faults is refused for its Host or Origin, then its method, a missing key, its headers, a dead key and its body.",
+    "",
+    "A refusal by a limit has that limit's name beside the code, as `limit`.",
     "",
     "| Status | Number | Code | When | Sentence |",
     "|---|---|---|---|---|",
@@ -1877,6 +1902,8 @@ export const documents: Definition['documents'] = {
     "}",
     "```",
     "",
+    "A refusal by a limit has that limit's name beside the code, as `limit`.",
+    "",
     "| Code | When | Sentence |",
     "|---|---|---|",
     "| `unauthorized` | There is no key, or it is not a current one. | The key is missing or not valid, or its member's passport has lapsed and the account is no longer verified. Stop, and ask the member to check both: a new key does not mend a passport. Send a key as Authorization: Bearer KEY. |",
@@ -1895,6 +1922,10 @@ export const documents: Definition['documents'] = {
     "| `invalid_closing_time` | closesAt has passed, or is not a time that can be kept, such as a leap second or one after the year 9999. From `open_proposal`. | The proposal was not opened, because closesAt is not a usable time in the future. Send a later one in UTC, as YYYY-MM-DDThh:mm:ssZ, or leave it out. |",
     "| `already_voted` | The member has voted on this proposal, with this key or another. From `cast_vote`. | You have already voted on this proposal, and a vote cannot be changed. Do not send it again; get_docket shows it as myVote. |",
     "| `proposal_closed` | The proposal's closing time has come, whether or not the member has voted. The time is its closesAt, written as get_docket writes it. From `cast_vote`. | This proposal closed at {closedAt}, so the vote was not counted. Call get_docket with status \"open\" for those that still take votes. |",
+    "",
+    "## Request ids",
+    "",
+    "Every answer but a 401 has an id in its `X-Request-Id` header. Give it when you ask why a call was refused or what it cost, and the operator can find that request. The server makes each id, and ignores one that you send.",
     "",
     "## When a 401 does not go away",
     "",

@@ -166,6 +166,8 @@ export interface components {
                     code: "unauthorized" | "insufficient_scope" | "rate_limited" | "unavailable" | "overloaded" | "invalid_arguments" | "not_found" | "internal" | "unknown_member" | "invalid_cursor" | "thread_locked" | "not_thread_author" | "too_many_mentions" | "invalid_closing_time" | "already_voted" | "proposal_closed";
                     /** @description The seconds to wait before trying again. */
                     retryAfter?: number;
+                    /** @description The name of the limit that was reached. */
+                    limit?: string;
                 };
             } & {
                 [key: string]: unknown;
@@ -233,6 +235,8 @@ export interface operations {
             /** @description Any JSON-RPC answer, a tool's refusal included. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -243,6 +247,8 @@ export interface operations {
             /** @description The body held no request, so there is no answer. */
             202: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -250,6 +256,8 @@ export interface operations {
             /** @description Refused: `malformed_json`, `too_deep`, `invalid_message`, `batch_too_large`, `batch_not_allowed`, `unsupported_version`, `missing_meta`, `header_mismatch`. */
             400: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -270,6 +278,8 @@ export interface operations {
             /** @description Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`. */
             403: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -279,6 +289,8 @@ export interface operations {
             /** @description Refused: `route_not_found`, `method_not_found`. */
             404: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -290,6 +302,8 @@ export interface operations {
                 headers: {
                     /** @description The methods that this path takes. */
                     Allow?: string;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -299,6 +313,8 @@ export interface operations {
             /** @description Refused: `not_acceptable`. */
             406: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -308,6 +324,8 @@ export interface operations {
             /** @description Refused: `body_timeout`. */
             408: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -317,6 +335,8 @@ export interface operations {
             /** @description Refused: `body_too_large`. */
             413: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -326,6 +346,8 @@ export interface operations {
             /** @description Refused: `unsupported_media_type`. */
             415: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -337,6 +359,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -346,6 +370,8 @@ export interface operations {
             /** @description Refused: `internal`. */
             500: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -357,6 +383,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -377,6 +405,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -397,6 +427,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -408,6 +440,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -428,6 +462,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -450,6 +486,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {

@@ -16,7 +16,8 @@ export const documents: Definition['documents'] = {
       "health": "/health",
       "postOnly": true,
       "rejectsForeignOrigin": true,
-      "oauth": true
+      "oauth": true,
+      "requestId": "X-Request-Id"
     },
     "toolList": { "pageSize": 100, "show": "all" },
     "missingScope": "http",
@@ -67,7 +68,12 @@ export const documents: Definition['documents'] = {
       },
       "image": { "visibility": "owner", "source": { "scenario": "an-image-is-uploaded", "keep": "imageId" } }
     },
-    "credits": { "balance": { "tool": "get_credits", "at": "/balance" }, "idempotency": true, "replay": "86400s" },
+    "credits": {
+      "balance": { "tool": "get_credits", "at": "/balance" },
+      "idempotency": true,
+      "replay": "86400s",
+      "chargeMeta": true
+    },
     "files": { "maxBytes": 10485760, "quotaBytes": 524288000, "linkLifetime": "3600s", "uploadLifetime": "900s" },
     "tools": {
       "get_credits": {
@@ -1438,68 +1444,83 @@ export const documents: Definition['documents'] = {
                 "text/event-stream": {
                   "schema": { "type": "string", "description": "Progress notifications, then the answer." }
                 }
-              }
+              },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
-            "202": { "description": "The body held no request, so there is no answer." },
+            "202": {
+              "description": "The body held no request, so there is no answer.",
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
+            },
             "400": {
               "description": "Refused: `malformed_json`, `too_deep`, `invalid_message`, `batch_too_large`, `batch_not_allowed`, `unsupported_version`, `missing_meta`, `header_mismatch`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "401": {
               "description": "Refused: `unauthorized`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
                 "WWW-Authenticate": { "description": "A Bearer challenge.", "schema": { "type": "string" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              }
             },
             "403": {
               "description": "Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "404": {
               "description": "Refused: `route_not_found`, `method_not_found`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "405": {
               "description": "Refused: `method_not_allowed`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Allow": { "description": "The methods that this path takes.", "schema": { "type": "string" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Allow": { "description": "The methods that this path takes.", "schema": { "type": "string" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             },
             "406": {
               "description": "Refused: `not_acceptable`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "408": {
               "description": "Refused: `body_timeout`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "413": {
               "description": "Refused: `body_too_large`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "415": {
               "description": "Refused: `unsupported_media_type`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "429": {
               "description": "Refused: `rate_limited`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             },
             "500": {
               "description": "Refused: `internal`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`, `overloaded`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         }
@@ -1512,7 +1533,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -1525,14 +1547,16 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         }
@@ -1545,7 +1569,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } }
+              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -1558,7 +1583,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } }
+              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -1580,22 +1606,26 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "The file.",
-              "content": { "*/*": { "schema": { "type": "string", "format": "binary" } } }
+              "content": { "*/*": { "schema": { "type": "string", "format": "binary" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "404": {
               "description": "Refused: `invalid_link`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "500": {
               "description": "Refused: `internal`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`, `overloaded`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         },
@@ -1608,37 +1638,47 @@ export const documents: Definition['documents'] = {
             "content": { "*/*": { "schema": { "type": "string", "format": "binary" } } }
           },
           "responses": {
-            "204": { "description": "The file is stored." },
+            "204": {
+              "description": "The file is stored.",
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
+            },
             "404": {
               "description": "Refused: `invalid_link`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "408": {
               "description": "Refused: `body_timeout`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "413": {
               "description": "Refused: `file_too_large`, `storage_full`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "415": {
               "description": "Refused: `unsupported_media_type`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "422": {
               "description": "Refused: `invalid_image`, `image_too_large`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "500": {
               "description": "Refused: `internal`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`, `overloaded`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         }
@@ -1780,7 +1820,18 @@ export const documents: Definition['documents'] = {
             },
             "structuredContent": { "type": "object", "additionalProperties": true },
             "isError": { "type": "boolean", "const": false },
-            "_meta": { "type": "object", "additionalProperties": true },
+            "_meta": {
+              "type": "object",
+              "additionalProperties": true,
+              "properties": {
+                "lintel/charge": {
+                  "description": "What a paid call was charged, and in which request.",
+                  "type": "object",
+                  "required": ["credits", "requestId"],
+                  "properties": { "credits": { "type": "integer", "minimum": 0 }, "requestId": { "type": "string" } }
+                }
+              }
+            },
             "resultType": { "type": "string", "description": "Under revision 2026-07-28 only." }
           }
         },
@@ -1836,7 +1887,8 @@ export const documents: Definition['documents'] = {
                       "type": "integer",
                       "minimum": 0,
                       "description": "The seconds to wait before trying again."
-                    }
+                    },
+                    "limit": { "type": "string", "description": "The name of the limit that was reached." }
                   }
                 }
               },
@@ -1934,14 +1986,15 @@ export const documents: Definition['documents'] = {
     "",
     "## Limits",
     "",
-    "| Limit | What counts | For each | Most | Over it |",
-    "|---|---|---|---|---|",
-    "| `key-messages` | Messages | Key | 120 per minute | 429 |",
-    "| `account-messages` | Messages | Account, all keys together | 240 per minute | 429 |",
+    "| Limit | What counts | For each | Most | Resets | Over it |",
+    "|---|---|---|---|---|---|",
+    "| `key-messages` | Messages | Key | 120 per minute | Sliding window | 429 |",
+    "| `account-messages` | Messages | Account, all keys together | 240 per minute | Sliding window | 429 |",
     "",
     "- A **message** is any JSON-RPC request or notification, and each one in a batch counts. Connecting with `initialize` costs two; under revision 2026-07-28 there is no need to connect. With a valid key, a request that is refused as malformed or for its scope costs one.",
-    "- A window slides: no span of that length holds more than the limit, and room comes back as earlier use ages out.",
-    "- What a limit refuses uses none of that limit, and the refusal says how long to wait.",
+    "- A **sliding window** holds no more than the limit in any span of its length, so room comes back as earlier use ages out.",
+    "- What a limit refuses uses none of that limit, and where waiting helps, the refusal says how long.",
+    "- An account may have terms of its own in place of these. Its Settings show the limits that hold for it, and how much is used.",
     "",
     "## One request",
     "",
@@ -1966,6 +2019,8 @@ export const documents: Definition['documents'] = {
     "```",
     "",
     "A 429 or 503 gives the seconds to wait in the `Retry-After` header and in `error.data.retryAfter`. In the sentences below, a word in braces stands for a value, which may be worded in any way. The number is `error.code`. A request with several faults is refused for its Host or Origin, then its method, a missing key, its headers, a dead key and its body.",
+    "",
+    "A refusal by a limit has that limit's name beside the code, as `limit`.",
     "",
     "| Status | Number | Code | When | Sentence |",
     "|---|---|---|---|---|",
@@ -2043,6 +2098,10 @@ export const documents: Definition['documents'] = {
     "| `image_data_too_large` | A slide's imageData has more pixels than an upload may have, however small its file is. From `estimate_cost`, `create_slideshow` and `update_slide`. | The imageData of slide {position} is {width} by {height} pixels, and the most is {maxMegapixels} megapixels and {maxSide} pixels a side. Nothing was spent. Scale it down. |",
     "| `invalid_cursor` | A cursor is not in the form that a list gives. From `list_slideshows`, `list_brands` and `list_images`. | That cursor is not valid. Send the nextCursor of the page before, or leave cursor out to start again. |",
     "",
+    "## Request ids",
+    "",
+    "Every answer but a 401 has an id in its `X-Request-Id` header. Give it when you ask why a call was refused or what it cost, and the operator can find that request. The server makes each id, and ignores one that you send.",
+    "",
     "## When a 401 does not go away",
     "",
     "Every dead key gets the same answer, so the server will not tell you which of these it is. An outage is never a 401.",
@@ -2073,6 +2132,12 @@ export const documents: Definition['documents'] = {
     "- Send an `idempotencyKey`, and the same one when you retry. For 24 hours, the same key and arguments (`maxCredits` aside) return the first result at no charge. Without one, a retry is a second purchase.",
     "- An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",
     "- `get_credits` gives the balance.",
+    "",
+    "A paid result says in `_meta` what was charged, and in which request. A retry that gets the first result shows the first call's charge.",
+    "",
+    "```json",
+    "{ \"_meta\": { \"lintel/charge\": { \"credits\": 2, \"requestId\": \"...\" } } }",
+    "```",
     "",
     "## Files",
     "",

@@ -167,6 +167,12 @@ export interface components {
             /** @constant */
             isError?: false;
             _meta?: {
+                /** @description What a paid call was charged, and in which request. */
+                "lintel/charge"?: {
+                    credits: number;
+                    requestId: string;
+                };
+            } & {
                 [key: string]: unknown;
             };
             /** @description Under revision 2026-07-28 only. */
@@ -187,6 +193,8 @@ export interface components {
                     code: "unauthorized" | "unavailable" | "overloaded" | "invalid_arguments" | "not_found" | "over_max_credits" | "daily_limit" | "low_balance" | "trial_ended" | "idempotency_conflict" | "still_running" | "file_too_large" | "storage_full" | "internal" | "no_such_slide" | "two_images" | "image_not_uploaded" | "invalid_image_data" | "image_data_too_large" | "invalid_cursor";
                     /** @description The seconds to wait before trying again. */
                     retryAfter?: number;
+                    /** @description The name of the limit that was reached. */
+                    limit?: string;
                 };
             } & {
                 [key: string]: unknown;
@@ -254,6 +262,8 @@ export interface operations {
             /** @description Any JSON-RPC answer, a tool's refusal included. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -264,6 +274,8 @@ export interface operations {
             /** @description The body held no request, so there is no answer. */
             202: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -271,6 +283,8 @@ export interface operations {
             /** @description Refused: `malformed_json`, `too_deep`, `invalid_message`, `batch_too_large`, `batch_not_allowed`, `unsupported_version`, `missing_meta`, `header_mismatch`. */
             400: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -291,6 +305,8 @@ export interface operations {
             /** @description Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`. */
             403: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -300,6 +316,8 @@ export interface operations {
             /** @description Refused: `route_not_found`, `method_not_found`. */
             404: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -311,6 +329,8 @@ export interface operations {
                 headers: {
                     /** @description The methods that this path takes. */
                     Allow?: string;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -320,6 +340,8 @@ export interface operations {
             /** @description Refused: `not_acceptable`. */
             406: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -329,6 +351,8 @@ export interface operations {
             /** @description Refused: `body_timeout`. */
             408: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -338,6 +362,8 @@ export interface operations {
             /** @description Refused: `body_too_large`. */
             413: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -347,6 +373,8 @@ export interface operations {
             /** @description Refused: `unsupported_media_type`. */
             415: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -358,6 +386,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -367,6 +397,8 @@ export interface operations {
             /** @description Refused: `internal`. */
             500: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -378,6 +410,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -398,6 +432,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -418,6 +454,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -429,6 +467,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -449,6 +489,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -471,6 +513,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -496,6 +540,8 @@ export interface operations {
             /** @description The file. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -505,6 +551,8 @@ export interface operations {
             /** @description Refused: `invalid_link`. */
             404: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -514,6 +562,8 @@ export interface operations {
             /** @description Refused: `internal`. */
             500: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -525,6 +575,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -552,6 +604,8 @@ export interface operations {
             /** @description The file is stored. */
             204: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -559,6 +613,8 @@ export interface operations {
             /** @description Refused: `invalid_link`. */
             404: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -568,6 +624,8 @@ export interface operations {
             /** @description Refused: `body_timeout`. */
             408: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -577,6 +635,8 @@ export interface operations {
             /** @description Refused: `file_too_large`, `storage_full`. */
             413: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -586,6 +646,8 @@ export interface operations {
             /** @description Refused: `unsupported_media_type`. */
             415: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -595,6 +657,8 @@ export interface operations {
             /** @description Refused: `invalid_image`, `image_too_large`. */
             422: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -604,6 +668,8 @@ export interface operations {
             /** @description Refused: `internal`. */
             500: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -615,6 +681,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {

@@ -1,8 +1,8 @@
 import type { CodeNumbers } from '../definition/definition.js'
-import { codeWhenFull, type LimitRule, type RefusalStyle } from '../definition/limits.js'
+import type { LimitRule, RefusalStyle } from '../definition/limits.js'
 import { own } from './json.js'
 import { type BuiltIn, builtInsOf } from './language.js'
-import { COUNTS } from './limits/counts.js'
+import { codesOf } from './limits/refusals.js'
 import type { Answer } from './model.js'
 import type { ErrorSpec, Spec } from './spec.js'
 
@@ -67,21 +67,20 @@ function conditionalStyles(
   const hasUpstream = tools.some((tool) => tool.upstream !== undefined)
   const upstream = (code: string): Styles =>
     given(hasUpstream || listed.has(code) || resources.some(({ table }) => !table))
-  const batchCanExceed = ({ counts, refusal, max }: LimitRule): boolean =>
-    COUNTS[counts].belowMaxBatch === 'batch_over_limit' && refusal === 'http' && lowest(max) < spec.http.maxBatch
-  const whenFull = (code: string): Styles =>
-    limits.filter((limit) => limit.enforce !== false && codeWhenFull(limit) === code).map(({ refusal }) => refusal)
+  const ofLimits = (code: string): Styles =>
+    limits.filter((limit) => codesOf(limit, spec).includes(code)).map(({ refusal }) => refusal)
   return {
-    batch_over_limit: given(limits.some(batchCanExceed), ['http']),
+    batch_over_limit: ofLimits('batch_over_limit'),
     insufficient_scope: given(
       tools.some((tool) => tool.scopes.length > 0),
       // An OAuth app gets the 403 either way.
       spec.http.oauth ? [spec.missingScope, 'http'] : [spec.missingScope],
     ),
-    rate_limited: whenFull('rate_limited'),
-    quota_exceeded: whenFull('quota_exceeded'),
-    too_many_running: whenFull('too_many_running'),
-    not_in_plan: limits.filter(({ max }) => lowest(max) === 0).map(({ refusal }) => refusal),
+    rate_limited: ofLimits('rate_limited'),
+    quota_exceeded: ofLimits('quota_exceeded'),
+    too_many_running: ofLimits('too_many_running'),
+    spending_limit: ofLimits('spending_limit'),
+    not_in_plan: ofLimits('not_in_plan'),
     // In a batch, these may come after calls that went through.
     unauthorized: spec.http.maxBatch > 1 ? BOTH : ['http'],
     overloaded: BOTH,
@@ -104,5 +103,3 @@ function conditionalStyles(
     invalid_link: given(spec.files, ['http']),
   }
 }
-
-const lowest = (max: LimitRule['max']): number => (typeof max === 'number' ? max : Math.min(...Object.values(max)))

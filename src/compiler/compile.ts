@@ -3,9 +3,10 @@ import type { Definition } from '../definition/definition.js'
 import { withOwnKeys } from '../definition/own-keys.js'
 import { tellsOfOwnKeys } from './auth.js'
 import { checkAuth } from './check/auth.js'
+import { checkCredits } from './check/credits.js'
 import { findCutTexts } from './check/cut-text.js'
 import { checkErrors } from './check/errors.js'
-import { checkLimits } from './check/limits.js'
+import { checkLimits } from './check/limits/limits.js'
 import { warnOfRejectedNames } from './check/names.js'
 import { checkQuantities } from './check/quantities.js'
 import { checkReferences } from './check/references.js'
@@ -64,6 +65,7 @@ export function checkSpec(data: JsonObject, report: Report): { spec: Spec; schem
   const schemas = checkSchemas(spec, report)
   checkQuantities(spec, report)
   checkLimits(spec, report)
+  checkCredits(spec, report)
   checkAuth(spec, report)
   checkErrors(spec, report)
   checkReferences(spec, schemas, report)

@@ -37,6 +37,7 @@ type WarningCode =
   | 'rejected-name'
   | 'near-placeholder'
   | 'many-pages'
+  | 'unaffordable'
 
 export interface Diagnostic extends Position {
   code: DiagnosticCode

@@ -3,19 +3,16 @@ import { parse } from 'yaml'
 import type { BuiltInCode } from '../definition/codes.js'
 import { filterEntries, isEmpty, mapValues } from './json.js'
 import type { Schema } from './json-schema.js'
-import type { LimitSpec, Spec } from './spec.js'
-
-const hasLimit = ({ limits }: Spec, test: (limit: LimitSpec) => boolean): boolean =>
-  Object.values(limits).some((limit) => limit.enforce !== false && test(limit))
+import { limitGiving } from './limit-codes.js'
+import type { Spec } from './spec.js'
 
 const FEATURES = {
   upstreams: (spec: Spec): boolean => !isEmpty(spec.upstreams),
   // An operator may set any limit to 0, so a spec has this code unless it has taken the name for one of its own.
   noAccess: (spec: Spec): boolean =>
-    !Object.hasOwn(spec.errors, 'not_in_plan') ||
-    hasLimit(spec, ({ max }) => max === 0 || Object.values(max ?? {}).includes(0)),
-  running: (spec: Spec): boolean => hasLimit(spec, ({ counts }) => counts === 'running'),
-  spending: (spec: Spec): boolean => hasLimit(spec, ({ counts }) => counts === 'credits'),
+    !Object.hasOwn(spec.errors, 'not_in_plan') || limitGiving('not_in_plan', spec) !== undefined,
+  running: (spec: Spec): boolean => limitGiving('too_many_running', spec) !== undefined,
+  spending: (spec: Spec): boolean => limitGiving('spending_limit', spec) !== undefined,
 }
 
 export interface BuiltIn {

@@ -4,7 +4,7 @@ import { type Diagnostic, formatPosition, type Path, type Position, SpecError } 
 import { filterEntries, isObject, type JsonObject, own } from './json.js'
 import type { Schema } from './json-schema.js'
 import { LANGUAGE } from './language.js'
-import { METER_KEYS } from './limits/meters.js'
+import { overlayLimit } from './limits/overlay.js'
 import { displayPath, readSources, type Source } from './source.js'
 
 /** A spec's files, merged but not yet checked. */
@@ -29,11 +29,13 @@ export function loadSpec(specDir: string): LoadedSpec {
 
 /** Merges one more file over `limits` and `http`, field by field. */
 export function applyOverlay({ data, sources, problems }: LoadedSpec, file: string): void {
+  const plans = Array.isArray(data.plans) ? data.plans.map(String) : []
+  const mergeLimit = (base: unknown, over: unknown): unknown => overlayLimit(base, over, plans)
   for (const source of readSources(file, problems)) {
     sources.push(source)
     for (const [section, value] of sections(source)) {
       if (section === 'http') data.http = mergeFields(data.http, value)
-      else if (section === 'limits') data.limits = mergeFields(data.limits, value, overlayLimit)
+      else if (section === 'limits') data.limits = mergeFields(data.limits, value, mergeLimit)
       else if (section !== 'lintel') {
         const message = `${section} cannot be in an overlay, which changes only limits and http.`
         problems.push({ ...positionIn(source, [section]), code: 'unknown-key', message })
@@ -104,11 +106,4 @@ function mergeFields(base: unknown, over: unknown, combine?: (base: unknown, ove
   if (!isObject(base) || !isObject(over)) return over
   const changed = Object.entries(over).map(([key, value]) => [key, combine ? combine(own(base, key), value) : value])
   return { ...base, ...Object.fromEntries(changed) }
-}
-
-function overlayLimit(base: unknown, over: unknown): unknown {
-  if (!isObject(base) || !isObject(over)) return over
-  const changesMeter = METER_KEYS.some((key) => key in over)
-  const kept = filterEntries(base, (_, field) => !(changesMeter && METER_KEYS.some((key) => key === field)))
-  return mergeFields(kept, over, mergeFields)
 }

@@ -36,7 +36,7 @@ export function resolve(
   origin: Pick<Definition, 'folder' | 'specHash'>,
 ): Model {
   const tools = Object.entries(spec.tools).map(([name, tool]) => resolveTool(name, tool, spec, schemas.get(name)))
-  const limits = Object.entries(spec.limits).map(([name, limit]) => resolveLimit(name, limit, tools, spec.plans))
+  const limits = Object.entries(spec.limits).map(([name, limit]) => resolveLimit(name, limit, spec))
   const sentences = resolveSentences(spec)
   const builtIns = builtInsOf(spec)
   const { http, files } = spec

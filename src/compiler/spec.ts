@@ -67,13 +67,16 @@ export interface UpstreamSpec {
 export type PlacementSpec = Pick<Placement, 'in'> &
   Partial<Pick<Placement, 'name' | 'style' | 'explode' | 'encoding' | 'fileType' | 'value'>>
 
+/** One number, or one for each plan. */
+export type Amounts = number | Record<string, number | 'unlimited'>
+
 export interface LimitSpec {
   counts: Counted
   per: Holder
-  max: number | Record<string, number | 'unlimited'>
+  max: Amounts
   window?: Duration
   algorithm?: 'sliding' | 'fixed' | 'bucket'
-  burst?: ByPlan
+  burst?: Amounts
   period?: Period
   kind?: ToolSpec['kind']
   tools?: string[]
@@ -110,8 +113,13 @@ export interface CreditsSpec {
   balance?: Place
   replay: Duration
   holdGrace: Duration
-  allowance?: { amount: ByPlan; period: Period }
+  allowance?: AllowanceSpec
   dailyDefault?: number
+}
+
+export interface AllowanceSpec {
+  amount: ByPlan
+  period: Period
 }
 
 export interface FilesSpec {

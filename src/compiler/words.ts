@@ -1,5 +1,11 @@
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
+/** For a page: 5000, and 10,000. */
+export const inDigits = (count: number): string =>
+  count < 10_000 ? `${count}` : `${count}`.replace(/\B(?=(\d{3})+$)/g, ',')
+
+export const amountOf = (count: number, noun: string): string => `${inDigits(count)} ${noun}${count === 1 ? '' : 's'}`
+
 const LISTS = {
   and: new Intl.ListFormat('en-GB', { type: 'conjunction' }),
   or: new Intl.ListFormat('en-GB', { type: 'disjunction' }),

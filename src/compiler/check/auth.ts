@@ -1,7 +1,12 @@
+import { type Counted, onPlan } from '../../definition/limits.js'
 import { lackedByAnonymous, toolsInAnonymousScope } from '../auth.js'
 import type { Report } from '../diagnostics.js'
-import { isObject, own } from '../json.js'
-import type { Spec, ToolSpec } from '../spec.js'
+import { own } from '../json.js'
+import { forEachPlan } from '../limits/plans.js'
+import type { LimitSpec, Spec, ToolSpec } from '../spec.js'
+
+/** What bounds how often a caller without a key or credits may call. */
+const PACING: readonly Counted[] = ['requests', 'messages', 'calls']
 
 /** Clients, browsers and proxies fill these in by themselves, or the server reads them for something else. */
 const TAKEN_HEADERS = new RegExp(
@@ -56,10 +61,9 @@ function warnOfAnonymousReach(spec: Spec, report: Report): void {
   }
 
   const plan = spec.auth.anonymous?.plan ?? spec.plans[0] ?? ''
-  const isLimited = Object.values(spec.limits).some(
-    ({ counts, max }) => counts !== 'key-exchanges' && typeof (isObject(max) ? own(max, plan) : max) === 'number',
-  )
-  if (isLimited || report.hasDiscardedWithin(['limits'])) return
+  const holdsThem = ({ counts, max, enforce }: LimitSpec): boolean =>
+    PACING.includes(counts) && enforce !== false && onPlan(forEachPlan(max, spec.plans), plan) !== undefined
+  if (report.hasDiscardedWithin(['limits']) || Object.values(spec.limits).some(holdsThem)) return
   const fix = 'Add a limit of messages or calls that holds on their plan.'
   report.warn('anonymous-unlimited', ['auth', 'anonymous'], `lets anybody call without any limit. ${fix}`)
 }

@@ -1,6 +1,8 @@
+import { LIMIT_CODES } from '../../definition/codes.js'
 import { type Path, type Report, suggest } from '../diagnostics.js'
 import { own } from '../json.js'
-import { builtInsOf } from '../language.js'
+import { BUILT_INS, builtInsOf } from '../language.js'
+import { limitGiving } from '../limit-codes.js'
 import { FILE_PLACEHOLDERS, fixedValues, placeholdersOf } from '../sentences.js'
 import type { Spec } from '../spec.js'
 
@@ -12,8 +14,11 @@ export function checkErrors(spec: Spec, report: Report): void {
   const fixed = Object.keys(fixedValues(spec))
   for (const [code, error] of Object.entries(spec.errors)) {
     const path = ['errors', code]
-    if (own(builtIns, code))
-      report.add('conflict', path, 'is a built-in code. Reword it under sentences, or rename it.')
+    if (own(builtIns, code)) {
+      const limit = own(BUILT_INS, code)?.feature && limitGiving(code, spec)
+      const cause = limit ? `, since the limit ${limit} refuses with it` : ''
+      report.add('conflict', path, `is a built-in code${cause}. Reword it under sentences, or rename it.`)
+    }
     for (const name of placeholdersOf(typeof error === 'string' ? error : error.sentence)) {
       if (!FILE_PLACEHOLDERS.includes(name) || spec.files) continue
       report.add('placeholder', path, `uses {${name}}, and the spec has no files. Add files, or remove it.`)
@@ -23,6 +28,7 @@ export function checkErrors(spec: Spec, report: Report): void {
   for (const [code, sentence] of Object.entries(spec.sentences)) {
     const builtIn = own(builtIns, code)
     if (builtIn) checkPlaceholders(sentence, [...(builtIn.placeholders ?? []), ...fixed], ['sentences', code], report)
+    else if (LIMIT_CODES.some((one) => one === code)) checkIdleSentence(code, sentence, spec, report)
     else {
       const fix = suggest(code, Object.keys(builtIns)) ?? "A code of the service's own goes under errors."
       report.add('undeclared', ['sentences', code], `is not a built-in code. ${fix}`)
@@ -39,6 +45,14 @@ export function checkErrors(spec: Spec, report: Report): void {
   const forTools = { ...spec.errors, ...THROWABLE }
   for (const [name, tool] of Object.entries(spec.tools)) checkList(tool.errors, ['tools', name, 'errors'], forTools)
   checkList(spec.files?.errors ?? [], ['files', 'errors'], spec.errors)
+}
+
+/** The rewording may stay while its limit is not enforced, as under an overlay. */
+function checkIdleSentence(code: string, sentence: string, spec: Spec, report: Report): void {
+  const path = ['sentences', code]
+  const allowed = [...(own(BUILT_INS, code)?.placeholders ?? []), ...Object.keys(fixedValues(spec))]
+  if (own(spec.errors, code)) report.add('conflict', path, "is this spec's own code. Word it under errors.")
+  else checkPlaceholders(sentence, allowed, path, report)
 }
 
 function checkPlaceholders(sentence: string, allowed: readonly string[], path: Path, report: Report): void {

@@ -8,7 +8,7 @@ export function checkQuantities(spec: Spec, report: Report): void {
     if (value === undefined) return
     const ms = milliseconds(value)
     if (ms < milliseconds(least) || ms > milliseconds(most)) {
-      report.add('invalid-value', path, `must be from ${least} to ${most}, not ${value}.${periodHint(path)}`)
+      report.add('invalid-value', path, `must be from ${least} to ${most}, not ${value}.${windowHint(path, ms)}`)
     } else if (least === '1s' && ms % SECOND !== 0) {
       report.add('invalid-value', path, `must be a whole number of seconds, not ${value}.`)
     }
@@ -40,7 +40,11 @@ export function checkQuantities(spec: Spec, report: Report): void {
   for (const [name, limit] of Object.entries(spec.limits)) {
     duration(['limits', name, 'window'], limit.window, '1s', '24h')
     duration(['limits', name, 'remember'], limit.remember, '1s', '30d')
+    duration(['limits', name, 'retryAfter'], limit.retryAfter, '1s', '1h')
   }
 }
 
-const periodHint = (path: Path): string => (path.at(-1) === 'window' ? ' For a longer span, use period: month.' : '')
+function windowHint(path: Path, ms: number): string {
+  if (path.at(-1) !== 'window') return ''
+  return ms < SECOND ? ' Give the rate for a whole second.' : ' For a longer span, use period: month.'
+}

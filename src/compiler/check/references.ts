@@ -43,7 +43,6 @@ function checkTool(name: string, tool: ToolSpec, schemas: ToolSchemas, spec: Spe
     if (tool[key] && tool.kind === 'reading')
       report.add('conflict', [...path, key], 'is for acting tools. Set kind: acting.')
   }
-  if (tool.paid && !report.hasDiscardedWithin([...path, 'paid'])) checkPrice(tool.paid, [...path, 'paid'], report)
   if (tool.extraOutput && tool.output === undefined && !report.isDiscarded([...path, 'output'])) {
     report.add('conflict', [...path, 'extraOutput'], 'is for a tool with an output. Add one, or remove it.')
   }
@@ -57,14 +56,6 @@ function checkTool(name: string, tool: ToolSpec, schemas: ToolSchemas, spec: Spe
     if (!leadsToId) report.discard(at)
   }
   checkExample(name, tool, schemas, report)
-}
-
-function checkPrice({ price, exampleCost }: NonNullable<ToolSpec['paid']>, path: Path, report: Report): void {
-  if (price === undefined && exampleCost === undefined) {
-    report.add('missing-key', path, 'has no price. Add it, or exampleCost if the handler works the cost out.')
-  } else if (price !== undefined && exampleCost !== undefined) {
-    report.add('conflict', [...path, 'exampleCost'], 'stands beside price, which the example costs too. Remove it.')
-  }
 }
 
 function checkPointer(

@@ -4,6 +4,7 @@ import { isEmpty, isObject, type JsonObject, mapValues, own, parsePointer, value
 import { LANGUAGE } from '../language.js'
 import { asSchema } from '../schema/walk.js'
 import type { Spec } from '../spec.js'
+import { adviceOnLimitKey, adviceOnLimitValue } from './limits/advice.js'
 
 const REQUIRED = { lintel: 'lintel: 1', name: 'the name that clients will see', tools: 'at least one tool' }
 const TYPE_WORDS: Record<string, string> = {
@@ -61,7 +62,10 @@ function explain(error: ErrorObject, report: Report): Path[] {
     const cutAtComma = (error.data as JsonObject)[key] === null && key.includes(' ')
     const fix = cutAtComma
       ? 'Inside { }, put text that holds a comma in quotes.'
-      : (own(HINTS, key) ?? suggest(key, known) ?? `The keys here are ${known.join(', ')}.`)
+      : (own(HINTS, key) ??
+        adviceOnLimitKey(path, key) ??
+        suggest(key, known) ??
+        `The keys here are ${known.join(', ')}.`)
     report.add('unknown-key', [...path, key], `is not a known key. ${fix}`)
     delete (error.data as JsonObject)[key]
     // Without the input that was meant, every field of the example would seem to be a mistake.
@@ -78,7 +82,8 @@ function explain(error: ErrorObject, report: Report): Path[] {
     report.add('missing-key', path, `has no ${key}. Add it: ${hint}`)
     return [[...path, key]]
   }
-  report.add('invalid-value', path, `${requirement(error)}${shownValue(error)}.${advice(error)}`)
+  const fix = adviceOnLimitValue(path, error.data)
+  report.add('invalid-value', path, `${requirement(error)}${shownValue(error)}.${fix ? ` ${fix}` : advice(error)}`)
   return [path]
 }
 
@@ -100,6 +105,7 @@ function requirement({ keyword, params, parentSchema, message }: ErrorObject): s
   }
   if (keyword === 'minimum') return `must be at least ${params.limit}`
   if (keyword === 'maximum') return `must be at most ${params.limit}`
+  if (keyword === 'maxLength') return `must have at most ${params.limit} characters`
   if (keyword === 'maxItems') return `must have at most ${params.limit} items`
   if (keyword === 'uniqueItems') return 'must not repeat an item'
   return keyword === 'minItems' || keyword === 'minLength' ? 'must not be empty' : `${message}`

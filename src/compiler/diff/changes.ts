@@ -47,3 +47,9 @@ export function compareAllowance<Amount>(
   const isLess = measure(after) < measure(before)
   return [change(isLess, path, `${isLess ? 'lowered' : 'raised'} from ${before} to ${after}`)]
 }
+
+/** Something that agents may rely on. A contract that leaves it out says nothing of it, as those of earlier releases do. */
+export function compareSwitch(before: boolean | undefined, after: boolean | undefined, path: string): Change[] {
+  if (before === undefined || after === undefined || before === after) return []
+  return [change(before, path, after ? 'turned on' : 'turned off')]
+}

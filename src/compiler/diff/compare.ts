@@ -1,7 +1,8 @@
 import { bytes, milliseconds } from '../units.js'
 import { compareAuth } from './auth.js'
-import { change, compareAllowance, compareEntries, compareNames, harmless, lacking } from './changes.js'
+import { change, compareAllowance, compareEntries, compareNames, compareSwitch, harmless, lacking } from './changes.js'
 import type { Change, Contract } from './contract.js'
+import { compareCredits } from './credits.js'
 import { compareLimits, compareRefusal } from './limits.js'
 import { compareResources } from './resources.js'
 import { compareForms, compareScenarios } from './scenarios.js'
@@ -43,17 +44,6 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
   return changes.sort((a, b) => Number(b.breaking) - Number(a.breaking))
 }
 
-function compareCredits({ credits: before }: Contract, { credits: after }: Contract): Change[] {
-  const rest = (credits: Contract['credits']): unknown => credits && { ...credits, replay: null }
-  const stopsReplaying = before?.idempotency && after?.idempotency === false
-  return [
-    ...(stopsReplaying ? [change(true, 'credits.idempotency', 'turned off')] : []),
-    // A retry that comes after the replay has ended is a second purchase.
-    ...compareAllowance(before?.replay, after?.replay, milliseconds, 'credits.replay'),
-    ...harmless(rest(before), rest(after), 'credits'),
-  ]
-}
-
 function compareFiles({ files: before }: Contract, { files: after }: Contract): Change[] {
   return [
     ...(['maxBytes', 'quotaBytes'] as const).flatMap((key) =>
@@ -76,7 +66,12 @@ function compareHttp(before: NonNullable<Contract['http']>, after: NonNullable<C
     const message = `changed from ${before[key] ?? 'undeclared'} to ${after[key] ?? 'undeclared'}`
     return [change(before[key] === generous && after[key] === strict, `http.${key}`, message)]
   })
-  return [...caps, ...switches]
+  // A contract names these headers only where they are sent, and a client may pace itself by them.
+  const pacing = compareSwitch(!!before.rateLimitHeaders, !!after.rateLimitHeaders, 'http.rateLimitHeaders')
+  const [oldId, newId] = [before.requestId, after.requestId]
+  const isIdMoved = oldId && newId && oldId.toLowerCase() !== newId.toLowerCase()
+  const id = isIdMoved ? [change(true, 'http.requestId', `changed from ${oldId} to ${newId}`)] : []
+  return [...caps, ...switches, ...pacing, ...id]
 }
 
 /** A key that held a scope for the sake of those it implied loses them with it. */

@@ -1,5 +1,6 @@
+import type { ByPlan } from '../../definition/limits.js'
 import type { Schema } from '../json-schema.js'
-import type { Duration, FilesSpec, LimitSpec, ResourceSpec, Size } from '../spec.js'
+import type { AllowanceSpec, Duration, FilesSpec, LimitSpec, ResourceSpec, Size } from '../spec.js'
 
 /** What `diff` reads of a contract. One that was written by hand may leave anything out. */
 export interface Contract {
@@ -7,7 +8,15 @@ export interface Contract {
   version?: string
   instructions?: string
   protocols?: string[]
-  http?: { maxBodyBytes?: Size; maxBatch?: number; maxDepth?: number; accept?: string; oauth?: boolean }
+  http?: {
+    maxBodyBytes?: Size
+    maxBatch?: number
+    maxDepth?: number
+    accept?: string
+    oauth?: boolean
+    rateLimitHeaders?: boolean
+    requestId?: string
+  }
   toolList?: { pageSize?: number; show?: string }
   auth?: {
     uniform?: boolean
@@ -21,7 +30,13 @@ export interface Contract {
   limits?: Record<string, ContractLimit>
   resources?: Record<string, ContractResource>
   upstreams?: Record<string, ContractUpstream>
-  credits?: { idempotency?: boolean; replay?: Duration }
+  credits?: {
+    idempotency?: boolean
+    replay?: Duration
+    chargeMeta?: boolean
+    allowance?: AllowanceSpec
+    dailyDefault?: number
+  }
   files?: Partial<Omit<FilesSpec, 'errors'>>
   tools?: Record<string, ContractTool>
   scenarios?: unknown
@@ -33,7 +48,7 @@ export interface Contract {
 }
 
 /** It may count something, or have a `per` or a period, that no spec of this version can. */
-export type ContractLimit = Partial<Omit<LimitSpec, 'max'>> & { max: number | Record<string, number> }
+export type ContractLimit = Partial<Omit<LimitSpec, 'max' | 'burst'>> & { max: ByPlan; burst?: ByPlan }
 
 export type ContractResource = Partial<ResourceSpec>
 
@@ -57,7 +72,7 @@ export interface ContractTool {
   ids?: Record<string, string>
   errors?: string[]
   example?: object
-  paid?: { price?: number; exampleCost?: number }
+  paid?: { price?: number; metered?: boolean; exampleCost?: number }
   replay?: boolean | Duration
   upstream?: string
   namesCaller?: boolean

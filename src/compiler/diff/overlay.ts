@@ -1,10 +1,11 @@
+import { checkByPlan } from '../check/limits/amounts.js'
+import { checkMeter } from '../check/limits/meter.js'
 import { checkQuantities } from '../check/quantities.js'
 import { checkShape } from '../check/shape.js'
 import { Report, SpecError } from '../diagnostics.js'
 import { filterEntries, isObject, type JsonObject, mapValues, own } from '../json.js'
 import { COUNTS } from '../limits/counts.js'
-import { METER_KEYS, metersOf } from '../limits/meters.js'
-import { withoutUnlimited } from '../limits/resolve.js'
+import { burstOf, forEachPlan } from '../limits/plans.js'
 import { applyOverlay, type LoadedSpec, locate } from '../load.js'
 import type { LimitSpec, Spec } from '../spec.js'
 import { bytes, sizeInWords } from '../units.js'
@@ -33,7 +34,7 @@ export function overlayContract(contract: Contract, file: string): Contract {
     http,
     limits: {
       ...contract.limits,
-      ...mapValues(changed.limits, (limit, name) => entryOf(limit, own(contract.limits, name))),
+      ...mapValues(changed.limits, (limit, name) => entryOf(limit, own(contract.limits, name), contract.plans ?? [])),
     },
     sentences: contract.sentences && mapValues(contract.sentences, restated),
   }
@@ -41,27 +42,30 @@ export function overlayContract(contract: Contract, file: string): Contract {
 
 /** Only what the overlay names is checked as a spec, since a contract may say what a spec cannot. */
 function changedSections(contract: Contract, file: string): { http: Http; limits: Spec['limits'] } {
-  const limits = mapValues(contract.limits ?? {}, (limit) =>
-    filterEntries(limit as JsonObject, (_, key) => key !== 'algorithm'),
-  )
+  const { plans = [] } = contract
+  const limits = mapValues(contract.limits ?? {}, (limit) => asInSpec(limit, plans))
   const tools = { any: { description: 'A spec needs a tool.', kind: 'reading' } }
-  const { data, sources, problems } = overlaidOn({ lintel: 1, name: 'any', tools, limits: { ...limits } }, file)
+  const { data, sources, problems } = overlaidOn({ lintel: 1, name: 'any', plans, tools, limits: { ...limits } }, file)
   const http = structuredClone(data.http ?? {})
   if (isObject(data.limits)) data.limits = filterEntries(data.limits, (limit, name) => limit !== own(limits, name))
+  // A contract's plans need not have names that a spec allows.
+  delete data.plans
 
   const report = new Report((path) => locate(sources, path), problems)
   const spec = checkShape(data, report)
   checkQuantities(spec, report)
   for (const [name, limit] of Object.entries(spec.limits)) {
-    const isExplained = METER_KEYS.some((key) => report.isDiscarded(['limits', name, key]))
-    if (metersOf(limit).length !== 1 && !isExplained)
-      report.add('conflict', ['limits', name], 'needs either a window or a period.')
-    const plans = Object.fromEntries((contract.plans ?? []).map((plan) => [plan, true]))
-    for (const plan of isObject(limit.max) ? Object.keys(limit.max) : [])
-      report.expectDeclared(['limits', name, 'max', plan], plan, 'plans', plans)
+    checkMeter(limit, ['limits', name], report)
+    if (limit.max !== undefined) checkByPlan(limit, ['limits', name], plans, report)
   }
   if (report.diagnostics.length > 0) throw new SpecError(report.diagnostics)
   return { http, limits: spec.limits }
+}
+
+/** A contract leaves out the plans that a spec calls unlimited. */
+function asInSpec(limit: ContractLimit, plans: readonly string[]): object {
+  if (typeof limit.max === 'number') return limit
+  return { ...limit, max: { ...Object.fromEntries(plans.map((plan) => [plan, 'unlimited'])), ...limit.max } }
 }
 
 function overlaidOn(data: JsonObject, file: string): LoadedSpec {
@@ -70,7 +74,12 @@ function overlaidOn(data: JsonObject, file: string): LoadedSpec {
   return loaded
 }
 
-/** A new limit gets the values that the compiler would write out. */
-function entryOf(limit: LimitSpec, before: ContractLimit | undefined): ContractLimit {
-  return { ...(before ? {} : COUNTS[limit.counts].defaults), ...limit, max: withoutUnlimited(limit.max) }
+/** A limit that is new, or newly enforced, gets the values that the compiler would write out. */
+function entryOf(limit: LimitSpec, before: ContractLimit | undefined, plans: readonly string[]): ContractLimit {
+  return {
+    ...((!before || before.enforce === false) && COUNTS[limit.counts].defaults),
+    ...limit,
+    max: forEachPlan(limit.max, plans),
+    burst: limit.burst === undefined ? undefined : burstOf(limit, plans),
+  }
 }

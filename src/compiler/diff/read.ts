@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { parse } from 'yaml'
+import { PERIODS } from '../../definition/limits.js'
 import { compileDefinition } from '../compile.js'
 import { type Diagnostic, SpecError } from '../diagnostics.js'
 import { filterEntries, isObject, type JsonObject, mapValues } from '../json.js'
@@ -15,6 +16,7 @@ const CONTRACT_PATH = '/.well-known/lintel-contract.json'
 const FETCH_TIMEOUT_MS = 15_000
 
 const NAMES = { type: 'array', items: { type: 'string' } }
+const BY_PLAN = { type: ['integer', 'object'], additionalProperties: { type: 'integer' } }
 const fields = (properties: object = {}, required: string[] = []): object => ({ type: 'object', properties, required })
 const entries = (entry: object): object => ({ type: 'object', additionalProperties: entry })
 const { duration, size, resource } = LANGUAGE.$defs
@@ -31,14 +33,16 @@ const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile
         anonymous: { ...fields({ scopes: NAMES }), type: ['boolean', 'object'] },
       }),
       plans: NAMES,
-      http: fields({ maxBodyBytes: size }),
+      http: fields({ maxBodyBytes: size, requestId: { type: 'string' } }),
       scopes: entries(fields({ implies: NAMES })),
       limits: entries(
         fields(
           {
-            max: { type: ['integer', 'object'], additionalProperties: { type: 'integer' } },
+            max: BY_PLAN,
+            burst: BY_PLAN,
             window: duration,
             remember: duration,
+            retryAfter: duration,
             tools: NAMES,
             except: NAMES,
           },
@@ -48,7 +52,11 @@ const isContract = new Ajv2020({ strict: false, validateSchema: false }).compile
       resources: entries(fields({ visibility: { enum: asSchema(resource?.properties?.visibility).enum } })),
       toolList: fields({ pageSize: { type: 'integer' } }),
       upstreams: entries(fields({ maxReplyBytes: size })),
-      credits: fields({ replay: duration }),
+      credits: fields({
+        replay: duration,
+        allowance: fields({ amount: BY_PLAN, period: { enum: PERIODS } }, ['amount', 'period']),
+        dailyDefault: { type: 'integer' },
+      }),
       files: fields({ maxBytes: size, quotaBytes: size, linkLifetime: duration, uploadLifetime: duration }),
       tools: entries(
         fields({

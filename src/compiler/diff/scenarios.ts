@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { filterEntries, isObject } from '../json.js'
-import { change, compareEntries, harmless } from './changes.js'
+import { change, compareEntries, compareSwitch, harmless } from './changes.js'
 import type { Change, Contract } from './contract.js'
 
 /**
@@ -26,11 +26,5 @@ function compareScenario(before: unknown, after: unknown, path: string): Change[
   return [change(false, path, `${message}; check that what it promised still holds`)]
 }
 
-/** A contract that leaves one of these keys out says nothing of it, as those of earlier releases do. */
-export function compareForms(older: Contract, newer: Contract): Change[] {
-  return (['errorCodes', 'jsonText'] as const).flatMap((key) => {
-    const [before, after] = [older[key], newer[key]]
-    if (before === undefined || after === undefined || before === after) return []
-    return [change(before, key, after ? 'turned on' : 'turned off')]
-  })
-}
+export const compareForms = (before: Contract, after: Contract): Change[] =>
+  (['errorCodes', 'jsonText'] as const).flatMap((key) => compareSwitch(before[key], after[key], key))

@@ -32,6 +32,7 @@ export function compareTools(before: Contract, after: Contract): Change[] {
       ...compareAllowance(older.timeout, newer.timeout, milliseconds, `${path}.timeout`),
       ...compareHints(older, newer, path),
       ...comparePrice(older, newer, path),
+      ...compareMetering(older, newer, `${path}.paid.metered`),
       ...compareReplay(older, newer, `${path}.replay`),
       ...compareToolUpstreams(older, newer, path, [before, after]),
       ...(['title', 'description', 'example'] as const).flatMap((key) =>
@@ -105,6 +106,15 @@ function comparePrice({ paid: before }: ContractTool, { paid: after }: ContractT
   // Without a fixed price, any call but the example may cost more than it did.
   const isFixed = after?.price !== undefined
   return [...changes, change(!isFixed, `${path}.paid.price`, isFixed ? `is now ${after.price}` : 'is no longer fixed')]
+}
+
+/**
+ * A metered call may spend all of a `maxCredits` that was meant as a margin. One that is quoted instead is refused where
+ * it would have done what its budget allowed. A fixed price is judged by its amount.
+ */
+function compareMetering({ paid: before }: ContractTool, { paid: after }: ContractTool, path: string): Change[] {
+  if (!before || !after || !before.metered === !after.metered) return []
+  return [change(after.price === undefined, path, after.metered ? 'turned on' : 'turned off')]
 }
 
 /** A retry that is not replayed does the work twice. A paid tool replays under `credits`. */

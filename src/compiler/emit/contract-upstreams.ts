@@ -4,14 +4,18 @@ import { givesFencedText, tellsWhoCalls, toolsByUpstream } from '../published-up
 import { inSeconds } from '../units.js'
 
 /** Each key is named here, so that nothing of an address or a header can get into a contract. */
-export function upstreamSections({ rules }: Model): object {
+export function upstreamEntries({ rules }: Model): object {
   const entries = [...toolsByUpstream(rules).keys()].map((name) => {
     const { maxReplyBytes, retryAfterMs } = rules.upstreams[name] as UpstreamRule
     return [name, { maxReplyBytes, retryAfter: inSeconds(retryAfterMs) }]
   })
-  if (entries.length === 0) return {}
+  return Object.fromEntries(entries)
+}
+
+export function upstreamPhrases({ rules }: Model): object {
+  if (toolsByUpstream(rules).size === 0) return {}
   const { outcomeUnknown, emptyReply, leftOut, allLeftOut } = rules.phrases
-  return { upstreams: Object.fromEntries(entries), phrases: { outcomeUnknown, emptyReply, leftOut, allLeftOut } }
+  return { outcomeUnknown, emptyReply, leftOut, allLeftOut }
 }
 
 export function upstreamFields(tool: ToolModel, { rules }: Model): object {

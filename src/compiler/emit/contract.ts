@@ -1,13 +1,13 @@
 import type { Contract } from '../../definition/definition.js'
-import type { LimitRule } from '../../definition/limits.js'
 import { REVISIONS } from '../../definition/revisions.js'
+import { REQUEST_ID_HEADER } from '../../runtime/http/reply.js'
 import { isEmpty, mapValues, plainCopy } from '../json.js'
-import { describeMeter } from '../limits/meters.js'
 import type { Model, ToolModel } from '../model.js'
-import type { KeptId, LimitSpec, Place } from '../spec.js'
+import type { KeptId, Place } from '../spec.js'
 import { inSeconds } from '../units.js'
 import { authSection } from './callers.js'
-import { upstreamFields, upstreamSections } from './contract-upstreams.js'
+import { limitEntries, limitPhrases } from './contract-limits.js'
+import { upstreamEntries, upstreamFields, upstreamPhrases } from './contract-upstreams.js'
 
 /** What the service promises, for the kit. A contract has no defaults, so every value is written out. */
 export function emitContract(model: Model): Contract {
@@ -32,13 +32,14 @@ export function emitContract(model: Model): Contract {
       rejectsForeignOrigin: true,
       oauth,
       rateLimitHeaders: rules.http.rateLimitHeaders || undefined,
+      requestId: REQUEST_ID_HEADER,
     },
     auth: authSection(model),
     toolList: rules.toolList,
     missingScope: rules.missingScope,
     plans: rules.plans.length > 0 ? rules.plans : undefined,
     scopes: rules.scopes,
-    limits: Object.fromEntries(rules.limits.map((limit) => [limit.name, limitEntry(limit, spec.limits[limit.name])])),
+    limits: limitEntries(model),
     resources: mapValues(spec.resources, ({ ownedBy, visibility, source, read, remove }) => ({
       ownedBy,
       visibility,
@@ -46,13 +47,16 @@ export function emitContract(model: Model): Contract {
       read,
       remove,
     })),
-    ...upstreamSections(model),
+    upstreams: unlessEmpty(upstreamEntries(model)),
+    phrases: unlessEmpty({ ...upstreamPhrases(model), ...limitPhrases(model) }),
     credits: credits
       ? {
           balance: balance && { tool: balance.tool, at: balance.at },
           idempotency: true,
           replay: inSeconds(credits.replayMs),
+          chargeMeta: true,
           allowance: credits.allowance,
+          dailyDefault: credits.dailyDefault,
         }
       : undefined,
     files: files
@@ -64,7 +68,7 @@ export function emitContract(model: Model): Contract {
         }
       : undefined,
     tools: Object.fromEntries(tools.map((tool) => [tool.name, toolEntry(tool, model)])),
-    scenarios: isEmpty(spec.scenarios) ? undefined : spec.scenarios,
+    scenarios: unlessEmpty(spec.scenarios),
     jsonText: true,
     errorCodes: true,
     errors: mapValues(spec.errors, (_, code) => rules.sentences[code]),
@@ -72,26 +76,11 @@ export function emitContract(model: Model): Contract {
   })
 }
 
+const unlessEmpty = <Section extends object>(section: Section): Section | undefined =>
+  isEmpty(section) ? undefined : section
+
 const sourceEntry = (source: Place | KeptId): Place | KeptId =>
   'tool' in source ? { tool: source.tool, at: source.at } : { scenario: source.scenario, keep: source.keep }
-
-function limitEntry(limit: LimitRule, written: LimitSpec | undefined): object {
-  const { algorithm, ...span } = describeMeter(limit.meter).contract
-  return {
-    counts: limit.counts,
-    per: limit.per,
-    max: limit.max,
-    ...span,
-    kind: written?.kind,
-    tools: written?.tools,
-    except: written?.except,
-    refusal: limit.refusal,
-    remember: limit.rememberMs === null ? undefined : inSeconds(limit.rememberMs),
-    algorithm,
-    enforce: limit.enforce,
-    upgradeUrl: limit.upgradeUrl,
-  }
-}
 
 function toolEntry(tool: ToolModel, model: Model): Contract['tools'][string] {
   const rule = model.rules.tools[tool.name]

@@ -12,6 +12,11 @@ function object(required: Record<string, object>, optional: Record<string, objec
   return { type: 'object', required: Object.keys(required), properties: { ...required, ...optional } }
 }
 
+const CHARGE = {
+  description: 'What a paid call was charged, and in which request.',
+  ...object({ credits: { type: 'integer', minimum: 0 }, requestId: TEXT }),
+}
+
 const closed = (schema: object, description: string): object => ({
   description,
   ...schema,
@@ -24,9 +29,15 @@ export function componentSchemas({ answers, rules }: Model): Record<string, obje
     ...TEXT,
     enum: answers.filter(keep).map(({ code }) => code),
   })
+  const ofLimits = {
+    limit: { ...TEXT, description: 'The name of the limit that was reached.' },
+    ...(rules.limits.some(({ upgradeUrl }) => upgradeUrl) && {
+      upgradeUrl: { ...TEXT, description: "Where the account's owner can get more." },
+    }),
+  }
   const details = {
     retryAfter: RETRY_AFTER,
-    limit: { ...TEXT, description: 'The name of the limit that was reached.' },
+    ...ofLimits,
     supported: { type: 'array', items: TEXT, description: 'The protocol revisions that the server speaks.' },
     requested: TEXT,
   }
@@ -36,7 +47,12 @@ export function componentSchemas({ answers, rules }: Model): Record<string, obje
   const doubt = Object.values(rules.tools).some(({ upstream }) => upstream) && {
     mayHaveHappened: { type: 'boolean', description: 'The call reached another service, and its outcome is unknown.' },
   }
-  const refusal = object({ code: codes(({ toolError }) => toolError) }, { retryAfter: RETRY_AFTER, ...doubt })
+  const refusal = object(
+    { code: codes(({ toolError }) => toolError) },
+    { retryAfter: RETRY_AFTER, ...ofLimits, ...doubt },
+  )
+  const isPaid = Object.values(rules.tools).some(({ paid }) => paid)
+  const meta = { ...OPEN_OBJECT, ...(isPaid && { properties: { 'lintel/charge': CHARGE } }) }
 
   return {
     JsonRpcMessage: {
@@ -58,7 +74,7 @@ export function componentSchemas({ answers, rules }: Model): Record<string, obje
       description: 'A call that succeeded. `structuredContent` fits the output schema in `tools/list`.',
       ...object(
         { content: { type: 'array', items: { ...object({ type: TEXT }), additionalProperties: true } } },
-        { structuredContent: OPEN_OBJECT, isError: { type: 'boolean', const: false }, _meta: OPEN_OBJECT, ...modern },
+        { structuredContent: OPEN_OBJECT, isError: { type: 'boolean', const: false }, _meta: meta, ...modern },
       ),
     },
     ToolError: closed(

@@ -1,16 +1,11 @@
 import type { Answer, Model } from '../model.js'
 import { securityOf } from './callers.js'
+import { withHeaders } from './openapi-headers.js'
 import { componentSchemas, ref } from './openapi-schemas.js'
+import { limitsInHeaders } from './page-headers.js'
 
 const json = (schema: object): object => ({ 'application/json': { schema } })
 const text = (description: string): object => ({ description, schema: { type: 'string' } })
-const RETRY_AFTER = { 'Retry-After': { description: 'Whole seconds to wait.', schema: { type: 'integer' } } }
-const HEADERS: Record<number, object> = {
-  401: { 'WWW-Authenticate': text('A Bearer challenge.') },
-  405: { Allow: text('The methods that this path takes.') },
-  429: RETRY_AFTER,
-  503: RETRY_AFTER,
-}
 
 /** The service's HTTP surface, as OpenAPI 3.1. The tools' own schemas are in `tools/list` and the contract. */
 export function emitOpenApi(model: Model): object {
@@ -21,7 +16,7 @@ export function emitOpenApi(model: Model): object {
       operationId,
       summary,
       security: [],
-      responses: { 200: { description: 'OK.', content: json(schema) }, ...others },
+      responses: withHeaders({ 200: { description: 'OK.', content: json(schema) }, ...others }),
     },
   })
   const security = securityOf(model)
@@ -52,7 +47,8 @@ export function emitOpenApi(model: Model): object {
   }
 }
 
-function mcpOperation({ answers }: Model): object {
+function mcpOperation(model: Model): object {
+  const { answers } = model
   const header = (name: string, description: string): object => ({ name, in: 'header', ...text(description) })
   return {
     operationId: 'postMcp',
@@ -63,17 +59,22 @@ function mcpOperation({ answers }: Model): object {
       header('Mcp-Name', "Under revision 2026-07-28, for tools/call: the tool's name."),
     ],
     requestBody: { required: true, content: json({ oneOf: [ref('JsonRpcMessage'), ref('JsonRpcBatch')] }) },
-    responses: {
-      200: {
-        description: "Any JSON-RPC answer, a tool's refusal included.",
-        content: {
-          ...json({ oneOf: [ref('JsonRpcResponse'), ref('JsonRpcBatchResponse')] }),
-          'text/event-stream': { schema: { type: 'string', description: 'Progress notifications, then the answer.' } },
+    responses: withHeaders(
+      {
+        200: {
+          description: "Any JSON-RPC answer, a tool's refusal included.",
+          content: {
+            ...json({ oneOf: [ref('JsonRpcResponse'), ref('JsonRpcBatchResponse')] }),
+            'text/event-stream': {
+              schema: { type: 'string', description: 'Progress notifications, then the answer.' },
+            },
+          },
         },
+        202: { description: 'The body held no request, so there is no answer.' },
+        ...refusals(answers.filter(({ routes }) => routes.includes('mcp'))),
       },
-      202: { description: 'The body held no request, so there is no answer.' },
-      ...refusals(answers.filter(({ routes }) => routes.includes('mcp'))),
-    },
+      limitsInHeaders(model).length > 0,
+    ),
   }
 }
 
@@ -89,14 +90,14 @@ function fileOperations(answers: readonly Answer[]): object {
       operationId: 'getFile',
       summary: 'Download a file.',
       security: [],
-      responses: { 200: { description: 'The file.', content }, ...refusals(onDownload) },
+      responses: withHeaders({ 200: { description: 'The file.', content }, ...refusals(onDownload) }),
     },
     put: {
       operationId: 'putFile',
       summary: 'Upload a file, once.',
       security: [],
       requestBody: { required: true, content },
-      responses: { 204: { description: 'The file is stored.' }, ...refusals(onFiles) },
+      responses: withHeaders({ 204: { description: 'The file is stored.' }, ...refusals(onFiles) }),
     },
   }
 }
@@ -105,10 +106,8 @@ function refusals(answers: readonly Answer[]): Record<number, object> {
   const statuses = new Set(answers.flatMap(({ status }) => (status && status !== 200 ? [status] : [])))
   const response = (status: number): object => {
     const codes = answers.filter((answer) => answer.status === status).map(({ code }) => `\`${code}\``)
-    const headers = HEADERS[status]
     return {
       description: `Refused: ${codes.join(', ')}.`,
-      ...(headers && { headers }),
       content: json(ref('HttpRefusal')),
     }
   }

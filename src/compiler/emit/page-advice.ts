@@ -1,3 +1,4 @@
+import { refuses } from '../limits/refusals.js'
 import { type Block, blocks, bullets, code, paragraphs, plain, table } from '../markdown.js'
 import type { Model } from '../model.js'
 import { givesFencedText } from '../published-upstreams.js'
@@ -64,27 +65,6 @@ export function privacySection({ rules }: Model): Block {
   )
 }
 
-export function creditsSection(model: Model): Block {
-  const { spec, rules, tools } = model
-  if (!rules.credits || !hasPaidTools(model)) return undefined
-  const paid = tools.filter((tool) => tool.paid).map(({ name }) => code(name))
-  const balance = spec.credits?.balance
-  return blocks(
-    '## Credits',
-    `${listOf(paid)} ${paid.length > 1 ? 'spend' : 'spends'} the account's credits. Every other tool is free.`,
-    bullets(
-      'A paid call must carry `maxCredits`, the most that it may spend. If it could cost more, the refusal gives the cost.',
-      "The possible cost is held while the call runs, against the balance and against the key's limit for the UTC day, if it has one.",
-      'Only a call that succeeds is charged. A refusal or a failure spends nothing.',
-      'Send an `idempotencyKey`, and the same one when you retry. For ' +
-        `${durationInWords(rules.credits.replayMs)}, the same key and arguments (\`maxCredits\` aside) return the first ` +
-        'result at no charge. Without one, a retry is a second purchase.',
-      REPLAY_OWNER,
-      balance && `${code(balance.tool)} gives the balance.`,
-    ),
-  )
-}
-
 export function filesSection({ rules: { files } }: Model): Block {
   if (!files) return undefined
   return blocks(
@@ -122,15 +102,19 @@ export function untrustedSection(model: Model): Block {
 
 export function behaviourSection(model: Model): string {
   const { limits, instructions } = model.rules
+  const gives = (wanted: string): boolean => model.answers.some((answer) => answer.code === wanted && !answer.declared)
   return blocks(
     '## Behaving well',
     bullets(
       'Call when you need something, and do not poll. Connect once, and keep the tool list.',
       model.tools.some(({ kind }) => kind === 'acting') && 'Read before you act, and use the ids that tools gave you.',
-      `When ${limits.length > 0 ? 'a limit or a 503' : 'a 503'} tells you to wait, wait that long before you try again. ` +
+      `When ${limits.some(refuses) ? 'a limit or a 503' : 'a 503'} tells you to wait, wait that long before you try again. ` +
         'Many MCP clients neither retry nor show you headers, which is why the wait is in the sentence too.',
-      model.answers.some((answer) => answer.code === 'quota_exceeded') &&
-        'When a quota is used up, tell your user when it resets, and stop until then.',
+      gives('quota_exceeded') && 'When a quota is used up, tell your user when it resets, and stop until then.',
+      gives('too_many_running') && 'On `too_many_running`, let one of your calls finish before you start another.',
+      gives('not_in_plan') && 'On `not_in_plan`, do not try again. Tell your user that the plan does not include it.',
+      limits.some((limit) => refuses(limit) && limit.upgradeUrl) &&
+        'If a refusal has a link to get more, show it to your user.',
       'Stop on a 401, and ask your user to check the key and the account.',
       'After any other refusal, do what its sentence says before you call again.',
       hasPaidTools(model) && 'Set `maxCredits` to what your user has agreed to spend, and ask before you raise it.',

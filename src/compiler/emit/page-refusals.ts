@@ -1,5 +1,7 @@
-import { codeWhenFull, type LimitRule, type RefusalStyle } from '../../definition/limits.js'
-import { blocks, code, codeBlock, plain, table } from '../markdown.js'
+import type { RefusalStyle } from '../../definition/limits.js'
+import { REQUEST_ID_HEADER } from '../../runtime/http/reply.js'
+import { codesOf, refuses, termsOnPlans } from '../limits/refusals.js'
+import { type Block, blocks, code, codeBlock, plain, table } from '../markdown.js'
 import type { Answer, Model } from '../model.js'
 import { listOf } from '../words.js'
 import { literal } from './print.js'
@@ -7,29 +9,47 @@ import { literal } from './print.js'
 /** Past this many, naming the tools that give an error would bury the row. */
 const MOST_TOOLS_NAMED = 6
 
+const REQUEST_IDS = blocks(
+  '## Request ids',
+  `Every answer but a 401 has an id in its ${code(REQUEST_ID_HEADER)} header. Give it when you ask why a call was ` +
+    'refused or what it cost, and the operator can find that request. The server makes each id, and ignores one that you send.',
+)
+
 export function refusalSections(model: Model): string {
-  return blocks(statusSection(model), rpcSection(model), toolErrorSection(model))
+  return blocks(statusSection(model), rpcSection(model), toolErrorSection(model), REQUEST_IDS)
 }
 
 /** Which limits give this code in this style, or nothing for any other code. */
-function limitsBehind(answer: Answer, limits: readonly LimitRule[], style: RefusalStyle): string {
-  const names = limits
-    .filter((limit) => limit.refusal === style && answer.code === codeWhenFull(limit))
+function limitsBehind(answer: Answer, { rules, spec }: Model, style: RefusalStyle): string {
+  const names = rules.limits
+    .filter((limit) => limit.refusal === style && codesOf(limit, spec).includes(answer.code))
     .map(({ name }) => code(name))
   return names.length > 0 ? ` From ${listOf(names)}.` : ''
 }
 
-function statusSection({ answers, rules }: Model): string {
+/** What a refusal by a limit has beside its code, in `error.data` or in `_meta`. */
+function limitDetails({ rules: { limits, plans, phrases } }: Model, style: RefusalStyle): Block {
+  const refusing = limits.filter((limit) => refuses(limit) && limit.refusal === style)
+  if (refusing.length === 0) return undefined
+  const hasBursts = refusing.flatMap((one) => termsOnPlans(one, plans)).some(({ max, capacity }) => capacity !== max)
+  const sentences = [
+    "A refusal by a limit has that limit's name beside the code, as `limit`.",
+    hasBursts && `For a limit with bursts, the sentence goes on: "${plain(phrases.burst ?? '')}"`,
+    refusing.some(({ upgradeUrl }) => upgradeUrl) &&
+      `Where more can be had, \`upgradeUrl\` stands there too, and the sentence ends: "${plain(phrases.upgrade ?? '')}"`,
+  ]
+  return sentences.filter(Boolean).join(' ')
+}
+
+function statusSection(model: Model): string {
+  const { answers } = model
   const refusals = answers
     .filter(({ status }) => status && status !== 200)
     .sort((a, b) => Number(a.status) - Number(b.status))
   const waits = ['429', '503'].filter((wanted) => refusals.some(({ status }) => `${status}` === wanted))
   const when = (answer: Answer): string => {
     if (answer.code === 'internal') return 'The server failed outside a tool call.'
-    return (
-      plain(answer.when ?? (answer.declared ? 'An upload is refused.' : '')) +
-      limitsBehind(answer, rules.limits, 'http')
-    )
+    return plain(answer.when ?? (answer.declared ? 'An upload is refused.' : '')) + limitsBehind(answer, model, 'http')
   }
   const sample = answers.find((answer) => answer.code === 'batch_not_allowed')
   const error = { code: sample?.rpc, message: '...', data: { code: sample?.code } }
@@ -41,6 +61,7 @@ function statusSection({ answers, rules }: Model): string {
     `A ${listOf(waits, 'or')} gives the seconds to wait in the \`Retry-After\` header and in \`error.data.retryAfter\`. ` +
       'In the sentences below, a word in braces stands for a value, which may be worded in any way. The number is `error.code`. ' +
       'A request with several faults is refused for its Host or Origin, then its method, a missing key, its headers, a dead key and its body.',
+    limitDetails(model, 'http'),
     table(
       ['Status', 'Number', 'Code', 'When', 'Sentence'],
       refusals.map((answer) => [
@@ -66,13 +87,14 @@ function rpcSection({ answers }: Model): string {
   )
 }
 
-function toolErrorSection({ answers, tools, rules }: Model): string {
+function toolErrorSection(model: Model): string {
+  const { answers, tools } = model
   const when = (answer: Answer): string => {
     const givers = answer.declared
       ? tools.filter(({ errors }) => errors.includes(answer.code)).map(({ name }) => code(name))
       : []
     const named = givers.length > MOST_TOOLS_NAMED ? `${givers.length} tools` : listOf(givers)
-    const cause = plain(answer.when ?? '') + limitsBehind(answer, rules.limits, 'tool-error')
+    const cause = plain(answer.when ?? '') + limitsBehind(answer, model, 'tool-error')
     return [cause, named && `From ${named}.`].filter(Boolean).join(' ')
   }
   const result = {
@@ -85,6 +107,7 @@ function toolErrorSection({ answers, tools, rules }: Model): string {
     'A call that is refused is answered with status 200, `isError`, one sentence and no `structuredContent`. ' +
       'The connection stays usable. Where waiting helps, `retryAfter` stands beside the code, in seconds.',
     codeBlock('json', literal(result)),
+    limitDetails(model, 'tool-error'),
     table(
       ['Code', 'When', 'Sentence'],
       answers

@@ -1,10 +1,14 @@
+import { maxOnPlan } from '../../definition/limits.js'
 import { exampleArguments } from '../check/example.js'
 import { isEmpty } from '../json.js'
+import { COUNTS } from '../limits/counts.js'
+import { refuses } from '../limits/refusals.js'
 import { blocks, bullets, code, codeBlock, paragraphs, plain, table } from '../markdown.js'
 import type { Model, ToolModel } from '../model.js'
 import { durationInWords } from '../units.js'
 import { counted, listOf } from '../words.js'
 import { REPLAY_OWNER } from './page-advice.js'
+import { priceOf } from './page-credits.js'
 import { fieldsTable } from './page-fields.js'
 import { exampleLinks, examplesSection } from './page-scenarios.js'
 import { blocksInWords, upstreamNote } from './page-upstreams.js'
@@ -40,10 +44,20 @@ function kindOf({ kind, paid, destructive, openWorld }: ToolModel): string {
   return traits.filter(Boolean).join(', ')
 }
 
+/** The plans on which a limit of 0 closes the tool. */
+function plansWithout({ name }: ToolModel, { rules: { limits, plans } }: Model): string[] {
+  const guards = limits.filter(
+    (limit) => refuses(limit) && (!COUNTS[limit.counts].selects || limit.tools.includes(name)),
+  )
+  return plans.filter((plan) => guards.some((limit) => maxOnPlan(limit, plan) === 0))
+}
+
 function toolSection(tool: ToolModel, model: Model): string {
   const { spec, rules } = model
   const rule = rules.tools[tool.name]
   const limits = rules.limits.filter((limit) => limit.tools.includes(tool.name)).map(({ name }) => code(name))
+  const closed = plansWithout(tool, model).map(code)
+  const price = priceOf(tool)
   const example = exampleArguments(tool)
   const examples = exampleLinks(tool.name, spec.scenarios)
   const input = fieldsTable(tool.published.input, { ids: tool.ids, resources: rules.resources })
@@ -54,9 +68,10 @@ function toolSection(tool: ToolModel, model: Model): string {
     bullets(
       `**Kind:** ${kindOf(tool).toLowerCase()}`,
       tool.scopes.length > 0 && `**Needs:** ${listOf(tool.scopes.map(code))}`,
+      closed.length > 0 && `**Not on the plan${closed.length > 1 ? 's' : ''}:** ${listOf(closed)}`,
       limits.length > 0 && `**Counts toward:** ${listOf(limits)}`,
       `**Time limit:** ${durationInWords(rule?.timeoutMs ?? 0)}`,
-      tool.paid?.price !== undefined && `**Price:** ${counted(tool.paid.price, 'credit')} a call`,
+      price && `**Price:** ${price}`,
       (tool.paid || tool.replay) && `**Retries:** ${REPLAY_OWNER}`,
       upstreamNote(tool, model),
       tool.errors.length > 0 && `**Its own errors:** ${listOf(tool.errors.map(code))}`,

@@ -1,7 +1,7 @@
 // What stands around the tools: the spec's head, the upstream and the scopes.
 import { isEmpty, type JsonObject, own } from '../json.js'
 import type { ImportedSource } from './source.js'
-import { LIMITS, SCOPES } from './starter.js'
+import { HTTP, LIMITS, SCOPES } from './starter.js'
 import { entriesOf, type Target } from './target.js'
 
 export function writeFrame(target: Target, { instructions }: ImportedSource): void {
@@ -25,6 +25,7 @@ export function writeFrame(target: Target, { instructions }: ImportedSource): vo
   }
   if (!files.isNew) return
   for (const [name, scope] of Object.entries(SCOPES)) files.add(home, ['scopes', name], scope)
+  for (const [key, value] of Object.entries(HTTP)) files.add(home, ['http', key], value)
   for (const [name, limit] of Object.entries(LIMITS)) files.add(home, ['limits', name], limit)
 }
 

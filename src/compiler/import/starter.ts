@@ -5,6 +5,8 @@ export const SCOPES = {
   write: { description: 'Create, change and delete your data', implies: ['read'] },
 }
 
+export const HTTP = { rateLimitHeaders: true }
+
 export const LIMITS = {
   'key-messages': { counts: 'messages', per: 'key', max: 100, window: '10s' },
   'acting-calls': { counts: 'calls', kind: 'acting', per: 'account', max: 40, window: '10s' },

@@ -4,32 +4,26 @@ import type { Holder } from '../../definition/limits.js'
 interface Per {
   /** For sentences. */
   noun: string
-  check: { hasPlan: boolean }
+  /** Whether it belongs to one account, and so has that account's plan and own terms. */
+  hasPlan: boolean
   page: { forEach: string; note?: string }
-  diff: {
-    /** A limit for each of these holds this one back as well. */
-    partOf: readonly Holder[]
-  }
+  /** A limit for each of these holds this one back as well. */
+  partOf: readonly Holder[]
 }
 
 export const PER: Record<Holder, Per> = {
-  key: { noun: 'key', check: { hasPlan: true }, page: { forEach: 'Key' }, diff: { partOf: ['account'] } },
+  key: { noun: 'key', hasPlan: true, page: { forEach: 'Key' }, partOf: ['account'] },
   user: {
     noun: 'user',
-    check: { hasPlan: true },
+    hasPlan: true,
     page: { forEach: 'User, all keys together', note: 'A key that names no user counts as a user of its own.' },
-    diff: { partOf: ['account'] },
+    partOf: ['account'],
   },
-  account: {
-    noun: 'account',
-    check: { hasPlan: true },
-    page: { forEach: 'Account, all keys together' },
-    diff: { partOf: [] },
-  },
+  account: { noun: 'account', hasPlan: true, page: { forEach: 'Account, all keys together' }, partOf: [] },
   ip: {
     noun: 'address',
-    check: { hasPlan: false },
+    hasPlan: false,
     page: { forEach: 'IP address', note: 'IPv6 addresses count by their /64 network.' },
-    diff: { partOf: [] },
+    partOf: [],
   },
 }

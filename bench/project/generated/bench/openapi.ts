@@ -146,6 +146,12 @@ export interface components {
             /** @constant */
             isError?: false;
             _meta?: {
+                /** @description What a paid call was charged, and in which request. */
+                "lintel/charge"?: {
+                    credits: number;
+                    requestId: string;
+                };
+            } & {
                 [key: string]: unknown;
             };
             /** @description Under revision 2026-07-28 only. */
@@ -166,6 +172,8 @@ export interface components {
                     code: "unauthorized" | "unavailable" | "overloaded" | "invalid_arguments" | "not_found" | "over_max_credits" | "daily_limit" | "low_balance" | "trial_ended" | "idempotency_conflict" | "still_running" | "internal";
                     /** @description The seconds to wait before trying again. */
                     retryAfter?: number;
+                    /** @description The name of the limit that was reached. */
+                    limit?: string;
                 };
             } & {
                 [key: string]: unknown;
@@ -233,6 +241,8 @@ export interface operations {
             /** @description Any JSON-RPC answer, a tool's refusal included. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -243,6 +253,8 @@ export interface operations {
             /** @description The body held no request, so there is no answer. */
             202: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -250,6 +262,8 @@ export interface operations {
             /** @description Refused: `malformed_json`, `too_deep`, `invalid_message`, `batch_too_large`, `batch_not_allowed`, `unsupported_version`, `missing_meta`, `header_mismatch`. */
             400: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -270,6 +284,8 @@ export interface operations {
             /** @description Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`. */
             403: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -279,6 +295,8 @@ export interface operations {
             /** @description Refused: `route_not_found`, `method_not_found`. */
             404: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -290,6 +308,8 @@ export interface operations {
                 headers: {
                     /** @description The methods that this path takes. */
                     Allow?: string;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -299,6 +319,8 @@ export interface operations {
             /** @description Refused: `not_acceptable`. */
             406: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -308,6 +330,8 @@ export interface operations {
             /** @description Refused: `body_timeout`. */
             408: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -317,6 +341,8 @@ export interface operations {
             /** @description Refused: `body_too_large`. */
             413: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -326,6 +352,8 @@ export interface operations {
             /** @description Refused: `unsupported_media_type`. */
             415: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -337,6 +365,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -346,6 +376,8 @@ export interface operations {
             /** @description Refused: `internal`. */
             500: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -357,6 +389,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -377,6 +411,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -397,6 +433,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -408,6 +446,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -428,6 +468,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -450,6 +492,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {

@@ -16,7 +16,8 @@ export const documents: Definition['documents'] = {
       "health": "/health",
       "postOnly": true,
       "rejectsForeignOrigin": true,
-      "oauth": false
+      "oauth": false,
+      "requestId": "X-Request-Id"
     },
     "auth": { "header": "X-API-Key", "recheck": "5s" },
     "toolList": { "pageSize": 100, "show": "all" },
@@ -465,68 +466,83 @@ export const documents: Definition['documents'] = {
                 "text/event-stream": {
                   "schema": { "type": "string", "description": "Progress notifications, then the answer." }
                 }
-              }
+              },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
-            "202": { "description": "The body held no request, so there is no answer." },
+            "202": {
+              "description": "The body held no request, so there is no answer.",
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
+            },
             "400": {
               "description": "Refused: `malformed_json`, `too_deep`, `invalid_message`, `batch_too_large`, `batch_not_allowed`, `unsupported_version`, `missing_meta`, `header_mismatch`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "401": {
               "description": "Refused: `unauthorized`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
                 "WWW-Authenticate": { "description": "A Bearer challenge.", "schema": { "type": "string" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              }
             },
             "403": {
               "description": "Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "404": {
               "description": "Refused: `route_not_found`, `method_not_found`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "405": {
               "description": "Refused: `method_not_allowed`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Allow": { "description": "The methods that this path takes.", "schema": { "type": "string" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Allow": { "description": "The methods that this path takes.", "schema": { "type": "string" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             },
             "406": {
               "description": "Refused: `not_acceptable`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "408": {
               "description": "Refused: `body_timeout`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "413": {
               "description": "Refused: `body_too_large`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "415": {
               "description": "Refused: `unsupported_media_type`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "429": {
               "description": "Refused: `batch_over_limit`, `rate_limited`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             },
             "500": {
               "description": "Refused: `internal`.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`, `overloaded`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         }
@@ -539,7 +555,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -552,14 +569,16 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } }
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Health" } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             },
             "503": {
               "description": "Refused: `unavailable`.",
+              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } },
               "headers": {
-                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } }
-              },
-              "content": { "application/json": { "schema": { "$ref": "#/components/schemas/HttpRefusal" } } }
+                "Retry-After": { "description": "Whole seconds to wait.", "schema": { "type": "integer" } },
+                "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } }
+              }
             }
           }
         }
@@ -572,7 +591,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } }
+              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -585,7 +605,8 @@ export const documents: Definition['documents'] = {
           "responses": {
             "200": {
               "description": "OK.",
-              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } }
+              "content": { "application/json": { "schema": { "type": "object", "additionalProperties": true } } },
+              "headers": { "X-Request-Id": { "description": "The request's id.", "schema": { "type": "string" } } }
             }
           }
         }
@@ -782,6 +803,7 @@ export const documents: Definition['documents'] = {
                       "minimum": 0,
                       "description": "The seconds to wait before trying again."
                     },
+                    "limit": { "type": "string", "description": "The name of the limit that was reached." },
                     "mayHaveHappened": {
                       "type": "boolean",
                       "description": "The call reached another service, and its outcome is unknown."
@@ -879,20 +901,20 @@ export const documents: Definition['documents'] = {
     "",
     "## Limits",
     "",
-    "| Limit | What counts | For each | Plan `free` | Plan `pro` | Over it |",
-    "|---|---|---|---|---|---|",
-    "| `user-messages` | Messages | User, all keys together | 60 per minute | 120 per minute | 429 |",
-    "| `organisation-messages` | Messages | Account, all keys together | 100 per minute | 200 per minute | 429 |",
-    "| `searches` | Calls to `search_tickets` | User, all keys together | 5 per minute | 5 per minute | 429 |",
-    "| `daily-calls` | Tool calls, except `whoami` | Account, all keys together | 1000 per day | 2000 per day | Tool error |",
+    "| Limit | What counts | For each | Plan `free` | Plan `pro` | Resets | Over it |",
+    "|---|---|---|---|---|---|---|",
+    "| `user-messages` | Messages | User, all keys together | 60 per minute | 120 per minute | Sliding window | 429 |",
+    "| `organisation-messages` | Messages | Account, all keys together | 100 per minute | 200 per minute | Sliding window | 429 |",
+    "| `searches` | Calls to `search_tickets` | User, all keys together | 5 per minute | 5 per minute | Sliding window | 429 |",
+    "| `daily-calls` | Tool calls, except `whoami` | Account, all keys together | 1000 per day | 2000 per day | At 00:00 UTC | Tool error |",
     "",
     "- A **message** is any JSON-RPC request or notification, and each one in a batch counts. Connecting with `initialize` costs two; under revision 2026-07-28 there is no need to connect. With a valid key, a request that is refused as malformed or for its scope costs one.",
     "- A **call** is one `tools/call`. It counts even if its arguments are then refused, but not if its tool is unknown or its key lacks the scope.",
     "- A key that names no user counts as a user of its own.",
-    "- A window slides: no span of that length holds more than the limit, and room comes back as earlier use ages out.",
-    "- A day begins at 00:00 UTC.",
-    "- What a limit refuses uses none of that limit, and the refusal says how long to wait.",
+    "- A **sliding window** holds no more than the limit in any span of its length, so room comes back as earlier use ages out.",
+    "- What a limit refuses uses none of that limit, and where waiting helps, the refusal says how long.",
     "- An account without a plan has the limits of `free`. A change of plan applies from the next request.",
+    "- An account may have terms of its own in place of these. Its Settings show the limits that hold for it, and how much is used.",
     "",
     "## One request",
     "",
@@ -918,6 +940,8 @@ export const documents: Definition['documents'] = {
     "",
     "A 429 or 503 gives the seconds to wait in the `Retry-After` header and in `error.data.retryAfter`. In the sentences below, a word in braces stands for a value, which may be worded in any way. The number is `error.code`. A request with several faults is refused for its Host or Origin, then its method, a missing key, its headers, a dead key and its body.",
     "",
+    "A refusal by a limit has that limit's name beside the code, as `limit`.",
+    "",
     "| Status | Number | Code | When | Sentence |",
     "|---|---|---|---|---|",
     "| 400 | -32700 | `malformed_json` | The body does not parse. | The body is not valid JSON. Send one JSON-RPC message, encoded as UTF-8. |",
@@ -939,7 +963,7 @@ export const documents: Definition['documents'] = {
     "| 408 | 408 | `body_timeout` | The body arrives too slowly. | The request body did not arrive in time. Send the request again. |",
     "| 413 | 413 | `body_too_large` | The body is too large, as declared or as it arrives. | The request body is over 256 KiB. Send less in one request. |",
     "| 415 | 415 | `unsupported_media_type` | The body is not of the type that the path takes. | The Content-Type is not the one expected here. Send Content-Type: {expected}. |",
-    "| 429 | 429 | `batch_over_limit` | One batch holds more calls than a limit ever admits. | This batch holds more than the {max} {counts} per {window} allowed for each {per}, so waiting will not help. Split it. |",
+    "| 429 | 429 | `batch_over_limit` | One batch holds more calls than a limit ever admits. From `searches`. | This batch holds more than the {max} {counts} per {window} allowed for each {per}, so waiting will not help. Split it. |",
     "| 429 | 429 | `rate_limited` | A limit for a window or a minute is reached. From `user-messages`, `organisation-messages` and `searches`. | The limit of {max} {counts} per {window} for this {per} is reached. Try again in {wait}. |",
     "| 500 | 500 | `internal` | The server failed outside a tool call. | The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}. |",
     "| 503 | 503 | `unavailable` | The key store fails, or the database does not answer or cannot write. | The service cannot use its key store or its storage just now; your key is not the cause. Try again in {wait}. |",
@@ -967,6 +991,8 @@ export const documents: Definition['documents'] = {
     "}",
     "```",
     "",
+    "A refusal by a limit has that limit's name beside the code, as `limit`.",
+    "",
     "| Code | When | Sentence |",
     "|---|---|---|",
     "| `unauthorized` | There is no key, or it is not a current one. | The key is missing or not valid. Send a current one as Authorization: Bearer KEY; trying this one again will not help. |",
@@ -985,6 +1011,10 @@ export const documents: Definition['documents'] = {
     "| `upstream_unreadable` | The service behind this one took the call, and its reply does not fit the tool's output. | The call was carried out, but its reply cannot be passed on, and nothing was charged. Do not repeat it; report request {requestId}. |",
     "| `missing_identity` | The service behind this one must be told something of the caller that this key does not give. | This tool must pass on the caller's {value}, and this key has none that can be sent. Nothing was sent. Ask your user for another key. |",
     "| `internal` | The server failed, or the tool ran out of time. | The server failed to complete this call, and nothing was charged. Try once more; if it fails again, report request {requestId}. |",
+    "",
+    "## Request ids",
+    "",
+    "Every answer but a 401 has an id in its `X-Request-Id` header. Give it when you ask why a call was refused or what it cost, and the operator can find that request. The server makes each id, and ignores one that you send.",
     "",
     "## How soon a revocation holds",
     "",

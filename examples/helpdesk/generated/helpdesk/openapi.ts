@@ -166,6 +166,8 @@ export interface components {
                     code: "unauthorized" | "quota_exceeded" | "unavailable" | "overloaded" | "invalid_arguments" | "not_found" | "idempotency_conflict" | "still_running" | "upstream_limited" | "upstream_unavailable" | "upstream_refused" | "upstream_misconfigured" | "upstream_too_large" | "upstream_unreadable" | "missing_identity" | "internal";
                     /** @description The seconds to wait before trying again. */
                     retryAfter?: number;
+                    /** @description The name of the limit that was reached. */
+                    limit?: string;
                     /** @description The call reached another service, and its outcome is unknown. */
                     mayHaveHappened?: boolean;
                 };
@@ -235,6 +237,8 @@ export interface operations {
             /** @description Any JSON-RPC answer, a tool's refusal included. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -245,6 +249,8 @@ export interface operations {
             /** @description The body held no request, so there is no answer. */
             202: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -252,6 +258,8 @@ export interface operations {
             /** @description Refused: `malformed_json`, `too_deep`, `invalid_message`, `batch_too_large`, `batch_not_allowed`, `unsupported_version`, `missing_meta`, `header_mismatch`. */
             400: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -272,6 +280,8 @@ export interface operations {
             /** @description Refused: `forbidden_origin`, `forbidden_host`, `insufficient_scope`. */
             403: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -281,6 +291,8 @@ export interface operations {
             /** @description Refused: `route_not_found`, `method_not_found`. */
             404: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -292,6 +304,8 @@ export interface operations {
                 headers: {
                     /** @description The methods that this path takes. */
                     Allow?: string;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -301,6 +315,8 @@ export interface operations {
             /** @description Refused: `not_acceptable`. */
             406: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -310,6 +326,8 @@ export interface operations {
             /** @description Refused: `body_timeout`. */
             408: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -319,6 +337,8 @@ export interface operations {
             /** @description Refused: `body_too_large`. */
             413: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -328,6 +348,8 @@ export interface operations {
             /** @description Refused: `unsupported_media_type`. */
             415: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -339,6 +361,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -348,6 +372,8 @@ export interface operations {
             /** @description Refused: `internal`. */
             500: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -359,6 +385,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -379,6 +407,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -399,6 +429,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -410,6 +442,8 @@ export interface operations {
                 headers: {
                     /** @description Whole seconds to wait. */
                     "Retry-After"?: number;
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -430,6 +464,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -452,6 +488,8 @@ export interface operations {
             /** @description OK. */
             200: {
                 headers: {
+                    /** @description The request's id. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {

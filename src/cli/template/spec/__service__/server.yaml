@@ -8,6 +8,9 @@ scopes:
   notes:read: { description: Read your notes and your balance }
   notes:write: { description: "Write, summarize and delete notes", implies: [notes:read] }
 
+http:
+  rateLimitHeaders: true
+
 limits:
   key-messages: { counts: messages, per: key, max: 100, window: 10s }
   acting-calls: { counts: calls, kind: acting, per: account, max: 40, window: 10s }
