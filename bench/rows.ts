@@ -66,6 +66,8 @@ export const ROWS: Record<string, Row> = {
   'mcp-lite': row('mcp-lite', 'mcp-lite', FULL_WARM_UP),
   echo: compared('Lintel on Postgres', 'small', FULL_WARM_UP),
   exchanges: compared('Lintel, with a key-exchanges limit', 'exchanges', { warmUpSeconds: 5 }),
+  headers: row('Lintel, with RateLimit headers', 'headers', FULL_WARM_UP),
+  bucket: row('Lintel, with a token bucket', 'bucket', FULL_WARM_UP),
   embedded: row('Lintel, embedded database', 'embedded', { warmUpSeconds: 5 }),
   read: compared('Lintel, reading one owned row', 'small', { request: read }),
   paid: compared('Lintel, a paid call', 'small', { request: paid }),

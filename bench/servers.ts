@@ -13,7 +13,8 @@ import { AMPLE, addAccounts, installSeeding } from './lib/seed.js'
 import { type ServerProcess, startProcess } from './lib/server-process.js'
 import { upstreamProject } from './upstream/project.js'
 
-type OnPostgres = 'small' | 'large' | 'exchanges' | 'distant' | 'upstream'
+const ON_POSTGRES = ['small', 'large', 'exchanges', 'headers', 'bucket', 'distant', 'upstream'] as const
+type OnPostgres = (typeof ON_POSTGRES)[number]
 export type ServerName = 'nothing' | 'h3' | 'sdk1' | 'sdk2' | 'mcp-lite' | 'api' | 'embedded' | OnPostgres
 
 export interface Target extends ServerProcess {
@@ -28,8 +29,16 @@ export const ACCOUNTS = { small: 250, tight: 8, large: 25_000 }
 export const PROFILES = join(ROOT, '.lintel/profiles')
 /** With its grant, an account has 40 entries in the ledger. */
 const PAST_CALLS = 39
-const EXCHANGES = { connections: { counts: 'key-exchanges', per: 'ip', max: 1_000_000, window: '60s' } }
+const AMPLY = { max: 1_000_000, window: '60s' }
+/** What these servers' specs have beyond the benchmark's own. */
+const ADDITIONS: Partial<Record<OnPostgres, object>> = {
+  exchanges: { limits: { connections: { counts: 'key-exchanges', per: 'ip', ...AMPLY } } },
+  headers: { http: { rateLimitHeaders: true } },
+  bucket: { limits: { requests: { counts: 'requests', per: 'key', algorithm: 'bucket', ...AMPLY } } },
+}
 const DISTANCE_MS = 1
+
+const isOnPostgres = (name: string): name is OnPostgres => ON_POSTGRES.some((one) => one === name)
 
 async function seedSmall(sql: Sql): Promise<void> {
   await addAccounts(sql, 0, ACCOUNTS.small, AMPLE)
@@ -77,9 +86,7 @@ export class Servers {
   }
 
   private async start(name: ServerName): Promise<Target> {
-    if (name === 'small' || name === 'large' || name === 'exchanges' || name === 'distant' || name === 'upstream') {
-      return this.startOnPostgres(name)
-    }
+    if (isOnPostgres(name)) return this.startOnPostgres(name)
     const server = await (name === 'embedded' ? this.startEmbedded() : this.startPeer(name))
     return { ...server, databaseIds: () => [] }
   }
@@ -91,7 +98,7 @@ export class Servers {
 
   private projectFor(name: OnPostgres): Promise<Project> {
     if (name === 'upstream') return upstreamProject(this.build)
-    return name === 'exchanges' ? benchProject(this.build, EXCHANGES) : this.plainProject()
+    return ADDITIONS[name] ? benchProject(this.build, ADDITIONS[name]) : this.plainProject()
   }
 
   private async startPeer(name: string, env?: NodeJS.ProcessEnv): Promise<ServerProcess> {

@@ -29,12 +29,12 @@ async function generated(project: Project): Promise<Project> {
 }
 
 /** The benchmark's service. Its overlay has limits that a short load reaches. */
-export function benchProject({ cli }: Build, moreLimits: object = {}): Promise<Project> {
+export function benchProject({ cli }: Build, additions: { limits?: object; http?: object } = {}): Promise<Project> {
   const folder = scratchFolder()
   for (const path of ['spec', 'src']) cpSync(join(PROJECT, path), join(folder, path), { recursive: true })
   const file = join(folder, 'spec/bench/bench.yaml')
   const spec = parse(readFileSync(file, 'utf8'))
-  writeFileSync(file, stringify({ ...spec, limits: { ...spec.limits, ...moreLimits } }))
+  writeFileSync(file, stringify({ ...spec, ...additions, limits: { ...spec.limits, ...additions.limits } }))
   return generated({ cli, folder, overlay: OVERLAY })
 }
 
