@@ -20,6 +20,7 @@ test('the names that lintel exports', () => {
   expect(exportedNames('index.ts')).toMatchInlineSnapshot(`
     [
       "Account",
+      "AccountLimits",
       "AccountOptions",
       "AccountRecord",
       "AccountRef",
@@ -43,6 +44,8 @@ test('the names that lintel exports', () => {
       "KeyOptions",
       "KeyRecord",
       "LedgerEntry",
+      "LimitStatus",
+      "LimitUse",
       "LinkOptions",
       "Lintel",
       "LintelError",

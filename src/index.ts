@@ -5,7 +5,9 @@ export type { AuditEntry } from './operations/audit.js'
 export { type Connection, type ConnectOptions, connect } from './operations/connect.js'
 export type { LedgerEntry } from './operations/credits.js'
 export type { KeyOptions, KeyRecord } from './operations/keys.js'
-export type { OwnLimit, OwnLimitOptions } from './operations/limits.js'
+export type { AccountLimits, LimitStatus } from './operations/limit-status.js'
+export type { LimitUse } from './operations/limit-use.js'
+export type { OwnLimitOptions } from './operations/limits.js'
 export type { LinkOptions, SignInLink } from './operations/links.js'
 export type {
   Account,
@@ -35,3 +37,4 @@ export type {
 export { createLintel, type Lintel, type LintelOptions } from './server/mount.js'
 export { type ServeOptions, type Server, serve } from './server/serve.js'
 export { LintelError } from './store/errors.js'
+export type { OwnLimit } from './store/own-limits.js'

@@ -45,7 +45,7 @@ test('the refusal names the limit, the number, the plan and what to do', async (
     ...NO_ROOM,
     message:
       'There is no room for another key: the limit keys allows 3 working keys for each account on the plan free. ' +
-      `Revoke a key first, or raise it with "lintel limits set ACCOUNT keys MAX". The account's owner can get more here: ${UPGRADE}`,
+      `Revoke keys to get below that, or raise it with "lintel limits set ACCOUNT keys MAX". The account's owner can get more here: ${UPGRADE}`,
   })
   expect([(await server.keys.list({ account })).length, (await server.audit.list(account)).length]).toEqual([3, 3])
 })
@@ -148,7 +148,7 @@ describe('in Settings', () => {
     const refused = await visitor.submit(page, '/settings/keys', { ...FORM, name: 'One more' })
     expect([refused.status, tokenIn(refused)]).toEqual([409, undefined])
     expect(refused.text).toContain(
-      'No key was created. The limit keys allows 3 working keys for each account on the plan free . Revoke a key first.',
+      'No key was created. The limit keys allows 3 working keys for each account on the plan free . Revoke keys to get below that.',
     )
     expect(refused.html).toContain('href="https://example.com/pricing?a=1&#38;b=2"')
     expect(refused.html).toContain('value="One more"')

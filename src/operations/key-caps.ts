@@ -1,12 +1,11 @@
 import { type PendingQuery, PostgresError, type Row } from 'postgres'
 import { type LimitRule, type Terms, termsOf } from '../definition/limits.js'
 import { Budget } from '../runtime/limits/budgets.js'
-import { planInForce } from '../runtime/tools.js'
 import type { Database } from '../store/database.js'
 import { LintelError } from '../store/errors.js'
 import { release } from '../store/functions.js'
 import { asOwnLimits, readOwnTerms } from '../store/own-limits.js'
-import type { LimitRules } from './served-limits.js'
+import { type LimitRules, planOf } from './served-limits.js'
 
 /** An enforced limit on keys, as it holds for one account. */
 export interface KeyCap extends Terms {
@@ -29,7 +28,7 @@ function explain({ limit, max, isOwn, plan, upgradeUrl }: KeyCap): string {
   const amount = max === 0 ? 'no keys' : `${max} working ${max === 1 ? 'key' : 'keys'} for each ${limit.per}`
   const source = isOwn ? " by this account's own terms" : plan === null ? '' : ` on the plan ${plan}`
   const command = `"lintel limits set ACCOUNT ${limit.name} MAX"`
-  const remedy = max === 0 ? `Raise it with ${command}.` : `Revoke a key first, or raise it with ${command}.`
+  const remedy = max === 0 ? `Raise it with ${command}.` : `Revoke keys to get below that, or raise it with ${command}.`
   const upgrade = upgradeUrl ? ` The account's owner can get more here: ${upgradeUrl}` : ''
   return `There is no room for another key: the limit ${limit.name} allows ${amount}${source}. ${remedy}${upgrade}`
 }
@@ -41,11 +40,9 @@ export class TooManyKeys extends LintelError {
 }
 
 export async function keyCapsOf(database: Database, rules: LimitRules, accountId: string): Promise<KeyCap[]> {
-  const { sql, guard } = database
   const limits = rules.limits.filter(({ counts, enforce }) => counts === 'keys' && enforce !== false)
   if (limits.length === 0) return []
-  const [account] = await guard(sql`select plan from lintel.accounts where id = ${accountId}`)
-  const plan = planInForce(account?.plan ?? null, rules)
+  const plan = await planOf(database, rules, accountId)
   const ownLimits = asOwnLimits(await readOwnTerms(database, accountId))
   return limits.flatMap((limit) => {
     const terms = termsOf(limit, plan, ownLimits)

@@ -14,6 +14,9 @@ export interface Keyset {
 /** A key's user, as the indexes have it. */
 export const KEY_USER = "coalesce(user_id, '')"
 
+/** When a key stops working, as the indexes have it. */
+export const KEY_END = "least(revoked_at, expires_at, 'infinity')"
+
 export function keyset(sql: ISql, { scope, order, before }: Keyset): { within: Fragment; descending: Fragment } {
   const [first, ...others] = Object.entries(scope)
   // With "=" Postgres drops the column from the order, and may then walk a wider index through other accounts' rows.

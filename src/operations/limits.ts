@@ -1,17 +1,13 @@
 import type { LimitRule } from '../definition/limits.js'
 import { suggest } from '../definition/suggest.js'
 import { LintelError } from '../store/errors.js'
-import { changeOwnTerms, type OwnTerms, readOwnTerms } from '../store/own-limits.js'
+import { changeOwnTerms, type OwnLimit, type OwnTerms, readOwnTerms } from '../store/own-limits.js'
 import { type AccountRef, accountIdOf } from './account-lookup.js'
 import { checkedDate, checkedText, invalid, optional } from './input.js'
+import { type AccountLimits, readAccountLimits } from './limit-status.js'
 import { assertOptions, type OptionRules } from './options.js'
-import { limitsInForce } from './served-limits.js'
+import { limitsInForce, planOf } from './served-limits.js'
 import type { Store } from './store.js'
-
-/** One account's own number for a limit, which holds in place of its plan's. */
-export interface OwnLimit extends OwnTerms {
-  limit: string
-}
 
 export interface OwnLimitOptions {
   /** When the plan's number holds again. Left out or null, that is never. */
@@ -23,11 +19,14 @@ export interface Limits {
   set(account: AccountRef, limit: string, max: number | 'unlimited', options?: OwnLimitOptions): Promise<OwnLimit>
   /** Resolves to what it took away. */
   unset(account: AccountRef, limit: string): Promise<OwnLimit>
+  /** Each limit's number for the account, how much of it is used, and when there is more room. */
+  show(account: AccountRef): Promise<AccountLimits>
 }
 
 /** As in a spec. */
 const LARGEST_MAX = 2 ** 31 - 1
 const MOST_OFFERED = 20
+const MOST_KEYS_READ = 1000
 const SET: OptionRules<OwnLimitOptions> = { until: 'for terms that never end' }
 
 function checkedMax(max: unknown): OwnTerms['max'] {
@@ -75,6 +74,12 @@ export function limitOperations(store: Store): Limits {
       const others = [...(await readOwnTerms(database, accountId)).keys()]
       const offer = others.length > 0 ? `It has them for: ${others.join(', ')}.` : 'It has none for any limit.'
       throw new LintelError('not_found', `The account has no terms of its own for ${JSON.stringify(limit)}. ${offer}`)
+    },
+    async show(account) {
+      const rules = await limitsInForce(store)
+      const id = await accountIdOf(database, account)
+      const asker = { account: { id, plan: await planOf(database, rules, id) }, user: null }
+      return readAccountLimits(database, rules, asker, MOST_KEYS_READ)
     },
   }
 }

@@ -1,5 +1,6 @@
 // A command reads the spec, but not the overlay that the server may run with. So a server leaves word of its limits.
 import type { Definition } from '../definition/definition.js'
+import { planInForce } from '../runtime/tools.js'
 import type { Database } from '../store/database.js'
 import { readSetting, writeSetting } from '../store/settings.js'
 import type { Store } from './store.js'
@@ -18,4 +19,9 @@ export async function limitsInForce({ database, service: { definition }, publicU
   const recorded = isServer ? undefined : await readSetting(database, SETTING)
   const served = recorded && JSON.parse(recorded)
   return served?.specHash === definition.specHash ? served : definition
+}
+
+export async function planOf({ sql, guard }: Database, rules: LimitRules, accountId: string): Promise<string | null> {
+  const [account] = await guard(sql`select plan from lintel.accounts where id = ${accountId}`)
+  return planInForce(account?.plan ?? null, rules)
 }

@@ -9,6 +9,11 @@ export interface OwnTerms {
   until: string | null
 }
 
+/** One account's own number for a limit, which holds in place of its plan's. */
+export interface OwnLimit extends OwnTerms {
+  limit: string
+}
+
 /** Those in force, by the limit's name. */
 export async function readOwnTerms({ sql, guard }: Database, accountId: string): Promise<Map<string, OwnTerms>> {
   const rows = await guard(sql`

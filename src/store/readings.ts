@@ -31,11 +31,16 @@ export const readingOf = ([used, wait]: RawReading): Reading => ({
   freesInMs: wait === null ? null : wait / 1000,
 })
 
-/** One for each gauge, in their order. Nothing is charged. */
-export async function takeReadings({ sql, guard }: Database, gauges: Gauge[]): Promise<Reading[]> {
+/** One for each gauge, in their order, with `freesAt` by the database's clock. Nothing is charged. */
+export async function takeReadings(
+  { sql, guard }: Database,
+  gauges: Gauge[],
+): Promise<(Reading & { freesAt: Date | null })[]> {
   const asked = JSON.stringify(gauges.map(rawGauge))
-  const [{ readings }] = await guard(
-    sql<[{ readings: RawReading[] }]>`select ${release(sql)}.readings(${asked}::text::json, lintel.clock())`,
-  )
-  return readings.map(readingOf)
+  const [{ readings, moment }] = await guard(sql<[{ readings: RawReading[]; moment: number }]>`
+    select ${release(sql)}.readings(${asked}::text::json, moment), moment::float8 from lintel.clock() moment`)
+  return readings.map(([used, wait]) => ({
+    ...readingOf([used, wait]),
+    freesAt: wait === null ? null : new Date(Math.ceil((moment + wait) / 1000)),
+  }))
 }

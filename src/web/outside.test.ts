@@ -78,6 +78,14 @@ describe('an outside issuer', () => {
   const reasonsLogged = () =>
     server.logged.map((line) => JSON.parse(line)).flatMap(({ msg, reason }) => (msg === 'token refused' ? reason : []))
 
+  test("has its tokens held to the account's own limits", async () => {
+    const wire = await bearer()
+    expect(await statusOf(wire)).toBe(200)
+    await server.limits.set('Acme', 'key-messages', 1)
+    expect(await statusOf(wire).finally(() => server.limits.unset('Acme', 'key-messages'))).toBe(429)
+    expect(await statusOf(wire)).toBe(200)
+  })
+
   test('is named in the metadata, in place of the built-in server', async () => {
     const metadata = await (await fetch(`${server.origin}/.well-known/oauth-protected-resource/mcp`)).json()
     expect(metadata.authorization_servers).toEqual([`${issuer.origin}/tenant`])

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import type { OwnLimit } from '../../operations/limits.js'
+import type { OwnLimit } from '../../store/own-limits.js'
+import { limitsText } from '../limits-text.js'
 import { operate } from '../operate.js'
 import { type CommonOptions, noneAsNull, serviceCommand } from '../options.js'
 import { table } from '../output.js'
@@ -32,6 +33,15 @@ export function registerLimits(program: Command): void {
         options,
         (lintel) => lintel.limits.unset(account, limit),
         ({ max }) => `${account} no longer has its own number for ${limit}, which was ${max}.`,
+      ),
+  )
+
+  serviceCommand(limits, 'show <account>', "show each limit's number, how much is used, and when it frees").action(
+    (account: string, options: CommonOptions) =>
+      operate(
+        options,
+        (lintel) => lintel.limits.show(account),
+        (shown) => limitsText(account, shown),
       ),
   )
 }

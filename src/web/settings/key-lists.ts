@@ -1,5 +1,5 @@
 import type { Fragment } from 'postgres'
-import { KEY_USER, keyset, readByIndex } from '../../operations/keyset.js'
+import { KEY_END, KEY_USER, keyset, readByIndex } from '../../operations/keyset.js'
 import type { Database } from '../../store/database.js'
 import { isUuid } from '../../store/uuid.js'
 import { holdsTokens } from '../oauth/grants.js'
@@ -40,9 +40,7 @@ export const ENDED_LISTS = { key: 'ended', grant: 'disconnected' } as const
 
 export const LONGEST_SEARCH = 255
 export const KEYS_PER_PAGE = 25
-/** As the indexes have it. */
-const ENDS_AT = "least(revoked_at, expires_at, 'infinity')"
-const ORDER = { [ENDS_AT]: 'timestamptz', created_at: 'timestamptz', id: 'uuid' }
+const ORDER = { [KEY_END]: 'timestamptz', created_at: 'timestamptz', id: 'uuid' }
 
 /** A whole key is found by its hint, and is not written back into the page and its links. */
 export function searchIn(query: URLSearchParams): string {
@@ -63,7 +61,7 @@ export async function keyListsOf(
   const { database, settings } = site
   const { sql } = database
   const search = searchIn(query)
-  const endsAt = sql.unsafe(ENDS_AT)
+  const endsAt = sql.unsafe(KEY_END)
   const read = (
     parameter: string,
     kind: KeyRow['kind'],
@@ -101,7 +99,7 @@ export async function findOwnKey({ sql, guard }: Database, viewer: Viewer, id: s
   const [key] = await guard(sql<OwnKey[]>`
     select
       id, kind, name, daily_credits::float8 as "dailyCredits", revoked_at is not null as "isRevoked",
-      ${sql.unsafe(ENDS_AT)} <= now() as "hasEnded"
+      ${sql.unsafe(KEY_END)} <= now() as "hasEnded"
     from lintel.keys
     where id = ${id} and account_id = ${viewer.account.id}
       and ${viewer.user === null ? sql`true` : sql`user_id = ${viewer.user}`}`)
@@ -115,7 +113,7 @@ export async function hasWorkingKeys(database: Database, { account, user }: View
   const { within, descending } = keyset(sql, { scope, order: Object.keys(ORDER) })
   const keys = await readByIndex(
     database,
-    sql`select from lintel.keys where ${within} and ${sql.unsafe(ENDS_AT)} > now() order by ${descending} limit ${count}`,
+    sql`select from lintel.keys where ${within} and ${sql.unsafe(KEY_END)} > now() order by ${descending} limit ${count}`,
   )
   return keys.length === count
 }

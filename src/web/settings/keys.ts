@@ -169,7 +169,8 @@ export function createKeyForm(
 export function noRoomForKey({ limit, max, isOwn, plan, upgradeUrl }: KeyCap): Html {
   const amount = max === 0 ? 'no keys' : `${counted(max, 'working key')} for each ${limit.per}`
   const source = isOwn ? " by this account's own terms" : plan !== null && html` on the plan ${named(plan)}`
-  const remedy = max === 0 ? !upgradeUrl && 'Ask the people who run this service for more.' : 'Revoke a key first.'
+  const remedy =
+    max === 0 ? !upgradeUrl && 'Ask the people who run this service for more.' : 'Revoke keys to get below that.'
   return html`No key was created. The limit <code>${limit.name}</code> allows ${amount}${source}. ${remedy}
     ${upgradeUrl && html`<a href="${upgradeUrl}" rel="noreferrer">Upgrade</a> to get more.`}`
 }

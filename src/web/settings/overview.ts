@@ -1,10 +1,8 @@
-import { type LimitRule, termsOf } from '../../definition/limits.js'
 import { readByIndex } from '../../operations/keyset.js'
-import { Buckets } from '../../runtime/limits/buckets.js'
+import { type AccountLimits, readAccountLimits } from '../../operations/limit-status.js'
 import type { Database } from '../../store/database.js'
-import { takeReadings } from '../../store/readings.js'
 import type { Viewer } from '../sign-in/session.js'
-import type { ServedSite, Site } from '../site.js'
+import type { ServedSite } from '../site.js'
 import { type KeyLists, keyListsOf, searchIn } from './key-lists.js'
 import { type Address, type ListPage, readPage } from './paging.js'
 
@@ -35,23 +33,17 @@ export interface Spending {
   ledger: ListPage<LedgerRow>
 }
 
-export interface LimitRow {
-  limit: LimitRule
-  max: number
-  /** Known for a quota that the viewer has one of. */
-  used: number | undefined
-}
-
 /** All that Settings shows to one viewer. */
 export interface Overview extends KeyLists, Address {
   calls: ListPage<CallRow>
-  limits: LimitRow[]
+  limits: AccountLimits
   /** Null for a service without credits. */
   spending: Spending | null
 }
 
 export const CHART_DAYS = 30
 const PAGE_ROWS = 15
+const MOST_KEYS_READ = 50
 const POSITION = /^[\w ,.:+/-]{1,400}$/
 const POSITIONS = ['keys', 'apps', 'ended', 'disconnected', 'calls', 'before']
 
@@ -106,22 +98,6 @@ async function spendingOf(database: Database, { account, user }: Viewer, query: 
   return { days, ledger: await readPage(database, ledger, query) }
 }
 
-async function limitsOf(
-  { database, definition }: Pick<Site, 'database' | 'definition'>,
-  { account, user }: Viewer,
-): Promise<LimitRow[]> {
-  const rows = definition.limits.flatMap((limit) => {
-    const terms = termsOf(limit, account.plan)
-    if (!terms) return []
-    const isQuota = limit.meter.kind === 'calendar'
-    const bucket = isQuota ? new Buckets(limit).sharedBy({ accountId: account.id, user }, terms) : undefined
-    return { limit, max: terms.max, gauge: bucket && { bucket, capacity: terms.capacity } }
-  })
-  const gauges = rows.flatMap(({ gauge }) => gauge ?? [])
-  const readings = await takeReadings(database, gauges)
-  return rows.map(({ limit, max, gauge }) => ({ limit, max, used: gauge && readings[gauges.indexOf(gauge)]?.used }))
-}
-
 /** What an address says of where each list is, and of the search. */
 export function placeIn(asked: URLSearchParams): URLSearchParams {
   const place = new URLSearchParams()
@@ -146,7 +122,7 @@ export async function overviewFor(
     query,
     ...(await keyListsOf(site, viewer, query)),
     calls: await recentCalls(site.database, viewer, query),
-    limits: await limitsOf(site, viewer),
+    limits: await readAccountLimits(site.database, site.definition, viewer, MOST_KEYS_READ),
     spending: site.definition.credits && (await spendingOf(site.database, viewer, query)),
   }
 }

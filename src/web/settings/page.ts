@@ -10,9 +10,10 @@ import type { Site } from '../site.js'
 import { spendingChart } from './chart.js'
 import type { KeyRow } from './key-lists.js'
 import { createKeyForm, endedList, keyList, type Managed, searchForm } from './keys.js'
+import { limitsTable } from './limits.js'
 import { CHART_DAYS, type Overview } from './overview.js'
 import { pageLinks } from './paging.js'
-import { callsTable, ledgerTable, limitsTable } from './tables.js'
+import { callsTable, ledgerTable } from './tables.js'
 
 /** What came of the form that led here. */
 export interface Outcome {
@@ -102,12 +103,12 @@ function useParts(paths: Paths, viewer: Viewer, overview: Overview): (Part | fal
       lead: user === null ? 'Every change to the balance, newest first.' : `Every charge to ${whose}, newest first.`,
       body: [ledgerTable(spending.ledger, viewer), pageLinks(spending.ledger, overview, 'ledger', 'Older entries')],
     },
-    limits.length > 0 && {
+    limits.limits.length > 0 && {
       id: 'limits',
       label: 'Limits',
       lead: html`In force ${account.plan === null ? 'now' : html`on the plan ${named(account.plan)}`}.
         The <a href="${paths.docs}#limits">docs</a> say what happens over each.`,
-      body: limitsTable(limits),
+      body: limitsTable(limits, viewer),
     },
   ]
 }

@@ -376,7 +376,7 @@ describe('use', () => {
     for (const shown of ['balance 73', 'You spent today 7 ', 'Today 7 of 50', 'over_max_credits', '−7', 'Plan pro']) {
       expect(text).toContain(shown)
     }
-    expect(text).toContain('8,888 per month (4 used)')
+    expect(text).toContain('8,888 calls per month 4 of 8,888 used')
     expect(text).not.toMatch(/bob|list_notes|−20|Last used never/i)
 
     const whole = (await signedIn(server, ann.account)).page

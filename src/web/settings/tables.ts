@@ -2,7 +2,7 @@ import { number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
 import { type Column, named, table } from '../pages/parts.js'
 import type { Viewer } from '../sign-in/session.js'
-import type { CallRow, LedgerRow, LimitRow } from './overview.js'
+import type { CallRow, LedgerRow } from './overview.js'
 import { type ListPage, noRows } from './paging.js'
 
 const ENTRY_KINDS: Record<string, string> = {
@@ -10,8 +10,6 @@ const ENTRY_KINDS: Record<string, string> = {
   spend: 'Spent elsewhere',
   adjustment: 'Adjustment',
 }
-
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
 /** For the whole account's view, where any row has a user. */
 export function userColumn<Row extends { user: string | null }>(rows: Row[], viewer: Viewer): Column<Row> | false {
@@ -52,18 +50,5 @@ export function ledgerTable(ledger: ListPage<LedgerRow>, viewer: Viewer): Html {
     userColumn(ledger.rows, viewer),
     { heading: 'Credits', cell: signed, isNumber: true },
     viewer.user === null && { heading: 'Balance', cell: (entry) => number(Number(entry.balance)), isNumber: true },
-  ])
-}
-
-export function limitsTable(limits: LimitRow[]): Html {
-  return table('Limits', limits, [
-    { heading: 'Limit', cell: ({ limit }) => html`<code>${limit.name}</code>` },
-    { heading: 'What counts', cell: ({ limit }) => capitalised(limit.wording.counts) },
-    { heading: 'For each', cell: ({ limit }) => capitalised(limit.wording.per) },
-    {
-      heading: 'Most',
-      cell: ({ limit, max, used }) =>
-        html`${number(max)} per ${limit.wording.window}${used !== undefined && html` <span class="muted">(${number(used)} used)</span>`}`,
-    },
   ])
 }
