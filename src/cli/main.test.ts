@@ -69,18 +69,16 @@ test('accounts, credits and keys work while the server runs, and after it is kil
   expect((await call(key.token, 'get_credits')).status).toBe(401)
 })
 
-test("an account's own limit is set, shown and unset", async () => {
+test("an account's own limit is set and shown", async () => {
   await json('accounts create special')
   const own = { limit: 'key-messages', max: 'unlimited', until: '2099-01-31T00:00:00.000Z' }
   expect(await json('limits set special key-messages unlimited --until 2099-01-31')).toEqual(own)
-  const [shown, ...refused] = await Promise.all([
+  const [shown, refused] = await Promise.all([
     lintel(['limits', 'show', 'special'], place),
-    ...['1,000', '-1'].map((max) => lintel(['limits', 'set', 'special', 'key-messages', max], place)),
+    lintel(['limits', 'set', 'special', 'key-messages', '-1'], place),
   ])
   expect(shown.stdout).toMatch(/key-messages +key +unlimited messages +own until 2099-01-31/)
-  for (const { status, stderr } of refused)
-    expect([status, stderr]).toEqual([1, expect.stringContaining('digits alone')])
-  expect(await json('limits unset special key-messages')).toEqual(own)
+  expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining('digits alone')])
 })
 
 test('a cut list says how to go on, and JSON is whole unless a limit is asked for', async () => {

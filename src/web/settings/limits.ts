@@ -44,7 +44,7 @@ function frees(status: LimitStatus, { used, freesAt }: LimitUse): Content {
 function holderOf({ key, user }: LimitUse, viewer: Viewer): Content {
   const owner = viewer.user === null && user !== null && named(user)
   if (!key) return owner || (viewer.user === null && 'Keys that name no user')
-  return html`${named(key.name)} ${key.hint && html`<small class="unbroken">ends in ${key.hint}</small>`} ${owner && html`<small>of ${owner}</small>`}`
+  return html`${named(key.name)} ${key.hint && html`<small class="unbroken">ends in ${key.hint}</small>`} ${owner && html`<small>(user ${owner})</small>`}`
 }
 
 function gauge(status: LimitStatus, use: LimitUse, holder: Content): Html {
