@@ -20,6 +20,9 @@ remedy.key: Ask your user for a key that has that scope.
 remedy.app: Ask your user to allow that scope. If the app does not ask them by itself, they can disconnect it at {settings} and connect it again.
 remedy.spendLater: Ask for less, or try again at {resetsAt}.
 remedy.spendLess: Waiting will not help, so ask for less.
+remedy.spendHeld: Calls that are still running hold {held} more. Ask for less, or try again when they have ended.
+remedy.addCredits: Ask for less, or have the account's owner add credits.
+remedy.awaitAllowance: Ask for less, have the account's owner add credits, or try again when the allowance renews at {resetsAt}.
 # These follow the sentence of a limit that has a burst, or an upgradeUrl.
 burst: Bursts may reach {burst}.
 upgrade: "The account's owner can get more here: {upgradeUrl}"

@@ -174,8 +174,8 @@ daily_limit:
 low_balance:
   status: 200
   when: The call could cost more than the account has.
-  sentence: This call could cost {credits}, and the account has {available} available. Nothing was spent. Ask for less, or have the account's owner add credits.
-  placeholders: [cost, credits, available]
+  sentence: This call could cost {credits}, and the account has {available} available. Nothing was spent. {remedy}
+  placeholders: [cost, credits, available, remedy] # remedy varies only with an allowance or a metered tool
 trial_ended:
   status: 200
   when: The account's trial is over.

@@ -50,6 +50,8 @@ test('the names that lintel exports', () => {
       "Lintel",
       "LintelError",
       "LintelOptions",
+      "MeteredContext",
+      "MeteredHandler",
       "OwnLimit",
       "OwnLimitOptions",
       "Owns",

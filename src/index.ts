@@ -24,6 +24,8 @@ export type {
   FixtureTokens,
   Handler,
   Hooks,
+  MeteredContext,
+  MeteredHandler,
   Owns,
   PaidContext,
   PaidHandler,

@@ -1,6 +1,6 @@
 import { fill } from '../definition/fill.js'
 import { mapValues, own } from './json.js'
-import { builtInsOf } from './language.js'
+import { builtInsOf, PHRASES } from './language.js'
 import type { ErrorSpec, Spec } from './spec.js'
 import { bytes, sizeInWords } from './units.js'
 
@@ -22,6 +22,12 @@ export function fixedValues({ http, files }: Spec): Record<string, string | numb
   }
 }
 
+/** Waiting helps a low balance only if an allowance renews, or a metered call gives back what it holds. */
+function fixedRemedy(code: string, { credits, tools }: Spec): Record<string, string> {
+  const varies = credits?.allowance || Object.values(tools).some(({ paid }) => paid?.metered)
+  return code === 'low_balance' && !varies ? { remedy: PHRASES['remedy.addCredits'] as string } : {}
+}
+
 /** Every code, built-in and declared, in the spec's wording and with the numbers in force. */
 export function resolveSentences(spec: Spec): Record<string, ErrorSpec> {
   const fixed = fixedValues(spec)
@@ -32,8 +38,8 @@ export function resolveSentences(spec: Spec): Record<string, ErrorSpec> {
     })),
     ...mapValues(spec.errors, (error) => (typeof error === 'string' ? { sentence: error } : error)),
   }
-  return mapValues(written, ({ sentence, when }) => ({
-    sentence: fill(sentence.trim(), fixed),
+  return mapValues(written, ({ sentence, when }, code) => ({
+    sentence: fill(sentence.trim(), { ...fixed, ...fixedRemedy(code, spec) }),
     when: when && fill(when.trim(), fixed),
   }))
 }

@@ -2,6 +2,8 @@ import type { Definition, ResourceRule, ToolRule } from './definition.js'
 
 export const takesCost = ({ paid, price }: ToolRule): boolean => paid && price === undefined
 
+export const needsCost = (tool: ToolRule): boolean => takesCost(tool) && !tool.metered
+
 export const needsHandler = (tool: ToolRule): boolean => tool.upstream === undefined
 
 export const needsOwns = ({ table, ownedBy }: ResourceRule): boolean => table === null && ownedBy === undefined

@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto'
 import { type Fragment, PostgresError } from 'postgres'
 import type { Account, Sql } from '../runtime/service.js'
 import { handlersOf, planInForce } from '../runtime/tools.js'
+import { type Allowance, allowanceRuleOf, balanceIn } from '../store/allowance.js'
 import { LintelError } from '../store/errors.js'
+import { release } from '../store/functions.js'
 import { isoMilliseconds } from '../store/precise-date.js'
 import { removeAccount } from '../store/removal.js'
 import { Session } from '../store/session.js'
@@ -18,12 +20,14 @@ import type { Store } from './store.js'
 export interface AccountRecord extends Account {
   verified: boolean
   balance: number
+  /** Only in a service whose spec has one. */
+  allowance?: Allowance<string>
   trialEndsAt: string | null
   createdAt: string
 }
 
 export interface AccountOptions {
-  /** The balance. An update reaches it through a ledger entry. */
+  /** The balance, apart from any allowance. An update reaches it through a ledger entry. */
   credits?: number
   trialEndsAt?: Date | string | null
   verified?: boolean
@@ -81,18 +85,16 @@ function explainConflict(error: unknown): never {
 }
 
 async function read({ database, service }: Store, selection: Fragment): Promise<AccountRecord[]> {
-  const rows = await readByIndex(
-    database,
-    database.sql`
-      select *, (select balance from lintel.balances where account_id = accounts.id) from lintel.accounts ${selection}`,
-  )
+  const { sql } = database
+  const due = sql`${release(sql)}.allowance_due(id, ${allowanceRuleOf(service.definition)}::text::jsonb)`
+  const rows = await readByIndex(database, sql`select *, to_json(${due}) as due from lintel.accounts ${selection}`)
   return rows.map((row) => ({
     id: row.id,
     name: row.name,
     externalId: row.external_id,
     plan: planInForce(row.plan, service.definition),
     verified: row.verified,
-    balance: Number(row.balance),
+    ...balanceIn(row.due, (date) => date.toISOString()),
     trialEndsAt: row.trial_ends_at && isoMilliseconds(row.trial_ends_at),
     createdAt: isoMilliseconds(row.created_at),
   }))
@@ -125,7 +127,7 @@ export function accountOperations(store: Store, onInsert?: (session: Session, id
     return inSession(id, async (session) => {
       await session.asOwner((sql) => sql`insert into lintel.accounts ${sql({ ...columns, id })}`)
       await onInsert?.(session, id)
-      if (options.credits) await adjustBalance(session, id, 'grant', options.credits)
+      if (options.credits) await adjustBalance(session, service.definition, id, 'grant', options.credits)
       await handlersOf(service).onAccountCreated?.({ account, sql: session.sql as Sql })
     })
   }
@@ -138,7 +140,8 @@ export function accountOperations(store: Store, onInsert?: (session: Session, id
       if (Object.keys(columns).length > 0) {
         await session.asOwner((sql) => sql`update lintel.accounts set ${sql(columns)} where id = ${id}`)
       }
-      if (changes.credits !== undefined) await adjustBalance(session, id, 'adjustment', changes.credits)
+      if (changes.credits !== undefined)
+        await adjustBalance(session, service.definition, id, 'adjustment', changes.credits)
     })
   }
 

@@ -1,4 +1,6 @@
 import type { Row } from 'postgres'
+import type { Definition } from '../definition/definition.js'
+import { allowanceRuleOf, renewAllowance } from '../store/allowance.js'
 import { readAsset } from '../store/assets.js'
 import { LintelError } from '../store/errors.js'
 import { release } from '../store/functions.js'
@@ -13,7 +15,8 @@ import type { Store } from './store.js'
 export interface LedgerEntry {
   id: number
   at: string
-  kind: 'grant' | 'spend' | 'adjustment' | 'call'
+  /** `allowance` gives what a plan includes, and `expiry` takes back what is left of that. */
+  kind: 'grant' | 'spend' | 'adjustment' | 'call' | 'allowance' | 'expiry'
   /** Negative when credits were spent. */
   amount: number
   /** After this entry. */
@@ -38,7 +41,7 @@ export interface Reconciliation {
 
 export interface Credits {
   grant(account: AccountRef, credits: number, options?: EntryOptions): Promise<LedgerEntry>
-  /** Rejects with the code `low_balance` rather than touch what running calls hold. */
+  /** Takes the allowance first, as a call does. Rejects with the code `low_balance` rather than touch what running calls hold. */
   spend(account: AccountRef, credits: number, options?: EntryOptions): Promise<LedgerEntry>
   history(account: AccountRef, page?: Page): Promise<LedgerEntry[]>
   verify(): Promise<Reconciliation>
@@ -62,13 +65,27 @@ function toEntry(row: Row): LedgerEntry {
   }
 }
 
-async function lockBalance(session: Session, accountId: string): Promise<{ balance: number; held: number }> {
+interface Funds {
+  balance: number
+  /** The balance without its allowance. */
+  bought: number
+  held: number
+}
+
+async function lockBalance(session: Session, definition: Definition, accountId: string): Promise<Funds> {
   await session.asOwner((sql) => sql`select from lintel.balances where account_id = ${accountId} for no key update`)
   await session.asOwner((sql) => sql`select ${release(sql)}.end_expired_holds(${accountId})`)
-  const [status] = await session.asOwner(
-    (sql) => sql`select * from ${release(sql)}.credit_status(${accountId}, null, null, '-infinity')`,
+  await session.asOwner(
+    (sql) => sql`select ${release(sql)}.renew_allowance(${accountId}, ${allowanceRuleOf(definition)}::text::jsonb)`,
   )
-  return { balance: Number(status?.balance), held: Number(status?.held) }
+  const [funds] = await session.asOwner<Funds>(
+    (sql) => sql`
+      select status.balance::float8, (status.balance - allowance)::float8 as bought, held::float8
+      from ${release(sql)}.credit_status(${accountId}, null, null, '-infinity') status, lintel.balances
+      where account_id = ${accountId}`,
+  )
+  if (!funds) throw new LintelError('not_found', 'The account was removed meanwhile.')
+  return funds
 }
 
 async function append(
@@ -80,7 +97,7 @@ async function append(
     note?: string | null
     idempotency_key?: string | null
   },
-  { balance, held }: { balance: number; held: number },
+  { balance, held }: Funds,
 ): Promise<LedgerEntry> {
   if (entry.amount < 0 && balance + entry.amount < held) {
     const holds = held > 0 ? `, of which running calls hold ${held}` : ''
@@ -91,19 +108,21 @@ async function append(
   return toEntry(row as Row)
 }
 
-/** Brings the balance to `target`, within the session's transaction. */
+/** Brings the bought credits to `target`, within the session's transaction. An allowance comes on top, and stays. */
 export async function adjustBalance(
   session: Session,
+  definition: Definition,
   accountId: string,
   kind: 'grant' | 'adjustment',
   target: number,
 ): Promise<void> {
-  const status = await lockBalance(session, accountId)
-  const amount = target - status.balance
-  if (amount !== 0) await append(session, { account_id: accountId, kind, amount }, status)
+  const funds = await lockBalance(session, definition, accountId)
+  const amount = target - funds.bought
+  if (amount !== 0) await append(session, { account_id: accountId, kind, amount }, funds)
 }
 
-export function creditOperations({ database }: Store): Credits {
+export function creditOperations({ database, service }: Store): Credits {
+  const { definition } = service
   const { sql, guard } = database
 
   async function post(
@@ -120,13 +139,13 @@ export function creditOperations({ database }: Store): Credits {
     const session = new Session(database, { accountId, user: null }, TIMEOUT_MS)
     session.allowWrites()
     try {
-      const status = await lockBalance(session, accountId)
+      const funds = await lockBalance(session, definition, accountId)
       const [earlier] = await session.asOwner(
         (sql) => sql`select * from lintel.ledger where account_id = ${accountId} and idempotency_key = ${key}`,
       )
       const entry = earlier
         ? toEntry(earlier)
-        : await append(session, { account_id: accountId, kind, amount, note, idempotency_key: key }, status)
+        : await append(session, { account_id: accountId, kind, amount, note, idempotency_key: key }, funds)
       if (entry.amount !== amount) {
         throw new LintelError(
           'conflict',
@@ -143,7 +162,10 @@ export function creditOperations({ database }: Store): Credits {
   return {
     grant: (account, credits, options = {}) => post('grant', account, credits, options),
     spend: (account, credits, options = {}) => post('spend', account, credits, options),
-    history: async (account, page = {}) => (await readEntries(database, 'ledger', account, page)).map(toEntry),
+    async history(account, page = {}) {
+      if (definition.credits) await renewAllowance(database, definition, await accountIdOf(database, account))
+      return (await readEntries(database, 'ledger', account, page)).map(toEntry)
+    },
     async verify() {
       const [found] = await guard(sql.unsafe<Omit<Reconciliation, 'ok'>[]>(readAsset('operations/reconcile.sql')))
       const { accounts, entries, problems } = found as Reconciliation

@@ -99,6 +99,13 @@ export interface PaidContext<Refusals = CommonRefusals> extends Context<Refusals
   charge(credits: number): void
 }
 
+export interface MeteredContext<Refusals = CommonRefusals> extends Context<Refusals> {
+  /** The credits that are held for this call: as much of its `maxCredits` as the account can pay. */
+  budget: number
+  /** Says what the call has used in all. Above `budget` it throws, and the call is refused and rolled back. */
+  charge(credits: number): void
+}
+
 export type Handler<Input, Output, Refusals> = (input: Input, context: Context<Refusals>) => Awaitable<Output>
 
 /** Slow work goes in `prepare`, whose `sql` is read-only and holds no connection; `commit` is one transaction. */
@@ -118,6 +125,16 @@ export interface PaidHandler<Input, Output, Refusals, Prepared> {
 export type PricedHandler<Input, Output, Refusals, Prepared> =
   | ((input: Input, context: PaidContext<Refusals>) => Awaitable<Output>)
   | Omit<PaidHandler<Input, Output, Refusals, Prepared>, 'cost'>
+
+/** For a tool that is charged what it used. */
+export type MeteredHandler<Input, Output, Refusals, Prepared> =
+  | ((input: Input, context: MeteredContext<Refusals>) => Awaitable<Output>)
+  | {
+      /** The least that the call needs, and its charge unless `charge` is called. Left out, it needs 1 and is charged 0. */
+      cost?(input: Input, context: Context<Refusals>): Awaitable<number>
+      prepare?(input: Input, context: MeteredContext<Refusals>): Awaitable<Prepared>
+      commit(input: Input, context: MeteredContext<Refusals>, prepared: Prepared): Awaitable<Output>
+    }
 
 /** Whether the caller may use this id, for a resource whose data lives elsewhere. */
 export type Owns = (id: string, context: Context) => Awaitable<boolean>

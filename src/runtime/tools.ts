@@ -1,5 +1,5 @@
 import type { Definition, ToolRule, Validator } from '../definition/definition.js'
-import { takesCost } from '../definition/handlers.js'
+import { needsCost, takesCost } from '../definition/handlers.js'
 import { type JsonObject, parsePointer } from '../definition/json.js'
 import { withImplied } from '../definition/scopes.js'
 import { LintelError } from '../store/errors.js'
@@ -52,13 +52,13 @@ type Handler = NonNullable<Handlers['tools']>[string]
 /** The tool's stages, or a sentence that says what is wrong with its handler. */
 function stagesOfHandler(name: string, rule: ToolRule, handler: Handler): Stages | string {
   const stages = typeof handler === 'function' ? { commit: handler } : handler
-  const needsCost = takesCost(rule)
+  const isQuoted = needsCost(rule)
   if (rule.price !== undefined && stages?.cost)
     return `The tool ${name} has a price in the spec, so remove its handler's cost.`
-  if (typeof stages?.commit === 'function' && (!needsCost || typeof stages.cost === 'function')) return stages as Stages
-  const shape = needsCost ? `${name}: { cost, commit }` : `${name}(input, context)`
+  if (typeof stages?.commit === 'function' && (!isQuoted || typeof stages.cost === 'function')) return stages as Stages
+  const shape = isQuoted ? `${name}: { cost, commit }` : `${name}(input, context)`
   if (handler === undefined) return `The tool ${name} has no handler. Add ${shape} to the service's tools.`
-  return needsCost
+  return isQuoted
     ? `The tool ${name} is paid, so its handler needs two functions. Write it as ${shape}.`
     : `The handler of ${name} is neither a function nor has a commit function. Write it as ${shape}.`
 }

@@ -10,6 +10,8 @@ const FILES = [
   'levels',
   'admission',
   'activity',
+  'allowance',
+  'bounds',
   'credits',
   'files',
   'oauth',

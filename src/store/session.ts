@@ -102,13 +102,13 @@ export class Session {
     return this.writable ? this.begun().asOwner(statement) : this.alone(statement)
   }
 
-  /** Commits, together with a last statement of Lintel's. */
-  async commit(last?: Statement): Promise<void> {
+  /** Commits, together with a last statement of Lintel's, and resolves to that one's rows. */
+  async commit<Shape extends object>(last?: Statement<Shape>): Promise<Shape[]> {
     const { transaction } = this
     if (this.closed) throw callEnded()
     this.closed = true
-    if (transaction) await transaction.commit(last ? [last] : [])
-    else if (last) await this.alone(last)
+    if (transaction) return transaction.commit(last)
+    return last ? this.alone(last) : []
   }
 
   /** Cancels what is running, and rolls back what was not committed. */

@@ -65,21 +65,22 @@ export class Transaction {
     })
   }
 
-  commit(last: Statement[]): Promise<void> {
+  /** Resolves to the rows of `last`. */
+  commit<Shape extends object>(last?: Statement<Shape>): Promise<Shape[]> {
     return this.inTurn(async (sql) => {
+      const hasRunService = this.ran.size > 0
+      // Deferred triggers would otherwise run at the commit, with the owner's rights.
+      const before: Statement[] = hasRunService ? [this.enter, (sql) => sql`set constraints all immediate`] : []
+      const after: Statement[] = hasRunService
+        ? [cleanConnection(this.database), (sql) => sql`select ${release(sql)}.assert_nothing_made()`, commit]
+        : [commit]
       // `asOwner` fails in an aborted transaction, where a bare commit would silently roll back.
-      const finishing = [asOwner, ...last]
-      const afterService: Statement[] = [
-        // Deferred triggers would otherwise run at the commit, with the owner's rights.
-        this.enter,
-        (sql) => sql`set constraints all immediate`,
-        ...finishing,
-        cleanConnection(this.database),
-        (sql) => sql`select ${release(sql)}.assert_nothing_made()`,
-      ]
-      await this.send(sql, this.ran.size > 0 ? afterService : finishing, commit)
+      const rows = last
+        ? await this.send(sql, [...before, asOwner], last, after)
+        : await this.send(sql, before, asOwner, after).then(() => [])
       if (!this.isOver) this.giveBack(sql)
       this.isOver = true
+      return rows
     })
   }
 

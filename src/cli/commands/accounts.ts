@@ -16,7 +16,7 @@ interface Options extends CommonOptions {
 
 function withAccountOptions(command: Command): Command {
   return command
-    .option('--credits <n>', 'the balance', wholeNumber)
+    .option('--credits <n>', 'the balance, apart from any allowance', wholeNumber)
     .option('--trial-ends <date>', 'an ISO day or timestamp (UTC unless it has a zone), or none')
     .option('--verified <boolean>', "false stops all of the account's keys", trueOrFalse)
     .option('--plan <plan>', "one of the spec's plans")
@@ -28,12 +28,13 @@ function accountOptions({ credits, trialEnds, verified, plan, externalId }: Opti
 }
 
 function accountTable(accounts: AccountRecord | AccountRecord[]): string {
-  const rows = [accounts].flat().map(({ name, id, externalId, plan, balance, verified, trialEndsAt }) => ({
+  const rows = [accounts].flat().map(({ name, id, externalId, plan, balance, allowance, verified, trialEndsAt }) => ({
     name,
     id,
     'external id': externalId,
     plan,
     balance,
+    ...(allowance && { 'of it allowance': allowance.remaining, renews: allowance.renewsAt }),
     verified,
     'trial ends': trialEndsAt,
   }))

@@ -24,7 +24,7 @@ export function registerCredits(program: Command): void {
 
   const entryKinds = {
     grant: "add to an account's balance",
-    spend: 'take from a balance, leaving what running calls hold',
+    spend: 'take from a balance, its allowance first, leaving what running calls hold',
   }
   for (const kind of ['grant', 'spend'] as const) {
     serviceCommand(credits, kind, entryKinds[kind])
@@ -49,7 +49,11 @@ export function registerCredits(program: Command): void {
       }),
     )
 
-  serviceCommand(credits, 'verify', 'reconcile balances, holds and daily use with the ledger; exits 1 if they differ')
+  serviceCommand(
+    credits,
+    'verify',
+    'reconcile balances, allowances, holds and daily use with the ledger; exits 1 if they differ',
+  )
     .option('--all', `show every problem, not only the first ${ROWS_SHOWN}`)
     .action((options: ListOptions) =>
       operate(

@@ -118,6 +118,7 @@ function handlerType({ stem, rule }: Tool): string {
   if (rule.upstream) return `Pick<Lintel.PaidHandler<${types}, never>, 'cost'>`
   if (rule.kind === 'reading') return `Lintel.Handler<${types}>`
   if (!rule.paid) return `Lintel.Handler<${types}> | Lintel.StagedHandler<${types}, ${stem}Prepared>`
+  if (rule.metered) return `Lintel.MeteredHandler<${types}, ${stem}Prepared>`
   return `Lintel.${takesCost(rule) ? 'PaidHandler' : 'PricedHandler'}<${types}, ${stem}Prepared>`
 }
 

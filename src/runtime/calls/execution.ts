@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Definition } from '../../definition/definition.js'
 import type { JsonObject } from '../../definition/json.js'
+import { allowanceRuleOf } from '../../store/allowance.js'
 import type { Statement } from '../../store/connection.js'
 import type { Database } from '../../store/database.js'
 import { isUnavailable } from '../../store/errors.js'
@@ -11,6 +12,7 @@ import type { Turns } from '../fairness/turns.js'
 import { filesFor } from '../files/context.js'
 import type { FileLinks } from '../files/links.js'
 import { refuserFor } from '../handler-refusals.js'
+import type { Budget } from '../limits/budgets.js'
 import type { Asking } from '../protocol/method.js'
 import { outageRefusal, Refused } from '../refusal.js'
 import type { ContentBlock, Context, Sql } from '../service.js'
@@ -20,6 +22,8 @@ import { type ToolResult, toolResult } from './result.js'
 export interface Call extends Omit<Asking, 'params' | 'revision'> {
   tool: Tool
   input: JsonObject
+  /** The limits on credits that count this tool. */
+  spendingLimits: readonly Budget[]
 }
 
 /** What every call works with. */
@@ -104,20 +108,21 @@ export class Execution {
     }
   }
 
-  commit(last: Statement): Promise<void> {
+  commit<Shape extends object>(last: Statement<Shape>): Promise<Shape[]> {
     return this.outcomeOf(this.session.commit(last))
   }
 
   /** `prepare`, then `commit`, then the output check. Nothing is committed yet. */
   async produce(extras?: object): Promise<ToolResult> {
     const { tool, input } = this.call
+    Object.assign(this.context, extras)
     const prepared = tool.stages.prepare && (await tool.stages.prepare(input, this.context))
     if (this.abortedBy) throw this.abortedBy
     if (tool.rule.kind === 'acting') {
       this.hasPrepared = tool.stages.prepare !== undefined
       this.session.allowWrites()
     }
-    const output = await tool.stages.commit(input, Object.assign(this.context, extras), prepared)
+    const output = await tool.stages.commit(input, this.context, prepared)
     const turn = this.means.turns.resume(this.call.identity.account.id)
     if (turn) await turn
     if (this.abortedBy) throw this.abortedBy
@@ -195,7 +200,7 @@ export class Execution {
       requestId: call.requestId,
       sql: session.sql as Sql,
       refuse: refuserFor(call.tool.rule.errors),
-      credits: () => readCreditStatus(session, recordOf(call)),
+      credits: () => readCreditStatus(session, recordOf(call), allowanceRuleOf(this.means.definition)),
       attach: (...blocks) => void this.attached.push(...blocks),
       progress: (progress, total, message) => {
         // The protocol wants progress to rise, and to stop once the call is answered.

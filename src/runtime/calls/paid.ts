@@ -2,6 +2,7 @@ import { hash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { CreditRules } from '../../definition/definition.js'
 import { isObject, type JsonObject } from '../../definition/json.js'
+import { allowanceRuleOf } from '../../store/allowance.js'
 import { isUnavailable } from '../../store/errors.js'
 import type { HoldKeeper } from '../../store/hold-keeper.js'
 import {
@@ -9,10 +10,13 @@ import {
   findEarlierCall,
   finishCall,
   type HoldResult,
+  type HoldTerms,
   holdCredits,
   type Idempotency,
 } from '../../store/holds.js'
 import { Refusal, Refused, timeInSentence } from '../refusal.js'
+import { Bill, quoteFor } from './bill.js'
+import { capsOf, refusalByBounds } from './bounds.js'
 import { accountForEffects, replayed } from './effects.js'
 import { type Execution, recordOf } from './execution.js'
 import type { IdChecks } from './ids.js'
@@ -35,50 +39,28 @@ function idempotencyOf({ idempotencyKey, maxCredits: _cap, ...rest }: JsonObject
   return { key: idempotencyKey, fingerprint: hash('sha256', canonical) }
 }
 
-function assertCredits(credits: unknown, most: number, source: string): asserts credits is number {
-  if (Number.isInteger(credits) && (credits as number) >= 0 && (credits as number) <= most) return
-  throw new Error(`${source} gave ${credits}, which is not a whole number of credits from 0 to ${most}.`)
-}
-
-function creditRefusal(hold: Exclude<HoldResult, EarlierCall | { outcome: 'held' }>, cost: number): Refusal {
-  if (hold.outcome === 'trial_ended')
-    return new Refusal(hold.outcome, { values: { endedAt: timeInSentence(hold.endedAt) } })
-  if (hold.outcome === 'low_balance') return new Refusal(hold.outcome, { cost, values: { available: hold.available } })
-  const { dailyLimit, used, resetsAt, now } = hold
-  return new Refusal(hold.outcome, {
-    cost,
-    values: { dailyLimit, used, remaining: Math.max(0, dailyLimit - used), resetsAt: timeInSentence(resetsAt) },
-    // Tomorrow helps only a call that fits within a whole day's limit.
-    waitMs: cost <= dailyLimit ? Date.parse(resetsAt) - Date.parse(now) : undefined,
-  })
-}
-
-/** Null for a free tool, whose hold only marks its `idempotencyKey` as running. */
-async function quote(execution: Execution, ids: IdChecks): Promise<number | null> {
-  const { tool, input } = execution.call
-  await ids.assertOwn(execution)
-  if (!tool.rule.paid) return null
-  const cost = tool.rule.price ?? (await tool.stages.cost?.(input, execution.context))
-  assertCredits(cost, Number.MAX_SAFE_INTEGER, 'cost')
-  const maxCredits = input.maxCredits as number
-  if (cost > maxCredits) throw new Refused(new Refusal('over_max_credits', { cost, values: { maxCredits } }))
-  return cost
-}
-
 const replayMsOf = ({ call, means }: Execution): number =>
   call.tool.rule.replayMs ?? (means.definition.credits as CreditRules).replayMs
 
-/** The handler's writes, the charge and the replay record commit together. */
-async function workAndSettle(execution: Execution, cost: number | null, replays: boolean): Promise<ToolResult> {
-  let charge = cost
-  const lowerCharge = (credits: number): void => {
-    assertCredits(credits, cost ?? 0, 'charge')
-    charge = credits
+/** A free call has no bill, and its charge is null. */
+async function work(execution: Execution, bill: Bill | null): Promise<{ result: ToolResult; charge: number | null }> {
+  if (!bill) return { result: await execution.produce(), charge: null }
+  try {
+    const result = await execution.produce(bill.fields)
+    return { result: withCharge(result, bill.credits, execution.call.requestId), charge: bill.credits }
+  } finally {
+    bill.assertWithinBudget()
   }
-  const produced = await execution.within(() => execution.produce(cost === null ? {} : { cost, charge: lowerCharge }))
-  const result = charge === null ? produced : withCharge(produced, charge, execution.call.requestId)
-  const reply = replays ? JSON.stringify(result) : null
-  await execution.commit(finishCall(recordOf(execution.call), { charge, reply, replayMs: replayMsOf(execution) }))
+}
+
+/** The handler's writes, the charge and the replay record commit together. */
+async function workAndSettle(execution: Execution, bill: Bill | null, terms: HoldTerms): Promise<ToolResult> {
+  const { call } = execution
+  const { result, charge } = await execution.within(() => work(execution, bill))
+  const reply = terms.idempotency ? JSON.stringify(result) : null
+  const settlement = { charge, reply, replayMs: replayMsOf(execution), allowanceRule: terms.allowanceRule }
+  const [finished] = await execution.commit(finishCall(recordOf(call), settlement))
+  for (const limit of finished?.passed ?? []) call.record.wentOver(limit, call.tool.name)
   return result
 }
 
@@ -87,14 +69,25 @@ async function attempt(
   { ids, holds }: PaidParts,
   idempotency: Idempotency | null,
 ): Promise<ToolResult | EarlierCall> {
-  const record = recordOf(execution.call)
-  const cost = await execution.within(() => quote(execution, ids))
+  const { call, means, session } = execution
+  const record = recordOf(call)
+  const quote = await execution.within(async () => {
+    await ids.assertOwn(execution)
+    return call.tool.rule.paid ? quoteFor(execution) : null
+  })
+  const terms: HoldTerms = {
+    credits: quote,
+    caps: quote ? capsOf(call) : [],
+    allowanceRule: quote && allowanceRuleOf(means.definition),
+    lifetimeMs: holds.leaseMs,
+    idempotency,
+  }
   let hold: HoldResult
   try {
-    const terms = { cost, lifetimeMs: holds.leaseMs, idempotency }
-    hold = await execution.outcomeOf(holdCredits(execution.session, record, terms))
+    hold = await execution.outcomeOf(holdCredits(session, record, terms))
     if (hold.outcome === 'held') {
-      return await holds.during(record, () => workAndSettle(execution, cost, idempotency !== null))
+      const bill = quote && new Bill(execution, quote, hold)
+      return await holds.during(record, () => workAndSettle(execution, bill, terms))
     }
   } catch (error) {
     // The rollback goes first: the embedded database has one connection.
@@ -105,8 +98,9 @@ async function attempt(
     if (!isUnavailable(error)) await released
     throw cause
   }
-  if (hold.outcome === 'replay' || hold.outcome === 'running' || hold.outcome === 'conflict') return hold
-  throw new Refused(creditRefusal(hold, cost ?? 0))
+  if (hold.outcome === 'bounded') throw new Refused(refusalByBounds(execution, hold.bounds, quote?.least ?? 0))
+  if (hold.outcome !== 'trial_ended') return hold
+  throw new Refused(new Refusal(hold.outcome, { values: { endedAt: timeInSentence(hold.endedAt) } }))
 }
 
 /** A twin of a call that is still running waits for it, then gets its result or, if it failed, runs itself. */

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../definition/json.js'
 import type { ToolCalls } from '../calls/call.js'
 import { forRevision, toolError, weightOfResult } from '../calls/result.js'
 import type { Turns } from '../fairness/turns.js'
-import type { Budgets } from '../limits/budgets.js'
+import type { Budget, Budgets } from '../limits/budgets.js'
 import type { Errand, Method } from '../protocol/method.js'
 import { outageRefusal, Refusal } from '../refusal.js'
 import type { Tool } from '../tools.js'
@@ -23,7 +23,7 @@ const inputIn = (params: JsonObject): JsonObject => (params.arguments ?? {}) as 
 
 /** A call needs its tool's scopes, and counts under the limits that select its tool. */
 export function toolsCall(definition: Definition, { tools, budgets, calls, turns }: CallParts): Method {
-  const errandFor = (tool: Tool): Errand => ({
+  const errandFor = (tool: Tool, spendingLimits: readonly Budget[]): Errand => ({
     name: tool.name,
     needs: tool.needs,
     needsAccount: tool.rule.paid,
@@ -36,6 +36,7 @@ export function toolsCall(definition: Definition, { tools, budgets, calls, turns
       const result = await calls.run({
         tool,
         input,
+        spendingLimits,
         identity,
         requestId,
         place,
@@ -53,7 +54,9 @@ export function toolsCall(definition: Definition, { tools, budgets, calls, turns
       return isKept ? forRevision(result, revision) : outageRefusal('overloaded', definition)
     },
   })
-  const errands = new Map([...tools].map(([name, tool]) => [name, errandFor(tool)]))
+  const onCredits = (name: string): Budget[] =>
+    budgets.ofCallsTo(name).filter(({ limit }) => limit.counts === 'credits')
+  const errands = new Map([...tools].map(([name, tool]) => [name, errandFor(tool, onCredits(name))]))
 
   return {
     era: 'both',

@@ -58,50 +58,64 @@ begin
   return found;
 end $$;
 
--- `cost` is null for a free call, which holds nothing but its idempotency key.
+-- Holds `cost`, and for a metered call as much more of `most` as there is room for. `cost` is null for a free call, which
+-- holds nothing but its idempotency key.
 create or replace function lintel_release.hold(
-  account uuid, key uuid, request text, cost bigint, lifetime_ms bigint, tool_name text, idempotency text, arguments text
+  account uuid, key uuid, request text, cost bigint, lifetime_ms bigint, tool_name text, idempotency text, arguments text,
+  most bigint default null, its_caps jsonb default null, allowance_rule jsonb default null
 ) returns json
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
+  wanted constant bigint := coalesce(most, cost, 0);
+  has_allowance boolean;
   today date;
   refusal json;
   status record;
+  budget bigint;
+  bounds jsonb;
 begin
   -- A hold lost in a crash only fails its call, and the charge that follows it flushes both.
   set local synchronous_commit = off;
-  perform from lintel.balances where account_id = account for no key update;
+  select allowance > 0 or allowance_rule is not null into has_allowance from lintel.balances
+  where account_id = account for no key update;
   today := lintel.today();
 
   -- Expired holds count too, and are ended only when they may be in the way.
   loop
     refusal := null;
+    budget := wanted;
+    bounds := '[]';
     if idempotency is not null then
       refusal := lintel_release.earlier_call(account, tool_name, idempotency, arguments, '-infinity');
     end if;
     if refusal is null and cost is not null then
+      if has_allowance then
+        perform lintel_release.renew_allowance(account, allowance_rule);
+      end if;
       select * into status from lintel_release.credit_status(account, key, today, '-infinity');
       if status.trial_ends_at <= clock_timestamp() then
         refusal := json_build_object('outcome', 'trial_ended', 'endedAt', status.trial_ends_at);
-      elsif status.used_today + cost > status.daily_limit then
-        refusal := json_build_object(
-          'outcome', 'daily_limit', 'dailyLimit', status.daily_limit, 'used', status.used_today,
-          'resetsAt', (today + 1)::timestamp at time zone 'UTC', 'now', clock_timestamp()
-        );
-      elsif cost > status.balance - status.held then
-        refusal := json_build_object('outcome', 'low_balance', 'available', status.balance - status.held);
+      elsif its_caps is not null or least(status.daily_limit - status.used_today, status.balance - status.held) < wanted then
+        bounds := lintel_release.bounds_below(wanted, account, key, today, its_caps, allowance_rule);
+        budget := least(wanted, (select min((bound ->> 'room')::bigint) from jsonb_array_elements(bounds) bound));
+        if budget < cost then
+          refusal := json_build_object('outcome', 'bounded', 'bounds', bounds);
+        end if;
       end if;
     end if;
-    exit when refusal is null;
-    if not lintel_release.end_expired_holds(account) then
-      return refusal;
-    end if;
+    exit when refusal is null and budget = wanted;
+    exit when not lintel_release.end_expired_holds(account);
   end loop;
+  if refusal is not null then
+    return refusal;
+  end if;
 
-  insert into lintel.holds
-  values (account, request, key, coalesce(cost, 0), today, clock_timestamp() + lifetime_ms * interval '1 ms', tool_name, idempotency, arguments);
-  return json_build_object('outcome', 'held');
+  insert into lintel.holds values (
+    account, request, key, budget, today, clock_timestamp() + lifetime_ms * interval '1 ms', tool_name, idempotency, arguments,
+    its_caps
+  );
+  return json_build_object('outcome', 'held', 'budget', budget, 'bounds', bounds);
 end $$;
 
 -- Renews the holds that are `kept` and releases the others. A locked one is being settled or ended, and is skipped.
@@ -123,17 +137,24 @@ begin
   end loop;
 end $$;
 
--- The last statement of every acting call. `charge` is null for a free one.
+-- The last statement of every acting call. `charge` is null for a free one. Returns null, or the limits on credits that
+-- are not enforced and that it went past.
 create or replace function lintel_release.finish_call(
-  account uuid, key uuid, user_name text, request text, tool_name text, charge bigint, reply text, replay_ms bigint
-) returns void
+  account uuid, key uuid, user_name text, request text, tool_name text, charge bigint, reply text, replay_ms bigint,
+  allowance_rule jsonb default null
+) returns text[]
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   held lintel.holds;
+  passed text[];
 begin
   if charge is not null or reply is not null then
     perform from lintel.balances where account_id = account for no key update;
+    -- A charge belongs to the period in which it is made. The hold is still there, and keeps what it needs.
+    if allowance_rule is not null then
+      perform lintel_release.renew_allowance(account, allowance_rule);
+    end if;
     delete from lintel.holds
     where account_id = account and request_id = request and amount >= coalesce(charge, 0)
     returning * into held;
@@ -147,6 +168,9 @@ begin
       values (account, 'call', -charge, key, tool_name, request);
       insert into lintel.daily_spending as stored values (key, held.day, charge)
       on conflict (key_id, day) do update set spent = stored.spent + excluded.spent;
+      if held.caps is not null then
+        passed := lintel_release.charge_caps(held.caps, charge);
+      end if;
     end if;
 
     if held.idempotency_key is not null then
@@ -159,4 +183,5 @@ begin
 
   insert into lintel.audit (account_id, key_id, user_id, action, detail)
   values (account, key, user_name, 'call', jsonb_build_object('tool', tool_name, 'requestId', request, 'credits', charge));
+  return passed;
 end $$;

@@ -50,11 +50,13 @@ create or replace function lintel.hold(
   account uuid, key uuid, request text, cost bigint, lifetime_ms bigint, tool_name text, idempotency text, arguments text
 ) returns json
 language plpgsql as $$
-begin
-  return lintel_release.hold(
+declare
+  answer constant json := lintel_release.hold(
     account, key, request, cost, lifetime_ms, tool_name,
     lintel_release.replay_key((select user_id from lintel.keys where id = key), idempotency), arguments
   );
+begin
+  return coalesce(answer -> 'bounds' -> 0, answer);
 end $$;
 
 -- An admission of theirs that began before the upgrade still writes to the old tables. Its use counts in the new one too.

@@ -1,5 +1,6 @@
 import { readByIndex } from '../../operations/keyset.js'
 import { type AccountLimits, readAccountLimits } from '../../operations/limit-status.js'
+import { renewAllowance } from '../../store/allowance.js'
 import type { Database } from '../../store/database.js'
 import type { Viewer } from '../sign-in/session.js'
 import type { ServedSite } from '../site.js'
@@ -117,6 +118,7 @@ export async function overviewFor(
 ): Promise<Overview> {
   const query = placeIn(asked)
   await site.activity.flush()
+  if (site.definition.credits) await renewAllowance(site.database, site.definition, viewer.account.id)
   return {
     path: site.paths.keys,
     query,

@@ -41,10 +41,14 @@ function figures({ account, user }: Viewer, { spending }: Overview): Content {
     html`<div class="card"><dt>${label}</dt><dd>${value}</dd></div>`
   const credits = (count: number): Html => html`${number(count)} <small>${count === 1 ? 'credit' : 'credits'}</small>`
   const spent = user === null ? 'Spent' : 'You spent'
-  const { balance, plan, trialEndsAt } = account
+  const { balance, allowance, plan, trialEndsAt } = account
   const all = [
     spending && [
       figure(user === null ? 'Balance' : 'Account balance', credits(balance)),
+      allowance && [
+        figure('Allowance in it', html`${number(allowance.remaining)} <small>of ${number(allowance.amount)}</small>`),
+        figure('Allowance renews', time(allowance.renewsAt, allowance.renewsAt.includes('T00:00') ? 'date' : 'minute')),
+      ],
       figure(`${spent} today`, credits(spending.days.at(-1)?.spent ?? 0)),
       figure(`${spent} in ${CHART_DAYS} days`, credits(spending.days.reduce((sum, day) => sum + day.spent, 0))),
       trialEndsAt &&

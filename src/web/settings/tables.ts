@@ -9,6 +9,8 @@ const ENTRY_KINDS: Record<string, string> = {
   grant: 'Credits added',
   spend: 'Spent elsewhere',
   adjustment: 'Adjustment',
+  allowance: 'Allowance',
+  expiry: 'Unused allowance ended',
 }
 
 /** For the whole account's view, where any row has a user. */

@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 4,
   folder: "bench",
-  specHash: "e21ad5f4173def5fcc25b88ba02e770bfd08486926660238c80f55e39f0b2ba2",
+  specHash: "0e6abc97dae4032335f3a9ae9b71017235438d5ab12c1754d4f4af3193cbaef2",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
