@@ -45,6 +45,12 @@ export async function accountsOfSet({ sql, guard }: Database, id: string): Promi
   return rows.map((row) => row.account_id)
 }
 
+export async function keyIsOfSet({ sql, guard }: Database, keyId: string, id: string): Promise<boolean> {
+  const rows = await guard(sql`
+    select from lintel.keys join lintel.fixture_accounts using (account_id) where keys.id = ${keyId} and set_id = ${id}`)
+  return rows.length > 0
+}
+
 /** False if there is no such set. */
 export async function removeSet(database: Database, id: string): Promise<boolean> {
   const [row] = await removal(database, (sql) => sql`select ${release(sql)}.remove_fixture_set(${id}) as was_there`)

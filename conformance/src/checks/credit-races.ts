@@ -10,7 +10,7 @@ import { declared, demand, orSkip, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
 import { differenceOf, likenessOfOutput } from './likeness.js'
-import { isWholeExample, type PaidTool, repeatableCall } from './paid-tools.js'
+import { isMetered, isWholeExample, type PaidTool, repeatableCall } from './paid-tools.js'
 
 const needs = 'credits.balance; allow.spend'
 const MOST_RACERS = 40
@@ -62,7 +62,9 @@ export const raceChecks = [
       const [, price] = await firstCall(run, run.owner, tool, input)
       const { replies, served, charged } = await race(run, run.owner, tool, await freshInputs(run.owner, tool, 4))
       if (served < 2) throw new Skip('The server served fewer than two of the calls.', 'circumstance', replies[0])
-      const fair = charged >= served * price - 1e-6 && charged <= served * tool.cost + 1e-6
+      // The last credits under some limit may pay for only a part of one metered call.
+      const isEnough = isMetered(tool) ? charged > (served - 1) * price : charged >= served * price - 1e-6
+      const fair = isEnough && charged <= served * tool.cost + 1e-6
       demand(fair, `a charge of ${served * price} for ${counted(served, 'call')}`, replies[0], `a charge of ${charged}`)
     },
   ),

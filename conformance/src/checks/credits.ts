@@ -7,7 +7,15 @@ import type { Run } from '../run/run.js'
 import { demand, orSkip, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
-import { isWholeExample, keyOfKind, type PaidTool, paidTools, refusableTools, repeatableCall } from './paid-tools.js'
+import {
+  isMetered,
+  isWholeExample,
+  keyOfKind,
+  type PaidTool,
+  paidTools,
+  refusableTools,
+  repeatableCall,
+} from './paid-tools.js'
 import { assertMayFuzz, toolsUnderContract } from './tools.js'
 
 const needs = 'credits.balance; allow.spend'
@@ -34,7 +42,8 @@ function keyRefusalCheck(id: string, role: Role, code: string, condition: string
       balance instanceof Skip ? [await caller.call(tool, input), 0] : await meteredCall(caller, tool, input)
     if (succeeded(reply) && role !== 'trialEnded') {
       const affordable = role === 'noCredits' && Number(balance) > 0 && Number(balance) >= charged
-      const cheaper = role === 'dailyCapped' && charged > 0 && charged < (dearest?.cost ?? 0) && tool !== dearest
+      const mayCostLess = tool !== dearest || isMetered(tool)
+      const cheaper = role === 'dailyCapped' && charged > 0 && charged < (dearest?.cost ?? 0) && mayCostLess
       if (affordable || cheaper) throw new Skip(`Needs a keys.${role} that cannot pay for ${tool.name}.`, 'key', reply)
     }
     demandFreeRefusal(reply, charged, condition)
@@ -48,8 +57,9 @@ async function checkCharge(run: Run, tool: PaidTool): Promise<string> {
     const [reply, charged] = await meteredCall(owner, tool, input)
     if (succeeded(reply)) permissions.adjust(charged - (tool.takesCap ? maxCredits : tool.cost))
     else demandFreeRefusal(reply, charged, 'or a result')
-    const expected = `a charge of at most the quote of ${tool.cost}${tool.takesCap ? `, with maxCredits ${maxCredits}` : ''}`
-    demand(charged >= 0 && charged <= tool.cost, expected, reply, `a charge of ${charged}`)
+    const [most, bound] = isMetered(tool) ? [maxCredits, maxCredits] : [tool.cost, `the quote of ${tool.cost}`]
+    const expected = `a charge of at most ${bound}${tool.takesCap ? `, with maxCredits ${maxCredits}` : ''}`
+    demand(charged >= 0 && charged <= most, expected, reply, `a charge of ${charged}`)
     return [reply, charged]
   }
   await owner.resources.inputFor(tool)
@@ -64,7 +74,7 @@ async function checkCharge(run: Run, tool: PaidTool): Promise<string> {
     demand(succeeded(again), `a result when maxCredits is exactly the quote of ${tool.cost}`, again)
   }
   demand(exactCharge + generousCharge > 0, 'a charge for a paid tool', exact, 'an unchanged balance')
-  return `Charged ${Math.max(exactCharge, generousCharge)} of a quote of ${tool.cost}.`
+  return `Charged ${Math.max(exactCharge, generousCharge)} of ${isMetered(tool) ? 'an exampleCost' : 'a quote'} of ${tool.cost}.`
 }
 
 export const creditChecks = [
@@ -76,7 +86,7 @@ export const creditChecks = [
 
   defineChecks(
     { id: 'credits.max-credits', rule: 'A call whose maxCredits is one below its quote is refused for free.', needs },
-    paidTools,
+    (run) => paidTools(run).filter((tool) => !isMetered(tool)),
     async (run, tool) => {
       if (!tool.takesCap) throw new Skip('The tool does not offer maxCredits.', 'contract')
       const input = await run.owner.resources.freshInputFor(tool)

@@ -10,8 +10,9 @@ import { runOnNotes } from '../test-support/notes-run.js'
 vi.setConfig({ maxConcurrency: 16 })
 
 describe.concurrent('a server that is wrong in one way', () => {
-  test.for(FAULTS)('$check catches: $name', async ({ check, status = 'failed', name: _, ...setUp }, { expect }) => {
-    const { idsOf, exitCode, out, err } = await runOnNotes({ args: ['--only', check], ...setUp })
+  test.for(FAULTS)('$check catches: $name', async (fault, { expect }) => {
+    const { check, status = 'failed', name: _, run = runOnNotes, ...setUp } = fault
+    const { idsOf, exitCode, out, err } = await run({ args: ['--only', check], ...setUp })
     const caughtBy = idsOf(status).map((id) => id.split(':')[0])
     expect(caughtBy, `${err}\n${out}`).toContain(check)
     expect(out).not.toContain('an answer that the kit can read')
@@ -38,11 +39,8 @@ describe('every kind of limit has a planted fault', () => {
   const chosen = Object.entries($defs.limit.properties).flatMap(([key, schema]) =>
     choicesOf(schema).map((value) => [key, value]),
   )
-  const awaited = /running|credits|: keys$/
   const awaitedToo = /fixed|minute|hour|day|enforce|max|kind|refusal/
-  const kinds = [...chosen, ['enforce', false], ['max', 0]].filter(
-    (kind) => !awaited.test(kind.join(': ')) && !awaitedToo.test(kind.join(': ')),
-  )
+  const kinds = [...chosen, ['enforce', false], ['max', 0]].filter((kind) => !awaitedToo.test(kind.join(': ')))
 
   test.for(kinds)('%s: %s', ([key, value]) => {
     const isOfKind = (limit) => limit[key] === value || Object.values(limit[key] ?? {}).includes(value)

@@ -1,7 +1,13 @@
 import { type Check, withTraits } from '../run/check.js'
+import { allowanceCheck } from './allowance.js'
 import { authChecks } from './auth.js'
 import { batchChecks } from './batch.js'
 import { anonymousIsolationCheck, callerChecks } from './callers.js'
+import { dailyDefaultCheck } from './caps/daily-default.js'
+import { keysCheck } from './caps/keys.js'
+import { runningChecks } from './caps/running.js'
+import { spendingChecks } from './caps/spending.js'
+import { chargeMetaCheck } from './charge-meta.js'
 import { overspendCheck, raceChecks } from './credit-races.js'
 import { creditChecks } from './credits.js'
 import { dailyTotalCheck } from './daily-total.js'
@@ -22,6 +28,7 @@ import { callsInBatchCheck } from './limits/calls-in-batch.js'
 import { limitChecks } from './limits/checks.js'
 import { refillCheck } from './limits/refill.js'
 import { unlimitedCheck } from './limits/unlimited.js'
+import { meteredCheck } from './metered.js'
 import { oauthCheck } from './oauth.js'
 import { priceCheck } from './prices.js'
 import { declaredRefusalsCheck, instructionsCheck, oldestRevisionCheck } from './promises/declared.js'
@@ -32,6 +39,7 @@ import { propertyChecks } from './properties.js'
 import { connectCheck, protocolChecks } from './protocol.js'
 import { plainRefusalsCheck } from './refusals.js'
 import { removalCheck } from './removal.js'
+import { requestIdCheck } from './request-id.js'
 import { scenarioChecks } from './scenarios.js'
 import { scopeChecks } from './scopes.js'
 import { sdkClientCheck } from './sdk-client.js'
@@ -73,6 +81,9 @@ export const runChecks: Check[] = [
   shownToolsCheck,
   ...creditChecks,
   priceCheck,
+  meteredCheck,
+  chargeMetaCheck,
+  allowanceCheck,
   ...raceChecks,
   userReplayCheck,
   freeReplayCheck,
@@ -89,6 +100,10 @@ export const runChecks: Check[] = [
   upstreamCheck,
   dailyTotalCheck,
   overspendCheck,
+  dailyDefaultCheck,
+  ...runningChecks,
+  ...spendingChecks,
+  keysCheck,
   revocationCheck,
   outageCheck,
   callsInBatchCheck,
@@ -97,6 +112,7 @@ export const runChecks: Check[] = [
   anonymousLimitCheck,
   ...limitChecks,
   batchCountingCheck,
+  requestIdCheck,
   plainRefusalsCheck,
   errorCodesCheck,
   sentencesCheck,

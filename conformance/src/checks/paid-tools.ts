@@ -7,6 +7,9 @@ import { declared, orSkip, Skip } from '../verdict.js'
 
 export type PaidTool = Tool & { cost: number }
 
+/** It has no quote: a call is charged what it used, up to maxCredits. */
+export const isMetered = ({ declared }: Tool): boolean => declared?.paid?.metered === true
+
 /** Dearest first. */
 export function paidTools(run: Run): PaidTool[] {
   declared(run.contract.credits?.balance, 'credits.balance')

@@ -2,7 +2,9 @@ import { anonymousKeyOf, isClosedToAnonymous } from '../config/anonymous.js'
 import type { Contract } from '../config/contract.js'
 import { credentialOf, type Target } from '../config/target.js'
 import { listOf } from '../json.js'
+import { isCapRefusal, pauseAfterCap } from '../limits/cap-refusals.js'
 import { type Demand, Pacer } from '../limits/pacer.js'
+import { Seats } from '../limits/seats.js'
 import { ATTEMPTS, cutShortBy, pauseAfter, soundsThrottled } from '../limits/throttling.js'
 import type { Progress } from '../progress.js'
 import { CutShort, OutOfTime, Skip } from '../verdict.js'
@@ -11,6 +13,7 @@ import { type HttpRequest, isTimeout, type Reply, Transport } from '../wire/http
 import * as rpc from '../wire/messages.js'
 import { codeIn, detailIn } from '../wire/sentences.js'
 import { reachedUpstream } from '../wire/upstream-refusals.js'
+import { RequestIds } from './request-ids.js'
 import type { Send, Session } from './send.js'
 import { Sessions, saysSessionEnded } from './sessions.js'
 
@@ -27,6 +30,8 @@ function isNoteworthy({ method, purpose, isForPage }: Send, reply: Reply): boole
 /** Speaks MCP to the target on the raw wire, within the contract's limits. */
 export class Client {
   readonly pacer: Pacer
+  readonly seats: Seats
+  readonly requestIds: RequestIds
   readonly transport: Transport
   readonly sessions = new Sessions(this)
   /** Every refusal of the run, for the check that reads them all. */
@@ -43,6 +48,8 @@ export class Client {
     private readonly progress: Progress,
   ) {
     this.pacer = new Pacer(contract.limits, progress)
+    this.seats = new Seats(contract.caps, this.pacer.kinds)
+    this.requestIds = new RequestIds(contract.http.requestId)
     this.transport = new Transport(target.timeoutMs)
   }
 
@@ -128,18 +135,21 @@ export class Client {
       if (this.progress.timeLeft < 0) throw new OutOfTime()
     }
     const settle = purpose === 'burst' ? this.pacer.record(demand) : await this.pacer.take(demand, purpose)
+    const leave = await this.seats.take(demand, send.crowds)
     const timeoutMs = this.#timeoutFor(send)
     let reply: Reply | undefined
     try {
       reply = await this.transport.send(this.requestFor(send, session), timeoutMs)
       this.#sends.set(reply, send)
       this.sessions.observe(send, reply)
+      if (!send.isForPage) this.requestIds.observe(reply)
       if (isNoteworthy(send, reply)) this.refusals.push(reply)
       return reply
     } catch (error) {
       const wasHurried = timeoutMs < (send.timeoutMs ?? this.target.timeoutMs)
       throw wasHurried && isTimeout(error) ? new OutOfTime() : error
     } finally {
+      leave({ isAnswered: reply !== undefined })
       const accepted = reply !== undefined && reply.status < 300
       settle({ accepted, served: reply !== undefined && (reply.status === 202 || rpc.succeeded(reply)) })
     }
@@ -157,6 +167,7 @@ export class Client {
     if (!http && Array.isArray(send.body)) return false
     if (send.awaitsOutage && reply.status === 503) return false
     if (reachedUpstream(this.contract, reply)) return this.#waitedForUpstream(reply, attempt)
+    if (isCapRefusal(this.contract, reply)) return this.#waitedForCap(reply, attempt)
     if (!soundsThrottled(reply, this.contract, suspects.length > 0)) return false
 
     // Blind waiting that has not helped once is not tried for each check that follows.
@@ -169,6 +180,12 @@ export class Client {
     if (pause > this.progress.timeLeft) throw cutShortBy(reply)
     await this.progress.wait(pause, 'a limit that refused the kit')
     return true
+  }
+
+  async #waitedForCap(reply: Reply, attempt: number): Promise<boolean> {
+    const pause = pauseAfterCap(this.contract, reply, attempt)
+    if (pause !== undefined) await this.progress.wait(pause + 100, 'a limit that refused the kit')
+    return pause !== undefined
   }
 
   /** A short limit of the upstream's is waited out. Any other answer of its own stands, whatever its words. */

@@ -1,3 +1,4 @@
+import type { Cap } from '../config/limit.js'
 import type { Key } from '../config/target.js'
 import type { Purpose } from '../limits/pacer.js'
 import type { Reply } from '../wire/http.js'
@@ -29,6 +30,8 @@ export interface Send {
   timeoutMs?: number
   /** A 503 is the answer that it is after, and no reason to wait. */
   awaitsOutage?: boolean
+  /** The limit on running calls that it is meant to overfill, and so waits for no seat under. */
+  crowds?: Cap
   /** A burst is neither paced nor retried: its refusals are the point. */
   purpose?: Purpose
 }

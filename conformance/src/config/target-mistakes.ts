@@ -80,6 +80,7 @@ export function* misfits({ allow, keys, ids }: Target, contract: Contract, tools
   for (const role of ROLES) {
     for (const key of keys[role]) {
       if (contract.plans) yield* refer(['keys', role], listOf(key.plan), contract.plans, "contract's plans")
+      if (contract.warnings.length === 0) yield* refer(['keys', role], listOf(key.limit), limits, "contract's limits")
       if (scopes.length > 0) yield* refer(['keys', role], key.scopes ?? [], scopes, "contract's scopes")
     }
   }

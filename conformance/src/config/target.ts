@@ -5,7 +5,17 @@ import { millisecondsOf } from './units.js'
 
 export const DEAD_ROLES = ['revoked', 'expired', 'unverified'] as const
 const CREDIT_ROLES = ['dailyCapped', 'lowDaily', 'noCredits', 'trialEnded', 'lowCredits'] as const
-export const ROLES = ['primary', 'other', 'newcomer', 'scoped', ...CREDIT_ROLES, ...DEAD_ROLES] as const
+/** Each is of accounts of its own, which are there to show one number of the contract. */
+const SHOWING_ROLES = ['spender', 'defaultDaily', 'allowanceOnly'] as const
+export const ROLES = [
+  'primary',
+  'other',
+  'newcomer',
+  'scoped',
+  ...CREDIT_ROLES,
+  ...SHOWING_ROLES,
+  ...DEAD_ROLES,
+] as const
 const OF_PRIMARY_ACCOUNT: Role[] = ['scoped', 'dailyCapped', 'lowDaily']
 
 export type Role = (typeof ROLES)[number]
@@ -21,6 +31,16 @@ export interface Key {
   user?: string
   scopes?: string[]
   dailyLimit?: number
+  /** Of a spender, the limit on credits that its account is there to reach. */
+  limit?: string
+}
+
+/** Makes keys as customers would, in accounts that have none. */
+export interface KeyMaker {
+  accounts: { id: string; plan?: string }[]
+  /** The key's id, or undefined when a limit on keys refuses it. */
+  make(account: string, user: string): Promise<string | undefined>
+  revoke(id: string): Promise<void>
 }
 
 type WrittenKey = string | Omit<Key, 'label' | 'account'>
@@ -50,6 +70,7 @@ export interface Target extends Required<Pick<TargetFile, 'headers' | 'allow' | 
   isFromUrl?: boolean
   /** Its keys are a set of fixtures from the server, and go when the run ends. */
   isBorrowed?: boolean
+  keyMaker?: KeyMaker
   /** What the report should say of how it came about. */
   notes?: string[]
   contractFile?: string
@@ -118,7 +139,7 @@ function keysOf(file: TargetFile, role: Role): Key[] {
     if (DEAD_ROLES.some((dead) => dead === role)) return { token: key.token, label }
     // A plan belongs to an account, so keys of two plans are of two accounts.
     const plan = key.plan ?? file.plan ?? accountPlan
-    return { ...key, label, plan, account: `${accountRole}/${plan}` }
+    return { ...key, label, plan, account: `${accountRole}/${plan}${key.limit ? `/${key.limit}` : ''}` }
   })
 }
 

@@ -1,5 +1,6 @@
 import type { Contract } from '../config/contract.js'
 import type { Budget } from '../limits/budget.js'
+import { isCapRefusal } from '../limits/cap-refusals.js'
 import { soundsThrottled } from '../limits/throttling.js'
 import type { Reply } from '../wire/http.js'
 import {
@@ -64,6 +65,7 @@ export class Answers {
 
   #fateOf(name: string, budgets: Budget[], reply: Reply): Fate {
     if (succeeded(reply)) return 'served'
+    if (isCapRefusal(this.contract, reply)) return 'refused'
     if (reply.status === 503 || soundsThrottled(reply, this.contract, budgets.length > 0)) return 'refused'
     // A limit may refuse in words that the kit cannot know. It is believed of a tool that worked until it was reached.
     const mayBeLimit = isToolError(reply) && !this.#isFault(reply) && budgets.some((budget) => this.#isReached(budget))

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { counted, inSeconds } from '../config/units.js'
+import type { Demand } from '../limits/pacer.js'
 import { numeralsIn } from '../run/ids.js'
 import type { Run } from '../run/run.js'
 import { excerpt } from '../wire/evidence.js'
@@ -11,7 +12,7 @@ import type { LoadFigures } from './figures.js'
 import type { Lane } from './lane.js'
 import { rotation } from './mix.js'
 import type { LoadOptions } from './options.js'
-import { drive } from './pace.js'
+import { drive, LAST_CALL } from './pace.js'
 import type { Part } from './plan.js'
 import { describeStrain, excusableMs, isBoundByKit, Strain } from './strain.js'
 import { type Fate, Tally, Timeline } from './tally.js'
@@ -46,6 +47,8 @@ export async function measure(run: Run, parts: Part[], options: LoadOptions): Pr
   const senders = parts.map((part) => ({ ...part, tally: new Tally(options), turns: 0 }))
   const nextSender = rotation(senders)
   const stopping = new AbortController()
+  /** Calls of a rate that found no seat under a limit on running calls before the end. */
+  let unseated = 0
   let early: { at: number; reason: string } | undefined
 
   async function exchange({ name, tool }: Part, lane: Lane): Promise<Fate> {
@@ -65,15 +68,24 @@ export async function measure(run: Run, parts: Part[], options: LoadOptions): Pr
   async function call(dueAt: number): Promise<void> {
     const sender = nextSender()
     const lane = sender.lanes[sender.turns++ % sender.lanes.length] as Lane
-    const [due, sent] = [dueAt - startedAt, performance.now() - startedAt]
+    const leave = await client.seats.take(demandOf(sender, lane))
+    const sent = performance.now() - startedAt
+    // Without a rate, a call is due when it may be sent.
+    const due = rate === undefined ? sent : dueAt - startedAt
+    if (stopping.signal.aborted || sent > rampMs + durationMs + (rate === undefined ? 0 : LAST_CALL)) {
+      if (rate !== undefined && !stopping.signal.aborted) unseated++
+      return leave({ isAnswered: true })
+    }
     const reason = sender.tool && effects.obstacleTo(sender.tool, lane)
     if (reason) {
       early = { at: sent, reason }
-      return stopping.abort()
+      stopping.abort()
+      return leave({ isAnswered: true })
     }
     strain.waits.add(sent - due)
     timeline.noteSent(sent)
     const fate = await exchange(sender, lane)
+    leave({ isAnswered: fate !== 'lost' })
     const outcome = { fate, due, ended: performance.now() - startedAt }
     for (const record of [total, sender.tally, timeline]) record.add(outcome)
     if (fate === 'lost' && rate === undefined) await sleep(REST_AFTER_LOSS)
@@ -110,13 +122,22 @@ export async function measure(run: Run, parts: Part[], options: LoadOptions): Pr
       weight,
       ...tally.figures(lengthMs - rampMs),
     })),
-    unsent,
+    unsent: unsent + unseated,
     stoppedEarly: early && show(`The load stopped after ${inSeconds(early.at)}, as ${early.reason}.`),
     kit,
     timeline: timeline.intervalsUntil(lengthMs),
   }
-  run.notes.push(...notesOnPace(figures, strain.waits.latency?.p99 ?? 0))
+  run.notes.push(...notesOnSeats(run, parts), ...notesOnPace(figures, strain.waits.latency?.p99 ?? 0))
   return { figures, parts, answers, elapsedMs, fastestMs: total.fastestMs }
+}
+
+function demandOf({ tool }: Part, { key }: Lane): Demand {
+  return { key, messages: 1, tools: tool ? [tool.name] : [] }
+}
+
+function notesOnSeats({ client }: Run, parts: Part[]): string[] {
+  const limits = parts.flatMap((part) => part.lanes.flatMap((lane) => client.seats.limitsOn(demandOf(part, lane))))
+  return [...new Set(limits)].map(({ name }) => `The load kept no more calls running than ${name} allows.`)
 }
 
 function notesOnPace(figures: LoadFigures, waitMs: number): string[] {

@@ -15,7 +15,7 @@ export interface Driving {
 }
 
 /** How long after the end a call that is overdue may still be sent. */
-const LAST_CALL = 2000
+export const LAST_CALL = 2000
 
 /** How many calls of a rate are due before this time. Without a rate there is no bound. */
 export function callsDueBy({ rate, rampMs = 0 }: Pace, time: number): number {

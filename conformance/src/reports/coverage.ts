@@ -3,11 +3,13 @@ import type { Check } from '../run/check.js'
 import { UNDECLARED } from '../verdict.js'
 import { type Coverage, checkOf, type Result, tally } from './report.js'
 
+/** Each shows that limits of some kinds hold, and a contract need not have every kind. */
+const LIMITS_HOLD = ['limits.not-too-loose', 'limits.running-refused', 'limits.spending-cap', 'limits.keys']
 /** An area's other checks can pass where these have not run, and then prove little. */
 const CORNERSTONES = [
   'auth.no-key',
   'scopes.refused',
-  'limits.not-too-loose',
+  ...LIMITS_HOLD,
   'tools.examples',
   'scenarios.passes',
   'credits.charge',
@@ -16,8 +18,9 @@ const CORNERSTONES = [
 ]
 const CURABLE = ['key', 'allow', 'time']
 
-function leavesDoubt({ id, status, needs, incomplete }: Result): boolean {
+function leavesDoubt({ id, status, needs, incomplete, group }: Result): boolean {
   if (status !== 'skipped') return status === 'warning'
+  if (group === UNDECLARED && LIMITS_HOLD.includes(checkOf(id))) return false
   return Boolean(incomplete) || CURABLE.includes(needs ?? '') || CORNERSTONES.includes(checkOf(id))
 }
 

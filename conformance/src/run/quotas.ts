@@ -1,17 +1,20 @@
-import type { Limit } from '../config/limit.js'
+import { type Limit, type NamedLimit, selects } from '../config/limit.js'
 import { hasFreshKeys, type Key } from '../config/target.js'
 import { parseJson, valueAt } from '../json.js'
 import type { Budget } from '../limits/budget.js'
+import { refusesWith } from '../limits/cap-refusals.js'
 import { demand, QuotaSkip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, isToolError, toolCall } from '../wire/messages.js'
 import type { Context } from './context.js'
 
 interface Unproven {
-  quota: Budget
+  limit: NamedLimit
   key: Key
   tool: string
 }
+
+const toolNameIn = ({ request }: Reply): string => String(valueAt(parseJson(request.body ?? ''), ['params', 'name']))
 
 /**
  * A quota that earlier runs used up refuses in words that the kit cannot know. So after a tool error, a plain read
@@ -19,7 +22,7 @@ interface Unproven {
  */
 export async function probeQuotas(run: Context, reply: Reply | undefined): Promise<Unproven | undefined> {
   if (!reply || !isToolError(reply)) return undefined
-  const tool = String(valueAt(parseJson(reply.request.body ?? ''), ['params', 'name']))
+  const tool = toolNameIn(reply)
   const key = run.client.sendOf(reply)?.key
   if (!key?.account) return undefined
 
@@ -31,9 +34,19 @@ export async function probeQuotas(run: Context, reply: Reply | undefined): Promi
     const body = canary && toolCall(canary.name, canary.example)
     if (body && !quota.usedUp) quota.usedUp = isRefusal(await run.client.send({ key, body, purpose: 'rehearsal' }))
     if (quota.usedUp) throw new QuotaSkip(`Needs keys whose ${quota.limit.name} is not used up.`, reply)
-    if (!body) unproven = { quota, key, tool }
+    if (!body) unproven = { limit: quota.limit, key, tool }
   }
   return unproven
+}
+
+/** A limit on credits that may have caused the tool error, where the contract does not say how one refuses. */
+export function quietCapBehind(run: Context, reply: Reply | undefined): Unproven | undefined {
+  if (!reply || !isToolError(reply) || refusesWith(run.contract, reply, 'spending_limit') !== undefined)
+    return undefined
+  const tool = run.tools.find(({ name, cost }) => cost && name === toolNameIn(reply))
+  const key = run.client.sendOf(reply)?.key
+  const limit = run.contract.caps.find((cap) => cap.counts === 'credits' && tool && selects(cap, tool))
+  return limit && key && tool && { limit, key, tool: tool.name }
 }
 
 /**

@@ -4,6 +4,7 @@ import { KIND_FAULTS } from './kind-faults.js'
 import { calls, exchanges, exhaust, freshKeys, limited, quota } from './limited.js'
 import { limit, notesContract, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 import { withPromises } from './promises.js'
+import { PRICE_FAULTS } from './shop-faults.js'
 
 const broken = (check, ...faults) => faults.map((fault) => ({ check, name: fault, fault }))
 const warned = (check, fault) => ({ check, name: fault, fault, status: 'warning' })
@@ -133,6 +134,8 @@ export const FAULTS = [
   ...broken('scopes.in-batch', 'ignores-scope-in-batch'),
   warned('scopes.challenge', 'bare-403'),
   ...broken('scopes.granted', 'refuses-held-scope'),
+
+  ...PRICE_FAULTS,
 
   ...Object.values(KIND_FAULTS).flat(),
   limited('limits.not-too-tight', 'one too few', {}, { max: 5 }),

@@ -1,4 +1,5 @@
 import { calls, exchanges, exhaust, limited, quota } from './limited.js'
+import { KEY_FAULTS, RUNNING_FAULTS, SPENDING_FAULTS } from './shop-faults.js'
 
 /**
  * For each kind of limit that a contract can declare, servers that get that very kind wrong. A kind that has none
@@ -17,7 +18,7 @@ export const KIND_FAULTS = {
   'per: account': [limited('limits.shared-by-keys', 'an account counted by user', { per: 'account' }, { per: 'user' })],
   'per: ip': [limited('limits.forwarded-for', 'the header is trusted', exchanges, { fault: 'trusts-forwarded-for' })],
 
-  'counts: running': [],
-  'counts: credits': [],
-  'counts: keys': [],
+  'counts: running': RUNNING_FAULTS,
+  'counts: credits': SPENDING_FAULTS,
+  'counts: keys': KEY_FAULTS,
 }

@@ -1,4 +1,4 @@
-import { countsNewKeys, type Limit, maxFor } from '../../config/limit.js'
+import { countsNewKeys, type DeclaredLimit, type Limit, maxFor } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { isObject } from '../../json.js'
 import type { Run } from '../../run/run.js'
@@ -61,7 +61,7 @@ export function keyOf(run: Run, { limit, plan, key }: Subject): Key {
 }
 
 /** Other keys that surely draw on the same budget, the least alike first. */
-export function sharersOf(run: Run, limit: Limit, key: Key): Key[] {
+export function sharersOf(run: Run, limit: DeclaredLimit, key: Key): Key[] {
   const others = liveKeys(run).filter((other) => other !== key)
   const siblings = others.filter(({ account }) => account === key.account)
   if (limit.per === 'ip') return others.filter(({ plan }) => maxFor(limit, plan) === maxFor(limit, key.plan)).reverse()
@@ -71,7 +71,11 @@ export function sharersOf(run: Run, limit: Limit, key: Key): Key[] {
 }
 
 /** The nearest key that surely does not, and one of another account. */
-export function outsidersOf(run: Run, limit: Limit, key: Key): { nearest?: Key; needed: string; stranger?: Key } {
+export function outsidersOf(
+  run: Run,
+  limit: DeclaredLimit,
+  key: Key,
+): { nearest?: Key; needed: string; stranger?: Key } {
   const siblings = liveKeys(run).filter((other) => other !== key && other.account === key.account)
   const stranger = liveKeys(run).find(({ account }) => account !== key.account)
   if (limit.per === 'key') {

@@ -37,7 +37,7 @@ const CODES_OF_CHECKS: Record<string, string[]> = {
 }
 const CODES_OF_STATUSES: Record<number, string[]> = {
   401: ['unauthorized'],
-  429: ['rate_limited', 'quota_exceeded', 'batch_over_limit'],
+  429: ['rate_limited', 'quota_exceeded', 'batch_over_limit', 'too_many_running'],
   503: ['unavailable', 'overloaded'],
 }
 const TEMPORARY = [

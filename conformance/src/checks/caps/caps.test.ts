@@ -1,0 +1,116 @@
+import { describe, test, vi } from 'vitest'
+import { KEYS, MONTHLY, RUNNING, SPENDING } from '../../test-support/shop-faults.js'
+import { runOnShop } from '../../test-support/shop-server.js'
+
+// Most of these runs only wait for a slow tool.
+vi.setConfig({ maxConcurrency: 16 })
+
+const only = (prefixes, ...more) => ['--only', prefixes, ...more]
+const ofRunning = (...names) => names.map((name) => `limits.running-${name}:cap`)
+const ofSpending = (...names) => names.map((name) => `limits.spending-${name}:cap`)
+const ALL_OF_RUNNING = ofRunning('allowed', 'refused', 'freed', 'holder')
+const ALL_OF_SPENDING = ofSpending('cap', 'holder', 'refusal')
+
+describe.concurrent('a server that keeps its limit', () => {
+  test.for([
+    ['running calls of an account', RUNNING, ALL_OF_RUNNING],
+    ['running calls of a user, refused with 429', { ...RUNNING, per: 'user', max: 1, refusal: 'http' }, ALL_OF_RUNNING],
+    ['running calls that are only recorded', { ...RUNNING, enforce: false }, ofRunning('allowed')],
+    ['no running calls on a plan', { ...RUNNING, max: { pro: 0 } }, ['limits.running-refused:cap/pro']],
+    ["an account's credits in a month", MONTHLY, ALL_OF_SPENDING],
+    [
+      "a key's credits, which a price does not divide",
+      { ...SPENDING, per: 'key', max: 20, tools: ['report'] },
+      ALL_OF_SPENDING,
+    ],
+    ["a user's credits in a short window", { ...SPENDING, per: 'user', max: 9, window: '5s' }, ALL_OF_SPENDING],
+    ['credits that are only recorded', { ...MONTHLY, enforce: false }, ofSpending('unbound')],
+    ['no credits on a plan', { ...MONTHLY, max: { pro: 0 } }, ['limits.spending-refusal:cap/pro']],
+    ['keys by plan', { ...KEYS, max: { free: 3 } }, ['limits.keys:cap/free', 'limits.keys:cap/pro']],
+    ['keys of a user', { ...KEYS, per: 'user' }, ['limits.keys:cap']],
+  ])('is proved: %s', async ([, cap, ids], { expect }) => {
+    const args = only('limits.running,limits.spending,limits.keys', '--strict')
+    const { idsOf, troubles, exitCode, out } = await runOnShop({ contract: { limits: { cap } }, args })
+    expect(troubles, out).toEqual([])
+    expect(idsOf('passed'), out).toEqual(expect.arrayContaining(ids))
+    expect(exitCode, out).toBe(0)
+  })
+
+  test('is not blamed for freeing a place just after its answer', async ({ expect }) => {
+    const setUp = { contract: { limits: { cap: RUNNING } }, fault: 'frees-places-late' }
+    const { idsOf, out } = await runOnShop({ ...setUp, args: only('limits.running') })
+    expect(idsOf('passed'), out).toEqual(ALL_OF_RUNNING)
+  })
+
+  test('is proved without codes or sentences', async ({ expect }) => {
+    const contract = { limits: { cap: RUNNING, money: MONTHLY }, errorCodes: false, sentences: {} }
+    const { idsOf, troubles, out } = await runOnShop({ contract, args: only('limits.running-refused,limits.spending') })
+    expect(troubles, out).toEqual([])
+    expect(idsOf('passed'), out).toEqual(
+      expect.arrayContaining(['limits.running-refused:cap', 'limits.spending-cap:money']),
+    )
+  })
+
+  test('has its area proved by that limit alone', async ({ expect }) => {
+    const { report } = await runOnShop({ contract: { limits: { cap: MONTHLY } }, args: only('limits.') })
+    expect(report.coverage.limits.verdict).toBe('proved')
+  })
+})
+
+describe.concurrent('where the kit cannot tell', () => {
+  test('a tool that is too quick to overlap leaves the limit not proved', async ({ expect }) => {
+    const cap = { ...RUNNING, tools: ['get_credits'] }
+    const { report, exitCode } = await runOnShop({ contract: { limits: { cap } }, args: only('limits.running') })
+    const refused = report.checks.find(({ id }) => id === 'limits.running-refused:cap')
+    expect(refused).toMatchObject({ status: 'skipped', note: expect.stringMatching(/^Not proved/) })
+    expect(exitCode).toBe(0)
+  })
+
+  test('a limit on credits is not spent without allow.spend', async ({ expect }) => {
+    const setUp = { contract: { limits: { cap: MONTHLY } }, target: { allow: { spend: 0 } } }
+    const { report, exitCode } = await runOnShop({ ...setUp, args: only('limits.spending-cap', '--strict') })
+    expect(report.checks).toMatchObject([{ status: 'skipped', needs: 'allow' }])
+    expect(exitCode).not.toBe(0)
+  })
+})
+
+describe.concurrent('the other checks', () => {
+  const ofPrices = 'credits.charge,credits.max,credits.price,credits.parallel,credits.metered'
+
+  test('pass on a server with metered calls, an allowance, a daily default and request ids', async ({ expect }) => {
+    const credits = { allowance: { amount: { free: 10, pro: 50 }, period: 'month' }, dailyDefault: 22 }
+    const args = only(`${ofPrices},credits.allowance,credits.daily-default,protocol.request-id`)
+    const { report, out } = await runOnShop({ contract: { credits }, args })
+    expect(report.summary, out).toMatchObject({ passed: 12, failed: 0, skipped: 0 })
+  })
+
+  test('keep within a limit on running calls', async ({ expect }) => {
+    const contract = { limits: { cap: { ...RUNNING, tools: ['report', 'export'], max: 1 } } }
+    const setUp = { contract, fault: 'checks-before-it-holds', args: only('credits.parallel') }
+    const { idsOf, shop } = await runOnShop(setUp)
+    expect(idsOf('passed')).toEqual(['credits.parallel'])
+    expect(shop.refusals).toEqual([])
+  })
+
+  test.for([[[]], [['--rate', '15']]])('and so does a load with %j', async ([pace], { expect }) => {
+    const args = ['--mix', 'render', '--duration', '1s', ...pace]
+    const { report, shop } = await runOnShop({
+      contract: { limits: { cap: RUNNING } },
+      workMs: 50,
+      command: 'load',
+      args,
+    })
+    expect(report.load.total.served).toBeGreaterThan(2)
+    expect(shop.refusals).toEqual([])
+  })
+
+  test.for([{}, { errorCodes: false, sentences: {} }])(
+    'skip when credits run out, with %j',
+    async (words, { expect }) => {
+      const contract = { limits: { cap: { ...MONTHLY, max: 17 } }, ...words }
+      const { troubles, idsOf, out } = await runOnShop({ contract, args: only(`tools.examples,${ofPrices}`) })
+      expect(troubles, out).toEqual([])
+      expect(idsOf('skipped')).toContain('credits.parallel')
+    },
+  )
+})

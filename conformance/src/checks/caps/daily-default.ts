@@ -1,0 +1,30 @@
+import { defineCheck } from '../../run/check.js'
+import { declared } from '../../verdict.js'
+import type { Reply } from '../../wire/http.js'
+import { Drain, toolsToDrain } from './drain.js'
+import { demandExactStop } from './exact.js'
+import { demandStyle } from './refusal.js'
+import type { CapSubject } from './subjects.js'
+
+const CODE = 'daily_limit'
+
+export const dailyDefaultCheck = defineCheck(
+  {
+    id: 'credits.daily-default',
+    rule: 'A key that was made without a daily limit can spend just the default in a day.',
+    needs: 'credits.dailyDefault; credits.balance or a price; allow.spend; keys.defaultDaily',
+    usesUp: "the key's daily limit",
+  },
+  async (run) => {
+    const name = 'credits.dailyDefault'
+    const max = declared(run.contract.credits?.dailyDefault, name)
+    const cap = { name, counts: 'credits', per: 'key', max, period: 'day' } as const
+    const subject: CapSubject = { name, cap, max, binds: true }
+    // A default that is out of reach needs no key.
+    toolsToDrain(run, subject)
+    const [drain] = await Drain.open(run, subject, run.keyFor('defaultDaily'))
+    const note = await demandExactStop(run, drain, CODE)
+    if (max > 0) demandStyle(run, subject, drain.refusal as Reply, CODE)
+    return note
+  },
+)
