@@ -1,6 +1,7 @@
 export type { Definition, Validators } from './definition/definition.js'
 export type { AccountRef } from './operations/account-lookup.js'
 export type { AccountOptions, AccountRecord } from './operations/accounts.js'
+export type { ActivityRow } from './operations/activity.js'
 export type { AuditEntry } from './operations/audit.js'
 export { type Connection, type ConnectOptions, connect } from './operations/connect.js'
 export type { LedgerEntry } from './operations/credits.js'
@@ -9,6 +10,7 @@ export type { AccountLimits, LimitStatus } from './operations/limit-status.js'
 export type { LimitUse } from './operations/limit-use.js'
 export type { OwnLimitOptions } from './operations/limits.js'
 export type { LinkOptions, SignInLink } from './operations/links.js'
+export type { UsageRow } from './operations/usage.js'
 export type {
   Account,
   Authenticate,

@@ -18,6 +18,8 @@ export interface Listing<Row, Cursor> {
   cursorOf(row: Row): Cursor
   read(operations: AllOperations, limit: number, from: Cursor | undefined): Promise<Row[]>
   forPeople(rows: Row[]): string
+  /** A format for programs other than JSON. `isFirst` asks for its header. */
+  forPrograms?: ((rows: Row[], isFirst: boolean) => string) | undefined
 }
 
 export const ROWS_SHOWN = 100
@@ -27,6 +29,19 @@ export function withListOptions(command: Command): Command {
   return command
     .option('--limit <n>', `at most this many (default: ${ROWS_SHOWN}, or all with --json)`, wholeNumber)
     .addOption(new Option('--all', 'all of them, however many').conflicts('limit'))
+}
+
+export interface ReportOptions extends ListOptions {
+  since?: string
+  until?: string
+  after?: string
+}
+
+export function withReportOptions(command: Command): Command {
+  command
+    .option('--since <date>', 'from this ISO day or timestamp on, in UTC')
+    .option('--until <date>', 'up to this timestamp, or to the end of this day')
+  return withListOptions(command).option('--after <cursor>', 'go on where a list that was cut ended')
 }
 
 /** Waits for a slow reader, so that a long list is never held in memory. */
@@ -43,16 +58,18 @@ function endIfUnread(error: NodeJS.ErrnoException): void {
 /** The members of an array, as they stand between its brackets. */
 const jsonMembers = (rows: unknown[]): string => JSON.stringify(rows, null, 2).slice(1, -2)
 
-async function sayThereIsMore(continuation: string, json: boolean): Promise<void> {
+async function sayThereIsMore(continuation: string, isForPrograms: boolean): Promise<void> {
   const note = `There are more. To go on, repeat the command with ${continuation}, or use --all.`
-  if (!json) await write(`\n${note}\n`)
+  if (!isForPrograms) await write(`\n${note}\n`)
   // A filter such as grep would hide the note from the person who is watching.
-  if (json || (process.stderr.isTTY && !process.stdout.isTTY)) console.error(note)
+  if (isForPrograms || (process.stderr.isTTY && !process.stdout.isTTY)) console.error(note)
 }
 
-/** A program would take a cut array for the whole list, so JSON is cut only where `--limit` asks for that. */
+/** A program would take a cut list for the whole, so its list is cut only where `--limit` asks for that. */
 export function printList<Row, Cursor>(options: ListOptions, listing: Listing<Row, Cursor>): Promise<void> {
-  const { json = false, all, limit = json || all ? Number.POSITIVE_INFINITY : ROWS_SHOWN } = options
+  const { forPrograms } = listing
+  const isForPrograms = Boolean(options.json || forPrograms)
+  const { json, all, limit = isForPrograms || all ? Number.POSITIVE_INFINITY : ROWS_SHOWN } = options
   if (limit === 0) throw new LintelError('invalid', '--limit must be 1 or more.')
   return withOperations(options, async (operations) => {
     process.stdout.on('error', endIfUnread)
@@ -66,12 +83,14 @@ export function printList<Row, Cursor>(options: ListOptions, listing: Listing<Ro
       hasMore = found.length > wanted
       if (rows.length === 0) break
       if (json) await write(`${printed === 0 ? '[' : ','}${jsonMembers(rows)}`)
+      else if (forPrograms) await write(forPrograms(rows, printed === 0))
       else await write(`${printed === 0 ? '' : '\n'}${listing.forPeople(rows)}\n`)
       printed += rows.length
       from = listing.cursorOf(rows.at(-1) as Row)
     }
     if (json) await write(printed === 0 ? '[]\n' : '\n]\n')
+    else if (printed === 0 && forPrograms) await write(forPrograms([], true))
     else if (printed === 0) await write(`${from === undefined ? listing.forPeople([]) : 'There are no more.'}\n`)
-    if (hasMore) await sayThereIsMore(`${listing.flag} ${shellQuoted(String(from))}`, json)
+    if (hasMore) await sayThereIsMore(`${listing.flag} ${shellQuoted(String(from))}`, isForPrograms)
   })
 }

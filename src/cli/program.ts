@@ -3,12 +3,14 @@ import type { Command } from 'commander'
 import { SpecError } from '../compiler/diagnostics.js'
 import { LintelError } from '../store/errors.js'
 import { registerAccounts } from './commands/accounts.js'
+import { registerActivity } from './commands/activity.js'
 import { registerAudit } from './commands/audit.js'
 import { registerCredits } from './commands/credits.js'
 import { registerFixtures } from './commands/fixtures.js'
 import { registerKeys } from './commands/keys.js'
 import { registerLimits } from './commands/limits.js'
 import { registerMigrate } from './commands/migrate.js'
+import { registerUsage } from './commands/usage.js'
 import { loadEnvFile } from './env-file.js'
 import { offerChoices, type ServiceSource } from './options.js'
 
@@ -18,6 +20,8 @@ export function registerOperations(program: Command): void {
   registerCredits(program)
   registerKeys(program)
   registerLimits(program)
+  registerActivity(program)
+  registerUsage(program)
   registerAudit(program)
   registerFixtures(program)
 }

@@ -1,5 +1,7 @@
+import type { Row } from 'postgres'
 import { isoMilliseconds } from '../store/precise-date.js'
 import type { AccountRef } from './account-lookup.js'
+import { entriesOfRequest, type RequestSearch, type WithAccount } from './by-request.js'
 import { type Page, readEntries } from './paging.js'
 import type { Store } from './store.js'
 
@@ -16,20 +18,27 @@ export interface AuditEntry {
 
 export interface Audit {
   list(account: AccountRef, page?: Page): Promise<AuditEntry[]>
+  /** The acting calls of one request. */
+  find(requestId: string, search?: RequestSearch): Promise<WithAccount<AuditEntry>[]>
+}
+
+function toEntry(row: Row): AuditEntry {
+  return {
+    id: Number(row.id),
+    at: isoMilliseconds(row.at),
+    action: row.action,
+    keyId: row.key_id,
+    user: row.user_id,
+    detail: row.detail,
+  }
 }
 
 export function auditOperations({ database }: Store): Audit {
   return {
-    async list(account, page = {}) {
-      const rows = await readEntries(database, 'audit', account, page)
-      return rows.map((row) => ({
-        id: Number(row.id),
-        at: isoMilliseconds(row.at),
-        action: row.action,
-        keyId: row.key_id,
-        user: row.user_id,
-        detail: row.detail,
-      }))
+    list: async (account, page = {}) => (await readEntries(database, 'audit', account, page)).map(toEntry),
+    async find(requestId, search = {}) {
+      const rows = await entriesOfRequest(database, 'audit', requestId, search)
+      return rows.map((row) => ({ account: row.account, ...toEntry(row) }))
     },
   }
 }

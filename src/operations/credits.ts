@@ -7,6 +7,7 @@ import { release } from '../store/functions.js'
 import { isoMilliseconds } from '../store/precise-date.js'
 import { Session } from '../store/session.js'
 import { type AccountRef, accountIdOf } from './account-lookup.js'
+import { entriesOfRequest, type RequestSearch, type WithAccount } from './by-request.js'
 import { checkedText, checkedWholeNumber, invalid, optional } from './input.js'
 import { assertOptions, type OptionRules } from './options.js'
 import { type Page, readEntries } from './paging.js'
@@ -23,6 +24,7 @@ export interface LedgerEntry {
   balance: number
   keyId: string | null
   tool: string | null
+  requestId: string | null
   note: string | null
 }
 
@@ -45,6 +47,8 @@ export interface Credits {
   spend(account: AccountRef, credits: number, options?: EntryOptions): Promise<LedgerEntry>
   history(account: AccountRef, page?: Page): Promise<LedgerEntry[]>
   verify(): Promise<Reconciliation>
+  /** The charges of one request. */
+  find(requestId: string, search?: RequestSearch): Promise<WithAccount<LedgerEntry>[]>
 }
 
 const ENTRY: OptionRules<EntryOptions> = { idempotencyKey: null, note: null }
@@ -61,6 +65,7 @@ function toEntry(row: Row): LedgerEntry {
     balance: Number(row.balance),
     keyId: row.key_id,
     tool: row.tool,
+    requestId: row.request_id,
     note: row.note,
   }
 }
@@ -170,6 +175,10 @@ export function creditOperations({ database, service }: Store): Credits {
       const [found] = await guard(sql.unsafe<Omit<Reconciliation, 'ok'>[]>(readAsset('operations/reconcile.sql')))
       const { accounts, entries, problems } = found as Reconciliation
       return { ok: problems.length === 0, accounts, entries, problems }
+    },
+    async find(requestId, search = {}) {
+      const rows = await entriesOfRequest(database, 'ledger', requestId, search)
+      return rows.map((row) => ({ account: row.account, ...toEntry(row) }))
     },
   }
 }

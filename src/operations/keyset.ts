@@ -11,6 +11,8 @@ export interface Keyset {
   before?: Fragment
 }
 
+const SLOW_WAYS = ['enable_sort', 'enable_seqscan', 'enable_bitmapscan', 'jit']
+
 /** A key's user, as the indexes have it. */
 export const KEY_USER = "coalesce(user_id, '')"
 
@@ -33,13 +35,21 @@ export function keyset(sql: ISql, { scope, order, before }: Keyset): { within: F
  * Runs a query that an index can answer in order. Where statistics are stale, or missing as in the embedded database,
  * Postgres would otherwise fetch all of an account's rows and sort them.
  */
-export async function readByIndex<Shape extends object>(
+export function readByIndex<Shape extends object>(database: Database, query: PendingQuery<Shape[]>): Promise<Shape[]> {
+  return readWithout(['enable_incremental_sort', ...SLOW_WAYS], database, query)
+}
+
+/** The same where an index gives the first column's order, and each value's rows are sorted as they come. */
+export function readInGroups<Shape extends object>(database: Database, query: PendingQuery<Shape[]>): Promise<Shape[]> {
+  return readWithout(SLOW_WAYS, database, query)
+}
+
+async function readWithout<Shape extends object>(
+  settings: string[],
   { sql, guard }: Database,
   query: PendingQuery<Shape[]>,
 ): Promise<Shape[]> {
-  const planning = sql`
-    select set_config(name, 'off', true)
-    from unnest(array['enable_sort', 'enable_incremental_sort', 'enable_seqscan', 'enable_bitmapscan', 'jit']) name`
+  const planning = sql`select set_config(name, 'off', true) from unnest(${settings}::text[]) name`
   const [, rows] = await guard(sql.batch([planning, query]))
   return rows as Shape[]
 }

@@ -1,4 +1,5 @@
 import { type Accounts, accountOperations } from './accounts.js'
+import { type ActivityReports, activityOperations } from './activity.js'
 import { type Audit, auditOperations } from './audit.js'
 import { type Credits, creditOperations } from './credits.js'
 import { type Fixtures, fixtureOperations } from './fixtures.js'
@@ -6,6 +7,7 @@ import { type Keys, keyOperations } from './keys.js'
 import { type Limits, limitOperations } from './limits.js'
 import { type Migrations, migrationOperations } from './migrations.js'
 import type { Store } from './store.js'
+import { type UsageReports, usageOperations } from './usage.js'
 
 /** What an operator can do. Arguments and results are JSON, so they also cross to an embedded database's server. */
 export interface Operations {
@@ -13,6 +15,8 @@ export interface Operations {
   credits: Credits
   keys: Keys
   limits: Limits
+  activity: ActivityReports
+  usage: UsageReports
   audit: Audit
   migrations: Migrations
 }
@@ -28,6 +32,8 @@ export function createOperations(store: Store): AllOperations {
     credits: creditOperations(store),
     keys: keyOperations(store),
     limits: limitOperations(store),
+    activity: activityOperations(store),
+    usage: usageOperations(store),
     audit: auditOperations(store),
     migrations: migrationOperations(store),
     fixtures: fixtureOperations(store),
@@ -65,6 +71,8 @@ export function forwardOperations(dispatch: (call: OperationCall) => Promise<unk
     credits: forward('credits'),
     keys: forward('keys'),
     limits: forward('limits'),
+    activity: forward('activity'),
+    usage: forward('usage'),
     audit: forward('audit'),
     migrations: forward('migrations'),
     fixtures: forward('fixtures'),

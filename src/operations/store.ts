@@ -9,4 +9,6 @@ export interface Store {
   unreported: string[]
   /** Known to a running server. */
   publicUrl?: string
+  /** What a running server has counted, and may not have stored yet. */
+  counts?: Record<'activity' | 'usage', { flush(): Promise<void> }>
 }

@@ -1,5 +1,5 @@
 import type { Definition } from '../definition/definition.js'
-import type { Identity } from '../store/identify.js'
+import { type Identity, idsOf } from '../store/identify.js'
 import type { Admission } from './admission/admission.js'
 import type { Seats } from './admission/seats.js'
 import type { Anonymous } from './auth/anonymous.js'
@@ -99,16 +99,13 @@ export class Endpoint {
     if (malformed) return malformed
 
     // Authenticate. What is remembered is only presumed, until admission has checked it.
-    const credential = credentialOf(
-      token ?? '',
-      admission.countsAddresses ? door.countedAddressOf(incoming) : '',
-      incoming,
-    )
+    const credential = this.credentialIn(incoming, token ?? '')
     const presumed =
       anonymous && token === undefined
         ? anonymous(credential.address)
         : (credentials.recall(credential) ?? (await this.lookUp(credential)))
     if (presumed instanceof Refusal) return presumed
+    record.presumed = presumed
 
     // Read, within the account's share of the instance.
     const place = places.enter(presumed.account.id)
@@ -131,7 +128,7 @@ export class Endpoint {
     exchange.seats = seats
     record.overLimits = decision.overLimits
     record.admitted = { identity, decision, id: envelope.id }
-    record.spans?.identify(identity.account.id, identity.keyId)
+    record.spans?.identify(idsOf(identity))
 
     // Operate, in the account's turn.
     await turns.take(place.owner)
@@ -155,6 +152,9 @@ export class Endpoint {
     if (typeof reply.body === 'string') place?.hold('replies', reply.body.length)
     place?.leave(incoming.client)
     if (!exchange.hasBegun) exchange.begin(reply)
+    // Once the answer is on its way, so that its time tells nothing. Clients ask for a 405 as a matter of course.
+    if (isRefused && incoming.method === 'POST' && reply.status !== 401)
+      record.presumed ??= this.rememberedSenderOf(incoming)
     reporter.report(record, reply.status, isRefused ? outcome : undefined)
   }
 
@@ -162,6 +162,19 @@ export class Endpoint {
   private async lookUp(credential: Credential): Promise<Identity | Refusal> {
     const place = this.parts.places.enter(credential.tokenHash)
     return place ? this.parts.credentials.lookUp(credential).finally(() => place.leave()) : this.overloaded()
+  }
+
+  /** For a request that was refused before its key was looked at. */
+  private rememberedSenderOf(incoming: Incoming): Identity | undefined {
+    const { door, admission, credentials } = this.parts
+    const token = tokenIn(incoming, this.keyHeader)
+    if (!token || (admission.countsAddresses && !door.callerOf(incoming))) return undefined
+    return credentials.recall(this.credentialIn(incoming, token))
+  }
+
+  private credentialIn(incoming: Incoming, token: string): Credential {
+    const { door, admission } = this.parts
+    return credentialOf(token, admission.countsAddresses ? door.countedAddressOf(incoming) : '', incoming)
   }
 
   private overloaded(): Refusal {

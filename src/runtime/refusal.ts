@@ -1,6 +1,7 @@
 import type { BuiltInCode } from '../definition/codes.js'
 import type { Definition } from '../definition/definition.js'
 import { fill } from '../definition/fill.js'
+import type { CallerIds, DenialReason } from '../store/denials.js'
 import type { SentenceValue } from './service.js'
 
 export interface RefusalDetails {
@@ -9,6 +10,10 @@ export interface RefusalDetails {
   waitMs?: number
   /** The name of the limit that refused. */
   limit?: string
+  /** Why the token is no good. The caller is never told. */
+  reason?: DenialReason
+  /** Whose token it was, where the look-up refused one that it knows. */
+  caller?: CallerIds | undefined
   /** Phrases that follow the sentence, with the same values. */
   postscripts?: string[]
   /** Gives the sentence `{cost}`, and `{credits}` with its noun. */

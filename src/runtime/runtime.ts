@@ -3,6 +3,7 @@ import { Activity } from '../store/activity.js'
 import { HoldKeeper } from '../store/hold-keeper.js'
 import { assertIsolated } from '../store/isolation.js'
 import { ensureSecret } from '../store/settings.js'
+import { Usage } from '../store/usage.js'
 import { Admission } from './admission/admission.js'
 import { anonymousCallers } from './auth/anonymous.js'
 import type { OpenAccount, OutsideIssuer } from './auth/authenticator.js'
@@ -48,6 +49,7 @@ export interface Runtime extends Deployment {
   door: Door
   places: Places
   activity: Activity
+  usage: Usage
   reporter: Reporter
   /** Ends the connections and sessions with upstreams. */
   close(): Promise<void>
@@ -107,7 +109,8 @@ export async function createRuntime(
   const operator = new Operator({ definition, log, door, admission, challenges, places, turns })
 
   const activity = new Activity(database)
-  const reporter = new Reporter(activity, log)
+  const usage = new Usage(database)
+  const reporter = new Reporter(activity, usage, log)
   const steps = { door, credentials, anonymous, reader, admission, operator, reporter }
   const endpoint = new Endpoint({
     definition,
@@ -135,6 +138,7 @@ export async function createRuntime(
     door,
     places,
     activity,
+    usage,
     reporter,
     close: async () => upstreams?.close(),
   }

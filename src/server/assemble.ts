@@ -36,6 +36,7 @@ export async function assemble(given: Service, deployment: Deployment): Promise<
     outsideIssuer,
     countedAddress: fixtures?.countedAddress,
   })
+  store.counts = runtime
   const servedSite = { ...site, door: runtime.door, activity: runtime.activity, operations }
   const app = createApp(runtime, pagesForPeople(servedSite))
   mountWeb(app.router, servedSite)

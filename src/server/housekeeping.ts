@@ -4,12 +4,16 @@ import type { Runtime } from '../runtime/runtime.js'
 import { isUnavailable } from '../store/errors.js'
 import { removeExpiredSets } from '../store/fixture-sets.js'
 import { sweep } from '../store/sweep.js'
+import { sumLedger } from '../store/usage.js'
 
 const FLUSH_EVERY_MS = 5000
 const SWEEP_EVERY_MS = 30_000
 
 /** Starts the work that no request waits for. Returns the function that ends it. */
-export function startHousekeeping({ activity, database, definition, settings, log }: Runtime): () => Promise<void> {
+export function startHousekeeping(runtime: Runtime): () => Promise<void> {
+  const { activity, usage, database, definition, settings, log } = runtime
+  const stopping = new AbortController()
+
   function repeat(chore: () => Promise<void>, everyMs: number): () => Promise<void> {
     let running: Promise<void> | undefined
     const timer = setInterval(() => {
@@ -28,15 +32,27 @@ export function startHousekeeping({ activity, database, definition, settings, lo
     }
   }
 
+  /** The second try is for a connection that had died unnoticed. After that, the log is the only place left. */
+  const saveUsage = (): Promise<void> =>
+    usage
+      .flush()
+      .catch(usage.flush)
+      .catch((error: unknown) =>
+        log.error({ calls: usage.unsaved, error: describeError(error) }, 'usage was not saved'),
+      )
+
   const retention = { auditDays: settings.auditDays, limitsMs: reachOfLimits(definition.limits) }
   const stops = [
-    repeat(() => activity.flush(), FLUSH_EVERY_MS),
+    repeat(activity.flush, FLUSH_EVERY_MS),
+    repeat(usage.flush, FLUSH_EVERY_MS),
+    repeat(() => sumLedger(database, stopping.signal), SWEEP_EVERY_MS),
     repeat(() => sweep(database, retention), SWEEP_EVERY_MS),
     // Also without a fixtures token, which may have been unset since.
     repeat(() => removeExpiredSets(database), SWEEP_EVERY_MS),
   ]
   return async () => {
+    stopping.abort()
     await Promise.all(stops.map((stop) => stop()))
-    await activity.flush().catch(() => {})
+    await Promise.all([activity.flush().catch(() => {}), saveUsage()])
   }
 }

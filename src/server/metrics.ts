@@ -21,6 +21,21 @@ export async function serveMetrics(runtime: Runtime): Promise<() => Promise<void
     labelNames: ['tool', 'outcome'],
     registers,
   })
+  const refusals = new Counter({
+    name: 'lintel_limit_refusals_total',
+    help: 'Requests that a limit refused over HTTP, and messages that it refused within a 200.',
+    labelNames: ['limit'],
+    registers,
+  })
+  const overruns = new Counter({
+    name: 'lintel_limit_overruns_total',
+    help: 'Requests and calls that went past a limit that is not enforced.',
+    labelNames: ['limit'],
+    registers,
+  })
+  // A series that appears at 1 hides its first rise from rate().
+  for (const { name, enforce } of runtime.definition.limits)
+    (enforce === false ? overruns : refusals).inc({ limit: name }, 0)
   const duration = new Histogram({
     name: 'lintel_request_duration_seconds',
     help: 'Time to answer a request to /mcp.',
@@ -47,7 +62,11 @@ export async function serveMetrics(runtime: Runtime): Promise<() => Promise<void
   runtime.reporter.observers.push((report) => {
     requests.inc({ status: report.status, code: report.code ?? '' })
     duration.observe(report.ms / 1000)
-    for (const call of report.calls) calls.inc(call)
+    for (const { tool, outcome } of report.calls) calls.inc({ tool, outcome })
+    for (const { limit } of [report, ...report.calls, ...(report.refusedMessages ?? [])]) {
+      if (limit !== undefined) refusals.inc({ limit })
+    }
+    for (const { limit } of report.overLimits ?? []) overruns.inc({ limit })
   })
 
   const server = createServer(async (request, response) => {

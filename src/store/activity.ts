@@ -1,17 +1,35 @@
 import type { Database } from './database.js'
 import { release } from './functions.js'
+import { serialised } from './serialised.js'
+
+/** The outcome that counts passes of a limit that is not enforced. The call itself is counted too. */
+export const OVER_LIMIT = 'over_limit'
+
+/**
+ * An outcome is stored with its limit, or with a 401's reason, after a space. A column for them would have to join the
+ * table's primary key, which instances of the release before name when they write.
+ */
+export function outcomeWith(code: string, { limit, reason }: { limit?: string; reason?: string }): string {
+  const cause = limit ?? reason
+  return cause === undefined ? code : `${code} ${cause}`
+}
+
+export function partsOfOutcome(stored: string): { outcome: string; limit: string | null; reason: string | null } {
+  const [outcome = stored, cause = null] = stored.split(' ')
+  return outcome === 'unauthorized' ? { outcome, limit: null, reason: cause } : { outcome, limit: cause, reason: null }
+}
 
 interface Tally {
   keyId: string
   tool: string
-  /** Null for a message that only shows the key to be in use. */
+  /** Null for the tally that says when the key was last admitted. */
   outcome: string | null
   count: number
   lastAt: number
 }
 
 /** Bounds the memory while the database is away. Activity is for display, so dropping some is harmless. */
-const MOST_TALLIES = 50_000
+const MOST_TALLIES = 100_000
 
 /** Counts calls and refusals in memory, and adds them to the database when flushed. */
 export class Activity {
@@ -33,7 +51,13 @@ export class Activity {
     }
   }
 
-  async flush(): Promise<void> {
+  /** A dead key's tries are activity, but no use of it. */
+  noteUse(keyId: string): void {
+    this.record(keyId, '', null)
+  }
+
+  /** Resolves once all that was counted before it is stored. */
+  readonly flush = serialised(async () => {
     if (this.size === 0) return
     const tallies = [...this.byKey.values()].flat()
     this.byKey = new Map()
@@ -46,5 +70,5 @@ export class Activity {
         ${tallies.map((tally) => tally.count)}::integer[],
         ${tallies.map((tally) => new Date(tally.lastAt))}::timestamptz[]
       )`)
-  }
+  })
 }

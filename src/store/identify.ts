@@ -1,6 +1,7 @@
 import type { OwnLimits } from '../definition/limits.js'
 import { hashArray } from './arrays.js'
 import type { Database } from './database.js'
+import { type CallerIds, type Denial, UNKNOWN_TOKEN } from './denials.js'
 import { release } from './functions.js'
 import { SharedTrip } from './shared-trip.js'
 
@@ -55,12 +56,15 @@ type AppScopes = [token: string[], grant: string[]] | null
 type Found = Omit<Identity, 'isApp'> & { appScopes: AppScopes }
 
 export type LookupResult =
-  { outcome: 'live'; found: Found } | { outcome: 'dead' } | { outcome: 'over-budget'; waitMs: number }
+  | { outcome: 'live'; found: Found }
+  | { outcome: 'dead'; denial: Denial }
+  | { outcome: 'over-budget'; waitMs: number; known: Partial<Denial> }
 
 interface LookupRow {
   ordinal: number
   wait: string | null
-  identity: Found
+  identity: Found | null
+  denial: Denial | null
   expiry: number
   fingerprint: string
   epoch: number | null
@@ -68,6 +72,21 @@ interface LookupRow {
 }
 
 export const toMicroseconds = (ms: number | null | undefined): number | null => (ms == null ? null : ms * 1000)
+
+export function idsOf({ account, keyId }: Pick<Identity, 'account' | 'keyId'>): CallerIds {
+  return { accountId: account.id, keyId }
+}
+
+function resultOf(row: LookupRow, { tokenHash, address }: Lookup): LookupResult {
+  const { wait, identity, denial, fingerprint, expiry, epoch, known_until } = row
+  if (wait !== null) {
+    const known = identity ? { caller: idsOf(identity) } : (denial ?? UNKNOWN_TOKEN)
+    return { outcome: 'over-budget', waitMs: Number(wait) / 1000, known }
+  }
+  if (!identity) return { outcome: 'dead', denial: denial ?? UNKNOWN_TOKEN }
+  identity.proof = { tokenHash, address, fingerprint, expiry, epoch: epoch ?? 0, knownUntil: known_until ?? 0 }
+  return { outcome: 'live', found: identity }
+}
 
 export function createIdentifier(database: Database, budget: ExchangeBudget | null): SharedTrip<Lookup, LookupResult> {
   return new SharedTrip(async (lookups) => {
@@ -77,15 +96,8 @@ export function createIdentifier(database: Database, budget: ExchangeBudget | nu
         ${budget ? lookups.map((lookup) => lookup.address) : []}::text[],
         ${budget?.max ?? null}, ${toMicroseconds(budget?.windowMs)}, ${toMicroseconds(budget?.rememberMs)}
       )`)
-    const results: LookupResult[] = lookups.map(() => ({ outcome: 'dead' }))
-    for (const { ordinal, wait, identity, fingerprint, expiry, epoch, known_until } of rows) {
-      if (wait !== null) results[ordinal - 1] = { outcome: 'over-budget', waitMs: Number(wait) / 1000 }
-      else {
-        const { tokenHash, address } = lookups[ordinal - 1] as Lookup
-        identity.proof = { tokenHash, address, fingerprint, expiry, epoch: epoch ?? 0, knownUntil: known_until ?? 0 }
-        results[ordinal - 1] = { outcome: 'live', found: identity }
-      }
-    }
+    const results: LookupResult[] = []
+    for (const row of rows) results[row.ordinal - 1] = resultOf(row, lookups[row.ordinal - 1] as Lookup)
     return results
   }, database.timeoutMs)
 }

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto'
 import { hashArray } from './arrays.js'
 import type { Database } from './database.js'
+import type { Denial } from './denials.js'
 import { release } from './functions.js'
 import { type Lookup, toMicroseconds } from './identify.js'
 import { ensureSecret } from './settings.js'
@@ -26,22 +27,28 @@ export async function saltedHasher(database: Database): Promise<(token: string) 
   return (token) => createHmac('sha256', salt).update(token).digest('hex')
 }
 
-/** Whether the token works now. Null if its account does not exist. */
+interface Recorded {
+  hasAccount: boolean
+  /** Set if Lintel itself has ended the key or suspended the account. */
+  denial: Denial | null
+}
+
 export async function recordServiceToken(
   { sql, guard }: Database,
   tokenHash: string,
   { externalId, plan, key, shownKey, user, scopes }: Vouched,
-): Promise<boolean | null> {
-  const [row] = await guard(sql`
-    select ${release(sql)}.record_service_token(
+): Promise<Recorded> {
+  const [row] = await guard(sql<Recorded[]>`
+    select has_account as "hasAccount", denial from ${release(sql)}.record_service_token(
       decode(${tokenHash}, 'hex'), ${externalId}, ${plan}, ${key}, ${shownKey}, ${user}, ${scopes}::text[]
-    ) as works`)
-  return row?.works
+    )`)
+  return row as Recorded
 }
 
-/** Every instance that remembers the token then asks the service again at its next request. */
-export async function forgetServiceToken({ sql, guard }: Database, tokenHash: string): Promise<void> {
-  await guard(sql`delete from lintel.tokens where hash = decode(${tokenHash}, 'hex')`)
+/** Every instance that remembers the token then asks the service again. Its row stays, to say whose it was. */
+export async function expireServiceToken({ sql, guard }: Database, tokenHash: string): Promise<void> {
+  await guard(sql`
+    update lintel.tokens set expires_at = now() - interval '1 hour' where hash = decode(${tokenHash}, 'hex')`)
 }
 
 export async function knowToken({ sql, guard }: Database, lookup: Lookup, rememberMs: number): Promise<void> {

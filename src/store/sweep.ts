@@ -4,6 +4,7 @@ import { toMicroseconds } from './identify.js'
 
 const ROWS_PER_STATEMENT = 5000
 const ACTIVITY_DAYS = 7
+const IDLE_WRITER_DAYS = 30
 const EXPIRED_TOKEN_DAYS = 7
 const LAPSED_HOLD_MINUTES = 5
 
@@ -41,6 +42,7 @@ function expiryRules({ auditDays, limitsMs }: Retention): Record<string, string>
     'lintel.files': pastTimestamp,
     'lintel.upload_parts': pastTimestamp,
     'lintel.activity': `minute < now() - interval '${ACTIVITY_DAYS} days'`,
+    'lintel.usage_writers': `at < now() - interval '${IDLE_WRITER_DAYS} days'`,
     'lintel.audit': `at < now() - interval '${auditDays} days'`,
   }
 }

@@ -161,6 +161,11 @@ describe('an outside issuer', () => {
       'it has expired',
       ...Array(2).fill('its app was disconnected after it was issued'),
     ])
+    const requests = server.logged.map((line) => JSON.parse(line)).filter(({ msg }) => msg === 'request')
+    expect(requests).toMatchObject([
+      { reason: 'token_expired', keyId: await idOf('agent') },
+      ...Array(2).fill({ reason: 'revoked', keyId: await idOf('b') }),
+    ])
   })
 
   test('keeps the daily limit over new tokens, and old ones out after a disconnection', async () => {

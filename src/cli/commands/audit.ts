@@ -1,12 +1,12 @@
 import type { Command } from 'commander'
 import type { AuditEntry } from '../../operations/audit.js'
-import type { Page } from '../../operations/paging.js'
-import { type ListOptions, printList, withListOptions } from '../listing.js'
-import { serviceCommand, wholeNumber } from '../options.js'
+import { showEntries } from '../entries.js'
+import { serviceCommand } from '../options.js'
 import { table } from '../output.js'
 
-function auditTable(entries: AuditEntry[]): string {
-  const rows = entries.map(({ at, action, keyId, user, detail }) => ({
+function auditTable(entries: (AuditEntry & { account?: string | null })[]): string {
+  const rows = entries.map(({ account, at, action, keyId, user, detail }) => ({
+    account,
     at,
     action,
     key: keyId,
@@ -17,21 +17,11 @@ function auditTable(entries: AuditEntry[]): string {
 }
 
 export function registerAudit(program: Command): void {
-  withListOptions(
-    serviceCommand(
-      program,
-      'audit <name>',
-      "show an account's changes of keys and limits, and acting calls, newest first",
-    ),
-  )
-    .option('--before <id>', 'only entries older than the one with this id', wholeNumber)
-    .action((name: string, options: ListOptions & Page) =>
-      printList(options, {
-        flag: '--before',
-        from: options.before,
-        read: (lintel, limit, before) => lintel.audit.list(name, { limit, before }),
-        cursorOf: (entry: AuditEntry) => entry.id,
-        forPeople: auditTable,
-      }),
-    )
+  const description = "show an account's changes of keys and limits, and acting calls, newest first"
+  showEntries<AuditEntry>(serviceCommand(program, 'audit', description), {
+    list: (lintel, account, page) => lintel.audit.list(account, page),
+    find: (lintel, requestId, search) => lintel.audit.find(requestId, search),
+    forPeople: auditTable,
+    noneFound: 'The audit trail has nothing for this request. It keeps the acting calls that succeeded.',
+  })
 }

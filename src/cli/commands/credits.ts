@@ -1,13 +1,13 @@
 import type { Command } from 'commander'
 import type { EntryOptions, LedgerEntry, Reconciliation } from '../../operations/credits.js'
-import type { Page } from '../../operations/paging.js'
-import { type ListOptions, printList, ROWS_SHOWN, withListOptions } from '../listing.js'
+import { showEntries } from '../entries.js'
+import { type ListOptions, ROWS_SHOWN } from '../listing.js'
 import { operate } from '../operate.js'
 import { type CommonOptions, serviceCommand, wholeNumber } from '../options.js'
 import { table } from '../output.js'
 
 function ledgerTable(entries: LedgerEntry | LedgerEntry[]): string {
-  const rows = [entries].flat().map(({ keyId, ...entry }) => ({ ...entry, key: keyId }))
+  const rows = [entries].flat().map(({ keyId, requestId, ...entry }) => ({ ...entry, key: keyId, request: requestId }))
   return table(rows, 'The ledger has no entries for this account.')
 }
 
@@ -37,17 +37,12 @@ export function registerCredits(program: Command): void {
       )
   }
 
-  withListOptions(serviceCommand(credits, 'history <name>', "show an account's ledger, newest first"))
-    .option('--before <id>', 'only entries older than the one with this id', wholeNumber)
-    .action((name: string, options: ListOptions & Page) =>
-      printList(options, {
-        flag: '--before',
-        from: options.before,
-        read: (lintel, limit, before) => lintel.credits.history(name, { limit, before }),
-        cursorOf: (entry: LedgerEntry) => entry.id,
-        forPeople: ledgerTable,
-      }),
-    )
+  showEntries<LedgerEntry>(serviceCommand(credits, 'history', "show an account's ledger, newest first"), {
+    list: (lintel, account, page) => lintel.credits.history(account, page),
+    find: (lintel, requestId, search) => lintel.credits.find(requestId, search),
+    forPeople: ledgerTable,
+    noneFound: 'The ledger has nothing for this request. It keeps the calls that were charged.',
+  })
 
   serviceCommand(
     credits,

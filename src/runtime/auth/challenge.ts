@@ -1,5 +1,6 @@
 import type { Definition } from '../../definition/definition.js'
 import { fill } from '../../definition/fill.js'
+import type { Denial } from '../../store/denials.js'
 import type { Identity } from '../../store/identify.js'
 import { publicUrlCalled } from '../http/origins.js'
 import type { Reply } from '../http/reply.js'
@@ -10,8 +11,7 @@ export const RESOURCE_METADATA_PATH = '/.well-known/oauth-protected-resource/mcp
 /** The 401s and 403s of RFC 6750, with the pointer to OAuth that RFC 9728 adds. */
 export class Challenges {
   readonly noCredential: Refusal
-  /** The same for every dead credential, so that none can be told from another. */
-  readonly deadCredential: Refusal
+  private readonly invalidToken: Record<string, string>
 
   constructor(
     private readonly definition: Definition,
@@ -19,8 +19,13 @@ export class Challenges {
     /** An outside issuer may know the spec's scopes by other names. */
     private readonly scopesToRequest = (scopes: string[]): string[] => scopes,
   ) {
-    this.noCredential = new Refusal('unauthorized', { headers: this.header({}) })
-    this.deadCredential = new Refusal('unauthorized', { headers: this.header({ error: 'invalid_token' }) })
+    this.noCredential = new Refusal('unauthorized', { headers: this.header({}), reason: 'missing' })
+    this.invalidToken = this.header({ error: 'invalid_token' })
+  }
+
+  /** The answer is the same for every dead credential, so that none can be told from another. */
+  deadCredential({ reason, caller }: Denial): Refusal {
+    return new Refusal('unauthorized', { headers: this.invalidToken, reason, caller })
   }
 
   /** Some clients open with a GET, and find the sign-in by its challenge. */

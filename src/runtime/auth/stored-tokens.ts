@@ -3,6 +3,7 @@ import { impliedInCommon } from '../../definition/scopes.js'
 import type { Database } from '../../store/database.js'
 import { createIdentifier, type Identity } from '../../store/identify.js'
 import type { ExchangeBudget } from '../limits/budgets.js'
+import { Refusal } from '../refusal.js'
 import { planInForce } from '../tools.js'
 import type { Authenticator } from './authenticator.js'
 import type { Challenges } from './challenge.js'
@@ -18,10 +19,11 @@ export function storedTokens(
 
   return async (credential) => {
     const result = await identifier.submit(credential.tokenHash, credential)
-    if (result.outcome === 'dead') return challenges.deadCredential
+    if (result.outcome === 'dead') return challenges.deadCredential(result.denial)
     if (result.outcome === 'over-budget') {
       const { budget } = exchanges as ExchangeBudget
-      return budget.fullRefusal(budget.termsFor({ account: { plan: null } }), null, result)
+      const { code, details } = budget.fullRefusal(budget.termsFor({ account: { plan: null } }), null, result)
+      return new Refusal(code, { ...details, ...result.known })
     }
 
     const { appScopes, ...found } = result.found

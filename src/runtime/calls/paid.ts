@@ -61,6 +61,7 @@ async function workAndSettle(execution: Execution, bill: Bill | null, terms: Hol
   const settlement = { charge, reply, replayMs: replayMsOf(execution), allowanceRule: terms.allowanceRule }
   const [finished] = await execution.commit(finishCall(recordOf(call), settlement))
   for (const limit of finished?.passed ?? []) call.record.wentOver(limit, call.tool.name)
+  if (charge) call.record.charged(charge)
   return result
 }
 
@@ -112,7 +113,10 @@ export async function runPaid(execution: Execution, parts: PaidParts): Promise<T
     const earlier = idempotency && (await execution.within(() => findEarlierCall(session, recordOf(call), idempotency)))
     const outcome = earlier ?? (await attempt(execution, parts, idempotency))
     if (!('outcome' in outcome)) return outcome
-    if (outcome.outcome === 'replay') return replayed(outcome.result)
+    if (outcome.outcome === 'replay') {
+      call.record.replayed()
+      return replayed(outcome.result)
+    }
     if (outcome.outcome === 'conflict') return new Refusal('idempotency_conflict')
 
     const pollMs = Math.min(SHORTEST_POLL_MS + (performance.now() - startedAt) / 10, LONGEST_POLL_MS)

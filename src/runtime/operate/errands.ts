@@ -99,17 +99,18 @@ export class Errands {
   /** The key may have been revoked during the errand before. */
   private async checkAgain(): Promise<Refusal | undefined> {
     const { parts, request } = this
-    const { deadCredential } = parts.challenges
+    const { challenges } = parts
     const identity = await parts.admission
       .recheck(request.credential, request.identity)
       .catch((error) => refusalForFailure(error, parts, request.record.requestId))
     if (identity instanceof Refusal) {
       // A dead key's look-up may be over the budget of key exchanges, and waiting would not help it.
-      return identity.code === 'rate_limited' ? deadCredential : identity
+      const { reason = 'unknown' } = identity.details
+      return identity.code === 'rate_limited' ? challenges.deadCredential({ reason }) : identity
     }
     // The batch was admitted for the scopes that its key had then.
     const hasLostScopes = request.identity.scopes.some((scope) => !identity.scopes.includes(scope))
-    if (hasLostScopes) return deadCredential
+    if (hasLostScopes) return challenges.deadCredential({ reason: 'scopes_changed' })
     request.identity = identity
     await parts.turns.take(identity.account.id)
     return request.place.hasRoomFor('replies') ? undefined : this.overloaded()

@@ -22,8 +22,13 @@ export interface Asking {
   cancelledBy: Pick<Client, 'isGone' | 'whenGone'> | undefined
   /** Is given the work that goes on after such a cancellation, if anybody wants to know. It never rejects. */
   onAbandoned: ((work: Promise<unknown>) => void) | undefined
-  /** Is told of a limit that is not enforced, and that the work went past. */
-  record: { wentOver(limit: string, tool: string): void }
+  record: {
+    /** Is told of a limit that is not enforced, and that the work went past. */
+    wentOver(limit: string, tool: string): void
+    /** Is told of a charge once it has committed. */
+    charged(credits: number): void
+    replayed(): void
+  }
 }
 
 /** Work that admission guards, such as the call of one tool. */

@@ -1,28 +1,18 @@
-import type { Activity } from '../../store/activity.js'
+import { type Activity, OVER_LIMIT, outcomeWith } from '../../store/activity.js'
+import type { Usage } from '../../store/usage.js'
 import { infoWriter, type Logger } from '../log.js'
 import type { Refusal } from '../refusal.js'
 import type { RequestRecord } from './record.js'
+import { type RequestReport, reportOf } from './report.js'
 
-/** What one request to /mcp came to. It never holds a token or arguments. */
-export interface RequestReport {
-  requestId: string
-  traceId: string | undefined
-  status: number
-  ms: number
-  accountId: string | undefined
-  keyId: string | undefined
-  /** Of an HTTP refusal. */
-  code: string | undefined
-  calls: { tool: string; outcome: string }[]
-}
-
-/** Tells the account's activity, the traces, the log and any observers of each request that has been answered. */
+/** Tells activity, usage, the traces, the log and any observers of each request that has been answered. */
 export class Reporter {
   readonly observers: ((report: RequestReport) => void)[] = []
   private readonly writeLine: (report: RequestReport) => void
 
   constructor(
     private readonly activity: Activity,
+    private readonly usage: Usage,
     log: Logger,
   ) {
     this.writeLine = infoWriter(log, 'request')
@@ -30,29 +20,31 @@ export class Reporter {
 
   /** `refusal` is that of the whole request. */
   report(record: RequestRecord, status: number, refusal: Refusal | undefined): void {
-    const { requestId, startedAt, admitted, calls, spans } = record
-    const report: RequestReport = {
-      requestId,
-      traceId: spans?.traceId,
-      status,
-      ms: Math.round((performance.now() - startedAt) * 10) / 10,
-      accountId: admitted?.identity.account.id,
-      keyId: admitted?.identity.keyId,
-      code: refusal?.code,
-      calls,
+    const report = reportOf(record, status, refusal)
+    const { accountId, keyId } = report
+    if (accountId && keyId && !record.presumed?.isAnonymous) {
+      this.countActivity(keyId, report, record.admitted !== undefined)
+      this.countUsage(accountId, report)
     }
-    this.countActivity(record, report.code)
-    spans?.end(refusal)
+    record.spans?.end(refusal, report)
     this.writeLine(report)
     for (const observe of this.observers) observe(report)
   }
 
-  private countActivity({ admitted, calls }: RequestRecord, code: string | undefined): void {
-    if (!admitted || admitted.identity.isAnonymous) return
-    const { keyId } = admitted.identity
-    for (const { tool, outcome } of calls) this.activity.record(keyId, tool, outcome)
-    if (calls.length > 0) return
-    const refused = code === undefined ? [] : admitted.decision.toolsRefused()
-    for (const tool of refused.length > 0 ? refused : ['']) this.activity.record(keyId, tool, code ?? null)
+  private countActivity(keyId: string, report: RequestReport, wasAdmitted: boolean): void {
+    const { activity } = this
+    const { code, tools, calls, refusedMessages, overLimits } = report
+    if (wasAdmitted) activity.noteUse(keyId)
+    for (const call of calls) activity.record(keyId, call.tool, outcomeWith(call.outcome, call))
+    if (code) for (const tool of tools ?? ['']) activity.record(keyId, tool, outcomeWith(code, report))
+    if (refusedMessages) for (const one of refusedMessages) activity.record(keyId, '', outcomeWith(one.outcome, one))
+    if (overLimits) for (const over of overLimits) activity.record(keyId, over.tool, outcomeWith(OVER_LIMIT, over))
+  }
+
+  /** The ledger counts the calls that were charged. */
+  private countUsage(accountId: string, { calls }: RequestReport): void {
+    for (const { tool, outcome, credits, replayed } of calls) {
+      if (outcome === 'ok' && !credits && !replayed) this.usage.count(accountId, tool)
+    }
   }
 }

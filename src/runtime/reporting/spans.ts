@@ -12,10 +12,12 @@ import {
 } from '@opentelemetry/api'
 import type { Definition } from '../../definition/definition.js'
 import type { Revision } from '../../definition/revisions.js'
+import type { CallerIds } from '../../store/denials.js'
 import type { RequestHeaders } from '../http/incoming.js'
 import { rpcCodeOf } from '../http/reply.js'
 import { type Envelope, type Message, metaOf } from '../protocol/messages.js'
 import type { Refusal } from '../refusal.js'
+import { reasonOf } from './reasons.js'
 
 /** W3C Trace Context. A later version may add fields. */
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})(?:-|$)/
@@ -100,7 +102,7 @@ export class Spans {
     return context.with(this.open.get(message)?.scope ?? context.active(), work)
   }
 
-  identify(accountId: string, keyId: string): void {
+  identify({ accountId, keyId }: Partial<CallerIds>): void {
     for (const { span } of this.open.values())
       span.setAttributes({ 'lintel.account.id': accountId, 'lintel.key.id': keyId })
   }
@@ -111,7 +113,8 @@ export class Spans {
   }
 
   /** `refusal` is that of the whole request, and so of each message that has no answer yet. */
-  end(refusal: Refusal | undefined): void {
+  end(refusal: Refusal | undefined, caller: Partial<CallerIds>): void {
+    this.identify(caller)
     for (const message of this.open.keys()) this.close(message, refusal, false)
   }
 
@@ -123,6 +126,7 @@ export class Spans {
     if (refusal) {
       const rpcCode = isResult ? undefined : String(rpcCodeOf(refusal, this.definition))
       span.setAttributes({ 'error.type': rpcCode ?? 'tool_error', 'rpc.response.status_code': rpcCode })
+      span.setAttributes({ 'lintel.limit': refusal.details.limit, 'lintel.reason': reasonOf(refusal, true) })
       // The code and not the sentence, which may quote an argument.
       span.setStatus({ code: SpanStatusCode.ERROR, message: refusal.code })
     }

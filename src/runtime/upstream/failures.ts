@@ -110,7 +110,7 @@ export class Verdict {
     if (status === 429) return new Refusal('upstream_limited', { waitMs: waitMs ?? upstream.retryAfterMs })
     if (status < 400 || status >= 500 || status === 408)
       return this.unavailable(`It answered ${status}.`, waitMs, !LOST_REPLY.includes(status))
-    if (status === 401 && sendsOnlyCallersToken) return challenges.deadCredential
+    if (status === 401 && sendsOnlyCallersToken) return challenges.deadCredential({ reason: 'rejected_upstream' })
     if (status === 401)
       return this.misconfigured("It answered 401, so it does not accept this service's own credential.")
     if (NOT_THE_CALLERS.includes(status)) return this.misconfigured(`It answered ${status}.`)

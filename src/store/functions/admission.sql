@@ -39,10 +39,12 @@ create or replace function lintel_release.known_until(moment bigint, remember bi
 language sql immutable
 return moment + remember + remember / 60;
 
--- Says who each token belongs to, and at which epoch. With a budget of key exchanges (`most` is not null), a token that
--- was not lately accepted from its address first takes one from that address's window.
+-- Says who each token belongs to and at which epoch, or why it is dead. With a budget of key exchanges (`most` is not
+-- null), a token that was not lately accepted from its address first takes one from that address's window.
 create or replace function lintel_release.identify(hashes bytea[], addresses text[], most bigint, span bigint, remember bigint)
-returns table (ordinal integer, wait bigint, identity json, expiry float8, fingerprint text, epoch float8, known_until float8)
+returns table (
+  ordinal integer, wait bigint, identity json, expiry float8, fingerprint text, epoch float8, known_until float8, denial json
+)
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
@@ -56,8 +58,10 @@ begin
   end if;
 
   -- One statement reads the tokens and the epoch, so no change falls between them.
-  for ordinal, token_hash, from_address, identity, expiry, fingerprint, epoch in
-    select asked.ordinal, asked.hash, asked.address, live.*, (select value from lintel.epoch)
+  for ordinal, token_hash, from_address, identity, expiry, fingerprint, epoch, denial in
+    select
+      asked.ordinal, asked.hash, asked.address, live.*, (select value from lintel.epoch),
+      case when live.identity is null then lintel_release.denial_of(asked.hash) end
     from unnest(hashes, addresses) with ordinality as asked (hash, address, ordinal)
     left join lateral lintel_release.identity_of(asked.hash) live on true
   loop
@@ -77,10 +81,7 @@ begin
         on conflict (address, hash) do update set expiry = excluded.expiry;
       end if;
     end if;
-    -- A dead token within the budget has no row.
-    if wait is not null or identity is not null then
-      return next;
-    end if;
+    return next;
   end loop;
 end $$;
 

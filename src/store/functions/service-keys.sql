@@ -1,10 +1,11 @@
 -- Writes down what the service's `authenticate` said of a token, where `identify` finds it like any other. Only a real
 -- change is written, since each moves the epoch, and nothing that an operator did is undone.
 --
--- Returns whether the token works, or null if there is no such account.
+-- Returns whether there is such an account, and why the token does not work, if it does not.
 create or replace function lintel_release.record_service_token(
-  token_hash bytea, account_external_id text, new_plan text, key_name text, shown_name text, user_name text, allowed text[]
-) returns boolean
+  token_hash bytea, account_external_id text, new_plan text, key_name text, shown_name text, user_name text, allowed text[],
+  out has_account boolean, out denial json
+)
 language plpgsql as $$
 declare
   -- Longer than any `recheck`. It only says when an idle token's row may go: each instance asks the service for itself.
@@ -14,8 +15,9 @@ declare
   held text[];
 begin
   select id into account from lintel.accounts where external_id = account_external_id for key share;
-  if not found then
-    return null;
+  has_account := found;
+  if not has_account then
+    return;
   end if;
   perform lintel_release.lock_all(array['service keys ' || account]);
   update lintel.accounts set plan = new_plan where id = account and new_plan is not null and plan is distinct from new_plan;
@@ -37,7 +39,7 @@ begin
   where id = vouched and revoked_at is null
     and (user_id is distinct from user_name or not (has_set_scopes or scopes @> held and scopes <@ held));
 
-  return exists (select from lintel.live_tokens where hash = token_hash);
+  denial := lintel_release.denial_of(token_hash);
 end $$;
 
 -- A new token's key exchange was taken before the service was asked, and must not be taken again.

@@ -15,14 +15,24 @@ export interface Permission extends Person {
   dailyCredits?: number | null
 }
 
-/** The id of the app's row in lintel.keys, or null if the permission is older than its last disconnection. */
-export async function connectApp({ sql, guard }: Database, permission: Permission): Promise<string | null> {
+interface Connected {
+  /** Of the app's row in lintel.keys. */
+  keyId: string
+  /** The permission is older than the app's last disconnection, so nothing was connected. */
+  isOutdated: boolean
+}
+
+export async function connectApp({ sql, guard }: Database, permission: Permission): Promise<Connected> {
   const { accountId, user, clientId, name, allowed, issuedAt = null, dailyCredits = null } = permission
-  const [row] = await guard(sql`
-    select ${release(sql)}.connect_app(
+  const [row] = await guard(sql<Connected[]>`
+    select connected is null as "isOutdated", coalesce(connected, (
+      select id from lintel.keys
+      where account_id = ${accountId} and client_id = ${clientId} and coalesce(user_id, '') = ${user ?? ''}
+    )) as "keyId"
+    from ${release(sql)}.connect_app(
       ${accountId}, ${user}, ${clientId}, ${name}, ${allowed}::text[], ${dailyCredits}, to_timestamp(${issuedAt}::float8)
-    ) as id`)
-  return row?.id
+    ) connected`)
+  return row as Connected
 }
 
 /** For a query of lintel.keys. False for an app that never collected its tokens, or let them all expire. */

@@ -1,4 +1,5 @@
 import type { OutsideIssuer } from '../../runtime/auth/authenticator.js'
+import { Refusal } from '../../runtime/refusal.js'
 import { TOKEN_PREFIX } from '../../store/tokens.js'
 import { once } from '../once.js'
 import type { Site } from '../site.js'
@@ -22,9 +23,13 @@ export function outsideIssuerOf(site: Site): OutsideIssuer | undefined {
     isNamedBy: (token) => issuerIn(token) === site.settings.oauthIssuer,
     scopesToRequest: (scopes) => scopesToRequest(site.settings, scopes),
     authenticator: (stored) => async (credential) => {
-      if (!credential.token.startsWith(TOKEN_PREFIX))
-        await (await import('./outside-tokens.js')).storeIfValid({ ...site, keySet }, credential.token)
-      return stored(credential)
+      if (credential.token.startsWith(TOKEN_PREFIX)) return stored(credential)
+      const denial = await (await import('./outside-tokens.js')).storeIfValid({ ...site, keySet }, credential.token)
+      const found = await stored(credential)
+      // The look-up knows nothing of a token that was too old to be stored.
+      return denial?.caller && found instanceof Refusal
+        ? new Refusal(found.code, { ...found.details, ...denial })
+        : found
     },
   }
 }

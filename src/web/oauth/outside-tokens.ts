@@ -1,4 +1,5 @@
 import { decodeJwt } from 'jose'
+import { type Denial, UNKNOWN_TOKEN } from '../../store/denials.js'
 import { tokenDigest } from '../../store/tokens.js'
 import { type Claims, logRefusedToken, personOf, textClaim } from '../claims.js'
 import type { Site } from '../site.js'
@@ -43,21 +44,22 @@ function warnOfNoScopes(site: OutsideSite, claims: Claims): void {
   site.sparingLog.warn("a token holds none of the spec's scopes", details)
 }
 
-async function store(site: OutsideSite, token: string): Promise<boolean> {
+/** Says why, if it does not. */
+async function store(site: OutsideSite, token: string): Promise<Denial | undefined> {
   const { database } = site
   const claims = await verifiedClaims(site, token)
   const person = claims && (await personOf(site, claims))
-  if (!person) return false
+  if (!person) return UNKNOWN_TOKEN
   const scopes = scopesOf(site, claims)
   const clientId = CLIENT_CLAIMS.map((name) => textClaim(claims, name)).find(Boolean) ?? 'Unnamed app'
   // A token that does not say when it was issued may be from before any disconnection.
   const issuedAt = Math.min(claims.iat ?? 0, LAST_SECOND)
 
   const permission = { ...person, clientId, name: clientId, allowed: scopes, issuedAt }
-  const keyId = await connectApp(database, permission)
-  if (keyId === null) {
+  const { keyId, isOutdated } = await connectApp(database, permission)
+  if (isOutdated) {
     logRefusedToken(site, DISCONNECTED)
-    return false
+    return { reason: 'revoked', caller: { accountId: person.accountId, keyId } }
   }
   const expiresAt = Math.min(claims.exp as number, LAST_SECOND)
   await database.guard(database.sql`
@@ -65,12 +67,14 @@ async function store(site: OutsideSite, token: string): Promise<boolean> {
     values (${tokenDigest(token)}, ${keyId}, ${scopes}::text[], to_timestamp(${expiresAt}::float8))
     on conflict (hash) do update set scopes = excluded.scopes where tokens.scopes = '{}'`)
   if (scopes.length === 0) warnOfNoScopes(site, claims)
-  return true
+  return undefined
 }
 
 /** Stores an outside issuer's token under its app's grant, where the look-up that follows finds it like a key. */
-export async function storeIfValid(site: OutsideSite, token: string): Promise<void> {
-  if (await isSettled(site, token)) return
+export async function storeIfValid(site: OutsideSite, token: string): Promise<Denial | undefined> {
+  if (await isSettled(site, token)) return undefined
+  const denial = await store(site, token)
   // Asked again, since a good token of an account that is not verified is dead from the start.
-  if (await store(site, token)) await isSettled(site, token)
+  if (!denial) await isSettled(site, token)
+  return denial
 }

@@ -1,5 +1,6 @@
 import { readByIndex } from '../../operations/keyset.js'
 import { type AccountLimits, readAccountLimits } from '../../operations/limit-status.js'
+import { OVER_LIMIT } from '../../store/activity.js'
 import { renewAllowance } from '../../store/allowance.js'
 import type { Database } from '../../store/database.js'
 import type { Viewer } from '../sign-in/session.js'
@@ -61,6 +62,8 @@ async function recentCalls(
     scope: { ...(user !== null && { of_user: user }), of_account: account.id },
     // Not by last_at, which moves while the minute lasts.
     order: { minute: 'timestamptz', key_id: 'uuid', tool: 'text', outcome: 'text' },
+    // Such a call has a row of its own too.
+    filter: database.sql`not starts_with(outcome, ${`${OVER_LIMIT} `})`,
     size: PAGE_ROWS,
   }
   const page = await readPage<CallRow>(database, list, query)

@@ -1,3 +1,4 @@
+import { partsOfOutcome } from '../../store/activity.js'
 import { number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
 import { type Column, named, table } from '../pages/parts.js'
@@ -19,16 +20,21 @@ export function userColumn<Row extends { user: string | null }>(rows: Row[], vie
   return isWanted && { heading: 'User', cell: ({ user }) => user !== null && named(user) }
 }
 
+function resultOf(call: CallRow): Html {
+  const { outcome, limit, reason } = partsOfOutcome(call.outcome)
+  const badge = html`<span class="badge ${outcome === 'ok' ? 'good' : 'bad'}">${outcome}</span>`
+  const cause = limit ?? reason
+  return html`${badge}${call.count > 1 && ` × ${number(call.count)}`}${cause && html` <code>${cause}</code>`}`
+}
+
 export function callsTable(calls: ListPage<CallRow>, viewer: Viewer): Html {
   if (calls.rows.length === 0) return noRows(calls, 'No recent calls.')
-  const result = ({ outcome, count }: CallRow): Html =>
-    html`<span class="badge ${outcome === 'ok' ? 'good' : 'bad'}">${outcome}</span>${count > 1 && ` × ${number(count)}`}`
   return table('Recent calls', calls.rows, [
     { heading: 'Time', cell: (call) => time(call.at, 'minute') },
     { heading: 'Key or app', cell: (call) => named(call.key) },
     userColumn(calls.rows, viewer),
     { heading: 'Tool', cell: (call) => (call.tool ? html`<code>${call.tool}</code>` : 'Whole request') },
-    { heading: 'Result', cell: result },
+    { heading: 'Result', cell: resultOf },
   ])
 }
 

@@ -46,6 +46,20 @@ function skip(ms) {
 afterAll(() => void Reflect.deleteProperty(performance, 'now'))
 
 describe("a token of the service's own", () => {
+  test('is logged with its key and the reason when it stops working', async () => {
+    const lineOf = (caller) => caller.ping(newAddress()).then(() => JSON.parse(server.logged.at(-1)))
+    const answer = { account: { externalId: 'logged' }, key: 'first' }
+    const caller = callerOf(answer)
+    const { accountId, keyId } = await lineOf(caller)
+    store.answers.delete(caller.token)
+    skip(RECHECK_MS)
+    for (let time = 0; time < 2; time++)
+      expect(await lineOf(caller)).toMatchObject({ reason: 'rejected', accountId, keyId })
+
+    await server.keys.revoke(keyId)
+    expect(await lineOf(callerOf(answer))).toMatchObject({ status: 401, reason: 'revoked', accountId, keyId })
+  })
+
   test('opens its account at first use, in one look-up for all who come at once', async () => {
     const caller = callerOf({
       account: { externalId: 42, plan: 'pro' },

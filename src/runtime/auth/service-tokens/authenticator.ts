@@ -1,4 +1,4 @@
-import type { Identity } from '../../../store/identify.js'
+import { type Identity, idsOf } from '../../../store/identify.js'
 import { createTokenFinder, knowToken, saltedHasher } from '../../../store/service-tokens.js'
 import { isLintelToken } from '../../../store/tokens.js'
 import type { Door } from '../../http/door.js'
@@ -33,8 +33,7 @@ export interface ServiceTokenParts extends Omit<KeyStoreParts, 'ask'> {
  * salted hash, and admission then treats them like any other.
  */
 export async function withServiceTokens(own: Authenticator, parts: ServiceTokenParts): Promise<Authenticator> {
-  const { definition, database, door, stored, rememberMs } = parts
-  const { deadCredential } = parts.challenges
+  const { definition, database, door, challenges, stored, rememberMs } = parts
   const hashOf = await saltedHasher(database)
   const keyStore = new KeyStore({ ...parts, ask: askerOf(parts.authenticate, definition, parts.log) })
   const finder = createTokenFinder(database)
@@ -48,12 +47,15 @@ export async function withServiceTokens(own: Authenticator, parts: ServiceTokenP
     const hash = hashOf(token)
     const salted = { ...credential, tokenHash: hash }
     const before = await stored(salted)
-    const isKnown = before !== deadCredential
+    const isKnown = !(before instanceof Refusal)
     // Over the budget of key exchanges.
-    if (isKnown && before instanceof Refusal) return before
+    if (!isKnown && before.code !== 'unauthorized') return before
 
     const belief = await keyStore.verdictOn({ token, hash, address: door.addressOf(source), isKnown })
-    if (belief === null || belief instanceof Refusal) return belief ?? deadCredential
+    if (belief instanceof Refusal) return belief
+    if ('reason' in belief) {
+      return challenges.deadCredential({ caller: isKnown ? idsOf(before) : before.details.caller, ...belief })
+    }
     if (!isKnown && rememberMs !== undefined) await knowToken(database, salted, rememberMs)
     const identity = await stored(salted)
     if (identity instanceof Refusal) return identity

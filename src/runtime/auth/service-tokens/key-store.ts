@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache'
 import type { Definition } from '../../../definition/definition.js'
 import type { Database } from '../../../store/database.js'
-import { forgetServiceToken, recordServiceToken, type Vouched } from '../../../store/service-tokens.js'
+import { type Denial, UNKNOWN_TOKEN } from '../../../store/denials.js'
+import { expireServiceToken, recordServiceToken, type Vouched } from '../../../store/service-tokens.js'
 import { outageRefusal, Refusal } from '../../refusal.js'
 import type { OpenAccount } from '../authenticator.js'
 import type { Ask } from './ask.js'
@@ -36,14 +37,14 @@ export interface Belief {
   until: number
 }
 
-/** Null for a dead token. A `Refusal` is a 503, and is never remembered. */
-type Verdict = Belief | null | Refusal
+/** A `Refusal` is a 503, and is never remembered. */
+type Verdict = Belief | Denial | Refusal
 
 /** Stands between callers and the service's key store: remembers its answers, and bounds how often it is asked. */
 export class KeyStore {
   private readonly beliefs = new LRUCache<string, Belief>({ max: MOST_REMEMBERED })
   /** Apart from the beliefs, which a flood must not push out. */
-  private readonly refusals: LRUCache<string, true>
+  private readonly refusals: LRUCache<string, Denial>
   private readonly flights = new Flights<Verdict>()
   private readonly known: Lane
   private readonly strangers: Lane
@@ -66,8 +67,8 @@ export class KeyStore {
     const { hash, isKnown } = question
     const belief = this.beliefs.get(hash)
     if (isKnown && belief && performance.now() < belief.until) return belief
-    if (!isKnown && this.refusals.has(hash)) return null
-    return this.flights.share(hash, () => this.askInTurn(question))
+    const denial = isKnown ? undefined : this.refusals.get(hash)
+    return denial ?? this.flights.share(hash, () => this.askInTurn(question))
   }
 
   private async askInTurn(question: Question): Promise<Verdict> {
@@ -78,7 +79,7 @@ export class KeyStore {
     let belief: Belief | undefined
     try {
       const verdict = await this.ask(question)
-      if (verdict === null) this.refusals.set(hash, true)
+      if ('reason' in verdict) this.refusals.set(hash, verdict)
       else if (!(verdict instanceof Refusal)) belief = verdict
       return verdict
     } finally {
@@ -93,17 +94,18 @@ export class KeyStore {
     const until = performance.now() + definition.auth.recheckMs
     const vouched = await ask(token)
     if (vouched instanceof Refusal) return vouched
-    if (vouched) return (await this.record(hash, vouched)) ? { user: vouched.user, until } : null
-    if (isKnown) await forgetServiceToken(database, hash)
-    return null
+    if (vouched) return (await this.record(hash, vouched)) ?? { user: vouched.user, until }
+    if (isKnown) await expireServiceToken(database, hash)
+    return { reason: 'rejected' }
   }
 
-  /** False if Lintel itself has ended the key or suspended the account. */
-  private async record(hash: string, vouched: Vouched): Promise<boolean> {
+  /** Null if the token works. */
+  private async record(hash: string, vouched: Vouched): Promise<Denial | null> {
     const { database, openAccount } = this.parts
-    const works = await recordServiceToken(database, hash, vouched)
-    if (works !== null) return works
+    const first = await recordServiceToken(database, hash, vouched)
+    if (first.hasAccount) return first.denial
     await openAccount({ externalId: vouched.externalId, name: vouched.accountName, plan: vouched.plan })
-    return (await recordServiceToken(database, hash, vouched)) === true
+    const second = await recordServiceToken(database, hash, vouched)
+    return second.hasAccount ? second.denial : UNKNOWN_TOKEN
   }
 }

@@ -31,7 +31,7 @@ export async function inFrontOf(handle, rule = {}) {
   const upstreams = await openUpstreams({
     definition,
     environment: { URL: upstream.url },
-    challenges: { deadCredential: new Refusal('unauthorized') },
+    challenges: { deadCredential: () => new Refusal('unauthorized') },
     log: { warn: record, error: record },
   })
   onTestFinished(async () => {
