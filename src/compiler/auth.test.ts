@@ -65,6 +65,13 @@ test.each([
     { limits: { pace: { ...SPEC.limits.pace, max: { free: 100, guest: 'unlimited' } } } },
     ['without any limit'],
   ],
+  [
+    'a limit that is not enforced',
+    { limits: { pace: { ...SPEC.limits.pace, enforce: false } } },
+    ['without any limit'],
+  ],
+  ['only a limit on keys', { limits: { keys: { counts: 'keys', per: 'account', max: 5 } } }, ['without any limit']],
+  ['a limit by default', { limits: { pace: { ...SPEC.limits.pace, max: { default: 100 } } } }, []],
 ])('the warnings when anonymous callers meet %s', (_name, sections, expected) => {
   const warnings = []
   compiled({ anonymous }, sections, ({ message }) => warnings.push(message))

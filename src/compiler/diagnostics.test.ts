@@ -60,7 +60,11 @@ test('specs that grow without bound are refused', () => {
 
 test('any value in any place gives a definition or diagnostics, never a crash', () => {
   const read = (file) => parse(readFileSync(fixture(file), 'utf8'))
-  const specs = [{ ...read('notes/server.yaml'), ...read('notes/tools.yaml') }, read('awkward/spec.yaml')]
+  const specs = [
+    { ...read('notes/server.yaml'), ...read('notes/tools.yaml') },
+    read('awkward/spec.yaml'),
+    read('priced/spec.yaml'),
+  ]
   const pathsOf = (value, path = []) =>
     Object.entries(typeof value === 'object' && value ? value : {}).flatMap(([key, child]) => [
       [...path, key],

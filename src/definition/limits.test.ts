@@ -10,26 +10,46 @@ test("the spec's schema allows the members of the unions, and no others", () => 
   const { counts, per, period, ...others } = LANGUAGE.$defs.limit.properties
   expect([counts.enum, per.enum, period.enum]).toEqual([COUNTED, HOLDERS, PERIODS])
   // A key that the schema gains is either a meter's, or must be named here as having no part in choosing one.
-  const besideTheMeter = ['max', 'kind', 'tools', 'except', 'refusal', 'remember']
+  const besideTheMeter = [
+    'max',
+    'kind',
+    'tools',
+    'except',
+    'refusal',
+    'enforce',
+    'upgradeUrl',
+    'remember',
+    'retryAfter',
+  ]
   expect(Object.keys({ ...others, period }).sort()).toEqual([...METER_KEYS, ...besideTheMeter].sort())
 })
 
 describe('a new member is a type error wherever it must be handled', () => {
   const pathOf = (file) => join(import.meta.dirname, '..', file)
   const UNIONS = 'definition/limits.ts'
-  // The compiler's tables have a row for each member, with its checks and its part in the pages, the contract and diff.
+  // The compiler's tables have a row for each member: its words, its checks, and its part in the pages and in diff.
   const ADDITIONS = [
     {
       union: 'what is counted',
       edit: ['const COUNTED = [', "const COUNTED = ['novel', "],
-      errors: { 'compiler/limits/counts.ts': 1, 'runtime/limits/budgets.ts': 1, 'server/fixtures/needs.ts': 1 },
+      errors: {
+        [UNIONS]: 1,
+        'compiler/check/limits/counted.ts': 1,
+        'compiler/diff/tightening.ts': 1,
+        'compiler/emit/page-counts.ts': 1,
+        'compiler/limits/counts.ts': 1,
+        'runtime/limits/budgets.ts': 1,
+        'server/fixtures/needs.ts': 1,
+      },
     },
     {
       union: 'how it is counted',
-      edit: ['type Meter =', "type Meter = { kind: 'novel' } |"],
+      edit: ['type Meter =', "type Meter = { kind: 'novel' }"],
       errors: {
-        [UNIONS]: 2,
-        'compiler/limits/meters.ts': 2,
+        [UNIONS]: 1,
+        'compiler/diff/pace.ts': 1,
+        'compiler/emit/page-counts.ts': 1,
+        'compiler/limits/meters.ts': 1,
         'runtime/limits/buckets.ts': 1,
         'server/fixtures/needs.ts': 1,
       },
@@ -42,7 +62,7 @@ describe('a new member is a type error wherever it must be handled', () => {
     {
       union: 'period',
       edit: ['const PERIODS = [', "const PERIODS = ['novel', "],
-      errors: { [UNIONS]: 1, 'compiler/limits/meters.ts': 1, 'runtime/limits/buckets.ts': 1 },
+      errors: { [UNIONS]: 1, 'compiler/emit/page-counts.ts': 1, 'runtime/limits/buckets.ts': 1 },
     },
   ]
   const files = [...new Set(ADDITIONS.flatMap(({ errors }) => Object.keys(errors)))]

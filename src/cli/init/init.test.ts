@@ -23,6 +23,7 @@ test('writes a whole project in a new folder, under the name that was given', as
   expect(written.filter((path) => /__(service|script)/.test(path + read(directory, path)))).toEqual([])
   expect(read(directory, 'README.md')).toMatch(/^# `true`\n/)
   expect(await generate(directory, 'true', { check: true })).toEqual({ written: [], stale: [], orphaned: [] })
+  expect(JSON.parse(read(directory, 'generated/true/contract.json')).http.rateLimitHeaders).toBe(true)
 
   const { type, scripts, dependencies, devDependencies } = manifestOf(directory)
   expect(type).toBe('module')

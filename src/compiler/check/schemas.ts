@@ -46,8 +46,19 @@ const PAID_FIELDS = {
   },
 }
 
-const addedFields = ({ paid, replay }: ToolSpec): Record<string, Schema> =>
-  paid ? PAID_FIELDS : replay ? REPLAY_FIELDS : {}
+const METERED_FIELDS = {
+  ...PAID_FIELDS,
+  maxCredits: {
+    ...PAID_FIELDS.maxCredits,
+    description:
+      'The most credits that this call may spend. They are held while it runs, and it is charged only what it used.',
+  },
+}
+
+function addedFields({ paid, replay }: ToolSpec): Record<string, Schema> {
+  if (paid) return paid.metered ? METERED_FIELDS : PAID_FIELDS
+  return replay ? REPLAY_FIELDS : {}
+}
 
 const BOUNDS = { minimum: 'maximum', minLength: 'maxLength', minItems: 'maxItems', minProperties: 'maxProperties' }
 

@@ -77,8 +77,8 @@ export const PERIOD_STARTS: Record<Period, string> = {
   month: 'on the 1st, at 00:00 UTC',
 }
 
-/** When used room comes back, and what the page says of that once. Undefined where the count tells. */
-export function meterWords(meter: Meter): { resets: string; note?: string } | undefined {
+/** When used room comes back, and what the page says of that once. For a level, the count tells. */
+export function meterWords(meter: Meter): { resets?: string; note?: string } {
   switch (meter.kind) {
     case 'sliding':
       return {
@@ -98,6 +98,6 @@ export function meterWords(meter: Meter): { resets: string; note?: string } | un
     case 'calendar':
       return { resets: PERIOD_STARTS[meter.period].replace(/^./, (c) => c.toUpperCase()) }
     case 'level':
-      return undefined
+      return {}
   }
 }

@@ -1,4 +1,5 @@
 import { type Counted, type LimitRule, reachMs } from '../../definition/limits.js'
+import { MOST_NAMED } from '../../runtime/admission/gauges.js'
 import { refuses, termsOnPlans } from '../limits/refusals.js'
 import { type Block, blocks, bullets, codeBlock } from '../markdown.js'
 import type { Model } from '../model.js'
@@ -18,7 +19,8 @@ function exampleOf(limit: LimitRule, plans: readonly string[]): string {
   const { max = 0, capacity = 0 } = termsOnPlans(limit, plans).find((terms) => terms.max > 0) ?? {}
   const { name, meter } = limit
   const seconds = reachMs(meter) / SECOND
-  const freesIn = { sliding: seconds, bucket: seconds / max }[meter.kind as string] ?? seconds / 2
+  // A span that begins at set times is shown half gone.
+  const freesIn = meter.kind === 'bucket' ? seconds / max : seconds / (meter.kind === 'sliding' ? 1 : 2)
   const span = meter.kind === 'level' ? 'qu="concurrent-requests"' : `w=${seconds}`
   const burst = capacity === max ? '' : `;lintel-burst=${capacity}`
   const wait = meter.kind === 'level' || max === 0 ? '' : `;t=${Math.ceil(freesIn)}`
@@ -51,6 +53,7 @@ export function rateLimitHeadersSection(model: Model): Block {
       'An answer names the limits that its request counts under' +
         (limits.some(({ counts }) => counts === 'calls') ? ', or if there are none the limits on calls' : '') +
         `${limits.length > 1 ? ', with commas between them' : ''}. A 401 names none.`,
+      limits.length > MOST_NAMED && `It names at most ${MOST_NAMED}.`,
       unnamed && 'Only limits on requests, messages and calls are named, and only where they can refuse your account.',
     ),
   )

@@ -18,7 +18,7 @@ export function limitsSection(model: Model): string {
     COUNT_WORDS[limit.counts].whatCounts(spec.limits[limit.name] as LimitSpec),
     PER[limit.per].page.forEach,
     ...(byPlan ? plans : [null]).map((plan) => amountOn(plan, limit)),
-    meterWords(limit.meter)?.resets ?? COUNT_WORDS[limit.counts].frees ?? '',
+    meterWords(limit.meter).resets ?? COUNT_WORDS[limit.counts].frees ?? '',
     overIt(limit, model),
   ])
   const most = byPlan ? plans.map((plan) => `Plan ${code(plan)}`) : ['Most']
@@ -85,7 +85,7 @@ function countingNotes(limits: readonly LimitRule[]): Block[] {
   return [
     ...ofCounts,
     ...HOLDERS.map((per) => limits.some((limit) => limit.per === per) && PER[per].page.note),
-    ...new Set(limits.map(({ meter }) => meterWords(meter)?.note)),
+    ...new Set(limits.map(({ meter }) => meterWords(meter).note)),
   ]
 }
 

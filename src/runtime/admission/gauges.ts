@@ -5,7 +5,7 @@ import type { LimitGauge } from '../limits/headers.js'
 import type { Envelope } from '../protocol/messages.js'
 
 /** Proxies refuse long headers, and a spec may have a limit for each of a thousand tools. */
-const MOST_NAMED = 8
+export const MOST_NAMED = 8
 
 /**
  * The limits that an answer's headers name: those that its request counts under, or if there are none the limits on

@@ -59,6 +59,10 @@ describe('a first import', () => {
     expect(send).toEqual({ logo: { in: 'body', encoding: 'base64', fileType: 'image/png' } })
   })
 
+  test('turns the RateLimit headers on', async () => {
+    expect((await imported(PETS)).http).toEqual({ rateLimitHeaders: true })
+  })
+
   test('gives kinds and scopes from the method, and writes each schema once', async () => {
     const { tools, schemas, upstreams, resources, outcome } = await imported(PETS)
     expect(upstreams).toEqual({ api: { url: variable('UPSTREAM_URL'), untrusted: true } })
