@@ -1,7 +1,5 @@
 import { suggest } from '../definition/suggest.js'
 
-export { suggest }
-
 /** Keys and indexes, from the top of the merged spec. */
 export type Path = readonly (string | number)[]
 

@@ -1,5 +1,6 @@
 import { LIMIT_CODES } from '../../definition/codes.js'
-import { type Path, type Report, suggest } from '../diagnostics.js'
+import { suggest } from '../../definition/suggest.js'
+import type { Path, Report } from '../diagnostics.js'
 import { own } from '../json.js'
 import { BUILT_INS, builtInsOf } from '../language.js'
 import { limitGiving } from '../limit-codes.js'

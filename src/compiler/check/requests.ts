@@ -1,3 +1,4 @@
+import { suggest } from '../../definition/suggest.js'
 import {
   FORM,
   HEADER_NAME,
@@ -7,7 +8,7 @@ import {
   type Placement,
   placeholdersIn,
 } from '../../definition/upstreams.js'
-import { type Path, type Report, suggest } from '../diagnostics.js'
+import type { Path, Report } from '../diagnostics.js'
 import type { Schema } from '../json-schema.js'
 import { schemasAt, withBranches } from '../schema/walk.js'
 import type { ToolSpec, UpstreamSpec } from '../spec.js'

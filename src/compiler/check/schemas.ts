@@ -1,4 +1,5 @@
-import { type Path, type Report, suggest } from '../diagnostics.js'
+import { suggest } from '../../definition/suggest.js'
+import type { Path, Report } from '../diagnostics.js'
 import { isEmpty, mapValues, own } from '../json.js'
 import type { Schema } from '../json-schema.js'
 import { slownessOf } from '../patterns/plan.js'

@@ -1,4 +1,5 @@
-import { type Report, suggest } from '../diagnostics.js'
+import { suggest } from '../../definition/suggest.js'
+import type { Report } from '../diagnostics.js'
 import { isEmpty, isObject, type JsonObject } from '../json.js'
 
 /**

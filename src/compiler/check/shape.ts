@@ -1,5 +1,6 @@
 import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js'
-import { type Path, type Report, suggest } from '../diagnostics.js'
+import { suggest } from '../../definition/suggest.js'
+import type { Path, Report } from '../diagnostics.js'
 import { isEmpty, isObject, type JsonObject, mapValues, own, parsePointer, valuesAt } from '../json.js'
 import { LANGUAGE } from '../language.js'
 import { asSchema } from '../schema/walk.js'

@@ -1,3 +1,4 @@
+import { suggest } from '../../definition/suggest.js'
 import {
   CALLER_VALUES,
   isCallerValue,
@@ -6,7 +7,7 @@ import {
   placeholdersIn,
   templatesOf,
 } from '../../definition/upstreams.js'
-import { type Path, type Report, suggest } from '../diagnostics.js'
+import type { Path, Report } from '../diagnostics.js'
 import { isEmpty, own } from '../json.js'
 import type { Spec, ToolSpec, UpstreamSpec } from '../spec.js'
 import { resolveUpstream } from '../upstreams.js'

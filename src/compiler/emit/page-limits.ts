@@ -84,7 +84,9 @@ function countingNotes(limits: readonly LimitRule[]): Block[] {
   ])
   return [
     ...ofCounts,
-    ...HOLDERS.map((per) => limits.some((limit) => limit.per === per) && PER[per].page.note),
+    ...HOLDERS.map((per) => limits.some((limit) => limit.per === per && limit.counts !== 'keys') && PER[per].page.note),
+    limits.some(({ counts, per }) => counts === 'keys' && per === 'user') &&
+      'Under a limit on keys for each user, the keys that name no user count together.',
     ...new Set(limits.map(({ meter }) => meterWords(meter).note)),
   ]
 }

@@ -1,5 +1,6 @@
 import { GIVEN_NAMES, mapStrings, type Placeholder, piecesOf, solePlaceholder } from '../../../definition/scenarios.js'
-import { type Path, type Report, suggest } from '../../diagnostics.js'
+import { suggest } from '../../../definition/suggest.js'
+import type { Path, Report } from '../../diagnostics.js'
 import { isObject } from '../../json.js'
 import { listOf } from '../../words.js'
 import { ANYTHING, mayBe, type Shape, typesIn } from './pointers.js'

@@ -1,4 +1,5 @@
-import { type Path, type Report, suggest } from '../../diagnostics.js'
+import { suggest } from '../../../definition/suggest.js'
+import type { Path, Report } from '../../diagnostics.js'
 import { formatPointer, own, parsePointer, typeOfValue } from '../../json.js'
 import type { Schema } from '../../json-schema.js'
 import { asSchema, isSchema, typesOf, valuesOf, withBranches } from '../../schema/walk.js'

@@ -1,5 +1,6 @@
 import type { CallStep } from '../../../definition/scenarios.js'
-import { type Path, type Report, suggest } from '../../diagnostics.js'
+import { suggest } from '../../../definition/suggest.js'
+import type { Path, Report } from '../../diagnostics.js'
 import { own } from '../../json.js'
 import { placeholdersOf, resolveSentences } from '../../sentences.js'
 import type { Spec, ToolSpec } from '../../spec.js'

@@ -1,5 +1,6 @@
 import { isCall, type Step } from '../../../definition/scenarios.js'
-import { type Path, type Report, suggest } from '../../diagnostics.js'
+import { suggest } from '../../../definition/suggest.js'
+import type { Path, Report } from '../../diagnostics.js'
 import { mapValues, own } from '../../json.js'
 import { unrolled } from '../../schema/recursion.js'
 import type { KeptId, Spec } from '../../spec.js'

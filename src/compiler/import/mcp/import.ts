@@ -1,6 +1,7 @@
 // `lintel import mcp`: the tools of a running MCP server become those of a spec.
+
+import { suggest } from '../../../definition/suggest.js'
 import { LintelError } from '../../../store/errors.js'
-import { suggest } from '../../diagnostics.js'
 import type { JsonObject } from '../../json.js'
 import { applyImport, type Outcome } from '../apply.js'
 import { shortened } from '../schema/describe.js'

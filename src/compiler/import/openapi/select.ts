@@ -1,5 +1,5 @@
+import { suggest } from '../../../definition/suggest.js'
 import { LintelError } from '../../../store/errors.js'
-import { suggest } from '../../diagnostics.js'
 import { own } from '../../json.js'
 import { listOf } from '../schema/level.js'
 import { isEverything, type Selection } from '../source.js'
