@@ -114,10 +114,19 @@ test('a running call is in use until it ends', async () => {
   const running = caller.call('inspect', { script: [step] })
   await reached
   const [during, settings] = await Promise.all([show(caller.account), settingsOf(caller.account)]).finally(open)
-  expect(during.running).toMatchObject({ description: '1 running call to inspect at once', used: 1, freesAt: null })
+  expect(during.running).toMatchObject({ description: '1 call to inspect at once', used: 1, freesAt: null })
   expect(settings.text).toContain('1 of 1 used Full More room when a call ends')
   await running
   await expect.poll(async () => (await show(caller.account)).running.used).toBe(0)
+})
+
+test("spending counts under a limit on credits, which holds to the account's own number", async () => {
+  const caller = await server.caller({ credits: 100 })
+  await server.limits.set(caller.account, 'spending', 10)
+  const buy = (idempotencyKey) => caller.call('buy_note', { price: 7, maxCredits: 7, idempotencyKey })
+  expect([(await buy('a')).code, (await buy('b')).code]).toEqual([undefined, 'spending_limit'])
+  const { spending } = await show(caller.account)
+  expect(spending).toMatchObject({ description: '10 credits per month', used: 7, freesAt: nextMonth() })
 })
 
 test('a limit on keys has room again when enough of them have expired', async () => {
