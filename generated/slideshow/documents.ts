@@ -72,7 +72,8 @@ export const documents: Definition['documents'] = {
       "balance": { "tool": "get_credits", "at": "/balance" },
       "idempotency": true,
       "replay": "86400s",
-      "chargeMeta": true
+      "chargeMeta": true,
+      "dailyDefault": 500
     },
     "files": { "maxBytes": 10485760, "quotaBytes": 524288000, "linkLifetime": "3600s", "uploadLifetime": "900s" },
     "tools": {
@@ -2128,6 +2129,7 @@ export const documents: Definition['documents'] = {
     "",
     "- A paid call must carry `maxCredits`, the most that it may spend. If it could cost more, the refusal gives the cost.",
     "- The possible cost is held while the call runs, against the balance and against the key's limit for the UTC day, if it has one.",
+    "- A new key may spend 500 credits a day, unless it is given another limit. Its owner can change that in Settings.",
     "- Only a call that succeeds is charged. A refusal or a failure spends nothing.",
     "- Send an `idempotencyKey`, and the same one when you retry. For 24 hours, the same key and arguments (`maxCredits` aside) return the first result at no charge. Without one, a retry is a second purchase.",
     "- An `idempotencyKey` is kept for each account, user and tool. Callers whose keys name no user count as one user.",

@@ -19,6 +19,7 @@ files:
 
 credits:
   balance: { tool: get_credits, at: /balance }
+  dailyDefault: 500 # five slideshows of the largest size, so that an agent in a loop cannot empty the account
 
 resources:
   slideshow:

@@ -29,7 +29,7 @@ export function fixtureKeyOperations(store: Store): FixtureKeys {
   const { database, service } = store
   const { definition } = service
   const handlers = handlersOf(service)
-  const keys = keyOperations(store, { capped: false })
+  const keys = keyOperations(store, { forFixtures: true })
   const tellsUsersApart =
     definition.limits.some(({ per }) => per === 'user') ||
     Object.values(definition.resources).some(({ visibility }) => visibility === 'user')
@@ -65,7 +65,7 @@ export function fixtureKeyOperations(store: Store): FixtureKeys {
       })
       const vouched = await vouchedFor(token, account, user)
       const hash = (await saltedHasher(database))(token)
-      await recordServiceToken(database, hash, vouched)
+      await recordServiceToken(database, hash, vouched, null)
       const id = (await keyOfToken(database, hash)) as string
       // Lintel holds the key to these itself, since the service's key store may know no scopes and no expiry.
       if (Object.keys(withoutUndefined(changes)).length > 0) await keys.update(id, changes)

@@ -1,4 +1,5 @@
 import type { Fragment, Helper, Row } from 'postgres'
+import { dailyDefaultOf } from '../definition/credits.js'
 import type { Database } from '../store/database.js'
 import { LintelError } from '../store/errors.js'
 import { release } from '../store/functions.js'
@@ -39,6 +40,7 @@ export interface KeyOptions {
   name?: string
   /** A new key has all of the spec's if left out. */
   scopes?: readonly string[]
+  /** Null is no limit. A new key has the spec's `credits.dailyDefault` if left out. */
   dailyCredits?: number | null
   expiresAt?: Date | string | null
 }
@@ -58,7 +60,7 @@ const CHANGES: OptionRules<KeyOptions> = { name: null, scopes: null, dailyCredit
 const NEW_KEY: OptionRules<KeyOptions & { user: string }> = {
   name: null,
   scopes: 'for every scope',
-  dailyCredits: 'for no daily limit',
+  dailyCredits: "for the spec's dailyDefault, or else no daily limit",
   expiresAt: 'for a key that never expires',
   user: 'for a key that names no user',
 }
@@ -105,13 +107,13 @@ export async function insertKey(
   return created?.key_id
 }
 
-/** Test accounts need more keys than a limit on keys may allow, so theirs are not `capped`. */
-export function keyOperations(store: Store, { capped = true } = {}): Keys {
+/** Test accounts need more than a customer gets, so their keys know no limit on keys and no default daily limit. */
+export function keyOperations(store: Store, { forFixtures = false } = {}): Keys {
   const { database, service } = store
   const { sql, guard } = database
   const allScopes = Object.keys(service.definition.scopes)
   const capsOf = async (accountId: string): Promise<KeyCap[]> =>
-    capped ? keyCapsOf(database, await limitsInForce(store), accountId) : []
+    forFixtures ? [] : keyCapsOf(database, await limitsInForce(store), accountId)
 
   function columnsOf({ name, scopes, dailyCredits, expiresAt }: KeyOptions): Record<string, never> {
     if (scopes !== undefined && !Array.isArray(scopes)) throw invalid('scopes must be a list.')
@@ -161,6 +163,7 @@ export function keyOperations(store: Store, { capped = true } = {}): Keys {
       const columns = {
         name: 'Key',
         scopes: allScopes,
+        daily_credits: forFixtures ? null : dailyDefaultOf(service.definition),
         ...columnsOf(options),
         user_id: optional(options.user, (user) => checkedText('A user', user)) ?? null,
         account_id: await accountIdOf(database, account),

@@ -1,4 +1,5 @@
 import { callerValuesOf } from '../definition/caller-values.js'
+import { dailyDefaultOf } from '../definition/credits.js'
 import type { Definition } from '../definition/definition.js'
 import { TooManyKeys } from '../operations/key-caps.js'
 import type { Seeder } from '../runtime/service.js'
@@ -49,6 +50,7 @@ export async function seedDemo(instance: Instance): Promise<string | undefined> 
 
   const quietLog = log.child({}, { level: log.isLevelEnabled('warn') ? 'warn' : log.level })
   const fetch = await withoutLimits(service, { ...runtime, log: quietLog })
+  const dailyDefault = dailyDefaultOf(definition)
   const made: string[] = []
   const keys: { id: string; token: string }[] = []
   async function createAccount(wanted: string): Promise<Seeder> {
@@ -64,12 +66,16 @@ export async function seedDemo(instance: Instance): Promise<string | undefined> 
     made.push(name)
     const key = await createDemoKey(instance, name)
     keys.push(key)
+    // The default daily limit comes back once the hook has spent what it needs.
+    if (dailyDefault !== null) await operations.keys.update(key.id, { dailyCredits: null })
     return patient(createAgent(fetch, { url: `${publicUrl}/mcp`, name, token: key.token }))
   }
 
   try {
     const account = await createAccount(DEMO_ACCOUNT)
     await handlersOf(service).demo?.({ account, createAccount })
+    if (dailyDefault !== null)
+      for (const { id } of keys) await operations.keys.update(id, { dailyCredits: dailyDefault })
   } catch (error) {
     // So that the next start, with the hook mended, is a first start again.
     for (const name of made) await operations.accounts.remove(name)

@@ -33,14 +33,17 @@ interface Recorded {
   denial: Denial | null
 }
 
+/** Only a new key gets `firstDailyLimit`. */
 export async function recordServiceToken(
   { sql, guard }: Database,
   tokenHash: string,
   { externalId, plan, key, shownKey, user, scopes }: Vouched,
+  firstDailyLimit: number | null,
 ): Promise<Recorded> {
   const [row] = await guard(sql<Recorded[]>`
     select has_account as "hasAccount", denial from ${release(sql)}.record_service_token(
-      decode(${tokenHash}, 'hex'), ${externalId}, ${plan}, ${key}, ${shownKey}, ${user}, ${scopes}::text[]
+      decode(${tokenHash}, 'hex'), ${externalId}, ${plan}, ${key}, ${shownKey}, ${user}, ${scopes}::text[],
+      ${firstDailyLimit}
     )`)
   return row as Recorded
 }

@@ -105,10 +105,11 @@ export async function createTestClient<Tools extends ToolTypes>(
     ...operations,
     async agent({ account = `account-${crypto.randomUUID().slice(0, 8)}`, ...options } = {}) {
       const { credits, trialEndsAt, verified, plan, externalId = defaultExternalId(), ...ofKey } = options
+      const { dailyCredits = service.definition.credits?.dailyDefault } = ofKey
       const ofAccount = withoutUndefined({ credits, trialEndsAt, verified, plan, externalId })
       if (!accounts.has(account)) accounts.set(account, operations.accounts.create(account, ofAccount))
       await accounts.get(account)
-      const { id, token } = await operations.fixtures.createKey(account, withoutUndefined(ofKey))
+      const { id, token } = await operations.fixtures.createKey(account, withoutUndefined({ ...ofKey, dailyCredits }))
       return { ...createAgent<Tools>(fetch, { url: `${PUBLIC_URL}/mcp`, name: account, token }), token, keyId: id }
     },
     agentWith: (token) => createAgent<Tools>(fetch, { url: `${PUBLIC_URL}/mcp`, name: 'agent', token }),

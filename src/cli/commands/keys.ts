@@ -18,8 +18,10 @@ function withKeyOptions(command: Command): Command {
   return command
     .option('--name <name>', 'what its owner calls it')
     .option('--scopes <a,b>', "a new key has all of the spec's without this", commaList)
-    .option('--daily-credits <n>', 'the most that it may spend in a UTC day, or none', (text) =>
-      text === 'none' ? text : wholeNumber(text),
+    .option(
+      '--daily-credits <n>',
+      "the most that it may spend in a UTC day, or none; a new key has the spec's default without this",
+      (text) => (text === 'none' ? text : wholeNumber(text)),
     )
     .option('--expires <date>', 'an ISO day or timestamp (UTC unless it has a zone), or none')
 }

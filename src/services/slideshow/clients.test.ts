@@ -32,7 +32,7 @@ test.each(REAL_CLIENTS)('$name uploads, prices, creates, reads and downloads', a
   expect(await output('get_credits')).toEqual({
     balance: 7,
     held: 0,
-    dailyLimit: null,
+    dailyLimit: 500,
     usedToday: 3,
     trialEndsAt: null,
   })

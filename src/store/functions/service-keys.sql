@@ -4,7 +4,7 @@
 -- Returns whether there is such an account, and why the token does not work, if it does not.
 create or replace function lintel_release.record_service_token(
   token_hash bytea, account_external_id text, new_plan text, key_name text, shown_name text, user_name text, allowed text[],
-  out has_account boolean, out denial json
+  first_limit bigint, out has_account boolean, out denial json
 )
 language plpgsql as $$
 declare
@@ -23,8 +23,8 @@ begin
   update lintel.accounts set plan = new_plan where id = account and new_plan is not null and plan is distinct from new_plan;
 
   vouched := encode(substr(sha256(uuid_send(account) || convert_to(key_name, 'UTF8')), 1, 16), 'hex');
-  insert into lintel.keys (id, account_id, service_key, user_id, name, scopes)
-  values (vouched, account, shown_name, user_name, coalesce(nullif(shown_name, ''), 'Key'), allowed)
+  insert into lintel.keys (id, account_id, service_key, user_id, name, scopes, daily_credits)
+  values (vouched, account, shown_name, user_name, coalesce(nullif(shown_name, ''), 'Key'), allowed, first_limit)
   on conflict do nothing;
 
   insert into lintel.tokens as stored (hash, key_id, scopes, expires_at)

@@ -77,7 +77,7 @@ async function allow(visit: Visit, request: AppRequest, { viewer, form }: Submis
   const { name, client } = request
   const dailyCredits = limitToSet(form, standing, limit)
   const permission = { ...person, clientId: client.clientId, name, allowed: scopes, dailyCredits }
-  const { keyId } = await connectApp(database, permission)
+  const { keyId } = await connectApp(site, permission)
   // Saved first, so that whoever finds an answer finds its consent too.
   const grantId = await request.saveConsent(keyId, scopes)
   const own: Allowed = { decision: 'allow', ...person, keyId, grantId, scopes, dailyCredits: limit }

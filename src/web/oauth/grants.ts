@@ -1,4 +1,5 @@
 import type { Fragment, ISql } from 'postgres'
+import { dailyDefaultOf } from '../../definition/credits.js'
 import { withImplied } from '../../definition/scopes.js'
 import type { Database } from '../../store/database.js'
 import { release } from '../../store/functions.js'
@@ -11,7 +12,7 @@ export interface Permission extends Person {
   allowed: string[]
   /** When an outside issuer gave it, in seconds since the epoch. */
   issuedAt?: number
-  /** For a grant that is new. */
+  /** What a grant that is new is to have. */
   dailyCredits?: number | null
 }
 
@@ -22,15 +23,22 @@ interface Connected {
   isOutdated: boolean
 }
 
-export async function connectApp({ sql, guard }: Database, permission: Permission): Promise<Connected> {
+export async function connectApp(
+  { database, definition }: Pick<Site, 'database' | 'definition'>,
+  permission: Permission,
+): Promise<Connected> {
+  const { sql, guard } = database
   const { accountId, user, clientId, name, allowed, issuedAt = null, dailyCredits = null } = permission
+  // More than the default waits for the app's tokens, as every raise does, so the answer can still be taken back.
+  const limits = [dailyCredits, dailyDefaultOf(definition)].filter((limit) => limit !== null)
+  const firstLimit = limits.length > 0 ? Math.min(...limits) : null
   const [row] = await guard(sql<Connected[]>`
     select connected is null as "isOutdated", coalesce(connected, (
       select id from lintel.keys
       where account_id = ${accountId} and client_id = ${clientId} and coalesce(user_id, '') = ${user ?? ''}
     )) as "keyId"
     from ${release(sql)}.connect_app(
-      ${accountId}, ${user}, ${clientId}, ${name}, ${allowed}::text[], ${dailyCredits}, to_timestamp(${issuedAt}::float8)
+      ${accountId}, ${user}, ${clientId}, ${name}, ${allowed}::text[], ${firstLimit}, to_timestamp(${issuedAt}::float8)
     ) connected`)
   return row as Connected
 }
@@ -55,7 +63,7 @@ export interface Standing {
   held: string[]
   /** What it asked for and was not given, since it was last disconnected. */
   refused: string[]
-  /** It outlasts a disconnection. */
+  /** It outlasts a disconnection. A new app has the spec's default. */
   dailyCredits: number | null
 }
 
@@ -76,7 +84,7 @@ export async function standingOf(
     isConnected: false,
     held: [],
     refused: [],
-    dailyCredits: grant?.daily_credits ?? null,
+    dailyCredits: grant ? grant.daily_credits : dailyDefaultOf(definition),
   }
   if (!grant?.is_in_force) return none
   if (!grant.holds_tokens) return { ...none, refused: grant.refusals ?? [] }

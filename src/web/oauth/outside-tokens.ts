@@ -56,7 +56,7 @@ async function store(site: OutsideSite, token: string): Promise<Denial | undefin
   const issuedAt = Math.min(claims.iat ?? 0, LAST_SECOND)
 
   const permission = { ...person, clientId, name: clientId, allowed: scopes, issuedAt }
-  const { keyId, isOutdated } = await connectApp(database, permission)
+  const { keyId, isOutdated } = await connectApp(site, permission)
   if (isOutdated) {
     logRefusedToken(site, DISCONNECTED)
     return { reason: 'revoked', caller: { accountId: person.accountId, keyId } }

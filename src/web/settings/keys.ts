@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { dailyDefaultOf } from '../../definition/credits.js'
 import type { KeyCap } from '../../operations/key-caps.js'
 import { clientConfiguration } from '../client-configuration.js'
 import { type Fields, LIFETIMES, LONGEST_NAME } from '../fields.js'
@@ -159,7 +160,7 @@ export function createKeyForm(
         <select id="expiry" name="expiresInDays"${describedBy('expiry', ofExpiry)}>${[...LIFETIMES].map(lifetime)}</select>
         ${mistakeAt('expiry', ofExpiry)}
       </div>
-      ${definition.credits && dailyLimitField('limit', form?.get('dailyCredits') ?? null, entered?.mistakeIn('dailyCredits'))}
+      ${definition.credits && dailyLimitField('limit', form?.get('dailyCredits') ?? dailyDefaultOf(definition), entered?.mistakeIn('dailyCredits'))}
     </div>
     ${scopeChoices(definition, { legend: 'Scopes', offered, ticked, mistake: entered?.mistakeIn('scopes') })}
     <button class="primary">Create key</button>

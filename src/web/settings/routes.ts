@@ -1,3 +1,4 @@
+import { dailyDefaultOf } from '../../definition/credits.js'
 import { Fields } from '../fields.js'
 import { counted } from '../pages/format.js'
 import { type Content, html } from '../pages/html.js'
@@ -88,7 +89,8 @@ export async function createKey(visit: Visit, turns: PageTurns): Promise<Respons
   const wanted = {
     name: entered.name(),
     expiresAt: entered.expiry(),
-    dailyCredits: site.definition.credits && entered.dailyCredits(),
+    dailyCredits:
+      site.definition.credits && form.has('dailyCredits') ? entered.dailyCredits() : dailyDefaultOf(site.definition),
     scopes: entered.scopes(Object.keys(site.definition.scopes)),
   }
   if (entered.mistakeCount > 0) {

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache'
+import { dailyDefaultOf } from '../../../definition/credits.js'
 import type { Definition } from '../../../definition/definition.js'
 import type { Database } from '../../../store/database.js'
 import { type Denial, UNKNOWN_TOKEN } from '../../../store/denials.js'
@@ -101,11 +102,12 @@ export class KeyStore {
 
   /** Null if the token works. */
   private async record(hash: string, vouched: Vouched): Promise<Denial | null> {
-    const { database, openAccount } = this.parts
-    const first = await recordServiceToken(database, hash, vouched)
+    const { definition, database, openAccount } = this.parts
+    const dailyLimit = dailyDefaultOf(definition)
+    const first = await recordServiceToken(database, hash, vouched, dailyLimit)
     if (first.hasAccount) return first.denial
     await openAccount({ externalId: vouched.externalId, name: vouched.accountName, plan: vouched.plan })
-    const second = await recordServiceToken(database, hash, vouched)
+    const second = await recordServiceToken(database, hash, vouched, dailyLimit)
     return second.hasAccount ? second.denial : UNKNOWN_TOKEN
   }
 }
