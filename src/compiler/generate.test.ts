@@ -138,7 +138,9 @@ test('handlers are held to the spec by the type checker', async () => {
     return good.replace(from, to)
   }
   const front = (more) => `import { defineService } from './generated/front/service.js'
-    defineService({ tools: { ${more} send: { cost: () => 2 }, priced: { commit: (_, { cost }) => String(cost) } } })`
+    defineService({ tools: { ${more} send: { cost: () => 2 }, priced: { commit: (_, { cost }) => String(cost) },
+      plain: (_, { cost }) => String(cost), used: (_, { budget }) => String(budget),
+      staged: { prepare: (_, { budget }) => ({ budget }), commit: (_, { charge }, { budget }) => String(charge(budget)) } } })`
   const passedOn = { ...PING, upstream: 'api', request: 'GET /things' }
   const frontSpec = specWith({
     upstreams: { api: { url: 'https://api.example.com', headers: { Account: '{account.id}' } } },
@@ -148,6 +150,9 @@ test('handlers are held to the spec by the type checker', async () => {
       send: { ...passedOn, kind: 'acting', paid: { exampleCost: 2 } },
       post: { ...passedOn, kind: 'acting', paid: { exampleCost: 2 } },
       priced: { ...PING, kind: 'acting', paid: { price: 1 } },
+      plain: { ...PING, kind: 'acting', paid: { price: 1 } },
+      used: { ...PING, kind: 'acting', paid: { metered: true, exampleCost: 1 } },
+      staged: { ...PING, kind: 'acting', paid: { metered: true, exampleCost: 1 } },
     },
   })
   const wrong = {
@@ -163,6 +168,10 @@ test('handlers are held to the spec by the type checker', async () => {
     'wrong-prepared': [change('prepared.words.join', 'prepared.wrods.join'), /'wrods' does not exist/],
     'handler-of-upstream': [front('find: () => "x",'), /'find' does not exist/],
     'cost-beside-price': [front('').replace('priced: {', 'priced: { cost: () => 1,'), /'cost' does not exist/],
+    'budget-beside-price': [
+      front('').replace('plain: (_, { cost })', 'plain: (_, { budget: cost })'),
+      /'budget' does not/,
+    ],
     'paid-without-cost': [change('cost: () => 3,', ''), /'cost' is missing/],
   }
   const handler = (index) =>

@@ -102,6 +102,14 @@ test.each([
   expect(await fundsOf(caller)).toEqual(after)
 })
 
+test('of many calls and readers that find a new period at once, one renews it', async () => {
+  const caller = await server.caller()
+  await buy(caller, 1)
+  await server.setClock(FEBRUARY)
+  await Promise.all(Array.from({ length: 12 }, (_, index) => (index % 3 ? buy(caller, 3) : ledgerOf(caller))))
+  expect((await ledgerOf(caller)).slice(2)).toEqual(['expiry -9', 'allowance 10', 'call -3', 'call -3', 'call -3'])
+})
+
 test('low_balance names the renewal only to a call that it would pay for', async () => {
   const caller = await server.caller({ credits: 2 })
   await buy(caller, 9)

@@ -1,7 +1,8 @@
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { creditOperations } from '../operations/credits.js'
 import { POSTGRES } from '../test-support/database.js'
-import { notes } from '../test-support/notes.js'
+import { notes, notesWith } from '../test-support/notes.js'
 import { emptyTables, expectKept, LACKS_RELEASE, rowsOf, unpackRelease } from '../test-support/released.js'
 import { startServer } from '../test-support/server.js'
 import { owned } from '../test-support/tables.js'
@@ -103,6 +104,16 @@ describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
     const link = new URL(file.output.url)
     expect(await (await fetch(server.origin + link.pathname + link.search)).text()).toBe('kept')
     expect((await server.credits.verify()).ok).toBe(true)
+
+    const credits = { ...notes.definition.credits, allowance: { amount: 5, period: 'month' } }
+    const withAllowance = { database: server.runtime.database, service: notesWith({ credits }) }
+    expect((await creditOperations(withAllowance).spend(ann.account, 5)).balance).toBe(17)
+    // Here, without an allowance, that is what is left of the bought credits.
+    expect((await server.accounts.get(ann.account)).balance).toBe(17)
+    expect((await server.credits.verify()).ok).toBe(true)
+    const [{ hold }] = await server.sql`
+      select lintel.hold(${other.accountId}, ${other.keyId}, 'dear', 1, 1000, 'buy_note', null, null)`
+    expect(hold).toMatchObject({ outcome: 'low_balance', available: 0 })
 
     const names = (caller, user) => runAs(server, caller.accountId, user, 'select name from diaries')
     expect([await names(ann, 'ann smith'), await names(ann, 'bob'), await names(other, 'ann smith')]).toEqual([

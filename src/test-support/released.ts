@@ -7,7 +7,8 @@ import { RELEASED, unpackCommit } from '../../scripts/lib/commits.js'
 import { createTestDatabase } from './database.js'
 
 /** What later migrations have added to the released tables. */
-const ADDED_COLUMNS = '{of_account,of_user,service_key,has_set_scopes}'
+const ADDED_COLUMNS =
+  '{of_account,of_user,service_key,has_set_scopes,allowance,allowance_since,allowance_spent,of_allowance,caps}'
 
 /** A copy without git's history, such as a tarball, cannot run the release. CI must. */
 export const LACKS_RELEASE =

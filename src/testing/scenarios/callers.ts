@@ -44,8 +44,10 @@ export class Callers {
 
   private async accountOf(owner: Caller): Promise<string> {
     const name = `${owner}-${this.run}`
-    if (!this.accounts.has(name))
-      await this.operations.accounts.create(name, { ...ACCOUNTS[owner], externalId: newFixtureId() })
+    if (this.accounts.has(name)) return name
+    const { balance } = await this.operations.accounts.create(name, { ...ACCOUNTS[owner], externalId: newFixtureId() })
+    // As in the kit's fixtures, an account that was given no credits has used up any allowance.
+    if (!ACCOUNTS[owner]?.credits && balance > 0) await this.operations.credits.spend(name, balance)
     this.accounts.add(name)
     return name
   }

@@ -93,6 +93,8 @@ const BROKEN = {
 const scenarios = { ...SOUND, ...Object.fromEntries(Object.entries(BROKEN).map(([name, [steps]]) => [name, steps])) }
 const { documents, limits } = notes.definition
 const service = notesWith({
+  // It must not pay for a caller who is meant to have no credits.
+  credits: { ...notes.definition.credits, allowance: { amount: 10, period: 'month' } },
   limits: limits.map((limit) => ({ ...limit, max: 2 })),
   documents: { ...documents, contract: { ...documents.contract, scenarios } },
 })
