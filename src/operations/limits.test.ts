@@ -6,10 +6,12 @@ import { sweep } from '../store/sweep.js'
 import { notes } from '../test-support/notes.js'
 import { contextOf, notesWithOwnKeys } from '../test-support/own-keys.js'
 import { useServer } from '../test-support/server.js'
+import { serviceOf } from '../test-support/upstream.js'
 import { HEADERS, send, toolCall } from '../test-support/wire.js'
 import { App } from '../web/test-support/app.js'
 import { instanceBeside } from '../web/test-support/variant.js'
 import { signedIn, through } from '../web/test-support/visitor.js'
+import { limitOperations } from './limits.js'
 
 const ownKeys = notesWithOwnKeys()
 const server = useServer(ownKeys.service, {
@@ -137,6 +139,17 @@ describe("an account's own number", () => {
 })
 
 describe('mistakes', () => {
+  const limits = { calls: { counts: 'calls', per: 'key', max: 5, window: '1m' } }
+  const tools = { find: { description: 'Finds.', kind: 'reading', errors: ['not_in_plan'] } }
+  const withOwnCode = serviceOf({ limits, tools, errors: { not_in_plan: 'Buy the add-on.' } })
+
+  test('0 is refused where the spec has an error of its own named not_in_plan', async () => {
+    const { account } = await server.caller()
+    const { set } = limitOperations({ service: withOwnCode, database: server.runtime.database })
+    await expect(set(account, 'calls', 0)).rejects.toThrow("Rename the spec's own error")
+    expect(await set(account, 'calls', 1)).toMatchObject({ max: 1 })
+  })
+
   beforeAll(() => server.accounts.create('acme'))
 
   test.each([

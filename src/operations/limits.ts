@@ -1,3 +1,4 @@
+import type { Definition } from '../definition/definition.js'
 import type { LimitRule } from '../definition/limits.js'
 import { suggest } from '../definition/suggest.js'
 import { LintelError } from '../store/errors.js'
@@ -55,6 +56,13 @@ function assertSettable(name: string, limits: readonly LimitRule[]): void {
   throw invalid([`There is no limit ${JSON.stringify(name)}.`, suggest(name, names), offer].filter(Boolean).join(' '))
 }
 
+/** A spec that has taken the code's name for an error of its own has no words for a limit of 0. */
+function assertCanClose({ sentences, documents }: Definition): void {
+  if (!Object.hasOwn(documents.contract.errors as object, 'not_in_plan')) return
+  const rename = `Rename the spec's own error of that name ("${sentences.not_in_plan}") first.`
+  throw invalid(`A limit of 0 refuses with the built-in code not_in_plan. ${rename}`)
+}
+
 export function limitOperations(store: Store): Limits {
   const { database } = store
   return {
@@ -63,6 +71,7 @@ export function limitOperations(store: Store): Limits {
       const terms = { max: checkedMax(max), until: optional(options.until, checkedEnd) ?? null }
       const accountId = await accountIdOf(database, account)
       assertSettable(checkedText("A limit's name", limit), (await limitsInForce(store)).limits)
+      if (terms.max === 0) assertCanClose(store.service.definition)
       await changeOwnTerms(database, accountId, limit, terms)
       return { limit, ...terms }
     },

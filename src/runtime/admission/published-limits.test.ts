@@ -87,6 +87,13 @@ describe('calls in a day by plan', () => {
     expect((await search(caller)).code).toBeUndefined()
   })
 
+  test("have no link under an account's own terms, which no plan changes", async () => {
+    const caller = await server.caller()
+    await server.limits.set(caller.account, 'daily', 1)
+    const [{ text }] = refused(await times(2, () => search(caller)))
+    expect([text.includes('1 call per day'), text.includes('example.com')]).toEqual([true, false])
+  })
+
   test('have no link where no plan has more', async () => {
     const caller = await server.caller({ plan: 'scale' })
     await search(caller)

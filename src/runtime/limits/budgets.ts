@@ -78,9 +78,9 @@ export class Budget {
     })
   }
 
-  /** The limit's link, where another plan has more. */
-  upgradeUrlFor({ max }: Terms): string | undefined {
-    return this.hasMoreThan(max) ? this.limit.upgradeUrl : undefined
+  /** The limit's link, where another plan has more. An account's own terms hold on every plan. */
+  upgradeUrlFor({ max, isOwn }: Terms): string | undefined {
+    return !isOwn && this.hasMoreThan(max) ? this.limit.upgradeUrl : undefined
   }
 
   private hasMoreThan(max: number): boolean {
