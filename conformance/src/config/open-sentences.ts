@@ -10,9 +10,18 @@ const QUANTITY = /\b(\d+)(?: ([KMG]iB|bytes?))?\b/g
 
 /** The codes that only some limits give. */
 export const LIMIT_CODES: Record<string, (limit: JsonObject) => boolean> = {
-  rate_limited: ({ window }) => window !== undefined,
-  quota_exceeded: ({ period }) => period !== undefined,
+  rate_limited: ({ window, period }) => window !== undefined || period === 'minute',
+  quota_exceeded: ({ period }) => period !== undefined && period !== 'minute',
   batch_over_limit: ({ counts, refusal }) => counts === 'calls' && refusal === 'http',
+  not_in_plan: ({ max }) => (isObject(max) ? Object.values(max) : [max]).includes(0),
+  too_many_running: ({ counts }) => counts === 'running',
+  spending_limit: ({ counts }) => counts === 'credits',
+}
+
+/** The phrases that follow the sentences of only some limits. */
+export const LIMIT_PHRASES: Record<string, (limit: JsonObject) => boolean> = {
+  burst: ({ burst }) => burst !== undefined,
+  upgrade: ({ upgradeUrl }) => upgradeUrl !== undefined,
 }
 
 export function withOpenSentences(before: unknown, after: unknown): unknown {
@@ -24,11 +33,13 @@ export function withOpenSentences(before: unknown, after: unknown): unknown {
       if (typeof sentence === 'string') contract = withValue(contract, [section, code], opened(sentence))
     }
   }
-  const sentences = valueAt(after, ['sentences'])
+  if (!isObject(valueAt(after, ['sentences']))) return contract
   const limits = Object.values(valueAt(after, ['limits']) ?? {}).filter(isObject)
-  for (const [code, gives] of Object.entries(LIMIT_CODES)) {
-    const isLacking = isObject(sentences) && !(code in sentences) && limits.some(gives)
-    if (isLacking) contract = withValue(contract, ['sentences', code], ANY_SENTENCE)
+  for (const [section, texts] of Object.entries({ sentences: LIMIT_CODES, phrases: LIMIT_PHRASES })) {
+    for (const [name, gives] of Object.entries(texts)) {
+      const isLacking = valueAt(after, [section, name]) === undefined && limits.some(gives)
+      if (isLacking) contract = withValue(contract, [section, name], ANY_SENTENCE)
+    }
   }
   return contract
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { describe, test } from 'vitest'
 import { compileDefinition } from '../../../src/compiler/compile.js'
-import { fixture } from '../../../src/compiler/test-support/project.js'
+import { fixture, specFolder } from '../../../src/compiler/test-support/project.js'
 import { differencesBetween, differencesFromPublished } from '../setup/differences.js'
 import { inFolder } from '../test-support/harness.js'
 import { limit, notesContract } from '../test-support/notes-contract.js'
@@ -51,6 +51,43 @@ describe('an overlay means to the kit what it means to the server', () => {
       served.sentences.batch_too_large = 'The most is 2.'
       const differences = differencesFromPublished(written, termsIn(path).contract.origin.document, served)
       expect(differences.map(({ path }) => path.join('.'))).toEqual(['sentences.batch_too_large'])
+    })
+  })
+})
+
+describe('an overlay of the newer kinds of limit means the same to both', () => {
+  const calls = { counts: 'calls', per: 'key' }
+  const limits = {
+    bucket: { ...calls, algorithm: 'bucket', max: { default: 10, pro: 50 }, window: '1s', burst: 60 },
+    minute: { ...calls, max: 30, period: 'minute' },
+    noted: { ...calls, max: { free: 5, team: 9, pro: 'unlimited' }, period: 'month', enforce: false },
+  }
+  const tools = { search: { description: 'Finds words.', kind: 'reading' } }
+
+  test.for([
+    { minute: { window: '2s', algorithm: 'fixed' } },
+    { minute: { window: '2s' } },
+    { minute: { period: 'hour' } },
+    { minute: { max: { pro: 90 } } },
+    { minute: { max: { free: 0 }, upgradeUrl: 'https://example.com/plans' } },
+    { minute: { window: '1s', algorithm: 'bucket', burst: { default: 30, pro: 90 } } },
+    { minute: { enforce: false } },
+    { bucket: { window: '2s' } },
+    { bucket: { period: 'day' } },
+    { bucket: { algorithm: 'sliding' } },
+    { bucket: { max: { default: 20, free: 'unlimited' } } },
+    { bucket: { burst: { default: 70, pro: 80 } } },
+    { noted: { enforce: true } },
+    { noted: { max: { default: 7 } } },
+    { added: { counts: 'running', per: 'account', max: 2 } },
+    { added: { counts: 'keys', per: 'account', max: { default: 5, pro: 'unlimited' } } },
+  ])('%j', async (changes, { expect }) => {
+    const spec = specFolder({ plans: ['free', 'team', 'pro'], limits, tools })
+    const written = compileDefinition(spec).documents.contract
+    const overlay = { limits: changes, http: { rateLimitHeaders: 'minute' in changes } }
+    await inFolder({ 'c.json': JSON.stringify(written), 'o.yaml': overlay }, (path) => {
+      const served = compileDefinition(spec, { overlay: path('o.yaml') }).documents.contract
+      expect(differencesFromPublished(written, termsIn(path).contract.origin.document, served)).toEqual([])
     })
   })
 })

@@ -1,8 +1,8 @@
-import { isObject, type JsonObject, type Path, valueAt, withValue } from '../json.js'
+import { isObject, type JsonObject, listOf, type Path, valueAt, withValue } from '../json.js'
 import { readPackaged } from '../package-info.js'
 import { compileFormat, type Mistake, Source } from './document.js'
-import { COUNTINGS, type Counting } from './limit.js'
 import { withOpenSentences } from './open-sentences.js'
+import { overlaidLimit } from './overlay-limit.js'
 import { bytesOf, millisecondsOf } from './units.js'
 
 type Fields = { properties: JsonObject }
@@ -10,10 +10,10 @@ type Fields = { properties: JsonObject }
 const contractFormat = readPackaged<{ properties: { http: Fields }; $defs: { limit: Fields } }>(
   'schema/contract.schema.json',
 )
-const { maxBatch, maxDepth, accept, oauth } = contractFormat.properties.http.properties
+const { maxBatch, maxDepth, accept, oauth, rateLimitHeaders } = contractFormat.properties.http.properties
 /** How a deployment runs, which no contract promises. */
 const SERVER_ONLY = ['maxInFlight', 'bodyTimeout', 'storeTimeout', 'outageRetry']
-const USUAL_MEMORY = '900s'
+const DURATIONS = ['window', 'remember', 'retryAfter']
 const DURATION = {
   type: 'string',
   pattern: '^[0-9]+(\\.[0-9]+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)$',
@@ -36,8 +36,11 @@ const limitKeys = anything(Object.keys(contractFormat.$defs.limit.properties))
 const schema = mapping({
   $schema: true,
   lintel: { const: 1 },
-  limits: mapping({}, { ...mapping({ ...limitKeys, window: DURATION, remember: DURATION }), type: 'object' }),
-  http: mapping({ maxBodyBytes: SIZE, maxBatch, maxDepth, accept, oauth, ...anything(SERVER_ONLY) }),
+  limits: mapping(
+    {},
+    { ...mapping({ ...limitKeys, window: DURATION, remember: DURATION, retryAfter: DURATION }), type: 'object' },
+  ),
+  http: mapping({ maxBodyBytes: SIZE, maxBatch, maxDepth, accept, oauth, rateLimitHeaders, ...anything(SERVER_ONLY) }),
 })
 
 export function readOverlay(file: string): Source {
@@ -49,10 +52,12 @@ export function readOverlay(file: string): Source {
 /** The contract as a deployment with this overlay has it. Its text, and so its hash, stays that of the file. */
 export function overlaid(contract: Source, overlay: Source): Source {
   overlay.assertNone([...unknownLimits(contract.value, overlay.value)])
+  const plans = listOf(valueAt(contract.value, ['plans'])).map(String)
   let value = contract.value
   for (const [name, limit] of entriesAt(overlay.value, ['limits'])) {
     const base = valueAt(value, ['limits', name])
-    value = withValue(value, ['limits', name], overlaidLimit(isObject(base) ? base : undefined, limit as JsonObject))
+    const over = Object.fromEntries(entriesAt(limit, []).map(([key, field]) => [key, spelledPlainly(key, field)]))
+    value = withValue(value, ['limits', name], overlaidLimit(isObject(base) ? base : undefined, over, plans))
   }
   for (const [key, setting] of entriesAt(overlay.value, ['http'])) {
     if (!SERVER_ONLY.includes(key)) value = withValue(value, ['http', key], spelledPlainly(key, setting))
@@ -69,21 +74,6 @@ function* unknownLimits(contract: unknown, overlay: unknown): Generator<Mistake>
   }
 }
 
-function overlaidLimit(base: JsonObject | undefined, written: JsonObject): JsonObject {
-  const over = Object.fromEntries(entriesAt(written, []).map(([key, value]) => [key, spelledPlainly(key, value)]))
-  const { window, period, algorithm, ...timeless } = base ?? {}
-  const changesKind = 'window' in over ? window === undefined : 'period' in over && period === undefined
-  const limit: JsonObject = { ...(changesKind ? timeless : base), ...over }
-  if (isObject(base?.max) && isObject(over.max)) limit.max = { ...base.max, ...over.max }
-
-  // What is new gets the defaults that it would get in a spec.
-  if (changesKind && limit.window) limit.algorithm ??= 'sliding'
-  const counting = base === undefined ? (valueAt(COUNTINGS, [String(limit.counts)]) as Counting | undefined) : undefined
-  if (counting) limit.refusal ??= counting.usualRefusal
-  if (counting?.isOfNewKeys) limit.remember ??= USUAL_MEMORY
-  return limit
-}
-
 function entriesAt(document: unknown, path: Path): [string, unknown][] {
   return Object.entries(valueAt(document, path) ?? {}).filter(([name]) => !name.startsWith('x-'))
 }
@@ -92,7 +82,7 @@ function entriesAt(document: unknown, path: Path): [string, unknown][] {
 export function spelledPlainly(key: string, value: unknown): unknown {
   if (typeof value !== 'string') return value
   if (key === 'maxBodyBytes') return bytesOf(value) || value
-  if (key !== 'window' && key !== 'remember') return value
+  if (!DURATIONS.includes(key)) return value
   const milliseconds = millisecondsOf(value.replace(/(ms|[smhd])[a-z]*$/, '$1'))
   return milliseconds ? `${milliseconds / 1000}s` : value
 }

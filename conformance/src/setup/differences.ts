@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
-import { ANY_SENTENCE, LIMIT_CODES, SENTENCE_SECTIONS } from '../config/open-sentences.js'
+import { ANY_SENTENCE, LIMIT_CODES, LIMIT_PHRASES, SENTENCE_SECTIONS } from '../config/open-sentences.js'
 import { spelledPlainly } from '../config/overlay.js'
-import { isObject, type Path, valueAt, withValue } from '../json.js'
+import { isObject, type JsonObject, type Path, valueAt } from '../json.js'
 import { saysExactly } from '../wire/sentences.js'
+
+const USUAL = { enforce: true, rateLimitHeaders: false }
 
 export interface Difference {
   path: Path
@@ -21,30 +23,44 @@ export function differencesFromPublished(written: unknown, inForce: unknown, pub
   const isOverlaid = !isDeepStrictEqual(written, inForce)
   return differencesBetween(inForce, published).filter(({ path, from, to }) => {
     const [section, code] = path.map(String)
-    if (!isOverlaid || path.length !== 2 || !SENTENCE_SECTIONS.includes(section ?? '')) return true
-    if (to === undefined) return !Object.hasOwn(LIMIT_CODES, code ?? '')
+    if (!isOverlaid || path.length !== 2 || ![...SENTENCE_SECTIONS, 'phrases'].includes(section ?? '')) return true
+    if (to === undefined) return !Object.hasOwn(section === 'phrases' ? LIMIT_PHRASES : LIMIT_CODES, code ?? '')
     const isOpen = from === ANY_SENTENCE || from !== valueAt(written, path)
     return !(isOpen && typeof from === 'string' && typeof to === 'string' && saysExactly(to, from))
   })
 }
 
 function plainly(contract: unknown): unknown {
-  let plain = contract
-  const respell = (path: Path): void => {
-    const value = valueAt(plain, path)
-    if (value !== undefined) plain = withValue(plain, path, spelledPlainly(String(path.at(-1)), value))
-  }
-  respell(['http', 'maxBodyBytes'])
-  // A server may publish anything, and each change copies the limits.
-  for (const name of Object.keys(valueAt(contract, ['limits']) ?? {}).slice(0, 200)) {
-    respell(['limits', name, 'window'])
-    respell(['limits', name, 'remember'])
-    const max = valueAt(plain, ['limits', name, 'max'])
-    if (!isObject(max)) continue
-    const limited = Object.entries(max).filter(([, most]) => most !== 'unlimited' && most !== null)
-    plain = withValue(plain, ['limits', name, 'max'], Object.fromEntries(limited))
+  if (!isObject(contract)) return contract
+  const { http, limits } = contract
+  const plain: JsonObject = { phrases: {}, ...contract }
+  if (isObject(http)) plain.http = plainFields(http)
+  if (isObject(limits)) {
+    plain.limits = Object.fromEntries(Object.entries(limits).map(([name, limit]) => [name, plainLimit(limit)]))
   }
   return plain
+}
+
+/** Without what only says that the usual holds. */
+function plainFields(fields: JsonObject): JsonObject {
+  const said = Object.entries(fields).filter(([key, value]) => valueAt(USUAL, [key]) !== value)
+  return Object.fromEntries(said.map(([key, value]) => [key, spelledPlainly(key, value)]))
+}
+
+function plainLimit(written: unknown): unknown {
+  if (!isObject(written)) return written
+  const { refusal, ...limit } = plainFields(written)
+  if (refusal !== undefined && limit.enforce !== false) limit.refusal = refusal
+  const { max, burst } = limit
+  const maxOn = (plan: string): unknown => (isObject(max) ? valueAt(max, [plan]) : max)
+  if (isObject(max)) {
+    limit.max = Object.fromEntries(Object.entries(max).filter(([, most]) => most !== 'unlimited' && most !== null))
+  }
+  if (isObject(burst)) {
+    const matters = ([plan, most]: [string, unknown]): boolean => Number(maxOn(plan)) > 0 && most !== maxOn(plan)
+    limit.burst = Object.fromEntries(Object.entries(burst).filter(matters))
+  }
+  return limit
 }
 
 function* differences(from: unknown, to: unknown, path: Path): Generator<Difference> {
