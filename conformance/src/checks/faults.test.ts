@@ -5,19 +5,28 @@ import { allChecks, checksPage } from '../reports/check-list.js'
 import { FAULTS } from '../test-support/faults.js'
 import { KIND_FAULTS } from '../test-support/kind-faults.js'
 import { runOnNotes } from '../test-support/notes-run.js'
+import { inTimeWarp } from '../test-support/time-warp.js'
 
 // Most of these runs only wait for a window.
 vi.setConfig({ maxConcurrency: 16 })
 
+async function expectCaught(fault, { expect }) {
+  const { check, status = 'failed', run = runOnNotes, name: _, warpedFrom: __, ...setUp } = fault
+  const { idsOf, exitCode, out, err } = await run({ args: ['--only', check], ...setUp })
+  const caughtBy = idsOf(status).map((id) => id.split(':')[0])
+  expect(caughtBy, `${err}\n${out}`).toContain(check)
+  expect(out).not.toContain('an answer that the kit can read')
+  expect(exitCode).toBe(status === 'failed' ? 1 : 0)
+}
+
 describe.concurrent('a server that is wrong in one way', () => {
-  test.for(FAULTS)('$check catches: $name', async (fault, { expect }) => {
-    const { check, status = 'failed', name: _, run = runOnNotes, ...setUp } = fault
-    const { idsOf, exitCode, out, err } = await run({ args: ['--only', check], ...setUp })
-    const caughtBy = idsOf(status).map((id) => id.split(':')[0])
-    expect(caughtBy, `${err}\n${out}`).toContain(check)
-    expect(out).not.toContain('an answer that the kit can read')
-    expect(exitCode).toBe(status === 'failed' ? 1 : 0)
-  })
+  test.for(FAULTS.filter(({ warpedFrom }) => !warpedFrom))('$check catches: $name', expectCaught)
+})
+
+describe('a server that is wrong in one way, over minutes or hours', () => {
+  test.for(FAULTS.filter(({ warpedFrom }) => warpedFrom))('$check catches: $name', (fault, context) =>
+    inTimeWarp(fault.warpedFrom, () => expectCaught(fault, context)),
+  )
 })
 
 test('every check has been seen to fail', () => {
@@ -39,8 +48,7 @@ describe('every kind of limit has a planted fault', () => {
   const chosen = Object.entries($defs.limit.properties).flatMap(([key, schema]) =>
     choicesOf(schema).map((value) => [key, value]),
   )
-  const awaitedToo = /fixed|minute|hour|day|enforce|max|kind|refusal/
-  const kinds = [...chosen, ['enforce', false], ['max', 0]].filter((kind) => !awaitedToo.test(kind.join(': ')))
+  const kinds = [...chosen, ['enforce', false], ['max', 0]]
 
   test.for(kinds)('%s: %s', ([key, value]) => {
     const isOfKind = (limit) => limit[key] === value || Object.values(limit[key] ?? {}).includes(value)

@@ -19,15 +19,21 @@ import { foreignIdChecks } from './isolation/foreign-id.js'
 import { leftoversCheck } from './isolation/leftovers.js'
 import { markerChecks } from './isolation/markers.js'
 import { namesCheck } from './isolation/names.js'
+import { rateHeadersCheck } from './isolation/rate-headers.js'
 import { accountReplayCheck, userReplayCheck } from './isolation/replays.js'
 import { settingsCheck } from './isolation/settings.js'
 import { undeclaredIdCheck } from './isolation/undeclared-ids.js'
 import { anonymousLimitCheck } from './limits/anonymous.js'
 import { batchCountingCheck } from './limits/batch-counting.js'
+import { boundaryCheck } from './limits/boundary.js'
 import { callsInBatchCheck } from './limits/calls-in-batch.js'
 import { limitChecks } from './limits/checks.js'
+import { countdownCheck } from './limits/countdown.js'
+import { headersCheck } from './limits/headers.js'
+import { noAccessCheck } from './limits/no-access.js'
 import { refillCheck } from './limits/refill.js'
-import { unlimitedCheck } from './limits/unlimited.js'
+import { refusalWordsCheck } from './limits/refusal-words.js'
+import { unenforcedCheck, unlimitedCheck } from './limits/unlimited.js'
 import { meteredCheck } from './metered.js'
 import { oauthCheck } from './oauth.js'
 import { priceCheck } from './prices.js'
@@ -73,6 +79,7 @@ export const runChecks: Check[] = [
   sameSchemasCheck,
   // Straight after the examples, while the other account has done nothing but look.
   ...ofResources(settingsCheck, ...foreignIdChecks),
+  rateHeadersCheck,
   accountReplayCheck,
   ...ofResources(...markerChecks),
   anonymousIsolationCheck,
@@ -106,13 +113,19 @@ export const runChecks: Check[] = [
   keysCheck,
   revocationCheck,
   outageCheck,
+  noAccessCheck,
   callsInBatchCheck,
   unlimitedCheck,
+  unenforcedCheck,
   refillCheck,
+  boundaryCheck,
   anonymousLimitCheck,
   ...limitChecks,
+  refusalWordsCheck,
+  countdownCheck,
   batchCountingCheck,
   requestIdCheck,
+  headersCheck,
   plainRefusalsCheck,
   errorCodesCheck,
   sentencesCheck,

@@ -2,6 +2,7 @@ import { leavesOf, listOf, parseJson } from '../json.js'
 import { patternFor } from '../secrets.js'
 import type { Reply } from '../wire/http.js'
 import { answerIn, outputOf } from '../wire/messages.js'
+import { InvalidField, rateLimitFieldsOf } from '../wire/rate-limit-fields.js'
 
 /** A value flattened to texts by path, less what may change between two reads of unchanged data. */
 export type Likeness = Map<string, string>
@@ -27,13 +28,24 @@ export function likenessOfOutput(reply: Reply): Likeness {
   return likenessOf(outputOf(reply))
 }
 
+/** What is left of each changes with every request, so isolation.rate-headers compares that. */
+function limitsNamedBy(reply: Reply): unknown {
+  const fields = rateLimitFieldsOf(reply)
+  return fields instanceof InvalidField
+    ? undefined
+    : JSON.stringify([fields.policies, fields.states.map(({ name }) => name)])
+}
+
 /** All that a caller can learn from a reply, but for the request's own id. */
 export function likenessOfReply(reply: Reply, masked: (string | number)[] = []): Likeness {
   const answer = answerIn(reply)
   const body = answer ? { ...answer, id: null } : (parseJson(reply.text) ?? reply.text)
   // The server's id for the request may stand in the body too.
   const ids = listOf(reply.headers['x-request-id']).filter((id) => id.length >= SHORTEST_REQUEST_ID)
-  return likenessOf({ status: reply.status, challenge: reply.headers['www-authenticate'], body }, [...masked, ...ids])
+  return likenessOf(
+    { status: reply.status, challenge: reply.headers['www-authenticate'], limits: limitsNamedBy(reply), body },
+    [...masked, ...ids],
+  )
 }
 
 /**

@@ -40,10 +40,10 @@ function caseCount(run: Run, tool: Tool): number {
   const budgetsOf = ({ name }: Tool): ReturnType<typeof pacer.chargesOf> =>
     pacer.chargesOf({ key: run.target.key, messages: 1, tools: [name] })
   const shares = budgetsOf(tool).map(([budget]) => {
-    const { limit, max } = budget
+    const { limit, max, windowMs } = budget
     const rivals = toolsUnderContract(run).filter((rival) => budgetsOf(rival).some(([other]) => other === budget))
     const keys = limit.per === 'key' ? run.owner.keys.length : 1
-    const supply = limit.isQuota ? max / 6 : max * Math.max(1, 10_000 / limit.windowMs)
+    const supply = limit.isQuota ? max / 6 : max * Math.max(1, 10_000 / windowMs)
     return Math.floor((supply * keys * 0.6) / rivals.length)
   })
   return Math.max(FEWEST_CASES, Math.min(tool.declared ? MOST_CASES : MOST_UNDECLARED, ...shares))
@@ -57,10 +57,14 @@ export function assertMayVary(tool: Tool): void {
 }
 
 function assertRoomToSpare({ client, target, progress }: Run, tool: Tool): void {
-  for (const [{ limit, used, max }] of client.pacer.chargesOf({ key: target.key, messages: 1, tools: [tool.name] })) {
+  for (const [{ limit, used, max, windowMs }] of client.pacer.chargesOf({
+    key: target.key,
+    messages: 1,
+    tools: [tool.name],
+  })) {
     if (used <= max * (1 - SPARED_SHARE)) continue
     if (limit.isQuota && countsRequests(limit)) throw new QuotaSkip(`Needs more of ${limit.name} to spare.`)
-    if (limit.windowMs > Math.max(progress.timeLeft, SHORT_WINDOW)) throw new OutOfTime()
+    if (windowMs > Math.max(progress.timeLeft, SHORT_WINDOW)) throw new OutOfTime()
   }
 }
 

@@ -32,6 +32,7 @@ describe.concurrent('a server that keeps its contract', () => {
       ...['tools.untrusted', 'tools.upstream', 'tools.error-codes', 'tools.sentences'],
       ...['scenarios.passes', 'scenarios.revisions', 'scenarios.upload-size'],
       'credits.price',
+      'isolation.rate-headers',
       ...['isolation.anonymous', 'isolation.session', 'isolation.free-replay', 'isolation.odd-id'],
     ])
     expect(idsOf('passed')).toContain('limits.shared-by-keys:account-messages')

@@ -3,6 +3,7 @@ import type { Contract } from '../config/contract.js'
 import { credentialOf, type Target } from '../config/target.js'
 import { listOf } from '../json.js'
 import { isCapRefusal, pauseAfterCap } from '../limits/cap-refusals.js'
+import { ServerClock } from '../limits/clock.js'
 import { type Demand, Pacer } from '../limits/pacer.js'
 import { Seats } from '../limits/seats.js'
 import { ATTEMPTS, cutShortBy, pauseAfter, soundsThrottled } from '../limits/throttling.js'
@@ -33,6 +34,9 @@ export class Client {
   readonly seats: Seats
   readonly requestIds: RequestIds
   readonly transport: Transport
+  readonly clock = new ServerClock()
+  /** Each is told of every answer from the moment that it is added. */
+  readonly listeners: ((send: Send, reply: Reply) => void)[] = []
   readonly sessions = new Sessions(this)
   /** Every refusal of the run, for the check that reads them all. */
   readonly refusals: Reply[] = []
@@ -143,6 +147,8 @@ export class Client {
       this.#sends.set(reply, send)
       this.sessions.observe(send, reply)
       if (!send.isForPage) this.requestIds.observe(reply)
+      if (!send.method) this.clock.observe(reply)
+      for (const listener of this.listeners) listener(send, reply)
       if (isNoteworthy(send, reply)) this.refusals.push(reply)
       return reply
     } catch (error) {
@@ -166,6 +172,9 @@ export class Client {
     // In a batch, the other messages have run, and must not run again.
     if (!http && Array.isArray(send.body)) return false
     if (send.awaitsOutage && reply.status === 503) return false
+    if (codeIn(reply) === 'not_in_plan' && !send.key?.plan && this.contract.plans) {
+      throw new Skip('Needs plan in the target, and keys on a plan that has access.', 'key', reply)
+    }
     if (reachedUpstream(this.contract, reply)) return this.#waitedForUpstream(reply, attempt)
     if (isCapRefusal(this.contract, reply)) return this.#waitedForCap(reply, attempt)
     if (!soundsThrottled(reply, this.contract, suspects.length > 0)) return false

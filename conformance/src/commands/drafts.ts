@@ -60,8 +60,11 @@ function draftResource([name, { source, read, remove }]: [string, Resource]): st
   ])
 }
 
-function draftLimit({ name, counts, per, max, window, refusal }: Limit): string {
-  return guess(`${name}: ${inline({ counts, per, max, window, refusal })}`, 'from RateLimit-Policy, which gives no per')
+function draftLimit({ name, counts, per, max, window, algorithm, burst, refusal }: Limit): string {
+  return guess(
+    `${name}: ${inline({ counts, per, max, window, algorithm, burst, refusal })}`,
+    'from RateLimit-Policy, which gives no per',
+  )
 }
 
 const SAMPLE_LIMITS = `# limits:
@@ -84,7 +87,9 @@ ${block('auth:', [
   auth.anonymous && 'anonymous: true   # a client can connect without a key',
 ])}
 
-${http.oauth ? 'http:\n  oauth: true' : '# http:\n  # oauth: true'}
+${http.oauth || http.rateLimitHeaders ? 'http:' : '# http:'}
+  ${http.oauth ? '' : '# '}oauth: true
+  ${http.rateLimitHeaders ? '' : '# '}rateLimitHeaders: true
   # maxBodyBytes: 256 KiB
   # maxBatch: 10
   # accept: strict               # or lenient

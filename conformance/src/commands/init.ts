@@ -26,6 +26,7 @@ import { loadContract } from '../setup/published.js'
 import { Failure, orSkip, Skip } from '../verdict.js'
 import { describeReply } from '../wire/evidence.js'
 import { BATCHING, firstMessage, succeeded } from '../wire/messages.js'
+import { hasRateLimitFields, InvalidField, rateLimitFieldsOf } from '../wire/rate-limit-fields.js'
 import { hangUp, tidyUp } from './closing.js'
 import { draftContract, draftTarget, type Findings } from './drafts.js'
 
@@ -81,7 +82,8 @@ async function study(run: Run): Promise<Findings> {
   for (const [name, resource] of Object.entries(resources)) {
     resource.source = await withIdPlace(run, name, resource.source as IdSource)
   }
-  const contract = { ...run.contract, resources, limits }
+  const http = { ...run.contract.http, rateLimitHeaders: limits.length > 0 && (await sendsRateLimitFields(run)) }
+  const contract = { ...run.contract, http, resources, limits }
   return {
     contract,
     protocols: revisions.filter((revision) => revision !== BATCHING || !lacksBatches),
@@ -100,6 +102,12 @@ async function holderOfLimits(run: Run): Promise<Limit['per']> {
   for (const key of [undefined, ...target.keys.other])
     await client.send({ key, session: {}, body: firstMessage(client.revision) })
   return before - (await remaining()) === 1 ? 'key' : 'ip'
+}
+
+/** In the draft's present form, and not with the 401s that the run has met. */
+async function sendsRateLimitFields(run: Run): Promise<boolean> {
+  const isOn401 = run.client.refusals.some((reply) => reply.status === 401 && hasRateLimitFields(reply))
+  return !isOn401 && !(rateLimitFieldsOf(await run.send()) instanceof InvalidField)
 }
 
 /** From a real answer where the tool may be called, or else from its output schema. */

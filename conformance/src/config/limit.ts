@@ -111,7 +111,18 @@ export function spanOf({ period, window = '' }: DeclaredLimit): number {
 
 export function limitOf(name: string, limit: DeclaredLimit & { counts: RateCounts }): Limit {
   const windowMs = spanOf(limit)
-  return { ...limit, name, windowMs, isQuota: windowMs > LONGEST_WAIT }
+  const plans = [undefined, ...plansNamedBy(limit)].filter((plan) => isMetered(limit, plan))
+  const longestFill = plans.length > 0 ? Math.max(...plans.map((plan) => fillTimeFor(limit, plan))) : windowMs
+  return { ...limit, name, windowMs, isQuota: longestFill > LONGEST_WAIT }
+}
+
+/** Empty for a limit that is the same on every plan. */
+export function plansNamedBy({ max, burst = 0 }: DeclaredLimit): string[] {
+  return [...new Set([...Object.keys(max), ...Object.keys(burst)])]
+}
+
+export function dependsOnPlan({ max, burst }: DeclaredLimit): boolean {
+  return typeof max === 'object' || typeof burst === 'object'
 }
 
 /** Infinity where the plan is not limited. While the plan is unknown, the smallest that any plan has. */
@@ -119,6 +130,30 @@ export function maxFor({ max }: DeclaredLimit, plan: string | undefined): number
   if (typeof max === 'number') return max
   const values = plan === undefined ? Object.values(max).filter(Boolean) : [max[plan]]
   return Math.min(...values.filter((value) => typeof value === 'number'))
+}
+
+/** The plan has access, and a number. */
+export function isMetered(limit: DeclaredLimit, plan: string | undefined): boolean {
+  const max = maxFor(limit, plan)
+  return max > 0 && max < Infinity
+}
+
+/** The most that passes at once: a bucket's burst, and otherwise its max. While the plan is unknown, the smallest. */
+export function capacityFor(limit: DeclaredLimit, plan: string | undefined): number {
+  const [max, { burst }] = [maxFor(limit, plan), limit]
+  if (burst === undefined || !isMetered(limit, plan)) return max
+  if (typeof burst === 'number') return burst
+  return plan === undefined ? Math.min(max, ...Object.values(burst)) : (burst[plan] ?? max)
+}
+
+/** How long a budget that is used up takes to be whole again. Only a burst makes that differ from the window. */
+export function fillTimeFor(limit: DeclaredLimit, plan: string | undefined): number {
+  return spanOf(limit) * (isMetered(limit, plan) ? capacityFor(limit, plan) / maxFor(limit, plan) : 1)
+}
+
+/** It turns at set moments, and is then whole at once. */
+export function isFixed({ period, algorithm }: DeclaredLimit): boolean {
+  return period !== undefined || algorithm === 'fixed'
 }
 
 export function countsTraffic({ counts }: DeclaredLimit): boolean {
@@ -138,10 +173,10 @@ export function selects(limit: DeclaredLimit, tool: { name: string; kind: Kind }
   return (limit.tools?.includes(tool.name) ?? true) && (limit.kind ?? tool.kind) === tool.kind
 }
 
-export function sinceReset(period: Period, now = new Date()): number {
+export function sinceReset(period: Period, now: Date): number {
   return now.getTime() - PERIODS[period].start(now, 0)
 }
 
-export function untilReset(period: Period, now = new Date()): number {
+export function untilReset(period: Period, now: Date): number {
   return PERIODS[period].start(now, 1) - now.getTime()
 }

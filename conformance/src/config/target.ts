@@ -10,6 +10,7 @@ const SHOWING_ROLES = ['spender', 'defaultDaily', 'allowanceOnly'] as const
 export const ROLES = [
   'primary',
   'other',
+  'byPlan',
   'newcomer',
   'scoped',
   ...CREDIT_ROLES,

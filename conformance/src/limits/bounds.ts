@@ -1,4 +1,7 @@
 import type { Algorithm, Limit } from '../config/limit.js'
+import type { Budget } from './budget.js'
+
+type Size = Pick<Budget, 'limit' | 'max' | 'windowMs'>
 
 interface Bound {
   /** `windows` is how many a burst has begun, and `refill` what would drip back during it. */
@@ -15,17 +18,22 @@ const BOUNDS: Record<Algorithm | 'undeclared' | 'period', Bound> = {
   undeclared: { most: ({ max, windows }) => max * (windows + 1), mayRefill: true },
 }
 
-function boundOf({ period, algorithm }: Limit): Bound {
-  return BOUNDS[period ? 'period' : (algorithm ?? 'undeclared')]
+function boundOf({ period, algorithm }: Limit, mayReset = false): Bound {
+  if (period) return BOUNDS[mayReset ? 'fixed' : 'period']
+  return BOUNDS[algorithm ?? 'undeclared']
 }
 
-/** The most that a server which keeps the limit can admit in this many milliseconds, starting from idle. */
-export function mostAdmitted(limit: Limit, max: number, elapsed: number): number {
-  const windows = Math.floor(elapsed / limit.windowMs) + 1
-  return boundOf(limit).most({ max, windows, refill: refillWithin(limit, max, elapsed) })
+/**
+ * The most that a server which keeps the limit can admit in this many milliseconds, starting from idle. A minute may
+ * always turn meanwhile, and a longer period only where the caller says so.
+ */
+export function mostAdmitted(size: Size, elapsed: number, mayReset = false): number {
+  const { limit, max, windowMs } = size
+  const windows = Math.floor(elapsed / windowMs) + 1
+  return boundOf(limit, mayReset || !limit.isQuota).most({ max, windows, refill: refillWithin(size, elapsed) })
 }
 
 /** How many more may pass in this many milliseconds after a refusal, short of a new window. */
-export function refillWithin(limit: Limit, max: number, elapsed: number): number {
-  return boundOf(limit).mayRefill ? Math.ceil((max * elapsed) / limit.windowMs) : 0
+export function refillWithin({ limit, max, windowMs }: Size, elapsed: number): number {
+  return boundOf(limit).mayRefill ? Math.ceil((max * elapsed) / windowMs) : 0
 }

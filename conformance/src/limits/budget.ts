@@ -1,5 +1,4 @@
-import type { Limit } from '../config/limit.js'
-import { sinceReset } from '../config/limit.js'
+import { capacityFor, fillTimeFor, type Limit } from '../config/limit.js'
 
 export interface Use {
   amount: number
@@ -15,16 +14,23 @@ export class Budget {
   usedUp = false
   /** The tools that have been served under it. */
   readonly served = new Set<string>()
+  /** The most that passes at once. */
+  readonly max: number
+  /** The time in which that much comes back. A bucket with a burst is thus like any other, with another window. */
+  readonly windowMs: number
   #uses: Use[] = []
 
   constructor(
     readonly limit: Limit,
-    readonly max: number,
-  ) {}
+    plan: string | undefined,
+  ) {
+    this.max = capacityFor(limit, plan)
+    this.windowMs = fillTimeFor(limit, plan)
+  }
 
   /** A window, and a margin for servers that keep time in whole seconds. */
   get span(): number {
-    return this.limit.windowMs + Math.min(1000, this.limit.windowMs / 4) + 50
+    return this.windowMs + Math.min(1000, this.windowMs / 4) + 50
   }
 
   add(amount: number): Use {
@@ -39,10 +45,9 @@ export class Budget {
     return total(this.#uses)
   }
 
-  get surelyUsed(): number {
-    const { period, windowMs } = this.limit
-    const since = performance.now() - (period ? sinceReset(period) : windowMs)
-    return total(this.#uses.filter(({ surelyCounted, at }) => surelyCounted && at > since))
+  /** What the server has surely counted between these moments. */
+  surelyUsed(from: number, to: number): number {
+    return total(this.#uses.filter(({ surelyCounted, at }) => surelyCounted && at > from && at <= to))
   }
 
   /** How long until no more than `level` is in use. */

@@ -1,8 +1,8 @@
 import type { Contract } from '../config/contract.js'
 import { QuotaSkip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
-import { isRefusal, retryAfterOf } from '../wire/messages.js'
-import { detailIn, hasCode, sentenceFor } from '../wire/sentences.js'
+import { isRefusal } from '../wire/messages.js'
+import { detailIn, hasCode, sentenceFor, waitToldBy } from '../wire/sentences.js'
 
 const LONGEST_WAIT = 130_000
 const MOST_WAITS = 3
@@ -17,18 +17,12 @@ export function isCapRefusal(contract: Contract, reply: Reply): boolean {
   return ['too_many_running', 'spending_limit'].some((code) => refusesWith(contract, reply, code))
 }
 
-/** In whole seconds, from the header or from beside the code. */
-export function waitToldIn(reply: Reply): number | undefined {
-  const beside = detailIn(reply, undefined, 'retryAfter')
-  return retryAfterOf(reply) ?? (Number.isInteger(beside) ? Number(beside) : undefined)
-}
-
 /**
  * How long a check waits that a limit on running calls or on credits has refused. Skips if that is too long.
  * Undefined where the refusal is the answer, as for a call that costs more than the whole limit.
  */
 export function pauseAfterCap(contract: Contract, reply: Reply, attempt: number): number | undefined {
-  const seconds = waitToldIn(reply)
+  const seconds = waitToldBy(reply)
   const isOfSpending = refusesWith(contract, reply, 'spending_limit')
   if (isOfSpending && seconds === undefined && contract.errorCodes) return undefined
   const pause = (seconds ?? (isOfSpending ? Infinity : attempt)) * 1000

@@ -1,7 +1,9 @@
 import {
+  capacityFor,
   countsNewKeys,
   countsRequests,
   countsTraffic,
+  dependsOnPlan,
   type Kind,
   type Limit,
   maxFor,
@@ -48,9 +50,9 @@ export class Pacer {
     // Callers without a key share nothing with those who have one.
     const ip = key?.account === 'anonymous' ? key.account : ''
     const holder = { ip, key: key?.token, account: key?.account, user: `${key?.account}/${key?.user}` }[limit.per]
-    const max = maxFor(limit, key?.plan)
-    const name = `${limit.name}/${holder}/${max}`
-    if (!this.#budgets.has(name)) this.#budgets.set(name, new Budget(limit, max))
+    const plan = key?.plan
+    const name = `${limit.name}/${holder}/${maxFor(limit, plan)}/${capacityFor(limit, plan)}`
+    if (!this.#budgets.has(name)) this.#budgets.set(name, new Budget(limit, plan))
     return this.#budgets.get(name) as Budget
   }
 
@@ -62,14 +64,14 @@ export class Pacer {
       .filter(([budget, amount]) => amount > 0 && Number.isFinite(budget.max))
   }
 
-  allowanceOf({ limit, max, usedUp }: Budget, purpose: Purpose): number {
+  allowanceOf({ limit, max, windowMs, usedUp }: Budget, purpose: Purpose): number {
     if (usedUp) return 0
     if (limit.isQuota) {
       const mayDrain = purpose !== 'check' && limit === this.draining
       const share = Math.max(QUOTA_SHARE[purpose], countsRequests(limit) ? SHARE_OF_REQUESTS : 0)
       return mayDrain ? max : Math.floor(max * share)
     }
-    const keepsRoom = purpose !== 'cleanup' && countsTraffic(limit) && limit.windowMs > this.progress.timeLeft
+    const keepsRoom = purpose !== 'cleanup' && countsTraffic(limit) && windowMs > this.progress.timeLeft
     return purpose === 'burst'
       ? max
       : max - Math.max(headroomOf(limit, max), keepsRoom ? Math.min(this.owed, max >> 1) : 0)
@@ -107,6 +109,7 @@ export class Pacer {
       const levels = this.chargesOf(demand).map(([budget, amount]): [Budget, number] => {
         const { limit, max, used } = budget
         const level = this.allowanceOf(budget, purpose) - amount
+        if (max === 0) throw lacksAccess(limit)
         if (budget.usedUp) throw new QuotaSkip(`Needs keys whose ${limit.name} is not used up.`)
         if (level < 0 || (limit.isQuota && used > level)) {
           const reason = `Needs more of ${limit.name} (${max} per ${limit.period ?? limit.window}) than the kit takes.`
@@ -169,6 +172,11 @@ export class Pacer {
     const memory = limit.remember ? millisecondsOf(limit.remember) * 0.9 : Number.MAX_VALUE
     return key.account && performance.now() - acceptedAt < memory ? 0 : 1
   }
+}
+
+function lacksAccess(limit: Limit): Skip {
+  if (!dependsOnPlan(limit)) return new Skip(`${limit.name} is 0, so no key has access.`, 'contract')
+  return new Skip(`Needs keys on a plan for which ${limit.name} is not 0.`, 'key')
 }
 
 function mayRefuseQuietly(limit: Limit): boolean {

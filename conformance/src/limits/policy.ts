@@ -27,7 +27,9 @@ export function limitsAdvertisedIn({ headers }: Reply): Limit[] {
     if (!max || !seconds || String(parameters.get('qu') ?? 'requests') !== 'requests') return []
     // The header does not say whose requests count, so the kit takes them all to.
     const limit = { counts: 'requests', per: 'ip', max, window: `${seconds}s`, refusal: 'http' } as const
-    return [{ ...limitOf(`${max}-in-${seconds}s`, limit), isAdvertised: true }]
+    const burst = countOf(parameters.get('lintel-burst'))
+    const bucket = burst ? ({ algorithm: 'bucket', burst } as const) : {}
+    return [{ ...limitOf(`${max}-in-${seconds}s`, { ...limit, ...bucket }), isAdvertised: true }]
   })
 }
 

@@ -1,4 +1,4 @@
-import type { Limit } from '../config/limit.js'
+import { dependsOnPlan, type Limit } from '../config/limit.js'
 import { inSeconds } from '../config/units.js'
 import { mostAdmitted } from '../limits/bounds.js'
 import type { Run } from '../run/run.js'
@@ -10,7 +10,7 @@ const sum = (values: number[]): number => values.reduce((total, value) => total 
 
 /** Without a plan, the kit knows only the smallest number that such a limit has. */
 export function isKnown(run: Run, limit: Limit): boolean {
-  return typeof limit.max === 'number' || Boolean(run.target.key.plan)
+  return !dependsOnPlan(limit) || Boolean(run.target.key.plan)
 }
 
 /** How many budgets the server may keep for what the kit takes as one. Keys that name no user may be of several. */
@@ -29,7 +29,7 @@ export function whyFloorIsImpossible(run: Run, parts: Part[], options: LoadOptio
       )
       const budgets = new Set(counted.flatMap(({ lanes }) => lanes.flatMap((lane) => lane.budgets)))
       const own = [...budgets].filter((budget) => budget.limit === limit)
-      const calls = sum(own.map(({ max }) => mostAdmitted(limit, max, durationMs))) * holdersOf(run, limit)
+      const calls = sum(own.map((budget) => mostAdmitted(budget, durationMs))) * holdersOf(run, limit)
       return { limit, counted, rate: (calls * 1000) / durationMs }
     })
     .filter(({ counted }) => counted.length > 0)

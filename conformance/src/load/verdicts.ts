@@ -27,8 +27,10 @@ export function judgeLimit(run: Run, limit: Limit, { answers, elapsedMs, figures
   if (!isKnown(run, limit)) throw new Skip('Needs plan in the target, as this limit depends on it.', 'key')
   if (figures.total.served === 0) throw new Skip('Nothing was admitted: the budget was used up before.', 'circumstance')
   const budgets = [...answers.usage].filter(([budget]) => budget.limit === limit)
-  const notes = budgets.map(([{ max }, { admitted }]) => {
-    const ceiling = mostAdmitted(limit, max, elapsedMs) * holdersOf(run, limit)
+  const now = performance.now()
+  const mayReset = run.client.clock.resetBetween(limit.period, now - elapsedMs, now) !== undefined
+  const notes = budgets.map(([budget, { admitted }]) => {
+    const ceiling = mostAdmitted(budget, elapsedMs, mayReset) * holdersOf(run, limit)
     demand(admitted <= ceiling, `at most ${ceiling} in ${inSeconds(elapsedMs)}`, undefined, `${admitted} admitted`)
     return `${admitted} of at most ${ceiling}`
   })

@@ -4,7 +4,14 @@ import { UNDECLARED } from '../verdict.js'
 import { type Coverage, checkOf, type Result, tally } from './report.js'
 
 /** Each shows that limits of some kinds hold, and a contract need not have every kind. */
-const LIMITS_HOLD = ['limits.not-too-loose', 'limits.running-refused', 'limits.spending-cap', 'limits.keys']
+const LIMITS_HOLD = [
+  'limits.not-too-loose',
+  'limits.no-access',
+  'limits.unenforced',
+  'limits.running-refused',
+  'limits.spending-cap',
+  'limits.keys',
+]
 /** An area's other checks can pass where these have not run, and then prove little. */
 const CORNERSTONES = [
   'auth.no-key',

@@ -10,6 +10,7 @@ import type { ListedTool, Tool } from '../tools/tool.js'
 import { Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import type { Message } from '../wire/json-rpc.js'
+import { setAsideKeysWithoutAccess } from './access.js'
 import { Permissions } from './permissions.js'
 
 export interface Setting {
@@ -43,6 +44,7 @@ export class Context {
     this.contract = setting.contract
     this.progress = setting.progress
     if (!takesKeys(this.target)) Object.assign(this.target.key, anonymousKeyOf(this.contract))
+    setAsideKeysWithoutAccess(this.target, this.contract)
     this.client = new Client(this.target, this.contract, this.progress)
     this.permissions = new Permissions(this.target, this.contract)
   }

@@ -1,3 +1,4 @@
+import { everyLimitOf } from '../config/contract.js'
 import { takesKeys } from '../config/target.js'
 import { guessResources } from '../guess/resources.js'
 import { limitsAdvertisedIn, standingIn } from '../limits/policy.js'
@@ -12,7 +13,7 @@ const LONGEST_RESET = 60_000
 
 /** Where no contract has limits, paces the run by those of the RateLimit-Policy header. */
 export function keepToAdvertisedLimits({ contract, client, progress, notes }: Run, opening: Reply): void {
-  if (contract.limits.length > 0) return
+  if (everyLimitOf(contract).length > 0) return
   const limits = new Map(limitsAdvertisedIn(opening).map((limit) => [limit.name, limit]))
   const { remaining, resetMs } = limits.size === 1 ? standingIn(opening) : {}
   for (const limit of limits.values()) {

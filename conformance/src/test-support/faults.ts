@@ -1,7 +1,7 @@
 import { withNestedIds, withUpstream } from './behind.js'
 import { withCallers } from './callers.js'
 import { KIND_FAULTS } from './kind-faults.js'
-import { calls, exchanges, exhaust, freshKeys, limited, quota } from './limited.js'
+import { calls, exchanges, exhaust, freshKeys, limited, quota, warped } from './limited.js'
 import { limit, notesContract, SEEDED_NOTE, withDrafts } from './notes-contract.js'
 import { withPromises } from './promises.js'
 import { PRICE_FAULTS } from './shop-faults.js'
@@ -16,6 +16,7 @@ const passingOn = (...entries) => entries.map((entry) => ({ ...entry, contract: 
 const promising = (...entries) => entries.map((entry) => ({ ...entry, contract: withPromises() }))
 
 const largeQuota = { ...quota, per: 'key', max: 40 }
+const linked = { ...calls, max: { free: 6, pro: 9 }, upgradeUrl: 'https://example.com/plans' }
 /** Adds a window that the server keeps, and that holds less than the quota. */
 function paced(entry) {
   const pace = limit({ max: 20, window: '500ms' })
@@ -165,8 +166,6 @@ export const FAULTS = [
   ),
   limited('limits.refill', 'half as fast', { algorithm: 'bucket', max: 12 }, { window: '4s' }),
   limited('limits.refill', 'four times as fast', { algorithm: 'bucket', max: 12, window: '4s' }, { window: '1s' }),
-  limited('limits.refusal-style', 'a 429 for a tool error', calls, { refusal: 'http' }),
-  limited('limits.refusal-style', 'a tool error for a 429', { counts: 'calls' }, { refusal: 'tool-error' }),
   limited('limits.retry-after', 'none', {}, { fault: 'no-retry-after' }),
   limited('limits.retry-after', 'in milliseconds', {}, { fault: 'retry-after-in-ms' }),
   limited('limits.recovery', 'too short a Retry-After', {}, { fault: 'short-retry-after' }),
@@ -175,7 +174,6 @@ export const FAULTS = [
   limited('limits.independent', 'accounts share a budget', { per: 'account', max: 20 }, { per: 'ip' }),
   limited('limits.independent', 'keys in use are shut out', exchanges, { fault: 'locks-out-address' }),
   limited('limits.shared-by-urls', 'each instance counts alone', { max: 30 }, { fault: 'limits-per-instance' }),
-  limited('limits.coverage', 'a selected tool is free', { ...calls, kind: 'reading' }, { except: ['list_notes'] }),
   limited('limits.coverage', 'a batch gets past', calls, { fault: 'batches-pass-call-limits' }),
   limited('limits.coverage', 'the newest revision is free', {}, { fault: 'counts-no-modern-messages' }),
   limited('limits.coverage', 'the last of many tools is free', { ...calls, max: 20 }, { except: ['dismiss_notice'] }),
@@ -194,7 +192,36 @@ export const FAULTS = [
     { max: 9, target: exhaust },
   ),
   limited('limits.exempt', 'an exempt tool is counted', { ...calls, except: ['get_credits'] }, { except: [] }),
-  limited('limits.exempt', 'the other kind is counted', { ...calls, kind: 'acting' }, { kind: undefined }),
+  warped('limits.refusal-words', 'no link', linked, { upgradeUrl: undefined }),
+  warped('limits.refusal-words', 'another link', linked, { upgradeUrl: 'https://example.com/' }),
+  ...['links-only-in-data', 'links-the-top-plan', 'names-another-max', 'names-another-plan'].map((fault) =>
+    warped('limits.refusal-words', fault, linked, { fault }),
+  ),
+  warped('limits.refusal-words', 'the code of a rate', quota, { fault: 'calls-a-quota-a-rate', target: exhaust }),
+  warped(
+    'limits.refusal-words',
+    'no word of a burst',
+    { algorithm: 'bucket', burst: 9 },
+    { fault: 'keeps-quiet-on-bursts' },
+  ),
+  ...['unquoted-policies', 'windows-in-ms', 'headers-on-401'].map((fault) =>
+    warped('limits.headers', fault, {}, { fault }),
+  ),
+  warped('limits.headers', "another plan's quota", { max: { free: 6, pro: 9 } }, { max: 9 }),
+  warped('limits.headers', 'none at all', {}, { max: {} }),
+  {
+    ...warped('limits.headers', 'none on a 429', {}, { fault: 'bare-429' }),
+    args: ['--only', 'limits.not-too-tight,limits.headers'],
+  },
+  ...['counts-down-late', 'counts-down-fast', 'resets-at-once'].map((fault) =>
+    warped('limits.countdown', fault, { max: 20 }, { fault }),
+  ),
+  warped(
+    'isolation.rate-headers',
+    'a foreign id counts twice',
+    { ...calls, max: 200 },
+    { fault: 'counts-foreign-ids-twice' },
+  ),
 
   ...broken('batch.answers', 'loses-an-answer'),
   ...broken('batch.size', 'batch-one-longer'),

@@ -6,13 +6,17 @@ export const MODERN = '2026-07-28'
 
 /** Ends the whole HTTP request. */
 export class HttpError extends Error {
-  constructor(status, message, { headers = {}, code = -32000 } = {}) {
+  constructor(status, message, { headers = {}, code = -32000, data } = {}) {
     super(message)
-    Object.assign(this, { status, headers, code })
+    Object.assign(this, { status, headers, code, data })
   }
 }
 
-const toolError = (text) => ({ isError: true, content: [{ type: 'text', text }] })
+const toolError = (text, data) => ({
+  isError: true,
+  content: [{ type: 'text', text }],
+  _meta: data && { 'lintel/error': data },
+})
 
 /** Answers one JSON-RPC request of the notes server. */
 export function createProtocol({ contract, has, service, limitCall }) {
@@ -54,7 +58,8 @@ export function createProtocol({ contract, has, service, limitCall }) {
       const headers = has('bare-403') ? {} : { 'www-authenticate': 'Bearer error="insufficient_scope"' }
       throw new HttpError(403, 'The key lacks a scope.', { headers })
     }
-    if (!(has('batches-pass-call-limits') && inBatch) && (await limitCall(key, name))) return toolError('Easy there.')
+    const limited = !(has('batches-pass-call-limits') && inBatch) && (await limitCall(key, name, Object(input)))
+    if (limited) return toolError(limited.words, limited.data)
     try {
       let output = await service.call(name, input, key)
       if (has('mixes-up-equal-ids')) {

@@ -3,9 +3,9 @@ import { notesContract, notesTarget } from './notes-contract.js'
 import { startNotesServer } from './notes-server.js'
 
 /** Runs the kit once against a notes server of its own. `contract` and `target` are changes to the usual ones. */
-export async function runOnNotes({ fault, enforced, contract: changes, target, ...options } = {}) {
+export async function runOnNotes({ fault, enforced, skew, contract: changes, target, ...options } = {}) {
   const contract = notesContract(changes)
-  const server = await startNotesServer(contract, { fault, enforced })
+  const server = await startNotesServer(contract, { fault, enforced, skew })
   try {
     const usual = notesTarget(server.urls)
     const changed = { ...usual, ...(typeof target === 'function' ? target(usual) : target) }

@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { anonymousCaller, assertOpen } from './callers.js'
 import { listen } from './harness.js'
+import { rateLimitHeaders, wordedRefusal } from './limit-answers.js'
 import { createLimiter } from './limiter.js'
 import { KEYS, REVOKED } from './notes-contract.js'
 import { createProtocol, HttpError } from './notes-protocol.js'
@@ -14,28 +15,48 @@ const depthOf = (value) =>
 
 /**
  * Two instances of a server that keeps `contract`, but for its `fault`, and for `enforced` in place of its limits.
- * With `mount`, it lies under that path, and `host` answers the others.
+ * With `mount`, it lies under that path, and `host` answers the others. Its clock is `skew` milliseconds ahead.
  */
-export async function startNotesServer(contract, { fault, enforced = contract.limits, mount = '', host } = {}) {
+export async function startNotesServer(
+  contract,
+  { fault, enforced = contract.limits, mount = '', host, skew = 0 } = {},
+) {
   const has = (name) => name !== undefined && name === fault
   const state = { down: false, revoked: new Set(), accepted: new Set(), requests: [] }
   const sessions = new Map()
-  const admit = createLimiter(enforced, contract.tools, has)
+  const now = () => Date.now() + (typeof skew === 'function' ? skew(state) : skew)
+  const { admit, standings } = createLimiter(enforced, contract.tools, has, now)
+  const callers = new WeakMap()
   const service = createNotes(contract, has)
   const answer = createProtocol({
     contract,
     has,
     service,
-    limitCall: (key, tool) => !key.isFree && limit(key, { tool }),
+    async limitCall(key, tool, { noteId }) {
+      const isForeign = (service.notes.get(noteId)?.account ?? key.account) !== key.account
+      if (isForeign && has('counts-foreign-ids-twice')) await limit(key, { tool })
+      return key.isFree ? undefined : limit(key, { tool })
+    },
   })
 
-  /** Throws a 429, or gives true for a tool error. */
+  /** Throws a 429 or a 403, or gives what a tool error is to say. */
   async function limit(who, use) {
     const refused = await admit(who, use)
-    if (refused?.limit.refusal !== 'http') return Boolean(refused)
+    if (!refused) return undefined
+    if (has('promises-a-wait')) refused.seconds ??= 60
+    const worded = wordedRefusal(refused, who, contract, has)
+    if (refused.limit.refusal !== 'http') return worded ?? { words: 'Easy there.' }
     const told = { 'no-retry-after': undefined, 'short-retry-after': 0, 'retry-after-in-ms': refused.seconds * 1000 }
     const seconds = fault in told ? told[fault] : refused.seconds
-    throw new HttpError(429, 'Not so fast.', { headers: seconds === undefined ? {} : { 'retry-after': seconds } })
+    const headers = seconds === undefined ? {} : { 'retry-after': seconds }
+    const status = refused.max === 0 && !has('no-access-is-429') ? 403 : 429
+    throw new HttpError(status, worded?.words ?? 'Not so fast.', { headers, data: worded?.data })
+  }
+
+  function limitHeaders(request, status) {
+    const caller = callers.get(request) ?? (status === 401 && has('headers-on-401') && Object.values(KEYS)[0])
+    const isLeftOut = !contract.http.rateLimitHeaders || (status === 429 && has('bare-429'))
+    return caller && !isLeftOut ? rateLimitHeaders(standings(caller), has) : {}
   }
 
   function publicPage(path, base) {
@@ -132,6 +153,7 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
     if (key.isAnonymous)
       assertOpen(messages, has, { 'www-authenticate': `Bearer resource_metadata="${origin}${mount}/resource"` })
     state.requests.push(...messages)
+    callers.set(request, key)
     if (messages[0]?.method === 'initialize' && fault?.includes('sessions')) {
       const id = randomUUID()
       sessions.set(id, key)
@@ -156,18 +178,27 @@ export async function startNotesServer(contract, { fault, enforced = contract.li
   async function handle(request, response) {
     const send = (status, body, headers) =>
       response
-        .writeHead(status, { 'content-type': 'application/json', ...headers })
+        .writeHead(status, {
+          'content-type': 'application/json',
+          date: new Date(now()).toUTCString(),
+          ...limitHeaders(request, status),
+          ...headers,
+        })
         .end(JSON.stringify(keepPromises(body, contract, has)))
     if (!ownPath(request)) return host(request, response)
     if (has('redirects')) return send(307, undefined, { location: '/elsewhere' })
     try {
       const body = await respond(request, response, `http://${request.headers.host}`)
       send(body ? 200 : 202, body)
-    } catch ({ status = 500, code = -32603, message, headers }) {
+    } catch ({ status = 500, code = -32603, message, headers, data }) {
       const echo = has('hostile-text')
         ? ` <script>document.title='run'</script>\u001b[2J ${request.headers.authorization}`
         : ''
-      send(has('hostile-text') ? 418 : status, { jsonrpc: '2.0', error: { code, message: message + echo } }, headers)
+      send(
+        has('hostile-text') ? 418 : status,
+        { jsonrpc: '2.0', error: { code, message: message + echo, data } },
+        headers,
+      )
     }
   }
 

@@ -57,9 +57,9 @@ function mark(result, has) {
 /** Adds what `withPromises` promises to one JSON-RPC answer. */
 export function keepPromises(answer, contract, has) {
   const { error, result } = answer ?? {}
-  if (error && contract.errorCodes) error.data = { code: codeOf(error.message, has) }
+  if (error && contract.errorCodes) error.data ??= { code: codeOf(error.message, has) }
   if (result?.isError && contract.errorCodes)
-    result._meta = { 'lintel/error': { code: codeOf(result.content[0].text, has) } }
+    result._meta ??= { 'lintel/error': { code: codeOf(result.content[0].text, has) } }
   if (result?.structuredContent?.notes && has('text-disagrees')) result.content[0].text = '{"notes":[]}'
   if (result?.capabilities && !has('gives-no-instructions')) result.instructions = contract.instructions
   if (result?.protocolVersion === '2024-11-05' && has('drops-oldest-revision')) result.protocolVersion = '2025-03-26'

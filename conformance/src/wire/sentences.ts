@@ -2,7 +2,7 @@ import type { Contract } from '../config/contract.js'
 import { isObject, valueAt } from '../json.js'
 import type { Reply } from './http.js'
 import { isResponse, type Message } from './json-rpc.js'
-import { answerIn, wordsOf } from './messages.js'
+import { answerIn, retryAfterOf, wordsOf } from './messages.js'
 
 /** One no, of which a batch may hold several. */
 export interface Refusal {
@@ -48,6 +48,12 @@ export function codeIn(reply: Reply, id?: Message['id']): string | undefined {
   return typeof code === 'string' ? code : undefined
 }
 
+/** The seconds that a refusal says to wait, in its header or beside its code. */
+export function waitToldBy(reply: Reply): number | undefined {
+  const detail = detailIn(reply, undefined, 'retryAfter')
+  return retryAfterOf(reply) ?? (typeof detail === 'number' ? detail : undefined)
+}
+
 export function refusalsIn(reply: Reply): Refusal[] {
   const refusing = reply.messages.filter((message) => isResponse(message) && (message.error || message.result?.isError))
   const ids = reply.status === 200 ? refusing.map(({ id }) => id) : [undefined]
@@ -80,9 +86,25 @@ export function saysExactly(words: string, sentence: string, values: Record<stri
   return text.startsWith(first) && text.slice(from).endsWith(last)
 }
 
+const CODES_OF_LIMITS = [
+  'rate_limited',
+  'quota_exceeded',
+  'batch_over_limit',
+  'not_in_plan',
+  'too_many_running',
+  'spending_limit',
+]
+
+/** As `saysExactly`, but the sentence of a limit may go on with the phrases for a burst and an upgrade. */
+export function saysForCode({ phrases = {} }: Contract, words: string, code: string, sentence: string): boolean {
+  const { burst, upgrade } = CODES_OF_LIMITS.includes(code) ? phrases : ({} as typeof phrases)
+  const endings = [[], [burst], [upgrade], [burst, upgrade]].filter((ending) => ending.every(Boolean))
+  return endings.some((ending) => saysExactly(words, [sentence, ...ending].join(' ')))
+}
+
 /** Whether the reply refuses with this code, as far as the contract lets the kit tell. Undefined where it does not. */
 export function hasCode(contract: Contract, reply: Reply, code: string): boolean | undefined {
   if (contract.errorCodes) return codeIn(reply) === code
   const sentence = sentenceFor(contract, code)
-  return sentence === undefined ? undefined : saysExactly(wordsOf(reply), sentence)
+  return sentence === undefined ? undefined : saysForCode(contract, wordsOf(reply), code, sentence)
 }

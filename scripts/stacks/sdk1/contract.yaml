@@ -1,7 +1,7 @@
 lintel: 1
 name: notes
 protocols: [2025-03-26, 2025-06-18, 2025-11-25]
-http: { maxBodyBytes: 100 KiB, accept: strict }
+http: { maxBodyBytes: 100 KiB, accept: strict, rateLimitHeaders: true }
 auth: { uniform: false } # requireBearerAuth says "Token has expired"
 missingScope: tool-error
 scopes:

@@ -1,12 +1,13 @@
 import { type Limit, limitOf, selects, untilReset } from '../../config/limit.js'
 import { hasFreshKeys, type Key } from '../../config/target.js'
 import { counted } from '../../config/units.js'
+import { CLOCK_SKEW } from '../../limits/clock.js'
 import { requiredIds } from '../../run/example.js'
 import type { Run } from '../../run/run.js'
 import type { Tool } from '../../tools/tool.js'
 import { demand, Skip, undeclared } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { CLOCK_SKEW, timeToDrain } from '../limits/pace.js'
+import { timeToDrain } from '../limits/pace.js'
 import { callProbe, type Probe, repeatableTools } from '../limits/probes.js'
 import { assertHasTimeFor } from '../limits/subjects.js'
 import type { PaidTool } from '../paid-tools.js'
@@ -119,13 +120,13 @@ export class Drain {
     const time = timeToDrain(run, span, [probe.demand], callsToPass(subject.max, tool))
     const skew = skewFor(span)
     // The server's clock may be behind, and have yet to turn.
-    const turnsIn = this.#untilTurn(Date.now() - skew) - skew
+    const turnsIn = this.#untilTurn(this.run.client.clock.now() - skew) - skew
     const isTooNear = turnsIn < Math.min(windowMs / 2, 1.5 * time + 2 * skew)
     if (isTooNear) await run.progress.wait(turnsIn + skew, `${name} to begin anew`)
     if (run.contract.credits?.balance) this.#opening = await run.callerFor(probe.key).balance()
     if (!isQuota) this.spentBefore = 0
     this.startedAt = performance.now()
-    this.endsAt = this.startedAt + Math.min(windowMs, this.#untilTurn(Date.now()) - skew)
+    this.endsAt = this.startedAt + Math.min(windowMs, this.#untilTurn(this.run.client.clock.now()) - skew)
     this.spent = this.#served = 0
     this.refusal = undefined
     this.#wasRefused = false

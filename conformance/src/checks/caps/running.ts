@@ -2,11 +2,11 @@ import { selects } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { counted, inSeconds, millisecondsOf } from '../../config/units.js'
 import type { JsonObject } from '../../json.js'
-import { waitToldIn } from '../../limits/cap-refusals.js'
 import { type Check, defineChecks, perRun } from '../../run/check.js'
 import type { Tool } from '../../tools/tool.js'
 import { demand, Failure, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
+import { waitToldBy } from '../../wire/sentences.js'
 import { callProbe, type Probe, repeatableTools } from '../limits/probes.js'
 import { outsidersOf, sharersOf } from '../limits/subjects.js'
 import { type Crowd, Crowds, lengthOf } from './crowds.js'
@@ -79,7 +79,7 @@ async function checkRefused(crowds: Crowds): Promise<string> {
   demandStyle(run, subject, refusal, 'too_many_running')
   if (max > 0 && (refusal.status === 429 || run.contract.errorCodes)) {
     const seconds = cap.retryAfter ? Math.ceil(millisecondsOf(cap.retryAfter) / 1000) : undefined
-    const told = waitToldIn(refusal)
+    const told = waitToldBy(refusal)
     demand(told !== undefined && told === (seconds ?? told), `a wait of ${seconds ?? 'whole'} seconds`, refusal)
   }
   if (!exact) throw noOverlap(crowds)

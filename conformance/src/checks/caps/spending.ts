@@ -1,11 +1,11 @@
 import { maxFor, selects, untilReset } from '../../config/limit.js'
 import { hasFreshKeys, type Key } from '../../config/target.js'
 import { counted, inSeconds } from '../../config/units.js'
-import { waitToldIn } from '../../limits/cap-refusals.js'
 import { type Check, defineChecks, perRun } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { demand, Failure, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
+import { waitToldBy } from '../../wire/sentences.js'
 import type { Probe } from '../limits/probes.js'
 import { Drain, skewFor, toolsToDrain } from './drain.js'
 import { demandExactStop, drainInOneWindow, judgeEarlyRefusal, tooSlow } from './exact.js'
@@ -108,7 +108,7 @@ function afterDrain(run: Run, subject: CapSubject): Promise<Findings> {
 function waitsFor(run: Run, { span, startedAt, spentBefore }: Drain, refusal: Reply): [number, number] {
   const { period, algorithm, windowMs } = span
   if (period) {
-    const exact = untilReset(period, new Date(Date.now() - performance.now() + refusal.receivedAt))
+    const exact = untilReset(period, run.client.clock.dateAt(refusal.receivedAt))
     return [exact - skewFor(span), exact + skewFor(span)]
   }
   const isAllKnown = algorithm === 'sliding' && spentBefore === 0 && (!span.isQuota || hasFreshKeys(run.target))
@@ -121,7 +121,7 @@ async function checkRefusal(run: Run, subject: CapSubject): Promise<string | und
   const refusal = drain.refusal as Reply
   demandStyle(run, subject, refusal, CODE)
   if (tool.cost > subject.max || !run.contract.errorCodes) return undefined
-  const wait = (waitToldIn(refusal) ?? Number.NaN) * 1000
+  const wait = (waitToldBy(refusal) ?? Number.NaN) * 1000
   const [least, most] = waitsFor(run, drain, refusal)
   demand(
     wait >= least && wait <= most,

@@ -17,7 +17,7 @@ import { compareAnswers } from '../likeness.js'
 import { demandUnchanged, STRAY_MARKER } from '../snapshot.js'
 import { idsIn, idsInCommon, isTelling, personalResources, privateResources } from './signs.js'
 
-interface DeclaredId {
+export interface DeclaredId {
   name: string
   tool: Tool
   pointer: string
@@ -28,7 +28,7 @@ interface DeclaredId {
 
 const MOST_SPARES = 10
 
-function declaredIds(run: Run, resources: string[]): DeclaredId[] {
+export function declaredIds(run: Run, resources: string[]): DeclaredId[] {
   return run.tools.flatMap((tool) =>
     Object.entries(tool.ids)
       .filter(([, resource]) => resources.includes(resource))
@@ -63,7 +63,7 @@ function besideOwn({ tool, pointer }: DeclaredId, input: JsonObject, own: JsonOb
 }
 
 /** Where each account counts from 1, the stranger may have a thing of its own under the owner's id. */
-async function idOfOwnerAlone(run: Run, stranger: Caller, { tool, pointer, resource }: DeclaredId): Promise<Id> {
+export async function idOfOwnerAlone(run: Run, stranger: Caller, { tool, pointer, resource }: DeclaredId): Promise<Id> {
   let id = await run.owner.resources.idFor(tool, resource)
   if (isTelling(id) || stranger.key.account === run.owner.key.account) return id
   // What the call needs of the stranger's own is made first, so that it cannot take the id later.

@@ -1,5 +1,6 @@
-import { countsNewKeys, countsTraffic, type Limit, maxFor, selects } from '../../config/limit.js'
+import { countsNewKeys, countsTraffic, isMetered, type Limit, selects } from '../../config/limit.js'
 import { type Key, takesKeys } from '../../config/target.js'
+import { refillWithin } from '../../limits/bounds.js'
 import { defineChecks } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { declared, demand, Failure, Skip, Warning } from '../../verdict.js'
@@ -50,6 +51,9 @@ async function drainAndJudge(run: Run, limit: Limit, probe: Probe, paying: Probe
   if (!(await burst.confirm(1))) return false
   if (!probe.admitted(forged)) return true
   if (!limit.isQuota && forged.receivedAt - burst.startedAt >= limit.windowMs) return false
+  // A bucket may have gained a token for it.
+  const refill = limit.algorithm === 'bucket' ? refillWithin(burst.budget, performance.now() - refusal.sentAt) : 0
+  for (let count = 0; count < refill; count++) if (!probe.admitted(await probe.send(forgedHeaders()))) return true
   throw new Failure(`a refusal with a forged X-Forwarded-For too, while ${limit.name} is used up`, forged)
 }
 
@@ -61,7 +65,7 @@ export const anonymousLimitCheck = defineChecks(
   },
   (run) => {
     const { plan } = anonymousKey(run)
-    const limits = run.contract.limits.filter((limit) => !countsNewKeys(limit) && maxFor(limit, plan) < Infinity)
+    const limits = run.contract.limits.filter((limit) => !countsNewKeys(limit) && isMetered(limit, plan))
     declared(limits.length > 0, 'limits')
     return limits.toSorted((a, b) => Number(a.isQuota) - Number(b.isQuota))
   },

@@ -1,6 +1,6 @@
-import type { Limit } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { mostAdmitted, refillWithin } from '../../limits/bounds.js'
+import type { Budget } from '../../limits/budget.js'
 import { batchKey, batchRevision } from '../../run/batching.js'
 import { defineCheck } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
@@ -26,7 +26,8 @@ async function checkRequestLimit(run: Run): Promise<string> {
   const key = batchKey(run)
   const budgets = run.client.pacer.chargesOf({ key, messages: 1, tools: [] }).map(([budget]) => budget)
   const [tightest] = budgets.filter(({ limit }) => limit.counts === 'requests').sort((a, b) => a.max - b.max)
-  const { limit, max } = declared(tightest, 'a limit that counts messages or requests')
+  const budget = declared(tightest, 'a limit that counts messages or requests')
+  const { limit, max } = budget
   const revision = await batchRevision(run)
   const size = run.contract.http.maxBatch ?? USUAL_BATCH
   if (size < 2) return 'A batch holds only one message.'
@@ -40,7 +41,7 @@ async function checkRequestLimit(run: Run): Promise<string> {
       throw new Skip(`A batch of ${size} is refused.`, 'contract', reply)
     const expected = `batches not to get round ${limit.name}. Count each message, or take no batches`
     const passed = `${turn * size} messages passed in ${turn} requests, where the limit is ${max}`
-    advise(turn * size <= mostAdmitted(limit, max, reply.receivedAt - startedAt), expected, undefined, passed)
+    advise(turn * size <= mostAdmitted(budget, reply.receivedAt - startedAt), expected, undefined, passed)
   }
   throw new Skip('The limit is larger than the batches that the kit sends.', 'circumstance')
 }
@@ -49,12 +50,12 @@ interface Batching {
   key: Key
   revision: string
   size: number
-  limit: Limit
-  max: number
+  budget: Budget
 }
 
-async function drainInBatches({ client }: Run, { key, revision, size, limit, max }: Batching): Promise<string> {
-  for (let attempt = 1; attempt <= (limit.windowMs > 10_000 ? 1 : 3); attempt++) {
+async function drainInBatches({ client }: Run, { key, revision, size, budget }: Batching): Promise<string> {
+  const { limit, max, windowMs } = budget
+  for (let attempt = 1; attempt <= (windowMs > 10_000 ? 1 : 3); attempt++) {
     await client.pacer.idle([{ key, messages: 1, tools: [] }])
     const startedAt = performance.now()
     // A batch's worth of notifications go on their own. Were they free, one batch too many would pass.
@@ -62,7 +63,7 @@ async function drainInBatches({ client }: Run, { key, revision, size, limit, max
     const refused = (await Promise.all(Array.from({ length: size }, sendAlone))).find(({ status }) => status >= 300)
     demand(!refused, `${size} notifications to pass after an idle window`, refused)
     // The first is smaller, so that a later one lies across the limit.
-    for (let turn = 0, admitted = size; performance.now() - startedAt < limit.windowMs; turn++) {
+    for (let turn = 0, admitted = size; performance.now() - startedAt < windowMs; turn++) {
       const body = batchOf(
         turn === 0 ? Math.max(1, (max % size) - 1 || size - 1) : size,
         turn,
@@ -74,12 +75,12 @@ async function drainInBatches({ client }: Run, { key, revision, size, limit, max
         demand(reply.status < 500, 'a result or a refusal', reply)
         if (admitted + body.length > max) return `Refused after ${admitted} messages, under ${limit.name}.`
         const received = `a batch of ${body.length} was refused after ${admitted}`
-        const refill = refillWithin(limit, max, reply.receivedAt - startedAt)
+        const refill = refillWithin(budget, reply.receivedAt - startedAt)
         const count = { passed: admitted, slack: refill && refill + size }
         throw new TooFew(`${max} messages to pass in batches`, reply, received, count)
       }
       admitted += body.length
-      const ceiling = mostAdmitted(limit, max, reply.receivedAt - startedAt)
+      const ceiling = mostAdmitted(budget, reply.receivedAt - startedAt)
       demand(
         admitted <= ceiling,
         `at most ${ceiling} messages to pass`,
@@ -107,17 +108,18 @@ export const batchCountingCheck = defineCheck(
     const one = { key, messages: 1, tools: [] }
     const budgets = pacer.chargesOf(one).map(([budget]) => budget)
     const [tightest] = budgets.filter(({ limit }) => limits.includes(limit)).sort((a, b) => a.max - b.max)
-    const { limit, max } = declared(tightest, `a message limit for the plan ${key.plan}`)
+    const budget = declared(tightest, `a message limit for the plan ${key.plan}`)
+    const { limit, max } = budget
     assertHasTimeFor(run, limit)
     const size = Math.min(run.contract.http.maxBatch ?? 5, Math.ceil(max / 3))
     const scarce = budgets.some(
-      (budget) => budget.limit.isQuota && pacer.allowanceOf(budget, 'burst') - budget.used < 3 * max,
+      (other) => other.limit.isQuota && pacer.allowanceOf(other, 'burst') - other.used < 3 * max,
     )
     if (size < 2 || scarce || max > 20_000) throw new Skip('The limits leave no room for such a burst.', 'contract')
     const { opening } = await client.sessions.live({ key, revision })
     if (opening?.status === 401) throw new Skip(`The server refused the key ${key.label}.`, 'key', opening)
 
-    const trial = (): Promise<string> => drainInBatches(run, { key, revision, size, limit, max })
+    const trial = (): Promise<string> => drainInBatches(run, { key, revision, size, budget })
     return trial().catch(async (failure) => {
       await tryAgain(run, limit, failure, trial)
       throw failure

@@ -1,9 +1,11 @@
+import { isFixed } from '../../config/limit.js'
 import { mostAdmitted, refillWithin } from '../../limits/bounds.js'
 import type { Budget } from '../../limits/budget.js'
 import type { Run } from '../../run/run.js'
 import { demand, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { answerIn, isRefusal } from '../../wire/messages.js'
+import { waitToldBy } from '../../wire/sentences.js'
 import { windowsOf } from './pace.js'
 import type { Probe } from './probes.js'
 
@@ -11,6 +13,16 @@ const WAVE = 24
 export const LARGEST_BURST = 20_000
 /** What is left of other budgets for the requests that follow a burst. */
 const RESERVE = 6
+/** A refusal's wait is in whole seconds, which a server may round either way. */
+const ROUNDING = 2000
+
+/** Requests that were sent together, and how many of the burst had passed before and after them. */
+export interface Wave {
+  passed: Reply[]
+  before: number
+  after: number
+  hasRefusal: boolean
+}
 
 /** Drains one budget, and counts what was admitted. */
 export class Burst {
@@ -21,7 +33,7 @@ export class Burst {
   refusal?: Reply
   /** The refusal that came first, of any probe. */
   firstRefusal?: Reply
-  lastAdmitted?: Reply
+  readonly waves: Wave[] = []
   readonly startedAt = performance.now()
   /** Of a quota, what this run used before: for certain, and at most. */
   readonly before: { surely: number; possibly: number }
@@ -33,7 +45,7 @@ export class Burst {
     readonly probes: [Probe, ...Probe[]],
   ) {
     this.before = budget.limit.isQuota
-      ? { surely: budget.surelyUsed, possibly: budget.used }
+      ? { surely: this.#surelyUsedBefore(), possibly: budget.used }
       : { surely: 0, possibly: 0 }
   }
 
@@ -41,18 +53,35 @@ export class Burst {
     return this.#endedAt - this.startedAt
   }
 
+  get passed(): Reply[] {
+    return this.waves.flatMap(({ passed }) => passed)
+  }
+
+  get lastAdmitted(): Reply | undefined {
+    return this.passed.at(-1)
+  }
+
+  /** How long it may take, and still show a limit. */
+  get longest(): number {
+    return Math.max(this.budget.windowMs, this.budget.limit.windowMs)
+  }
+
   get inOneWindow(): boolean {
-    return this.elapsed < this.budget.limit.windowMs
+    return this.elapsed < this.longest
   }
 
   get ceiling(): number {
-    return mostAdmitted(this.budget.limit, this.budget.max, this.elapsed) - this.before.surely
+    const { budget, startedAt } = this
+    const reset = this.run.client.clock.resetBetween(budget.limit.period, startedAt, this.#endedAt)
+    const bound = mostAdmitted(budget, this.elapsed, reset !== undefined) - this.before.surely
+    const begun = this.#windowBegunBy()
+    return begun <= startedAt ? Math.min(bound, budget.max - budget.surelyUsed(begun, startedAt)) : bound
   }
 
   /** Within the ceiling, but only if a fixed window turned during the burst. */
   get overshot(): boolean {
     const { limit, max } = this.budget
-    const steady = max + refillWithin(limit, max, this.elapsed)
+    const steady = max + refillWithin(this.budget, this.elapsed)
     return (
       this.admitted > steady &&
       this.admitted <= this.ceiling &&
@@ -129,6 +158,22 @@ export class Burst {
     await this.run.client.pacer.waitFor(soonest, `${this.budget.limit.name}, at ${this.admitted}, to have room in`)
   }
 
+  #surelyUsedBefore(): number {
+    const { budget, startedAt } = this
+    const { period, algorithm } = budget.limit
+    if (period) return budget.surelyUsed(this.run.client.clock.periodStart(period, startedAt), startedAt)
+    // A bucket has been refilling since each use, so nothing of them is sure to be missing.
+    return algorithm === 'bucket' ? 0 : budget.surelyUsed(startedAt - budget.windowMs, startedAt)
+  }
+
+  /** A refusal says when a fixed window ends, and so by when it began, whatever the clocks say. */
+  #windowBegunBy(): number {
+    const { limit, windowMs } = this.budget
+    const told = this.refusal && waitToldBy(this.refusal)
+    const isTelling = isFixed(limit) && limit.period !== 'month' && windowMs > 5 * ROUNDING
+    return this.refusal && told && isTelling ? this.refusal.receivedAt + told * 1000 + ROUNDING - windowMs : Infinity
+  }
+
   /** False when other limits leave no room for even one. */
   async #send(count: number, urls: (string | undefined)[], probes: Probe[] = this.probes): Promise<boolean> {
     await this.waitForRoom(probes)
@@ -155,13 +200,13 @@ export class Burst {
 
   async #wave(probes: Probe[], urls: (string | undefined)[]): Promise<void> {
     const replies = await Promise.all(probes.map((probe, index) => probe.send({ url: urls[index % urls.length] })))
+    const passed = replies.filter((reply, index) => probes[index]?.admitted(reply))
+    const before = this.admitted
+    this.admitted += passed.length
+    this.waves.push({ passed, before, after: this.admitted, hasRefusal: passed.length < replies.length })
     for (const [index, reply] of replies.entries()) {
       this.#endedAt = Math.max(this.#endedAt, reply.receivedAt)
-      if (probes[index]?.admitted(reply)) {
-        this.admitted++
-        this.lastAdmitted = reply
-        continue
-      }
+      if (passed.includes(reply)) continue
       // Some servers report a limit as an internal JSON-RPC error. Whether they may is a matter of style.
       const refused = isRefusal(reply) || (reply.status === 200 && answerIn(reply)?.error)
       demand(refused, 'a result or a refusal during a burst', reply)

@@ -1,86 +1,18 @@
-import type { Limit } from '../../config/limit.js'
-import { untilReset } from '../../config/limit.js'
 import { hasFreshKeys } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
 import { refillWithin } from '../../limits/bounds.js'
 import { soundsThrottled } from '../../limits/throttling.js'
-import { type Check, defineChecks, perRun } from '../../run/check.js'
+import type { Check } from '../../run/check.js'
 import { demandQuotaLasted } from '../../run/quotas.js'
 import type { Run } from '../../run/run.js'
-import { advise, demand, orSkip, Skip } from '../../verdict.js'
+import { advise, demand, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { isToolError, retryAfterOf } from '../../wire/messages.js'
-import type { Burst } from './burst.js'
+import { isToolError } from '../../wire/messages.js'
 import { type Aspect, appliesTo } from './companions.js'
-import { experiment, type Findings, findingsOf } from './experiment.js'
-import { CLOCK_SKEW } from './pace.js'
-import { TooFew, tryAgain } from './second-tries.js'
-import { type Subject, subjectsOf } from './subjects.js'
-
-function doubt({ contract }: Run, name: string): string | undefined {
-  const isAdvertised = contract.limits.some((limit) => limit.name === name && limit.isAdvertised)
-  return isAdvertised
-    ? 'The limit is only in the RateLimit-Policy header. In a contract, this is a failure.'
-    : undefined
-}
-
-const redrains = perRun(() => new Map<string, Promise<Findings>[]>())
-
-/** The checks of one limit share their second tries, as they do the first. */
-function drainAgain(
-  run: Run,
-  subject: Subject,
-  failure: unknown,
-  judge: (findings: Findings) => unknown,
-): Promise<void> {
-  const drains = redrains(run).get(subject.name) ?? []
-  redrains(run).set(subject.name, drains)
-  return tryAgain(run, subject.limit, failure, async (retry) => {
-    drains[retry] ??= experiment(run, subject)
-    const findings = await drains[retry]
-    judge(findings)
-    // So it is with a window that is longer than declared, whose room varies with what the kit did before.
-    if (findings.recovery?.admitted === false) throw new Skip('It did not recover.', 'circumstance')
-  })
-}
-
-function limitCheck(
-  description: Omit<Check, 'trials'>,
-  judge: (findings: Findings, limit: Limit, run: Run) => string | undefined,
-  applies: (limit: Limit) => boolean = () => true,
-  onSkip?: (run: Run, subject: Subject) => Promise<unknown>,
-): Check {
-  return defineChecks(
-    { needs: 'limits', doubt, ...description },
-    (run) => subjectsOf(run).filter(({ limit }) => applies(limit)),
-    async (run, subject) => {
-      const judgeOn = (findings: Findings): string | undefined => judge(findings, subject.limit, run)
-      const verdict = await orSkip(async () => judgeOn(await findingsOf(run, subject))).catch(async (failure) => {
-        await drainAgain(run, subject, failure, judgeOn)
-        throw failure
-      })
-      if (!(verdict instanceof Skip)) return verdict
-      await onSkip?.(run, subject)
-      // The primary account's plan is checked in full. A deployment need not have as many keys on every other.
-      const optional = verdict.cure === 'key' && subject.plan && (run.target.key.plan ?? subject.plan) !== subject.plan
-      throw optional ? new Skip(verdict.message, 'circumstance', verdict.reply) : verdict
-    },
-  )
-}
-
-function refusalOf(burst: Burst): Reply {
-  const refusal = burst.refusal ?? burst.firstRefusal
-  if (refusal) return refusal
-  const { admitted, elapsed, ceiling, budget, probes } = burst
-  if (admitted > ceiling) throw new Skip('The server never refused.', 'circumstance')
-  if (!burst.inOneWindow) {
-    throw new Skip(`The burst was too slow to tell: ${admitted} requests took ${inSeconds(elapsed)}.`, 'circumstance')
-  }
-  const hindrance = `The kit had room for ${admitted} requests, and a refusal is only due after ${ceiling}.`
-  if (probes[0].tool?.cost) throw new Skip(`${hindrance} Needs a larger allow.spend.`, 'allow')
-  if (budget.limit.per !== 'key') throw new Skip(`${hindrance} Needs more keys of the ${budget.limit.per}.`, 'key')
-  throw new Skip(`${hindrance} Another limit is in the way; declaring the algorithm may help.`, 'contract')
-}
+import type { Findings } from './experiment.js'
+import { limitCheck, refusalOf } from './limit-check.js'
+import { retryAfterCheck } from './retry-after.js'
+import { TooFew } from './second-tries.js'
 
 /** An acting tool may have a cap of its own, such as ten brands an account, which no wait lifts. */
 function assertIsLimit(run: Run, { burst, recovery }: Omit<Findings, 'aspects'>, refusal: Reply): void {
@@ -116,7 +48,7 @@ export const limitChecks = [
       if (!limit.isQuota || hasFreshKeys(run.target)) {
         throw new TooFew(expected, refusal, received, {
           passed: total,
-          slack: refillWithin(limit, total, burst.elapsed),
+          slack: refillWithin({ limit, max: total, windowMs: budget.windowMs }, burst.elapsed),
         })
       }
       advise(false, `${expected}, unless some of it was used before this run`, refusal, received)
@@ -160,22 +92,7 @@ export const limitChecks = [
     ({ refusal }) => refusal !== undefined,
   ),
 
-  limitCheck(
-    { id: 'limits.retry-after', rule: 'A 429 has Retry-After in whole seconds, of at most two windows.' },
-    ({ burst }, limit) => {
-      const refusal = refusalOf(burst)
-      if (refusal.status !== 429) throw new Skip('The refusal is not a 429.', 'contract')
-      const longest = Math.ceil((2 * limit.windowMs) / 1000)
-      for (const reply of [burst.firstRefusal ?? refusal, refusal].filter(({ status }) => status === 429)) {
-        const seconds = retryAfterOf(reply)
-        demand(seconds !== undefined && seconds <= longest, `Retry-After in whole seconds, up to ${longest}`, reply)
-        const needed = limit.period ? untilReset(limit.period) : 0
-        demand(seconds * 1000 >= needed - CLOCK_SKEW, `Retry-After to reach the reset in ${inSeconds(needed)}`, reply)
-      }
-      return undefined
-    },
-    ({ refusal }) => refusal !== 'tool-error',
-  ),
+  retryAfterCheck,
 
   limitCheck(
     { id: 'limits.recovery', rule: 'After waiting Retry-After, or a window where there is none, a request passes.' },

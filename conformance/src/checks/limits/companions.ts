@@ -44,7 +44,7 @@ export function withKey(run: Run, main: Probe, key: Key, rehearsals = 0): Promis
   return main.tool ? callProbe(run, key, main.tool, rehearsals) : messageProbe(run, key)
 }
 
-async function toolProbes(
+export async function toolProbes(
   run: Run,
   key: Key,
   tools: ReturnType<typeof repeatableTools>,

@@ -1,4 +1,5 @@
-import { countsNewKeys } from '../../config/limit.js'
+import { countsNewKeys, type Limit } from '../../config/limit.js'
+import type { Key } from '../../config/target.js'
 import { inSeconds } from '../../config/units.js'
 import { mostAdmitted, refillWithin } from '../../limits/bounds.js'
 import type { Budget } from '../../limits/budget.js'
@@ -6,7 +7,7 @@ import { perRun } from '../../run/check.js'
 import type { Run } from '../../run/run.js'
 import { Failure, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
-import { retryAfterOf } from '../../wire/messages.js'
+import { waitToldBy } from '../../wire/sentences.js'
 import { Burst, LARGEST_BURST } from './burst.js'
 import { APART, type Aspect, type Companions, companionsOf, SHARED, withKey } from './companions.js'
 import { avoidReset, timeToDrain } from './pace.js'
@@ -24,7 +25,7 @@ export interface Findings {
 }
 
 /** A new window began, or the machine was slow. Another attempt may do better. */
-class BadTiming extends Skip {
+export class BadTiming extends Skip {
   constructor() {
     super('The window passed before the kit could tell. Use a longer window or a quieter machine.', 'circumstance')
   }
@@ -46,24 +47,17 @@ export async function experiment(run: Run, subject: Subject): Promise<Findings> 
   if (limit.isQuota) await run.cleanUp({ keepInUse: true })
   pacer.draining = limit
   try {
-    const main = await probeFor(run, limit, key)
+    const probes = await probesToDrain(run, limit, key)
+    const [main] = probes
     const budget = pacer.budgetOf(limit, main.key)
-    const probes: [Probe, ...Probe[]] = [main]
-    if (!countsNewKeys(limit) && isHindered(run, budget, main)) {
-      for (const sharer of sharersOf(run, limit, key)) probes.push(await withKey(run, main, sharer))
-    }
     if (limit.isQuota && budget.max <= LARGEST_BURST) {
       const demands = probes.map(({ demand }) => demand)
-      await avoidReset(
-        run,
-        limit,
-        timeToDrain(run, limit, demands, mostAdmitted(limit, budget.max, 0) - budget.used + 1),
-      )
+      await avoidReset(run, limit, timeToDrain(run, limit, demands, mostAdmitted(budget, 0) - budget.used + 1))
     }
     const companions = await companionsOf(run, limit, key, main)
     if (main.tool?.cost) await run.callerFor(key).assertCanPay(main.tool.cost * (budget.max + 2))
 
-    const attempts = limit.isQuota ? 1 : limit.windowMs > 10_000 ? 2 : 4
+    const attempts = limit.isQuota ? 1 : budget.windowMs > 10_000 ? 2 : 4
     let overshot: Burst | undefined
     for (let attempt = 1; ; attempt++) {
       const findings = await observe(run, budget, probes, companions, overshot)
@@ -80,11 +74,21 @@ export async function experiment(run: Run, subject: Subject): Promise<Findings> 
   }
 }
 
+/** The probe that the limit counts, with as many keys as it takes to use the limit up. */
+export async function probesToDrain(run: Run, limit: Limit, key: Key): Promise<Burst['probes']> {
+  const main = await probeFor(run, limit, key)
+  const probes: Burst['probes'] = [main]
+  if (!countsNewKeys(limit) && isHindered(run, run.client.pacer.budgetOf(limit, main.key), main)) {
+    for (const sharer of sharersOf(run, limit, key)) probes.push(await withKey(run, main, sharer))
+  }
+  return probes
+}
+
 /** Whether a narrower limit would stop one key before this one does, so that several must share the work. */
-function isHindered(run: Run, { limit, max }: Budget, probe: Probe): boolean {
-  const others = run.client.pacer.chargesOf(probe.demand).filter(([other]) => other.limit !== limit)
+function isHindered(run: Run, budget: Budget, probe: Probe): boolean {
+  const others = run.client.pacer.chargesOf(probe.demand).filter(([other]) => other !== budget)
   const narrower = others.filter(([other]) => other.limit.per === 'key' || other.limit.per === 'user')
-  return narrower.some(([other]) => other.max <= mostAdmitted(limit, max, limit.windowMs - 1))
+  return narrower.some(([other]) => other.max <= mostAdmitted(budget, budget.windowMs - 1))
 }
 
 async function observe(
@@ -149,8 +153,8 @@ async function judgeShared(_run: Run, burst: Burst, probe: Probe): Promise<Failu
     if (!replies.every(probe.admitted)) return undefined
     const reply = replies.reduce((last, next) => (next.receivedAt > last.receivedAt ? next : last))
     admitted += count
-    if (reply.receivedAt - burst.startedAt >= limit.windowMs) return new BadTiming()
-    if (admitted <= refillWithin(limit, max, reply.receivedAt - since)) continue
+    if (reply.receivedAt - burst.startedAt >= burst.longest) return new BadTiming()
+    if (admitted <= refillWithin(burst.budget, reply.receivedAt - since)) continue
     // If a new fixed window began, it has room for the first probe too, unless this one has just filled it.
     const mayBeFixed = limit.algorithm !== 'sliding' && !limit.isQuota
     if ((mayBeFixed && admitted >= max) || !(await burst.confirm(1))) return new BadTiming()
@@ -170,17 +174,17 @@ async function passesAgain(burst: Burst, probe: Probe): Promise<boolean> {
 
 /** The probe draws on another budget, so it must be served while this one is empty. */
 async function judgeApart(run: Run, burst: Burst, probe: Probe): Promise<Failure | Skip | undefined> {
-  const { limit, max } = burst.budget
+  const { limit } = burst.budget
   const since = (burst.refusal as Reply).sentAt
   // More than a refill could explain, where the other budgets have the room.
-  for (let admitted = 0; admitted <= Math.min(3, refillWithin(limit, max, performance.now() - since)); admitted++) {
+  for (let admitted = 0; admitted <= Math.min(3, refillWithin(burst.budget, performance.now() - since)); admitted++) {
     await burst.waitForRoom([probe])
     if (run.client.pacer.room(probe.demand, 'burst') < 1)
       return admitted ? undefined : new Skip(NO_ROOM, 'circumstance')
     const reply = await probe.send()
     if (!probe.admitted(reply)) return new Failure(`a result for ${probe.label}, while ${limit.name} is used up`, reply)
   }
-  return (await burst.confirm(2 + refillWithin(limit, max, performance.now() - since))) ? undefined : new BadTiming()
+  return (await burst.confirm(2 + refillWithin(burst.budget, performance.now() - since))) ? undefined : new BadTiming()
 }
 
 async function recover(run: Run, burst: Burst): Promise<Findings['recovery']> {
@@ -189,7 +193,7 @@ async function recover(run: Run, burst: Burst): Promise<Findings['recovery']> {
   if (!burst.refusal || limit.isQuota) return undefined
   // A server may count refusals too, so only the wait in the very last one has to be enough.
   await burst.confirm(3)
-  const told = retryAfterOf(burst.refusal)
+  const told = waitToldBy(burst.refusal)
   const obeyed = told !== undefined && told * 1000 <= 2 * limit.windowMs + 1000
   const waited = obeyed ? told * 1000 : span
   const reason = `${limit.name} to recover, after ${obeyed ? 'its Retry-After' : 'a window'} of ${inSeconds(waited)}`

@@ -1,5 +1,4 @@
 import type { Limit } from '../../config/limit.js'
-import { untilReset } from '../../config/limit.js'
 import { inSeconds, millisecondsOf } from '../../config/units.js'
 import type { Budget } from '../../limits/budget.js'
 import type { Demand } from '../../limits/pacer.js'
@@ -7,7 +6,8 @@ import type { Run } from '../../run/run.js'
 import { Skip } from '../../verdict.js'
 
 const LONGEST_DRAIN = millisecondsOf('15m')
-export const CLOCK_SKEW = 120_000
+/** For a drain that no window slows, and for the requests that follow it. */
+const TIME_TO_SPARE = 60_000
 
 export function windowsOf(run: Run, demand: Demand): [Budget, number][] {
   return run.client.pacer.chargesOf(demand).filter(([{ limit }]) => !limit.isQuota)
@@ -36,6 +36,7 @@ export function timeToDrain(run: Run, quota: Limit, demands: Demand[], count: nu
 
 /** A quota that reset during the drain would seem too loose. */
 export async function avoidReset(run: Run, { period }: Limit, drainTime: number): Promise<void> {
-  if (!period || untilReset(period) > 1.5 * drainTime + CLOCK_SKEW) return
-  await run.progress.wait(untilReset(period) + 5000, 'the quota to reset')
+  const now = performance.now()
+  const reset = run.client.clock.resetBetween(period, now, now + 1.5 * drainTime + TIME_TO_SPARE)
+  if (reset !== undefined) await run.progress.wait(reset - now + 1000, 'the quota to reset')
 }

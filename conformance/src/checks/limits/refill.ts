@@ -23,10 +23,10 @@ function buckets(run: Run): Subject[] {
 
 /** Waits for a share of the window after the bucket was empty, then empties it again. */
 async function drawAfter(run: Run, burst: Burst, share: number): Promise<Draught> {
-  const { limit, max } = burst.budget
+  const { limit, max, windowMs } = burst.budget
   const [probe] = burst.probes
   const empty = burst.refusal as Reply
-  await run.progress.wait(empty.receivedAt + share * limit.windowMs - performance.now(), `${limit.name} to refill`)
+  await run.progress.wait(empty.receivedAt + share * windowMs - performance.now(), `${limit.name} to refill`)
   for (let admitted = 0; admitted <= 3 * max && burst.roomFor(probe) > 0; ) {
     const count = Math.min(8, burst.roomFor(probe))
     const replies = await Promise.all(Array.from({ length: count }, () => probe.send()))
@@ -35,7 +35,7 @@ async function drawAfter(run: Run, burst: Burst, share: number): Promise<Draught
     if (!refusal) continue
     burst.refusal = refusal
     const elapsed = Math.max(...replies.map(({ receivedAt }) => receivedAt)) - empty.sentAt
-    return { admitted, refill: refillWithin(limit, max, elapsed) + 1, refusal }
+    return { admitted, refill: refillWithin(burst.budget, elapsed) + 1, refusal }
   }
   throw new Skip('The kit could not empty the bucket.', 'circumstance')
 }
@@ -43,7 +43,7 @@ async function drawAfter(run: Run, burst: Burst, share: number): Promise<Draught
 export const refillCheck = defineChecks(
   {
     id: 'limits.refill',
-    rule: 'An empty bucket fills in one window, and no faster.',
+    rule: 'An empty bucket gains max in a window, and no more, until it holds its burst.',
     needs: 'algorithm: bucket',
   },
   buckets,
@@ -57,20 +57,20 @@ export const refillCheck = defineChecks(
     await burst.drain()
     if (!burst.refusal) throw new Skip('The kit could not empty the bucket.', 'circumstance')
 
+    const { max, span, windowMs } = burst.budget
     // Some buckets are filled all at once, each window. That can explain one of these two, and not both.
     const [first, second] = [await drawAfter(run, burst, 1 / 4), await drawAfter(run, burst, 1 / 4)]
     const isTooFast = [first, second].every(({ admitted, refill }) => admitted > refill)
     const early = `${first.admitted}, and then ${second.admitted}`
-    demand(!isTooFast, `at most ${second.refill} to pass after a quarter of the window`, second.refusal, early)
+    demand(!isTooFast, `at most ${second.refill} to pass after ${inSeconds(windowMs / 4)}`, second.refusal, early)
 
-    const { max, span } = burst.budget
-    const { admitted, refusal } = await drawAfter(run, burst, span / limit.windowMs)
+    const { admitted, refusal } = await drawAfter(run, burst, span / windowMs)
     demand(
       admitted >= max,
       `${max} to pass, ${inSeconds(span)} after the bucket was empty`,
       refusal,
       `a refusal after ${admitted}`,
     )
-    return `${admitted} passed after one window.`
+    return `${admitted} passed after ${inSeconds(span)}.`
   },
 )

@@ -1,13 +1,21 @@
-import { countsNewKeys, type DeclaredLimit, type Limit, maxFor } from '../../config/limit.js'
+import {
+  countsNewKeys,
+  type DeclaredLimit,
+  dependsOnPlan,
+  isMetered,
+  type Limit,
+  maxFor,
+  type NamedLimit,
+  plansNamedBy,
+} from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
-import { isObject } from '../../json.js'
 import type { Run } from '../../run/run.js'
 import { declared, OutOfTime, Skip } from '../../verdict.js'
 
 /** One limit, as it applies to one plan. */
-export interface Subject {
+export interface Subject<Of = Limit> {
   name: string
-  limit: Limit
+  limit: Of
   plan?: string
   /** Undefined when no key has the plan. */
   key?: Key
@@ -24,7 +32,7 @@ export function assertHasTimeFor({ setting }: Run, { windowMs, isAdvertised }: L
 }
 
 export function liveKeys(run: Run): Key[] {
-  return [...run.target.keys.primary, ...run.target.keys.other]
+  return [...run.target.keys.primary, ...run.target.keys.other, ...run.target.keys.byPlan]
 }
 
 /** Windows first, then quotas, which stay used up, and the address budget last, as it shuts out new keys. */
@@ -34,18 +42,23 @@ export function subjectsOf(run: Run): Subject[] {
   const turn = (limit: Limit): number => (countsNewKeys(limit) ? 2 : Number(limit.isQuota))
   return limits
     .toSorted((a, b) => turn(a) - turn(b))
-    .flatMap((limit): Subject[] => {
-      if (!isObject(limit.max)) return [{ name: limit.name, limit, key: bestKey(limit, run.target.keys.primary) }]
-      const plans = Object.keys(limit.max).filter((plan) => maxFor(limit, plan) > 0 && maxFor(limit, plan) < Infinity)
-      return plans.map((plan) => {
-        const keys = liveKeys(run).filter((key) => key.plan === plan)
-        return { name: `${limit.name}/${plan}`, limit, plan, key: bestKey(limit, keys) }
-      })
-    })
+    .flatMap((limit) => subjectsFor(run, limit))
+    .filter(({ limit, plan }) => isMetered(limit, plan))
+}
+
+/** One for each plan, unless the limit is the same on all. */
+export function subjectsFor<Of extends NamedLimit>(run: Run, limit: Of): Subject<Of>[] {
+  if (!dependsOnPlan(limit)) return [{ name: limit.name, limit, key: bestKey(limit, run.target.keys.primary) }]
+  const keys = liveKeys(run)
+  const plans = [...plansNamedBy(limit), ...(run.contract.plans ?? []), ...keys.flatMap(({ plan }) => plan ?? [])]
+  return [...new Set(plans)].map((plan) => {
+    const ofPlan = keys.filter((key) => key.plan === plan)
+    return { name: `${limit.name}/${plan}`, limit, plan, key: bestKey(limit, ofPlan) }
+  })
 }
 
 /** For a limit per user, a key whose user has a second one shows the most. */
-function bestKey(limit: Limit, keys: Key[]): Key | undefined {
+function bestKey(limit: NamedLimit, keys: Key[]): Key | undefined {
   if (limit.per !== 'user') return keys[0]
   const named = keys.filter(({ user }) => user)
   return named.find((key) => named.some((twin) => twin !== key && twin.user === key.user)) ?? named[0] ?? keys[0]
@@ -53,7 +66,7 @@ function bestKey(limit: Limit, keys: Key[]): Key | undefined {
 
 export function keyOf(run: Run, { limit, plan, key }: Subject): Key {
   if (!key && !run.target.key.plan) throw new Skip('Needs plan in the target, as this limit depends on it.', 'key')
-  if (!key) throw new Skip(`Needs a primary or other key with plan: ${plan}.`, 'key')
+  if (!key) throw new Skip(`Needs a key with plan: ${plan}, in keys.byPlan.`, 'key')
   if (limit.isQuota && !run.target.allow.exhaust?.includes(limit.name)) {
     throw new Skip(`Needs allow.exhaust to name ${limit.name}, which outlasts the run.`, 'allow')
   }

@@ -8,7 +8,7 @@ import type { Tool } from '../../tools/tool.js'
 import { declared, Failure, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { request, toolCall } from '../../wire/messages.js'
-import { detailIn, type Refusal, refusalsIn, saysExactly, sentenceFor } from '../../wire/sentences.js'
+import { detailIn, type Refusal, refusalsIn, saysForCode, sentenceFor } from '../../wire/sentences.js'
 import { unknownKey } from '../auth.js'
 
 /** A check that passed by causing a refusal, and the codes of which that refusal must have one. */
@@ -160,7 +160,7 @@ function sentenceOf(contract: Contract, { reply, id }: Refusal, code: string): s
 }
 
 const says = (contract: Contract, refusal: Refusal, code: string): boolean =>
-  saysExactly(refusal.words, sentenceOf(contract, refusal, code))
+  saysForCode(contract, refusal.words, code, sentenceOf(contract, refusal, code))
 
 export const sentencesCheck = defineCheck(
   {
