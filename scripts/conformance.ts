@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path'
 import { Command, Option } from 'commander'
 import { kit, type Place, type Serving, serve } from './lib/cli.js'
 import { startCluster } from './lib/postgres.js'
+import { withShortWindows } from './lib/short-windows.js'
 
 interface Options {
   service: string
@@ -35,7 +36,7 @@ const program = new Command('npm run conformance --')
   .requiredOption('--service <name>', 'the folder under spec/')
   .option('--project <dir>', 'where spec/ is', '.')
   .option('--overlay <file>', "merged over the spec's limits and http")
-  .option('--window <duration>', 'shorten every window to this, such as 2s')
+  .option('--window <duration>', 'shorten every window and minute to this, such as 2s')
   .option('--postgres', 'two instances on a real Postgres, with an outage hook')
   .addOption(
     new Option('--host <framework>', 'mount it in such an app, under a path').choices(['express', 'fastify', 'hono']),
@@ -58,11 +59,7 @@ function overlayArguments({ project, service, overlay, window }: Options): strin
   if (overlay) return ['--overlay', resolve(overlay)]
   if (!window) return []
   const contract = JSON.parse(readFileSync(join(project, 'generated', service, 'contract.json'), 'utf8'))
-  const windowed = Object.keys(contract.limits ?? {}).filter((name) => contract.limits[name].window)
-  return [
-    '--overlay',
-    writeScratch('overlay.yaml', { limits: Object.fromEntries(windowed.map((name) => [name, { window }])) }),
-  ]
+  return ['--overlay', writeScratch('overlay.yaml', { limits: withShortWindows(contract.limits ?? {}, window) })]
 }
 
 // The children get an interrupt too, and this process stays to clean up.
