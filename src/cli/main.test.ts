@@ -81,6 +81,23 @@ test("an account's own limit is set and shown", async () => {
   expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining('digits alone')])
 })
 
+test('one command says why a caller was refused, what it used, or what a request was charged', async () => {
+  await json('accounts create =Zoë --credits 5')
+  const { id, token } = await json('keys create --account =Zoë')
+  const requestId = (await call(token, 'buy_note', { price: 2, maxCredits: 2 })).headers['x-request-id']
+  await json(`keys revoke ${id}`)
+  await call(token, 'echo')
+  // Only the embedded database's server can be asked for what it has not stored yet.
+  const refusals = async () => (await lintel(['activity', '=Zoë', '--refused'], place)).stdout
+  await expect.poll(refusals, { timeout: 20_000 }).toMatch(new RegExp(`^=Zoë +unauthorized +revoked +1 .* ${id}`, 'm'))
+  const [usage, entry] = await Promise.all([
+    lintel(['usage', '--account', '=Zoë', '--csv'], place),
+    lintel(['credits', 'history', '--request', requestId], place),
+  ])
+  expect(usage.stdout).toMatch(/account,tool,day,calls,credits,.*\r\n'=Zoë,buy_note,[\d-]{10},1,2,.*\r\n$/)
+  expect(entry.stdout).toMatch(new RegExp(`^=Zoë .* call +-2 .* ${requestId}$`, 'm'))
+})
+
 test('a cut list says how to go on, and JSON is whole unless a limit is asked for', async () => {
   const { id } = await json('accounts create many')
   await server.stop()

@@ -47,6 +47,7 @@ export function usageOperations(store: Store): UsageReports {
       assertOptions(filter, REPORT_FILTER)
       const { accounts, since, until, limit, isAfterCursor } = await selectionOf(database, filter)
       await store.counts?.usage.flush()
+      // After an upgrade, no server may have begun the sums yet.
       await sumLedger(database)
       // One statement reads the sums and their mark, so no entry falls between them or counts twice.
       const query = sql`

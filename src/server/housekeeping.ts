@@ -12,7 +12,7 @@ const SWEEP_EVERY_MS = 30_000
 /** Starts the work that no request waits for. Returns the function that ends it. */
 export function startHousekeeping(runtime: Runtime): () => Promise<void> {
   const { activity, usage, database, definition, settings, log } = runtime
-  const stopping = new AbortController()
+  let isStopping = false
 
   function repeat(chore: () => Promise<void>, everyMs: number): () => Promise<void> {
     let running: Promise<void> | undefined
@@ -32,6 +32,11 @@ export function startHousekeeping(runtime: Runtime): () => Promise<void> {
     }
   }
 
+  async function sumWholeLedger(): Promise<void> {
+    let hasMore = true
+    while (hasMore && !isStopping) hasMore = await sumLedger(database)
+  }
+
   /** The second try is for a connection that had died unnoticed. After that, the log is the only place left. */
   const saveUsage = (): Promise<void> =>
     usage
@@ -45,13 +50,13 @@ export function startHousekeeping(runtime: Runtime): () => Promise<void> {
   const stops = [
     repeat(activity.flush, FLUSH_EVERY_MS),
     repeat(usage.flush, FLUSH_EVERY_MS),
-    repeat(() => sumLedger(database, stopping.signal), SWEEP_EVERY_MS),
+    repeat(sumWholeLedger, SWEEP_EVERY_MS),
     repeat(() => sweep(database, retention), SWEEP_EVERY_MS),
     // Also without a fixtures token, which may have been unset since.
     repeat(() => removeExpiredSets(database), SWEEP_EVERY_MS),
   ]
   return async () => {
-    stopping.abort()
+    isStopping = true
     await Promise.all(stops.map((stop) => stop()))
     await Promise.all([activity.flush().catch(() => {}), saveUsage()])
   }

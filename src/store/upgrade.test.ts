@@ -94,6 +94,12 @@ describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
     expectKept(before, await rowsOf(server))
     expect((await signedIn(server, ann.account)).page.text).toMatch(/Spent today 2 .*buy_note ok/)
     expect((await signedIn(server, ann.account, { user: 'bob' })).page.text).toMatch(/You spent today 1 .*buy_note ok/)
+    const ofAnn = { account: ann.account }
+    expect(await server.activity.list(ofAnn)).toContainEqual(expect.objectContaining({ tool: 'echo', count: 2 }))
+    expect((await server.usage.list(ofAnn)).slice(0, 2)).toMatchObject([
+      { tool: 'buy_note', calls: 2, credits: 2 },
+      { tool: 'echo', calls: 2, credits: 0 },
+    ])
     const [annNow, bobNow] = [server.wire(ann.token), server.wire(bob.token)]
     expect((await buy(annNow, 'first')).output).toEqual(bought.output)
     expect((await buy(annNow, 'held')).code).toBe('idempotency_conflict')

@@ -4,7 +4,7 @@ import { release } from './functions.js'
 import { serialised } from './serialised.js'
 
 const DAY_MS = 86_400_000
-const ENTRIES_PER_STATEMENT = 50_000
+const ENTRIES_PER_STATEMENT = 10_000
 
 interface UsageTally {
   accountId: string
@@ -63,11 +63,8 @@ export class Usage {
   }
 }
 
-/** Brings the days' sums up to date with the ledger, a stretch at a time. */
-export async function sumLedger({ sql, guard }: Database, signal?: AbortSignal): Promise<void> {
-  let summed: number
-  do {
-    const [row] = await guard(sql`select ${release(sql)}.sum_ledger(${ENTRIES_PER_STATEMENT}) as entries`)
-    summed = row?.entries
-  } while (summed === ENTRIES_PER_STATEMENT && !signal?.aborted)
+/** Adds the next stretch of the ledger to the days' sums, and says whether more is waiting. */
+export async function sumLedger({ sql, guard }: Database): Promise<boolean> {
+  const [row] = await guard(sql`select ${release(sql)}.sum_ledger(${ENTRIES_PER_STATEMENT}) as entries`)
+  return row?.entries === ENTRIES_PER_STATEMENT
 }

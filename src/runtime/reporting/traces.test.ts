@@ -92,7 +92,12 @@ describe('with a provider that is registered after the start', () => {
     exporter.reset()
     expect((await call('echo')).status).toBe(429)
     expect(spans().map((span) => span.attributes)).toMatchObject([
-      { 'lintel.outcome': 'rate_limited', 'error.type': '429', 'rpc.response.status_code': '429' },
+      {
+        'lintel.outcome': 'rate_limited',
+        'lintel.limit': 'key-messages',
+        'error.type': '429',
+        'rpc.response.status_code': '429',
+      },
     ])
   })
 
