@@ -73,7 +73,7 @@ test.for([
   const closed = server.close()
   await sleep(delayMs)
   open()
-  expect((await batch).json.map(({ result }) => result._meta?.['lintel/error'].code)).toEqual(codes)
+  expect((await batch).json.map(({ result }) => result._meta?.['lintel/error']?.code)).toEqual(codes)
   await closed
   expect(JSON.parse(server.logged.at(-1)).calls.map(({ outcome }) => outcome)).toEqual(
     codes.map((code) => code ?? 'ok'),
