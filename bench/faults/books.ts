@@ -60,7 +60,9 @@ export async function readBooks(deployment: Deployment, holdLifetimeMs: number, 
       select account_id as "accountId", key_id as "keyId", request_id as "requestId", -amount::integer as credits
       from lintel.ledger where kind = 'call'`,
     balances: await snapshot<Books['balances']>`
-      select account_id as "accountId", min(balance)::float8 as lowest
+      select account_id as "accountId", min(balance)::float8 as lowest, (
+        select coalesce(sum(amount), 0)::float8 from lintel.ledger where account_id = seen.account_id and kind = 'allowance'
+      ) as allowances
       from (select account_id, balance from lintel.ledger union all select account_id, balance from lintel.balances) seen
       group by account_id`,
     holds,

@@ -7,7 +7,7 @@ import type { Observation } from './evidence.js'
 export interface Attempt {
   key: number
   tool: string
-  args: { tag?: string; prepareMs?: number; commitMs?: number; [name: string]: unknown }
+  args: { tag?: string; maxCredits?: number; prepareMs?: number; commitMs?: number; [name: string]: unknown }
   era?: 'legacy' | 'modern'
   hangUpAfterMs?: number
   /** How long to wait for the answer. */
@@ -33,6 +33,9 @@ function answerOf({ statusCode, headers }: IncomingMessage, body: string): Answe
     outcome: outcomeOf(reply),
     retryAfter: headers['retry-after'],
     noteId: reply.result?.structuredContent?.noteId,
+    requestId: headers['x-request-id'] as string | undefined,
+    charge: reply.result?._meta?.['lintel/charge'],
+    credits: reply.result?.structuredContent?.credits as number | undefined,
     limit: refusalOf(reply)?.limit,
     remaining: parameterByLimit(headers.ratelimit, 'r'),
     quotas: parameterByLimit(headers['ratelimit-policy'], 'q'),
@@ -54,6 +57,7 @@ export async function observe(instance: number, url: string, attempt: Attempt): 
   } catch {
     answer = { status: null, outcome: hangUpAfterMs !== undefined && signal.aborted ? 'hung-up' : 'no-answer' }
   }
-  const workMs = (args.prepareMs ?? 0) + (args.commitMs ?? 0)
-  return { instance, key, tool, tag: args.tag, workMs, sentAt, endedAt: performance.now(), ...answer }
+  const { tag, maxCredits, prepareMs = 0, commitMs = 0 } = args
+  const workMs = prepareMs + commitMs
+  return { instance, key, tool, tag, maxCredits, workMs, sentAt, endedAt: performance.now(), ...answer }
 }

@@ -11,6 +11,7 @@ export interface Observation {
   tag?: string
   /** How long the handler was asked to take. */
   workMs: number
+  maxCredits?: number
   sentAt: number
   endedAt: number
   /** Null without an answer. */
@@ -19,6 +20,11 @@ export interface Observation {
   outcome: string
   retryAfter?: string
   noteId?: string
+  /** From the header. */
+  requestId?: string
+  /** What `_meta` says was charged, and what the result of a metered tool says. */
+  charge?: { credits: number; requestId: string }
+  credits?: number
   /** The limit that refused it. */
   limit?: string
   /** `r` of RateLimit and `q` of RateLimit-Policy, by the limit's name. */
@@ -36,6 +42,8 @@ export const REFUSALS = [
   'not_in_plan',
   'low_balance',
   'daily_limit',
+  'spending_limit',
+  'over_max_credits',
 ]
 
 /** The database was certainly away from `downAt` to `restoringAt`, and possibly from `from` to `until`. */
@@ -67,8 +75,8 @@ export interface Limit {
 export interface Books {
   notes: { id: string; tag: string; requestId: string; price: number }[]
   charges: { accountId: string; keyId: string; requestId: string; credits: number }[]
-  /** The lowest that each balance has ever been. */
-  balances: { accountId: string; lowest: number }[]
+  /** The lowest that each balance has ever been, and all the allowances that it was given. */
+  balances: { accountId: string; lowest: number; allowances: number }[]
   /** Those that outlast their lifetime. */
   holds: { requestId: string }[]
   openTransactions: number

@@ -9,6 +9,7 @@ import type { Deployment } from './deployment.js'
 import type { Observation } from './evidence.js'
 import { type Load, purchase } from './load.js'
 import { ANSWER_WITHIN_MS } from './service-judges.js'
+import { countOutcomes } from './verdict.js'
 
 export interface Stage {
   deployment: Deployment
@@ -40,8 +41,10 @@ export async function startSlowCalls(
   const areHeld = async (): Promise<boolean> =>
     (await deployment.sql`select from lintel.holds where account_id = ${idOf('account', account)}`).count ===
     attempts.length
-  if (!(await eventually(areHeld, workMs))) throw new Error('The slow paid calls were never all running at once.')
-  return { ended }
+  if (await eventually(areHeld, workMs)) return { ended }
+  throw new Error(
+    `The slow paid calls on instance ${instance} were never all running at once: ${countOutcomes(await ended)}.`,
+  )
 }
 
 async function kill({ deployment }: Stage): Promise<void> {

@@ -5,9 +5,11 @@ const total = (charges: Books['charges'] = []): number => charges.reduce((sum, {
 
 function noOverdraft({ terms, books }: Evidence): string[] {
   const charges = groupBy(books.charges, ({ accountId }) => accountId)
+  const allowances = new Map(books.balances.map((balance) => [balance.accountId, balance.allowances]))
   const overspent = terms.flatMap(({ credits }, account) => {
     const spent = total(charges.get(idOf('account', account)))
-    return spent > credits ? [`account ${account} spent ${spent} of ${credits}`] : []
+    const given = credits + (allowances.get(idOf('account', account)) ?? 0)
+    return spent > given ? [`account ${account} spent ${spent} of ${given}`] : []
   })
   const negative = books.balances.filter(({ lowest }) => lowest < 0)
   return [...overspent, ...negative.map(({ accountId, lowest }) => `the balance of ${accountId} fell to ${lowest}`)]

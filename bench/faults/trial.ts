@@ -12,7 +12,7 @@ import type { Fault } from './faults.js'
 import { type Clientele, Load, NOTE_TAKERS, purchase } from './load.js'
 import { OVERLAY } from './projects.js'
 import { RECOVER_WITHIN_MS } from './service-judges.js'
-import { countOutcomes, type Finding, judge, unexercised } from './verdict.js'
+import { countOutcomes, type Finding, JUDGES, judge, unexercised } from './verdict.js'
 
 export interface Pace {
   faultMs: number
@@ -72,7 +72,7 @@ export function holdLifetimeOf({ tools, credits }: Pick<Definition, 'tools' | 'c
 export async function runTrial(deployment: Deployment, fault: Fault, pace: Pace): Promise<Finding> {
   const { summary, violations, unrecovered } = await endure(deployment, NOTE_TAKERS, fault, pace)
   const { observations, outages, departures, terms } = deployment
-  const broken = judge({
+  const evidence: Evidence = {
     observations,
     outages,
     departures,
@@ -81,6 +81,6 @@ export async function runTrial(deployment: Deployment, fault: Fault, pace: Pace)
     limits: definition.limits.map((limit) => ({ ...limit, windowMs: reachMs(limit.meter) })) as Limit[],
     books: await readBooks(deployment, holdLifetimeOf(definition), pace.holdsUntil),
     days: Math.floor(Date.now() / DAY_MS) - firstDay + 1,
-  })
-  return { summary, violations: [...broken, ...violations] }
+  }
+  return { summary, violations: [...judge(evidence, JUDGES), ...violations] }
 }

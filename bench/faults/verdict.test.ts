@@ -49,12 +49,12 @@ function soundRun() {
       { name: 'key-messages', per: 'key', max: { tight: 2 }, windowMs: 1000 },
       { name: 'account-messages', per: 'account', max: { tight: 3 }, windowMs: 1000 },
     ],
-    terms: [{ plan: 'tight', credits: 9, dailyCredits: 6 }],
+    terms: [{ plan: 'tight', credits: 7, dailyCredits: 6 }],
     days: 1,
     books: {
       notes: [note('a'), note('b')],
       charges: [charge('a'), charge('b')],
-      balances: [{ accountId: idOf('account', 0), lowest: 0 }],
+      balances: [{ accountId: idOf('account', 0), lowest: 0, allowances: 2 }],
       holds: [],
       openTransactions: 0,
       problems: [],
@@ -116,7 +116,7 @@ const DOCTORED = {
 }
 
 test('a sound run passes', () => {
-  expect(judge(soundRun())).toEqual([])
+  expect(judge(soundRun(), JUDGES)).toEqual([])
 })
 
 test('every invariant has a way to fail', () => {
@@ -130,16 +130,16 @@ const cases = Object.entries(DOCTORED).flatMap(([invariant, ways]) =>
 test.each(cases)('"%s" alone fails on %s', (invariant, _way, doctor) => {
   const run = soundRun()
   doctor(run)
-  expect(judge(run).map((violation) => violation.invariant)).toEqual([invariant])
+  expect(judge(run, JUDGES).map((violation) => violation.invariant)).toEqual([invariant])
 })
 
 test('a window starts afresh after a crash, but not after a clean stop', () => {
   const run = soundRun()
   run.observations = [seen(0), seen(20), seen(600), seen(620)]
   run.outages = [{ from: 100, downAt: 200, restoringAt: 300, until: 400, forgetsWindows: true }]
-  expect(judge(run)).toEqual([])
+  expect(judge(run, JUDGES)).toEqual([])
   run.outages[0].forgetsWindows = false
-  expect(judge(run)).toHaveLength(2)
+  expect(judge(run, JUDGES)).toHaveLength(2)
 })
 
 test('a run that never met an outcome does not count', () => {

@@ -1,4 +1,4 @@
-import { type Evidence, groupBy, type Judge, type Observation } from './evidence.js'
+import { groupBy, type Judge, type Observation } from './evidence.js'
 import { MONEY_JUDGES } from './money-judges.js'
 import { SERVICE_JUDGES } from './service-judges.js'
 
@@ -29,10 +29,7 @@ export function countOutcomes(calls: { outcome: string }[]): string {
   return [...groupBy(calls, ({ outcome }) => outcome)].map(([outcome, all]) => `${all.length} ${outcome}`).join(', ')
 }
 
-export function judge<Seen extends Evidence>(
-  evidence: Seen,
-  judges: Record<string, Judge<Seen>> = JUDGES,
-): Violation[] {
+export function judge<Seen>(evidence: Seen, judges: Record<string, Judge<Seen>>): Violation[] {
   return Object.entries(judges).flatMap(([invariant, find]) => find(evidence).map((detail) => ({ invariant, detail })))
 }
 

@@ -16,7 +16,7 @@ export interface RpcReply {
   result?: {
     isError?: boolean
     structuredContent?: Record<string, string>
-    _meta?: { 'lintel/error'?: RefusalData }
+    _meta?: { 'lintel/error'?: RefusalData; 'lintel/charge'?: { credits: number; requestId: string } }
   }
   error?: { data?: RefusalData }
 }

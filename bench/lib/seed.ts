@@ -6,7 +6,8 @@ import type { Sql } from 'postgres'
 export const PROJECT = fileURLToPath(new URL('../project', import.meta.url))
 const KEYS_PER_ACCOUNT = 4
 
-export type Plan = 'roomy' | 'tight'
+/** Only the fault runs' service for limits has `capped`. */
+export type Plan = 'roomy' | 'tight' | 'capped'
 
 export interface Terms {
   plan: Plan

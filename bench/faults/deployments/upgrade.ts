@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { assertSucceeded, runCli, successorOf } from '../builds.js'
 import type { Deployment } from '../deployment.js'
 import { type Stage, startSlowCalls } from '../faults.js'
+import { readBilling } from '../limits/billing.js'
+import { BILLING_JUDGES } from '../limits/price-judges.js'
 import type { Project } from '../projects.js'
 import { type Pace, runTrial } from '../trial.js'
-import { EXERCISED, type Finding, unless, type Violation } from '../verdict.js'
+import { EXERCISED, type Finding, judge, unless, type Violation } from '../verdict.js'
 
 /** For calls that the load balancer has already sent on their way. */
 const DEREGISTRATION_MS = 200
@@ -74,6 +76,7 @@ export async function upgrade(deployment: Deployment, project: Project, pace: Pa
     ...unless(lost.length === 0, 'an upgrade loses no call', `${lost.length} calls got no answer`),
     ...unless(isMixed, EXERCISED, 'the release completed no paid call beside a new instance'),
     ...refusals,
+    ...judge(await readBilling(deployment), BILLING_JUDGES),
     ...(await restartAfterSuccessor(deployment, project)),
   )
   return { summary, violations }

@@ -1,10 +1,10 @@
-import { randomInt } from 'node:crypto'
+import { randomInt, randomUUID } from 'node:crypto'
 import { eventually } from '../../../scripts/lib/wait.js'
 import { AMPLE, keysOf } from '../../lib/seed.js'
 import type { Attempt } from '../client.js'
 import type { Deployment } from '../deployment.js'
 import type { Observation } from '../evidence.js'
-import type { Clientele } from '../load.js'
+import { type Clientele, purchase } from '../load.js'
 import { readRuns } from './runs.js'
 
 const START_PATIENCE_MS = 5000
@@ -15,6 +15,15 @@ export const exportOf = (key: number, prepareMs: number): Attempt => ({
   args: { prepareMs },
   patienceMs: prepareMs + 15_000,
 })
+
+function rendering(key: number): Attempt {
+  const price = { maxCredits: randomInt(1, 7), wants: randomInt(1, 7), insists: randomInt(2) === 1 }
+  return {
+    key,
+    tool: 'render',
+    args: { tag: randomUUID(), ...price, prepareMs: randomInt(80), commitMs: randomInt(40) },
+  }
+}
 
 /** Fills the places of a new account with a long export on each of two instances, and resolves once both run. */
 export async function fillPlaces(
@@ -36,15 +45,29 @@ export async function fillPlaces(
 
 /** Each account's clients race for the last room under one limit. */
 export const RIVALS: Clientele = {
-  meets: ['ok', 'rate_limited', 'quota_exceeded', 'too_many_running'],
+  meets: [
+    'ok',
+    'rate_limited',
+    'quota_exceeded',
+    'too_many_running',
+    'low_balance',
+    'spending_limit',
+    'over_max_credits',
+  ],
   async join(load) {
     const calling = (tool: string) => (key: number) => load.send({ key, tool, args: {} })
     const exporting = (key: number): Promise<unknown> => load.send(exportOf(key, randomInt(250)))
+    const paying = (key: number): Promise<unknown> =>
+      load.send(randomInt(3) ? rendering(key) : purchase(key, randomInt(80)))
     const any = [calling('look'), calling('search'), exporting]
 
     await load.addClients(AMPLE, [0, 1, 2], calling('look'))
     await load.addClients(AMPLE, [0, 1, 2], calling('search'))
     await load.addClients(AMPLE, [0, 1, 2, 3], exporting)
     await load.addClients({ ...AMPLE, plan: 'tight' }, [0, 1, 2], async (key) => any[randomInt(any.length)]?.(key))
+    await load.addClients(AMPLE, [0, 1], (key) => load.buyOnce(rendering(key)))
+    // The first spends all of its allowance and then what it has bought. The second's limits leave most of its allowance.
+    await load.addClients({ ...AMPLE, plan: 'tight', credits: 5 }, [0, 1, 2], paying)
+    await load.addClients({ ...AMPLE, plan: 'capped', credits: 5 }, [0, 1, 2], paying)
   },
 }

@@ -1,9 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { LONGEST_PERIOD_MS } from '../../../src/definition/limits.js'
 import type { Deployment } from '../deployment.js'
-import { type ClockSetting, databaseTime } from './evidence.js'
-
-const DAY_MS = LONGEST_PERIOD_MS.day
+import { type ClockSetting, DAY_MS, databaseTime } from './evidence.js'
 
 const setting = (shiftMs: number): ClockSetting => ({
   at: performance.now(),
@@ -12,7 +9,7 @@ const setting = (shiftMs: number): ClockSetting => ({
 
 /** The database's clock, by which every period begins and ends. */
 export class Clock {
-  readonly settings = [setting(0)]
+  readonly settings = [{ ...setting(0), at: 0 }]
 
   constructor(private readonly deployment: Deployment) {}
 

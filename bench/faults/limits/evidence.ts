@@ -1,4 +1,4 @@
-import type { LimitRule } from '../../../src/definition/limits.js'
+import type { ByPlan, LimitRule } from '../../../src/definition/limits.js'
 import type { Evidence, Outage } from '../evidence.js'
 
 /** One run of the handler of `export`, by its own account. */
@@ -17,11 +17,40 @@ export interface ClockSetting {
   offsetMs: number
 }
 
-/** Each of these limits is per account. */
-export type Rule = Pick<LimitRule, 'name' | 'counts' | 'meter' | 'max' | 'tools'>
+/** Its time is by the database's clock. */
+export interface Entry {
+  account: number
+  kind: string
+  amount: number
+  /** After this entry. */
+  balance: number
+  at: number
+  tool: string | null
+  requestId: string | null
+}
 
-export interface LimitsEvidence extends Evidence {
-  rules: Rule[]
+export interface Billing {
+  /** In the order of its ids. */
+  ledger: Entry[]
+  /** What `lintel usage` reports. */
+  usage: { account: string; tool: string; day: string; calls: number; credits: number }[]
+}
+
+/** `lintel limits set` ran from `from` to `doneAt`. */
+export interface TermsChange {
+  account: number
+  limit: string
+  max: number
+  from: number
+  doneAt: number
+}
+
+export interface LimitsEvidence extends Evidence, Billing {
+  /** A day's, by plan. */
+  allowance: ByPlan
+  changes: TermsChange[]
+  /** Each is per account. */
+  rules: readonly LimitRule[]
   clock: ClockSetting[]
   runs: Run[]
   /** The places under `running` that are still taken once every handler has ended, with their leases' ends. */
@@ -33,6 +62,8 @@ export interface Span {
   sentAt: number
   endedAt: number
 }
+
+export const DAY_MS = 24 * 60 * 60 * 1000
 
 /** How far the harness's idea of the database's clock may be off. */
 export const CLOCK_ERROR_MS = 2
@@ -49,5 +80,7 @@ export function windowsOf(clock: ClockSetting[], lengthMs: number, { sentAt, end
   return [windowAt(start - CLOCK_ERROR_MS), windowAt(start + endedAt - sentAt + CLOCK_ERROR_MS)]
 }
 
-export const crashesBefore = (outages: Outage[], time: number): number =>
-  outages.filter(({ forgetsWindows, downAt }) => forgetsWindows && downAt < time).length
+/** When the use of a limit of this length was emptied: by each crash of Postgres, if it is five minutes or less. */
+export function forgettings(outages: Outage[], lengthMs: number): number[] {
+  return outages.filter(({ forgetsWindows }) => forgetsWindows && lengthMs <= 5 * 60_000).map(({ downAt }) => downAt)
+}

@@ -2,16 +2,21 @@ import { fileURLToPath } from 'node:url'
 import { eventually } from '../../../scripts/lib/wait.js'
 import { compileDefinition } from '../../../src/compiler/compile.js'
 import { type HoldsUntil, readBooks, SETTLE_MS } from '../books.js'
+import { assertSucceeded } from '../builds.js'
 import { Deployment } from '../deployment.js'
 import type { Project } from '../projects.js'
 import { holdLifetimeOf } from '../trial.js'
+import { readBilling } from './billing.js'
 import { Clock } from './clock.js'
-import type { LimitsEvidence } from './evidence.js'
+import type { LimitsEvidence, TermsChange } from './evidence.js'
 import { readRuns } from './runs.js'
+
+const definition = compileDefinition(fileURLToPath(new URL('service', import.meta.url)))
 
 /** A deployment of the service in `service/`, with what only its judges need. */
 export class Site {
   readonly clock: Clock
+  private readonly changes: TermsChange[] = []
 
   constructor(readonly deployment: Deployment) {
     this.clock = new Clock(deployment)
@@ -25,13 +30,21 @@ export class Site {
     return site
   }
 
+  async setLimit(account: number, limit: string, max: number): Promise<void> {
+    const from = performance.now()
+    assertSucceeded(await this.deployment.lintel('limits', 'set', `account-${account}`, limit, String(max)))
+    this.changes.push({ account, limit, max, from, doneAt: performance.now() })
+  }
+
   /** For when no load runs. */
   async gatherEvidence(holdsUntil: HoldsUntil, unrecovered: number[] = []): Promise<LimitsEvidence> {
     const { deployment } = this
     const { observations, outages, departures, terms, sql } = deployment
-    const definition = compileDefinition(fileURLToPath(new URL('service', import.meta.url)))
     await eventually(() => readRuns(deployment).every(({ endedAt }) => Number.isFinite(endedAt)), SETTLE_MS)
-    const books = await readBooks(deployment, holdLifetimeOf(definition), holdsUntil)
+    const [books, billing] = await Promise.all([
+      readBooks(deployment, holdLifetimeOf(definition), holdsUntil),
+      readBilling(deployment),
+    ])
     return {
       observations,
       outages,
@@ -39,9 +52,12 @@ export class Site {
       terms,
       unrecovered,
       books,
+      ...billing,
+      allowance: definition.credits?.allowance?.amount ?? 0,
+      changes: this.changes,
       limits: [],
       days: this.clock.settings.length,
-      rules: [...definition.limits],
+      rules: definition.limits,
       clock: this.clock.settings,
       runs: readRuns(deployment),
       seats: await sql<LimitsEvidence['seats']>`

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { AMPLE, accountOf, keysOf } from '../../lib/seed.js'
 import { successorOf } from '../builds.js'
 import { retire } from '../deployments/upgrade.js'
 import { FAULTS, type Fault, type Stage } from '../faults.js'
 import { endure, type Pace } from '../trial.js'
-import { type Finding, judge } from '../verdict.js'
+import { EXERCISED, type Finding, judge, unless } from '../verdict.js'
 import { exportOf, fillPlaces, RIVALS } from './clientele.js'
 import type { Site } from './site.js'
 import { ALL_JUDGES } from './verdict.js'
@@ -35,24 +36,40 @@ export const LIMIT_FAULTS: Record<string, Fault> = Object.fromEntries(
 
 export const SHORT_LIMIT_STEPS = ['limits-kill', 'limits-disconnect', 'limits-crash']
 
-/** Inflicts one fault around midnight, while long exports run. The verdict covers the whole run so far. */
+/** Each instance is asked before and after, so that it has the old terms in memory and must answer by the new. */
+async function changeTerms(site: Site, key: number, max: number): Promise<void> {
+  const { deployment } = site
+  const askEach = (): Promise<unknown> =>
+    Promise.all(deployment.instances.map((instance) => deployment.call({ key, tool: 'ask', args: {} }, instance)))
+  await askEach()
+  await site.setLimit(accountOf(key), 'asks', max)
+  await askEach()
+}
+
+/** Inflicts one fault around midnight, while long exports run, between two changes of an account's terms. */
 export async function runLimitsTrial(site: Site, fault: Fault, pace: Pace): Promise<Finding> {
   const { deployment, clock } = site
+  const [customer] = keysOf(await deployment.addAccount(AMPLE), 1) as [number]
   let newDay: Promise<void> | undefined
   async function prepare(): Promise<void> {
     await fault.prepare?.(deployment)
+    await changeTerms(site, customer, 0)
     await clock.nearMidnight(MIDNIGHT_AFTER_MS)
     newDay = sleep(MIDNIGHT_AFTER_MS + NEW_DAY_MS)
   }
   async function inflict(stage: Stage): Promise<void> {
     const { load, faultMs } = stage
+    load.addClient(customer, (key) => load.send({ key, tool: 'ask', args: {} }))
     const long = await fillPlaces(deployment, [1, 2], faultMs + OUTLAST_MS)
     load.addClient(long.key, (key) => load.send(exportOf(key, 0)))
     await fault.inflict(stage)
-    await Promise.all([long.ended, newDay])
+    await Promise.all([changeTerms(site, customer, 5000), long.ended, newDay])
   }
 
   const { summary, violations, unrecovered } = await endure(deployment, RIVALS, { ...fault, prepare, inflict }, pace)
+  // It covers the whole run so far.
   const evidence = await site.gatherEvidence(pace.holdsUntil, unrecovered)
+  const hasRenewed = evidence.ledger.some(({ kind, account }) => kind === 'expiry' && account > accountOf(customer))
+  violations.push(...unless(hasRenewed, EXERCISED, 'no allowance was left at midnight'))
   return { summary, violations: [...judge(evidence, ALL_JUDGES), ...violations] }
 }

@@ -1,28 +1,25 @@
-import type { LimitRule } from '../../../src/definition/limits.js'
-import { type Terms as Allowed, reachMs, termsOf } from '../../../src/definition/limits.js'
+import { type Terms as Allowed, type LimitRule, reachMs, termsOf } from '../../../src/definition/limits.js'
 import { accountOf } from '../../lib/seed.js'
 import { groupBy, type Judge, type Observation, REFUSALS } from '../evidence.js'
 import { describe, RECOVER_WITHIN_MS } from '../service-judges.js'
-import { CLOCK_ERROR_MS, crashesBefore, type LimitsEvidence, type Rule, type Span, windowsOf } from './evidence.js'
-
-/** A crash of Postgres empties windows and buckets up to this long. */
-const LONGEST_FORGOTTEN_MS = 5 * 60_000
+import { CLOCK_ERROR_MS, forgettings, type LimitsEvidence, type Span, windowsOf } from './evidence.js'
 
 /** What one account has asked of one limit. */
 interface Tab extends Allowed {
-  rule: Rule
+  rule: LimitRule
   lengthMs: number
   title: string
   calls: Observation[]
 }
 
-export function tabsOf({ rules, observations, terms }: LimitsEvidence, counts: Rule['counts']): Tab[] {
+/** For each fixed window, period and bucket. */
+function tabsOf({ rules, observations, terms }: LimitsEvidence): Tab[] {
   return rules
-    .filter((rule) => rule.counts === counts)
+    .filter(({ counts, meter }) => counts === 'calls' && meter.kind !== 'sliding')
     .flatMap((rule) => {
       const counted = observations.filter(({ tool }) => rule.tools.includes(tool))
       return [...groupBy(counted, ({ key }) => accountOf(key))].flatMap(([account, calls]) => {
-        const allowed = termsOf(rule as LimitRule, terms[account]?.plan ?? null)
+        const allowed = termsOf(rule, terms[account]?.plan ?? null)
         const title = `${rule.name} of account ${account}`
         return allowed ? [{ ...allowed, rule, lengthMs: reachMs(rule.meter), title, calls }] : []
       })
@@ -30,14 +27,15 @@ export function tabsOf({ rules, observations, terms }: LimitsEvidence, counts: R
 }
 
 const isBucket = ({ rule }: Tab): boolean => rule.meter.kind === 'bucket'
-const admittedOf = ({ calls }: Tab): Observation[] => calls.filter(({ outcome }) => outcome === 'ok')
 
-/** The groups of uses that were surely counted together: in one window, with no crash between that would empty it. */
-export function countedTogether<Use extends Span>({ clock, outages }: LimitsEvidence, tab: Tab, uses: Use[]): Use[][] {
-  const groups = groupBy(uses, (use) => {
-    const [first, last] = isBucket(tab) ? [0, 0] : windowsOf(clock, tab.lengthMs, use)
-    const forgetting = tab.lengthMs > LONGEST_FORGOTTEN_MS ? [] : outages
-    const [before, after] = [crashesBefore(forgetting, use.sentAt), crashesBefore(forgetting, use.endedAt)]
+/** The groups of admitted calls that were surely counted together: in one window, with no crash between that would empty it. */
+function admittedTogether({ clock, outages }: LimitsEvidence, tab: Tab): Observation[][] {
+  const crashes = forgettings(outages, tab.lengthMs)
+  const crashesBefore = (time: number): number => crashes.filter((at) => at < time).length
+  const admitted = tab.calls.filter(({ outcome }) => outcome === 'ok')
+  const groups = groupBy(admitted, (call) => {
+    const [first, last] = isBucket(tab) ? [0, 0] : windowsOf(clock, tab.lengthMs, call)
+    const [before, after] = [crashesBefore(call.sentAt), crashesBefore(call.endedAt)]
     return first === last && before === after ? `${first} ${before}` : 'unsure'
   })
   groups.delete('unsure')
@@ -45,10 +43,10 @@ export function countedTogether<Use extends Span>({ clock, outages }: LimitsEvid
 }
 
 function windowsHold(evidence: LimitsEvidence): string[] {
-  return tabsOf(evidence, 'calls')
+  return tabsOf(evidence)
     .filter((tab) => !isBucket(tab))
     .flatMap((tab) =>
-      countedTogether(evidence, tab, admittedOf(tab))
+      admittedTogether(evidence, tab)
         .filter(({ length }) => length > tab.max)
         .map(({ length }) => `${tab.title} admitted ${length} of ${tab.max} in one window`),
     )
@@ -67,10 +65,10 @@ function deepestDraw({ max, lengthMs }: Tab, admitted: Span[]): number {
 }
 
 function bucketsHold(evidence: LimitsEvidence): string[] {
-  return tabsOf(evidence, 'calls')
+  return tabsOf(evidence)
     .filter(isBucket)
     .flatMap((tab) =>
-      countedTogether(evidence, tab, admittedOf(tab))
+      admittedTogether(evidence, tab)
         .map((admitted) => deepestDraw(tab, admitted))
         .filter((draw) => draw > tab.capacity)
         .map((draw) => `${tab.title} admitted a burst of ${draw.toFixed(1)}, where ${tab.capacity} are allowed`),
@@ -101,7 +99,7 @@ function mostInUse({ clock }: LimitsEvidence, tab: Tab, uses: Span[], call: Span
 
 /** A refusal by a limit says that all of it is used, and `r` says how much is. */
 function onlyAdmittedCallsCount(evidence: LimitsEvidence): string[] {
-  return tabsOf(evidence, 'calls').flatMap((tab) => {
+  return tabsOf(evidence).flatMap((tab) => {
     const uses = possibleUses(evidence, tab)
     return tab.calls.flatMap((call) => {
       const remaining = call.limit === tab.rule.name ? 0 : call.remaining?.[tab.rule.name]
@@ -113,14 +111,29 @@ function onlyAdmittedCallsCount(evidence: LimitsEvidence): string[] {
 }
 
 function remainingNeverRepeats(evidence: LimitsEvidence): string[] {
-  return tabsOf(evidence, 'calls')
+  return tabsOf(evidence)
     .filter((tab) => !isBucket(tab))
     .flatMap((tab) =>
-      countedTogether(evidence, tab, admittedOf(tab))
+      admittedTogether(evidence, tab)
         .flatMap((admitted) => [...groupBy(admitted, ({ remaining }) => remaining?.[tab.rule.name])])
         .filter(([remaining, told]) => remaining === undefined || told.length > 1)
         .map(([remaining, told]) => `${tab.title} told ${told.length} calls of one window r=${remaining ?? 'nothing'}`),
     )
+}
+
+/** Each answer between one change and the next names the new number, and refuses if and only if that is 0. */
+function ownTermsHold({ changes, observations }: LimitsEvidence): string[] {
+  return changes.flatMap(({ account, limit, max, doneAt }) => {
+    const next = changes.find((change) => change.account === account && change.from >= doneAt)
+    return observations
+      .filter(
+        ({ key, sentAt, endedAt }) =>
+          accountOf(key) === account && sentAt >= doneAt && endedAt <= (next?.from ?? endedAt),
+      )
+      .filter(({ outcome }) => outcome === 'ok' || REFUSALS.includes(outcome))
+      .filter(({ outcome, quotas }) => quotas?.[limit] !== max || outcome !== (max === 0 ? 'not_in_plan' : 'ok'))
+      .map((call) => `${describe(call)} with q=${call.quotas?.[limit]}, after ${limit} was set to ${max}`)
+  })
 }
 
 export const WINDOW_JUDGES: Record<string, Judge<LimitsEvidence>> = {
@@ -128,4 +141,5 @@ export const WINDOW_JUDGES: Record<string, Judge<LimitsEvidence>> = {
   'no bucket overdrawn': bucketsHold,
   'only admitted calls use a limit': onlyAdmittedCallsCount,
   'RateLimit never repeats within a window': remainingNeverRepeats,
+  'limits set holds from the next request': ownTermsHold,
 }

@@ -1,11 +1,16 @@
 import { writeSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Context } from 'lintel'
+import type { Context, MeteredContext } from 'lintel'
 
 interface Note {
   tag: string
   prepareMs: number
   commitMs: number
+}
+
+interface Rendering extends Note {
+  wants: number
+  insists: boolean
 }
 
 /** Straight to the log's file, which outlives both a kill and an outage. All processes share the monotonic clock. */
@@ -26,6 +31,7 @@ async function writeNote(note: Note, { sql, requestId }: Context, price: number)
 export const tools = {
   look: () => 'Seen.',
   search: () => 'Found.',
+  ask: () => 'Answered.',
   async export({ prepareMs }: { prepareMs: number }, context: Context): Promise<string> {
     logRun(context)
     // It ignores its signal, and so goes on after its client has hung up.
@@ -34,4 +40,14 @@ export const tools = {
     return 'Exported.'
   },
   buy_note: { cost: () => 3, prepare, commit: (note: Note, context: Context) => writeNote(note, context, 3) },
+  render: {
+    prepare,
+    async commit(rendering: Rendering, context: MeteredContext): Promise<{ noteId: string; credits: number }> {
+      const credits = rendering.insists ? rendering.wants : Math.min(rendering.wants, context.budget)
+      // The note comes first, so that a charge above the budget has something to roll back.
+      const written = await writeNote(rendering, context, credits)
+      context.charge(credits)
+      return { ...written, credits }
+    },
+  },
 }
