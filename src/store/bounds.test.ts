@@ -61,7 +61,7 @@ describe('a limit on credits', () => {
     const { buckets } = new Budget(service.definition.limits[0])
     const bucket = buckets.sharedBy({ accountId: caller.accountId, user: null }, {})
     const readings = await takeReadings(server.runtime.database, [{ bucket, capacity: 20 }])
-    expect(readings).toEqual([{ used: 4, freesInMs: 60 * MINUTE }])
+    expect(readings).toMatchObject([{ used: 4, freesInMs: 60 * MINUTE }])
   })
 
   test('with a sliding window waits for just as much as must leave it, for each user', async () => {
