@@ -32,10 +32,10 @@ begin
   return query
   select unnest(stale), null::integer, null::bigint, null::bigint
   union all
-  select null, refusal.charge, refusal.after, moment + refusal.after
+  select null, refusal.charge, refusal.after::bigint, moment + refusal.after::bigint
   from lintel_release.charge_in_turn(
     moment, stale, array(select regexp_replace(id, ' \S+$', '') from unnest(bucket_ids) id), bucket_spans, bucket_periods,
-    group_claims, group_ends, charge_buckets, charge_maxes, charge_needs, charge_takes
+    group_claims, group_ends, charge_buckets, charge_maxes, charge_needs, charge_takes, null
   ) charged, unnest(charged.refused, charged.waits) as refusal (charge, after);
 end $$;
 
