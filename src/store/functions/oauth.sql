@@ -85,7 +85,10 @@ begin
   select id into app from lintel.keys
   where id = (select key_id from lintel.oauth_records where hash = consent_hash)
   for no key update;
-  if not exists (select from lintel.oauth_records where key_id = app and hash <> consent_hash and expires_at > now()) then
+  if not exists (
+    select from lintel.oauth_records
+    where key_id = app and expires_at > now() and hash <> consent_hash and consent is distinct from consent_hash
+  ) then
     update lintel.keys set revoked_at = now() where id = app and revoked_at is null;
     -- They are dead, and stay until they are swept or the app connects again, to say whose they were.
     update lintel.tokens set consent = null, expires_at = least(expires_at, now()) where key_id = app and consent = consent_hash;
