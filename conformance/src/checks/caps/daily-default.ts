@@ -1,6 +1,7 @@
 import { defineCheck } from '../../run/check.js'
-import { declared } from '../../verdict.js'
+import { declared, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
+import { hasCode } from '../../wire/sentences.js'
 import { Drain, toolsToDrain } from './drain.js'
 import { demandExactStop } from './exact.js'
 import { demandStyle } from './refusal.js'
@@ -23,7 +24,11 @@ export const dailyDefaultCheck = defineCheck(
     // A default that is out of reach needs no key.
     toolsToDrain(run, subject)
     const [drain] = await Drain.open(run, subject, run.keyFor('defaultDaily'))
-    const note = await demandExactStop(run, drain, CODE)
+    const note = await demandExactStop(run, drain, CODE).catch((error) => {
+      // Only a key that the server made itself is sure to get the default, and an upstream may not know such a key.
+      const isUnknown = error instanceof Skip && error.reply && hasCode(run.contract, error.reply, 'missing_identity')
+      throw isUnknown ? new Skip(error.message, 'circumstance', error.reply) : error
+    })
     if (max > 0) demandStyle(run, subject, drain.refusal as Reply, CODE)
     return note
   },
