@@ -53,7 +53,7 @@ export class Client {
   ) {
     this.pacer = new Pacer(contract.limits, progress)
     this.seats = new Seats(contract.caps, this.pacer.kinds)
-    this.requestIds = new RequestIds(contract.http.requestId)
+    this.requestIds = new RequestIds(contract.http.requestId, target)
     this.transport = new Transport(target.timeoutMs)
   }
 
@@ -121,7 +121,8 @@ export class Client {
       if (send.purpose === 'burst') {
         // Opening another would spend the budget that is being counted.
         if (sessionEnded) throw new Skip('The server ended a session while the kit waited.', 'circumstance', reply)
-        return reply
+        if (send.aimsAt || !isCapRefusal(this.contract, reply)) return reply
+        throw new Skip('A limit on running calls or on credits is in the way.', 'circumstance', reply)
       }
       if (!reopens && !(await this.#waitedOut(reply, send, attempt))) return reply
     }
@@ -139,7 +140,7 @@ export class Client {
       if (this.progress.timeLeft < 0) throw new OutOfTime()
     }
     const settle = purpose === 'burst' ? this.pacer.record(demand) : await this.pacer.take(demand, purpose)
-    const leave = await this.seats.take(demand, send.crowds)
+    const leave = await this.seats.take(demand, send.aimsAt)
     const timeoutMs = this.#timeoutFor(send)
     let reply: Reply | undefined
     try {

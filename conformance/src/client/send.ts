@@ -30,8 +30,8 @@ export interface Send {
   timeoutMs?: number
   /** A 503 is the answer that it is after, and no reason to wait. */
   awaitsOutage?: boolean
-  /** The limit on running calls that it is meant to overfill, and so waits for no seat under. */
-  crowds?: Cap
+  /** The limit on running calls or credits that a burst is meant to pass. It waits for no seat under that one. */
+  aimsAt?: Cap
   /** A burst is neither paced nor retried: its refusals are the point. */
   purpose?: Purpose
 }

@@ -84,6 +84,20 @@ describe.concurrent('the other checks', () => {
     expect(report.summary, out).toMatchObject({ passed: 12, failed: 0, skipped: 0 })
   })
 
+  test('do not fail a scenario for a limit on credits that only the spender is held to', async ({ expect }) => {
+    const scenarios = { 'too-much': [{ call: 'report', with: { maxCredits: 3 }, refused: 'spending_limit' }] }
+    const setUp = { contract: { limits: { cap: MONTHLY }, scenarios }, args: only('scenarios.passes') }
+    const { report } = await runOnShop(setUp)
+    expect(report.checks).toMatchObject([{ status: 'skipped', note: expect.stringContaining('keys.spender') }])
+  })
+
+  test('do not take a limit on credits for one on calls that is too tight', async ({ expect }) => {
+    const calls = { counts: 'calls', tools: ['report'], per: 'account', max: 20, window: '1s' }
+    const setUp = { contract: { limits: { cap: MONTHLY, calls } }, args: only('limits.not-too-tight') }
+    const { report } = await runOnShop(setUp)
+    expect(report.checks).toMatchObject([{ status: 'skipped', note: expect.stringContaining('in the way') }])
+  })
+
   test('keep within a limit on running calls', async ({ expect }) => {
     const contract = { limits: { cap: { ...RUNNING, tools: ['report', 'export'], max: 1 } } }
     const setUp = { contract, fault: 'checks-before-it-holds', args: only('credits.parallel') }

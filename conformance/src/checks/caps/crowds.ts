@@ -67,7 +67,7 @@ export class Crowds {
       run,
       probes.map(({ demand }) => demand),
     )
-    const replies = await Promise.all(probes.map((probe) => probe.send({ crowds: subject.cap })))
+    const replies = await Promise.all(probes.map((probe) => probe.send({ aimsAt: subject.cap })))
     const refusals = replies.filter((reply, index) => !probes[index]?.admitted(reply))
     for (const refusal of refusals) this.#assertMayBeFromLimit(refusal)
     const isCounted = (index: number): boolean => selects(subject.cap, probes[index]?.tool as Tool)

@@ -76,7 +76,10 @@ export class Drain {
     await caller.assertCanPay(callsToPass(max, tool) * tool.cost)
     const prepare = async (): Promise<Probe[]> => {
       const probes: Probe[] = []
-      for (const one of [key, ...beside]) probes.push(await callProbe(run, one, tool, 0))
+      for (const one of [key, ...beside]) {
+        const probe = await callProbe(run, one, tool, 0)
+        probes.push({ ...probe, send: (extra) => probe.send({ ...extra, aimsAt: subject.cap }) })
+      }
       return probes
     }
     const { value, charged } = run.contract.credits?.balance

@@ -105,7 +105,7 @@ async function checkFreed(crowds: Crowds): Promise<string | undefined> {
   if (inputs.length === 0) return 'Tried only after results, as the kit has no way to make the tool fail.'
   for (const input of inputs) {
     await waitForRoom(run, [{ key, messages: 1, tools: [tool.name] }])
-    await caller.call(tool, input, { key, purpose: 'burst' })
+    await caller.call(tool, input, { key, purpose: 'burst', aimsAt: subject.cap })
   }
   await crowds.demandServed(full, 'every place to be free again after calls that failed')
   return undefined

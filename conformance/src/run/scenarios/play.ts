@@ -1,11 +1,13 @@
 import { filled, type Kept } from '../../config/placeholders.js'
 import type { Step } from '../../config/scenarios.js'
+import type { Role } from '../../config/target.js'
 import { millisecondsOf } from '../../config/units.js'
 import { newMarker } from '../../generate/lookalikes.js'
 import { type JsonObject, leavesOf, listOf, valuesAt } from '../../json.js'
 import { demand, Failure, orSkip, Skip, undeclared } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
 import { succeeded } from '../../wire/messages.js'
+import { hasCode } from '../../wire/sentences.js'
 import type { Caller } from '../callers/caller.js'
 import { demandSoundAnswer, demandTextAgrees } from '../soundness.js'
 import { castOf, type Part, type Stage } from './cast.js'
@@ -17,6 +19,11 @@ interface Variant {
   /** In place of the contract's. */
   steps?: Step[]
 }
+
+const SHOWN_BY = new Map<string, Role>([
+  ['spending_limit', 'spender'],
+  ['daily_limit', 'defaultDaily'],
+])
 
 /** One run of one scenario. */
 export class Play {
@@ -62,7 +69,10 @@ export class Play {
     this.#assertHarmless(step, part, input)
     const reply = await caller.call(tool, input, { key, isScripted: true, revision: this.variant.revision })
     this.replies.set(step, reply)
-    if (step.refused) return judgeRefusal(run.contract, reply, step.refused, filled(step.says, kept))
+    if (step.refused) {
+      this.#assertCouldRefuse(step.refused, reply)
+      return judgeRefusal(run.contract, reply, step.refused, filled(step.says, kept))
+    }
     if (tool.cost !== undefined && !succeeded(reply)) {
       await caller.assertCanPay(typeof input.maxCredits === 'number' ? input.maxCredits : tool.cost)
     }
@@ -75,6 +85,14 @@ export class Play {
     const fresh = [...kept.values()].filter((value) => !earlier.has(value))
     if (tool.kind === 'acting') for (const value of fresh) this.madeIn.set(value, reply)
     await this.#followLinks(step, reply)
+  }
+
+  /** Where other accounts show a limit on spending, those that play scenarios are meant to be free of it. */
+  #assertCouldRefuse(code: string, reply: Reply): void {
+    const { target, contract } = this.run
+    const role = SHOWN_BY.get(code)
+    if (!role || target.keys[role].length === 0 || hasCode(contract, reply, code)) return
+    throw new Skip(`Only keys.${role} is held to the limit that gives ${code}.`, 'circumstance', reply)
   }
 
   /** As everywhere in the kit, a destructive tool is not aimed at what was there before, unless it is named. */
