@@ -1,12 +1,16 @@
 -- One statement, so one snapshot: it is exact while calls are running.
-with entries as (
+with divided as (
+  select ledger.*, coalesce(part.amount, 0) as of_allowance, part.since as allowance_since
+  from lintel.ledger left join lintel.allowance_parts part on (part.account_id, part.entry_id) = (ledger.account_id, ledger.id)
+),
+entries as (
   select *,
     kind in ('allowance', 'expiry') as is_renewal,
     sum(amount) over so_far as running,
     sum(of_allowance) over so_far - of_allowance as allowance_before,
     max(allowance_since) over (so_far rows between unbounded preceding and 1 preceding) as period_before,
     max(allowance_since) over (so_far rows between unbounded preceding and unbounded following) as last_period
-  from lintel.ledger
+  from divided
   window so_far as (partition by account_id order by id)
 ),
 totals as (

@@ -166,20 +166,25 @@ describe('an operator', () => {
   })
 })
 
+const setting = (change) => `update lintel.balances set ${change} where account_id = $1`
+const FORGED = `insert into lintel.ledger (account_id, kind, amount) values ($1, 'allowance', 10)`
+
 test.each([
-  ['allowance = 9', /the allowance is 9, but the ledger leaves 6/],
-  ['allowance_spent = 0', /0 of the allowance count as spent, but the ledger has 4/],
-  [`allowance_since = '2001-01-01'`, /not of the period/],
-  [`(account_id, kind, amount, allowance_since) values ($1, 'allowance', 10, '2031-02-01')`, /begins a period while/],
-  [`(account_id, kind, amount, of_allowance) values ($1, 'grant', 1, 1)`, /wrongly divided/],
-])('verify finds %s', async (change, problem) => {
+  ['more allowance', setting('allowance = 9'), /the allowance is 9, but the ledger leaves 6/],
+  ['forgotten spending', setting('allowance_spent = 0'), /0 of the allowance count as spent, but the ledger has 4/],
+  ['another period', setting(`allowance_since = '2001-01-01'`), /not of the period/],
+  ['a forged entry', FORGED, /wrongly divided/],
+  [
+    'an allowance that rolls over',
+    `with entry as (${FORGED} returning id) insert into lintel.allowance_parts select $1, id, 10, '2031-02-01' from entry`,
+    /begins a period while/,
+  ],
+])('verify finds %s', async (_what, statement, problem) => {
   const caller = await server.caller({ credits: 5 })
   await buy(caller, 4)
-  const statement = change.startsWith('(')
-    ? `insert into lintel.ledger ${change}`
-    : `update lintel.balances set ${change} where account_id = $1`
   await server.sql.unsafe(statement, [caller.accountId])
   expect((await problemsOf(caller)).join()).toMatch(problem)
+  await expect(server.sql`delete from lintel.allowance_parts`).rejects.toThrow('append-only')
   await server.accounts.remove(caller.account)
 })
 

@@ -178,7 +178,15 @@ describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
     async () => {
       const { old, ann, upgrade, restart } = await serveReleased()
       await codesOf(ann, LIMITED)
+      const moveCredits = async () => {
+        await old.credits.grant(ann.account, 1)
+        await old.credits.spend(ann.account, 1)
+        return (await old.credits.history(ann.account))[0].balance
+      }
+      await moveCredits()
       const [server] = await Promise.all([upgrade(), admitWhileMigrationWaits(old)])
+      // Its prepared statements read whole rows of the ledger, which have more columns now.
+      expect(await moveCredits()).toBe(20)
       const annNow = server.wire(ann.token)
       expect([...(await codesOf(ann, LIMITED)), ...(await codesOf(annNow, LIMITED))]).toEqual(Array(6).fill(undefined))
       for (const [first, second, key] of [

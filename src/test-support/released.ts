@@ -7,8 +7,7 @@ import { RELEASED, unpackCommit } from '../../scripts/lib/commits.js'
 import { createTestDatabase } from './database.js'
 
 /** What later migrations have added to the released tables. */
-const ADDED_COLUMNS =
-  '{of_account,of_user,service_key,has_set_scopes,allowance,allowance_since,allowance_spent,of_allowance,caps}'
+const ADDED_COLUMNS = '{of_account,of_user,service_key,has_set_scopes,allowance,allowance_since,allowance_spent,caps}'
 
 /** A copy without git's history, such as a tarball, cannot run the release. CI must. */
 export const LACKS_RELEASE =

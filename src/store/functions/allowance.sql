@@ -50,6 +50,8 @@ language plpgsql as $$
 declare
   due record := lintel_release.allowance_due(account, rule, '-infinity');
   kept bigint;
+  entry bigint;
+  ended_since timestamptz;
 begin
   if due.remaining is not distinct from due.stored_remaining and not coalesce(due.is_new_period and due.remaining > 0, false) then
     return;
@@ -58,11 +60,19 @@ begin
   due := lintel_release.allowance_due(account, rule, '-infinity');
 
   kept := case when due.is_new_period then 0 else least(due.stored_remaining, due.remaining) end;
+  -- Each has the order that keeps the allowance within the balance.
   if kept < due.stored_remaining then
-    insert into lintel.ledger (account_id, kind, amount) values (account, 'expiry', kept - due.stored_remaining);
+    update lintel.balances set allowance = kept where account_id = account returning allowance_since into ended_since;
+    insert into lintel.ledger (account_id, kind, amount) values (account, 'expiry', kept - due.stored_remaining)
+    returning id into entry;
+    insert into lintel.allowance_parts values (account, entry, kept - due.stored_remaining, ended_since);
   end if;
   if kept < due.remaining then
-    insert into lintel.ledger (account_id, kind, amount, allowance_since, note)
-    values (account, 'allowance', due.remaining - kept, due.since, due.of_plan);
+    insert into lintel.ledger (account_id, kind, amount, note) values (account, 'allowance', due.remaining - kept, due.of_plan)
+    returning id into entry;
+    insert into lintel.allowance_parts values (account, entry, due.remaining - kept, due.since);
+    update lintel.balances
+    set allowance = due.remaining, allowance_since = due.since, allowance_spent = case when due.is_new_period then 0 else allowance_spent end
+    where account_id = account;
   end if;
 end $$;

@@ -48,38 +48,32 @@ begin
   return null;
 end $$;
 
--- An entry is the only thing that moves a balance or its allowance, so they cannot disagree. Spending takes the allowance
--- first, and an adjustment takes it last.
+-- An entry is the only thing that moves a balance, so the two cannot disagree. Spending takes the allowance first, and an
+-- adjustment takes it last. The entries that give and end an allowance bring their own parts: see allowance.sql.
 create or replace function lintel.apply_entry() returns trigger
 language plpgsql as $$
 declare
-  is_renewal constant boolean := new.kind in ('allowance', 'expiry');
   stored record;
+  taken bigint;
 begin
-  if not is_renewal then
-    update lintel.balances set balance = balance + new.amount
-    where account_id = new.account_id and (allowance = 0 or new.amount > 0)
-    returning balance into new.balance;
-    if found then
-      return new;
-    end if;
+  update lintel.balances set balance = balance + new.amount
+  where account_id = new.account_id and (allowance = 0 or new.amount > 0 or new.kind = 'expiry')
+  returning balance into new.balance;
+  if found then
+    return new;
   end if;
 
   select * into stored from lintel.balances where account_id = new.account_id for no key update;
-  new.allowance_since := coalesce(new.allowance_since, stored.allowance_since);
-  new.of_allowance := case
-    when is_renewal then new.amount
-    when new.kind = 'adjustment' then least(0, new.amount + stored.balance - stored.allowance)
-    else greatest(new.amount, -stored.allowance)
+  taken := case
+    when new.kind = 'adjustment' then greatest(0, -new.amount - (stored.balance - stored.allowance))
+    else least(-new.amount, stored.allowance)
   end;
-  update lintel.balances set
-    balance = balance + new.amount,
-    allowance = allowance + new.of_allowance,
-    allowance_since = new.allowance_since,
-    allowance_spent = case when allowance_since = new.allowance_since then allowance_spent else 0 end
-      - case when is_renewal then 0 else new.of_allowance end
+  update lintel.balances set balance = balance + new.amount, allowance = allowance - taken, allowance_spent = allowance_spent + taken
   where account_id = new.account_id
   returning balance into new.balance;
+  if found and taken > 0 then
+    insert into lintel.allowance_parts values (new.account_id, new.id, -taken, stored.allowance_since);
+  end if;
   return new;
 end $$;
 

@@ -11,11 +11,21 @@ alter table lintel.balances
 alter table lintel.holds add caps jsonb;
 
 alter table lintel.ledger
-  add of_allowance bigint not null default 0, -- the part of the amount that is allowance
-  add allowance_since timestamptz, -- the period of that part
   drop constraint ledger_kind_check,
-  add constraint ledger_kind_check check (
-    kind in ('grant', 'spend', 'adjustment', 'call')
-    or kind = 'allowance' and amount > 0 and allowance_since is not null
-    or kind = 'expiry' and amount < 0
-  ) not valid;
+  add constraint ledger_kind_check check (kind in ('grant', 'spend', 'adjustment', 'call', 'allowance', 'expiry')) not valid;
+
+-- The part of an entry's amount that is allowance, if any is. As columns of the ledger, these would fail the prepared
+-- statements with which the release before reads whole entries.
+create table lintel.allowance_parts (
+  account_id uuid not null references lintel.balances on delete cascade,
+  entry_id bigint not null,
+  amount bigint not null,
+  since timestamptz not null, -- the start of its period
+  primary key (account_id, entry_id)
+);
+
+create trigger keep_entries before update or delete on lintel.allowance_parts
+for each row execute function lintel.keep_ledger();
+
+create trigger keep_table before truncate on lintel.allowance_parts
+for each statement execute function lintel.keep_ledger();
