@@ -2,7 +2,7 @@ import type { H3Event } from 'h3'
 import { refusalForFailure } from './failure.js'
 import type { Incoming } from './http/incoming.js'
 import { basePathOf } from './http/origins.js'
-import { jsonReply, type Reply, refusalReply, responseOf, withRequestId } from './http/reply.js'
+import { addRequestId, jsonReply, type Reply, refusalReply, responseOf } from './http/reply.js'
 import { incomingOf, Router } from './http/router.js'
 import { Refusal } from './refusal.js'
 import type { Runtime } from './runtime.js'
@@ -69,7 +69,8 @@ export function createApp(runtime: Runtime, reword: Reword = (_event, response) 
     // Probes and pages would drown the rest, and the endpoint writes a line of its own.
     const level = reply.status >= 400 || route === router.basePath + FILES ? 'info' : 'debug'
     if (route !== endpointPath) log[level]({ requestId, method, route, status: reply.status }, 'route')
-    return withRequestId(reply, requestId)
+    addRequestId(reply, requestId)
+    return reply
   }
 
   return {

@@ -11,7 +11,7 @@ import type { Place, Places } from './fairness/places.js'
 import type { Turns } from './fairness/turns.js'
 import { type Door, preflightReply } from './http/door.js'
 import type { Incoming } from './http/incoming.js'
-import { type Reply, refusalReply, withRequestId } from './http/reply.js'
+import { addRequestId, type Reply, refusalReply } from './http/reply.js'
 import type { Logger } from './log.js'
 import type { Operator } from './operate/operator.js'
 import type { Reader } from './protocol/reader.js'
@@ -62,9 +62,9 @@ export class Endpoint {
       hasBegun: false,
       place: undefined,
       seats: undefined,
-      begin(bare) {
+      begin(reply) {
         exchange.hasBegun = true
-        const reply = withRequestId(bare, incoming.requestId)
+        addRequestId(reply, incoming.requestId)
         const limitHeaders = exchange.record.admitted?.decision.headers
         // A key may die after admission, and every dead key gets the same bytes.
         if (limitHeaders && reply.status !== 401) Object.assign(reply.headers, limitHeaders)

@@ -22,14 +22,16 @@ export function partsOfOutcome(stored: string): { outcome: string; limit: string
 interface Tally {
   keyId: string
   tool: string
-  /** Null for the tally that says when the key was last admitted. */
+  /** Null for a message that only shows the key to be in use. */
   outcome: string | null
   count: number
   lastAt: number
+  /** The request was admitted. A dead key's tries are activity, but no use of it. */
+  isUse: boolean
 }
 
 /** Bounds the memory while the database is away. Activity is for display, so dropping some is harmless. */
-const MOST_TALLIES = 100_000
+const MOST_TALLIES = 50_000
 
 /** Counts calls and refusals in memory, and adds them to the database when flushed. */
 export class Activity {
@@ -39,21 +41,17 @@ export class Activity {
 
   constructor(private readonly database: Database) {}
 
-  record(keyId: string, tool: string, outcome: string | null): void {
+  record(keyId: string, tool: string, outcome: string | null, isUse = true): void {
     const tallies = this.byKey.get(keyId)
     const tally = tallies?.find((other) => other.tool === tool && other.outcome === outcome)
     if (tally) {
       tally.count++
       tally.lastAt = Date.now()
+      tally.isUse ||= isUse
     } else if (this.size < MOST_TALLIES) {
       this.size++
-      this.byKey.set(keyId, [...(tallies ?? []), { keyId, tool, outcome, count: 1, lastAt: Date.now() }])
+      this.byKey.set(keyId, [...(tallies ?? []), { keyId, tool, outcome, count: 1, lastAt: Date.now(), isUse }])
     }
-  }
-
-  /** A dead key's tries are activity, but no use of it. */
-  noteUse(keyId: string): void {
-    this.record(keyId, '', null)
   }
 
   /** Resolves once all that was counted before it is stored. */
@@ -68,7 +66,8 @@ export class Activity {
         ${tallies.map((tally) => tally.tool)}::text[],
         ${tallies.map((tally) => tally.outcome)}::text[],
         ${tallies.map((tally) => tally.count)}::integer[],
-        ${tallies.map((tally) => new Date(tally.lastAt))}::timestamptz[]
+        ${tallies.map((tally) => new Date(tally.lastAt))}::timestamptz[],
+        ${tallies.map((tally) => tally.isUse)}::boolean[]
       )`)
   })
 }

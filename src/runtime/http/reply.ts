@@ -15,11 +15,9 @@ export interface Reply {
 
 export const REQUEST_ID_HEADER = 'X-Request-Id'
 
-/** A copy, since one reply may serve many requests. A 401 gets nothing, so that every dead key gets the same bytes. */
-export function withRequestId(reply: Reply, requestId: string): Reply {
-  const headers = { ...reply.headers }
-  if (reply.status !== 401) headers['x-request-id'] = requestId
-  return { ...reply, headers }
+/** A 401 gets none, so that every dead key gets the same bytes. */
+export function addRequestId({ status, headers }: Reply, requestId: string): void {
+  if (status !== 401) headers['x-request-id'] = requestId
 }
 
 const numbersOf = ({ code }: Refusal, { numbers }: Definition): CodeNumbers => numbers[code] ?? numbers.internal

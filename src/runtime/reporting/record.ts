@@ -10,16 +10,16 @@ import type { Spans } from './spans.js'
 export interface Answer {
   /** `ok`, or an error code. */
   outcome: string
-  limit: string | undefined
-  reason: string | undefined
+  limit?: string
+  reason?: string
 }
 
 export interface CallAnswer extends Answer {
   tool: string
   /** What the ledger has for the call, if anything. */
-  credits: number | undefined
+  credits?: number
   /** It got an earlier call's result, and did no work. */
-  replayed: true | undefined
+  replayed?: true
 }
 
 /** What is noted of one request to /mcp on its way. */
@@ -36,8 +36,7 @@ export class RequestRecord {
   /** Only while traces are wanted. */
   spans: Spans | undefined
   /** Of the call that is running. */
-  private credits: number | undefined
-  private isReplay: true | undefined
+  private settlement: Pick<CallAnswer, 'credits' | 'replayed'> | undefined
 
   constructor(readonly requestId: string) {}
 
@@ -47,24 +46,22 @@ export class RequestRecord {
   }
 
   charged(credits: number): void {
-    this.credits = credits
+    this.settlement = { credits }
   }
 
   replayed(): void {
-    this.isReplay = true
+    this.settlement = { replayed: true }
   }
 
   answered(message: Message, refusal: Refusal | undefined): void {
     const { errand, servedBy, method } = message
-    const outcome = refusal?.code ?? 'ok'
-    const limit = refusal?.details.limit
-    const reason = refusal && reasonOf(refusal, true)
+    const refused = refusal && { outcome: refusal.code, limit: refusal.details.limit, reason: reasonOf(refusal, true) }
     if (errand) {
-      this.calls.push({ tool: errand.name, outcome, limit, reason, credits: this.credits, replayed: this.isReplay })
-      this.credits = this.isReplay = undefined
-    } else if (refusal) {
+      this.calls.push(Object.assign({ tool: errand.name, outcome: 'ok' }, refused, this.settlement))
+      this.settlement = undefined
+    } else if (refused) {
       this.refusedMessages ??= []
-      this.refusedMessages.push({ method: servedBy && method, outcome, limit, reason })
+      this.refusedMessages.push({ method: servedBy && method, ...refused })
     }
     this.spans?.answered(message, refusal)
   }

@@ -34,9 +34,9 @@ export class Reporter {
   private countActivity(keyId: string, report: RequestReport, wasAdmitted: boolean): void {
     const { activity } = this
     const { code, tools, calls, refusedMessages, overLimits } = report
-    if (wasAdmitted) activity.noteUse(keyId)
     for (const call of calls) activity.record(keyId, call.tool, outcomeWith(call.outcome, call))
-    if (code) for (const tool of tools ?? ['']) activity.record(keyId, tool, outcomeWith(code, report))
+    if (code) for (const tool of tools ?? ['']) activity.record(keyId, tool, outcomeWith(code, report), wasAdmitted)
+    else if (calls.length === 0) activity.record(keyId, '', null)
     if (refusedMessages) for (const one of refusedMessages) activity.record(keyId, '', outcomeWith(one.outcome, one))
     if (overLimits) for (const over of overLimits) activity.record(keyId, over.tool, outcomeWith(OVER_LIMIT, over))
   }

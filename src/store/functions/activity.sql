@@ -1,5 +1,6 @@
-create or replace function lintel_release.record_activity(key_ids uuid[], tools text[], outcomes text[], counts integer[], times timestamptz[])
-returns void
+create or replace function lintel_release.record_activity(
+  key_ids uuid[], tools text[], outcomes text[], counts integer[], times timestamptz[], uses boolean[]
+) returns void
 language plpgsql as $$
 begin
   set local synchronous_commit = off;
@@ -15,8 +16,10 @@ begin
     last_at = greatest(stored.last_at, excluded.last_at);
 
   update lintel.keys set last_used_at = latest.at
-  from unnest(key_ids, outcomes, times) as latest (key_id, outcome, at)
-  where latest.outcome is null and id = latest.key_id and (last_used_at is null or last_used_at < date_trunc('minute', latest.at));
+  from (
+    select key_id, max(at) as at from unnest(key_ids, times, uses) as added (key_id, at, is_use) where is_use group by key_id
+  ) latest
+  where id = latest.key_id and (last_used_at is null or last_used_at < date_trunc('minute', latest.at));
 
   -- Rows from before these columns, newest first.
   update lintel.activity set (of_account, of_user) = (select account_id, user_id from lintel.keys where id = key_id)
