@@ -78,14 +78,6 @@ describe('an outside issuer', () => {
   const reasonsLogged = () =>
     server.logged.map((line) => JSON.parse(line)).flatMap(({ msg, reason }) => (msg === 'token refused' ? reason : []))
 
-  test("has its tokens held to the account's own limits", async () => {
-    const wire = await bearer()
-    expect(await statusOf(wire)).toBe(200)
-    await server.limits.set('Acme', 'key-messages', 1)
-    expect(await statusOf(wire).finally(() => server.limits.unset('Acme', 'key-messages'))).toBe(429)
-    expect(await statusOf(wire)).toBe(200)
-  })
-
   test('is named in the metadata, in place of the built-in server', async () => {
     const metadata = await (await fetch(`${server.origin}/.well-known/oauth-protected-resource/mcp`)).json()
     expect(metadata.authorization_servers).toEqual([`${issuer.origin}/tenant`])
@@ -108,6 +100,14 @@ describe('an outside issuer', () => {
     expect((await reader.call('create_note', { text: 'a' })).status).toBe(403)
     expect((await writer.call('create_note', { text: 'a' })).output).toHaveProperty('noteId')
     expect(await server.keys.list({ user })).toMatchObject([{ kind: 'grant', name: 'agent' }])
+  })
+
+  test("has its tokens held to the account's own limits", async () => {
+    const wire = await bearer()
+    expect(await statusOf(wire)).toBe(200)
+    await server.limits.set('Acme', 'key-messages', 1)
+    expect(await statusOf(wire).finally(() => server.limits.unset('Acme', 'key-messages'))).toBe(429)
+    expect(await statusOf(wire)).toBe(200)
   })
 
   test('gets the one 401 for every token that is not good, and the log has the reason', async () => {

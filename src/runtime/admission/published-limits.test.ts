@@ -2,9 +2,11 @@
 import { describe, expect, test } from 'vitest'
 import { POSTGRES } from '../../test-support/database.js'
 import bursts from '../../test-support/limits-project/src/services/bursts/index.js'
+import capped from '../../test-support/limits-project/src/services/capped/index.js'
 import dailyPlans from '../../test-support/limits-project/src/services/daily-plans/index.js'
 import fixedMinute from '../../test-support/limits-project/src/services/fixed-minute/index.js'
 import noAccess from '../../test-support/limits-project/src/services/no-access/index.js'
+import recorded from '../../test-support/limits-project/src/services/recorded/index.js'
 import { startServer, useServer } from '../../test-support/server.js'
 import { rpc, toolCall } from '../../test-support/wire.js'
 
@@ -150,5 +152,64 @@ describe('10 requests a second with bursts of 20', () => {
   test('count a batch once', async () => {
     const { headers } = await (await server.caller()).post([rpc('ping', {}, 1), rpc('ping', {}, 2)])
     expect(headers.ratelimit).toBe('"requests";r=19;t=1')
+  })
+})
+
+describe("a quota that is only recorded, a ceiling on an hour's spending, and 5 keys", () => {
+  const server = useServer(recorded)
+
+  test('the quota refuses nothing, and the operator sees who passed it', async () => {
+    const caller = await server.caller()
+    const replies = await overInstances(recorded, server, caller, (at) => times(45, (index) => search(at(index))))
+    expect(refused(replies)).toEqual([])
+    const { limits } = await server.limits.show(caller.account)
+    expect(limits.find(({ limit }) => limit === 'monthly')).toMatchObject({ max: 40, used: 45 })
+    const activity = await server.activity.list({ account: caller.account })
+    expect(activity.filter(({ limit }) => limit === 'monthly')).toMatchObject([{ outcome: 'over_limit', count: 5 }])
+  })
+
+  test('spending stops at the ceiling, and goes on an hour later', async () => {
+    const caller = await server.caller({ credits: 1000 })
+    const report = (one) => one.call('report', { maxCredits: 3 })
+    await setClock(server, '2030-01-01T10:00:00Z')
+    const replies = await overInstances(recorded, server, caller, (at) => times(24, (index) => report(at(index))))
+    expect(passed(replies)).toHaveLength(20)
+    expect(await report(caller)).toMatchObject({ code: 'spending_limit', retryAfter: 3600 })
+    expect((await caller.call('get_credits')).output.balance).toBe(940)
+    await setClock(server, '2030-01-01T11:00:00Z')
+    expect((await report(caller)).code).toBeUndefined()
+  })
+
+  test('the sixth key is refused on the first plan only', async () => {
+    const { account } = await server.caller()
+    const made = await Promise.allSettled(Array.from({ length: 6 }, () => server.key(account)))
+    expect(made.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['too_many_keys', 'too_many_keys'])
+    await server.accounts.update(account, { plan: 'business' })
+    expect(await server.key(account)).toHaveProperty('token')
+  })
+})
+
+describe('a monthly spending cap, and 2 exports at once', () => {
+  const server = useServer(capped)
+  const exportRows = (caller, rows) => caller.call('export', { rows, maxCredits: rows })
+
+  test('the last export gets what the cap leaves, and the next month has a new cap and allowance', async () => {
+    await setClock(server, '2030-01-31T23:00:00Z')
+    const caller = await server.caller({ plan: 'pro' })
+    const charges = []
+    for (const rows of [300, 300]) charges.push((await exportRows(caller, rows)).result._meta['lintel/charge'].credits)
+    expect(charges).toEqual([300, 200])
+    expect(await exportRows(caller, 1)).toMatchObject({ code: 'spending_limit', retryAfter: 3600 })
+    await setClock(server, '2030-02-01T00:00:00Z')
+    expect((await exportRows(caller, 10)).code).toBeUndefined()
+    expect((await caller.call('get_credits')).output.balance).toBe(4990)
+    expect((await server.credits.verify()).problems).toEqual([])
+  })
+
+  test('of five exports in one trip, two run and three cost nothing', async () => {
+    const caller = await server.caller()
+    const replies = await times(5, () => exportRows(caller, 7))
+    expect(refused(replies).map(({ code }) => code)).toEqual(Array(3).fill('too_many_running'))
+    expect((await caller.call('get_credits')).output.balance).toBe(86)
   })
 })

@@ -45,7 +45,7 @@ export interface Overview extends KeyLists, Address {
 
 export const CHART_DAYS = 30
 const PAGE_ROWS = 15
-const MOST_KEYS_READ = 50
+const MOST_KEYS_READ = 25
 const POSITION = /^[\w ,.:+/-]{1,400}$/
 const POSITIONS = ['keys', 'apps', 'ended', 'disconnected', 'calls', 'before']
 
