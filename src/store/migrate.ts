@@ -68,6 +68,18 @@ async function lockLiveTokensFor(sql: TransactionSql, pending: Migration[]): Pro
   await sql`alter view if exists lintel.live_tokens reset (security_barrier)`
 }
 
+/**
+ * A call that holds one of these may wait for any table that an earlier migration of the same transaction has locked.
+ * Under steady load one always would, so those that a later migration alters are locked first, in a paid call's order.
+ */
+async function lockCallTablesFor(sql: TransactionSql, pending: Migration[]): Promise<void> {
+  for (const table of ['lintel.balances', 'lintel.holds', 'lintel.ledger', 'lintel.audit']) {
+    if (!pending.some(({ text }) => text.includes(`alter table ${table}`))) continue
+    const [found] = await sql`select to_regclass(${table}) as id`
+    if (found?.id) await sql.unsafe(`lock ${table}`)
+  }
+}
+
 /** Lintel's tables and its functions change together, so running instances never meet one without the other. */
 async function upgradeLintel(sql: TransactionSql, service: string): Promise<{ done: Migration[]; isOlder: boolean }> {
   const [found] = await sql`select to_regclass('lintel.migrations') as bookkeeping`
@@ -78,6 +90,7 @@ async function upgradeLintel(sql: TransactionSql, service: string): Promise<{ do
   assertCanWorkWith('lintel', missing)
   await ensureHandlerRole(sql)
   await lockLiveTokensFor(sql, pending)
+  await lockCallTablesFor(sql, pending)
   for (const migration of pending) await apply(sql, migration)
   const isOlder = await installFunctions(sql, missing.length > 0)
   if (!isOlder) await noteOwnership(sql)

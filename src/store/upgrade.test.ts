@@ -52,17 +52,19 @@ function runAs(server, accountId, user, text) {
   return rows.catch((error) => refusalIn(error)?.code ?? error.code).finally(() => session.close())
 }
 
-/** Takes an admission's locks in its order, and fails where that would deadlock with the migration. */
-function admitWhileMigrationWaits({ sql }) {
+/** Takes two locks in a call's order, and fails where that would deadlock with the migration. */
+function lockWhileMigrationWaits({ sql }, first, then) {
   return sql.unsafe(`
     do $$ begin
-      perform from lintel.live_tokens;
-      while not exists (select from pg_locks where not granted and relation = 'lintel.live_tokens'::regclass) loop
+      perform from ${first};
+      while not exists (select from pg_locks where not granted and relation = '${first}'::regclass) loop
         perform pg_sleep(0.01);
       end loop;
-      lock lintel.windows in row exclusive mode nowait;
+      lock ${then} in row exclusive mode nowait;
     end $$`)
 }
+const admitWhileMigrationWaits = (old) => lockWhileMigrationWaits(old, 'lintel.live_tokens', 'lintel.windows')
+const payWhileMigrationWaits = (old) => lockWhileMigrationWaits(old, 'lintel.balances', 'lintel.holds, lintel.audit')
 
 describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
   test('opens with all its data, its limits and replays in force, and its owned tables mended', async () => {
@@ -184,7 +186,7 @@ describe.skipIf(LACKS_RELEASE)('a database of the first release', () => {
         return (await old.credits.history(ann.account))[0].balance
       }
       await moveCredits()
-      const [server] = await Promise.all([upgrade(), admitWhileMigrationWaits(old)])
+      const [server] = await Promise.all([upgrade(), admitWhileMigrationWaits(old), payWhileMigrationWaits(old)])
       // Its prepared statements read whole rows of the ledger, which have more columns now.
       expect(await moveCredits()).toBe(20)
       const annNow = server.wire(ann.token)
