@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
+import type { Send } from '../client/send.js'
 import { takesKeys } from '../config/target.js'
 import { counted } from '../config/units.js'
 import { defineCheck } from '../run/check.js'
-import { declared, demand } from '../verdict.js'
+import { declared, demand, orSkip } from '../verdict.js'
 import { idleNotification, toolCall } from '../wire/messages.js'
 import { unknownKey } from './auth.js'
 
@@ -15,13 +16,16 @@ export const requestIdCheck = defineCheck(
   async (run) => {
     const header = declared(run.contract.http.requestId, 'http.requestId')
     const { requestIds } = run.client
-    // An answer of each kind, in case no other check has run.
+    // An answer of each kind, in case no other check has run. Those that have may have used up a quota.
     const headers = { [header.toLowerCase()]: randomUUID() }
-    for (const url of run.target.urls) await run.send({ url, headers })
-    await run.send({ body: idleNotification(), headers })
-    await run.send({ body: toolCall('no_such_tool', {}) })
-    await run.send({ text: '{' })
-    if (takesKeys(run.target)) await run.send({ key: unknownKey(run), session: {} })
+    const sends: Send[] = [
+      ...run.target.urls.map((url) => ({ url, headers })),
+      { body: idleNotification(), headers },
+      { body: toolCall('no_such_tool', {}) },
+      { text: '{' },
+      ...(takesKeys(run.target) ? [{ key: unknownKey(run), session: {} }] : []),
+    ]
+    for (const send of sends) await orSkip(() => run.send(send))
 
     const { missing, repeated, on401, count } = requestIds
     demand(!missing, `${header} on every answer but a 401`, missing)

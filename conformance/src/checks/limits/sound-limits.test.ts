@@ -75,6 +75,13 @@ test('a limit that is not enforced is passed, and slows no other check', async (
   expect(idsOf('skipped').filter((id) => id.startsWith('tools.'))).toEqual([])
 })
 
+test('a quota that the run has used up leaves no later check incomplete', async () => {
+  const contract = { http: { ...SAYING_ALL.http, requestId: 'Date' }, limits: { budget: period('day', calls) } }
+  const args = ['--only', 'limits.not-too-loose,limits.headers,protocol.request-id']
+  const { idsOf } = await inTimeWarp('10:20:30', () => runOnNotes({ contract, target: exhaust, args }))
+  expect(idsOf('skipped')).toEqual([])
+})
+
 describe('a plan without access', () => {
   const closed = (fields) =>
     limit({ max: { free: 0, pro: 30 }, window: '1m', algorithm: 'sliding', upgradeUrl, ...fields })
