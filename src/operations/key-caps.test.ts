@@ -1,3 +1,4 @@
+import fc from 'fast-check'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { seedDemo } from '../server/demo.js'
 import { POSTGRES } from '../test-support/database.js'
@@ -163,4 +164,40 @@ describe('in Settings', () => {
     const statusOf = async (once) => (await visitor.submit(page, '/settings/keys', { ...FORM, once })).status
     expect([await statusOf('a'), await statusOf('b')]).toEqual([200, 409])
   })
+})
+
+test('any order of new keys, ended keys and new terms follows a simple count', async () => {
+  const user = fc.constantFrom('ann', 'bob')
+  const step = fc.oneof(
+    { weight: 5, arbitrary: fc.record({ create: user }) },
+    fc.record({ end: fc.nat(), by: fc.constantFrom('revoking', 'expiry') }),
+    fc.record({ plan: fc.constantFrom('free', 'pro') }),
+    fc.record({ own: fc.nat(4) }),
+  )
+  const outcomes = new Set()
+  async function play(steps) {
+    const account = await newAccount()
+    let [plan, own, working] = ['free', undefined, []]
+    for (const one of steps) {
+      if (one.plan) plan = (await server.accounts.update(account, { plan: one.plan })).plan
+      else if ('own' in one) own = (await server.limits.set(account, 'keys', one.own)).max
+      else if (one.create) {
+        const ofUser = working.filter((key) => key.user === one.create)
+        const fits =
+          working.length < (own ?? (plan === 'free' ? 3 : Infinity)) && (plan === 'free' || ofUser.length < 2)
+        const made = await server.keys.create(account, { user: one.create }).catch(({ code }) => ({ code }))
+        expect(made.code).toBe(fits ? undefined : NO_ROOM.code)
+        if (fits) working.push({ id: made.id, user: one.create })
+        outcomes.add(`${plan} ${fits}`)
+      } else if (working.length > 0) {
+        const [{ id }] = working.splice(one.end % working.length, 1)
+        await (one.by === 'revoking' ? server.keys.revoke(id) : server.keys.update(id, { expiresAt: PAST }))
+      }
+    }
+  }
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 16 }), play), {
+    seed: 20_261_231,
+    numRuns: 12,
+  })
+  expect(outcomes.size).toBe(4)
 })

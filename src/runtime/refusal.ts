@@ -14,6 +14,8 @@ export interface RefusalDetails {
   reason?: DenialReason
   /** Whose token it was, where the look-up refused one that it knows. */
   caller?: CallerIds | undefined
+  /** That limit refused after admission and before any work, so the call is given back to the others. */
+  uncounts?: boolean
   /** Phrases that follow the sentence, with the same values. */
   postscripts?: string[]
   /** Gives the sentence `{cost}`, and `{credits}` with its noun. */

@@ -22,7 +22,8 @@ function extrasOf({ demands, charges }: Manifest): string {
   })
 }
 
-function distinctGauges(claims: Claim[]): Gauge[] {
+function distinctGauges(claims: Claim[]): Gauge[] | null {
+  if (!claims.some(({ gauges, wantsMoment }) => gauges?.length || wantsMoment)) return null
   const byId = new Map<string, Gauge>()
   for (const { gauges } of claims) if (gauges) for (const gauge of gauges) byId.set(gauge.bucket.id, gauge)
   return [...byId.values()]
@@ -31,7 +32,8 @@ function distinctGauges(claims: Claim[]): Gauge[] {
 interface Trip {
   proofs: Proof[]
   manifest: Manifest
-  gauges: Gauge[]
+  /** Where these are given, even as none, the database always answers, and tells the moment. */
+  gauges: Gauge[] | null
   isHopeful: boolean
 }
 
@@ -64,7 +66,7 @@ function send({ gate }: Database, { proofs, manifest, gauges, isHopeful }: Trip,
       ${plainArray(charges.map((charge) => charge.need))},
       ${plainArray(charges.map((charge) => charge.take))},
       ${manifest.hasExtras ? extrasOf(manifest) : null},
-      ${gauges.length > 0 ? JSON.stringify(gauges.map(rawGauge)) : null}
+      ${gauges && JSON.stringify(gauges.map(rawGauge))}
     ) as news`
 }
 
@@ -88,6 +90,6 @@ export function createAdmitter(database: Database, rememberMs: number | null): S
     tripsSinceRefusal = news?.refused ? 0 : tripsSinceRefusal + 1
     if (!news) return claims.map(() => ({ stale: false, refused: [] }))
     renew(proofs, news)
-    return verdictsOf(claims, manifest, gauges, news)
+    return verdictsOf(claims, manifest, gauges ?? [], news)
   }, database.timeoutMs)
 }

@@ -8,6 +8,7 @@ const FILES = [
   'triggers',
   'limits',
   'levels',
+  'give-back',
   'denials',
   'admission',
   'activity',

@@ -8,6 +8,8 @@ export interface Claim {
   groups: Charge[][]
   /** To be read once its charges are taken. */
   gauges?: Gauge[] | undefined
+  /** Some of its charges may be given back, which needs their moment. */
+  wantsMoment?: boolean
 }
 
 export interface RefusedCharge {
@@ -24,6 +26,8 @@ export interface Verdict {
   exceeded?: Charge[]
   /** One for each of the claim's gauges. */
   readings?: Reading[]
+  /** Of the trip, in the database's microseconds. Sure to be there only if the claim wanted it. */
+  moment?: number
 }
 
 /** What the SQL function has to tell, if anything. Positions count from 1, and times are in microseconds. */
@@ -64,7 +68,11 @@ function shareReadings(claims: Claim[], verdicts: Verdict[], readings: Map<strin
 
 export function verdictsOf(claims: Claim[], manifest: Manifest, gauges: Gauge[], news: News): Verdict[] {
   const { stale, refused, waits, readings, moment } = news
-  const verdicts: Verdict[] = claims.map((_, index) => ({ stale: stale?.includes(index + 1) ?? false, refused: [] }))
+  const verdicts: Verdict[] = claims.map((_, index) => ({
+    stale: stale?.includes(index + 1) ?? false,
+    refused: [],
+    moment,
+  }))
   for (const [index, position] of (refused ?? []).entries()) {
     const verdict = verdicts[(manifest.chargeClaims[position - 1] as number) - 1] as Verdict
     const charge = manifest.charges[position - 1] as Charge

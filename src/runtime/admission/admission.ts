@@ -1,13 +1,14 @@
 import type { Definition } from '../../definition/definition.js'
 import { createAdmitter } from '../../store/admit.js'
 import type { Database } from '../../store/database.js'
+import { giveBack } from '../../store/give-back.js'
 import type { Identity } from '../../store/identify.js'
 import { SeatKeeper } from '../../store/seat-keeper.js'
 import type { Credential } from '../auth/authenticator.js'
 import type { Challenges } from '../auth/challenge.js'
 import { type Credentials, isOverdue } from '../auth/credentials.js'
 import type { Budgets } from '../limits/budgets.js'
-import type { Envelope } from '../protocol/messages.js'
+import type { Envelope, Message } from '../protocol/messages.js'
 import { Refusal } from '../refusal.js'
 import { AdmissionPlan, type AdmissionRules, type Decision } from './plan.js'
 import { lacksScope, needsSignIn } from './scopes.js'
@@ -24,7 +25,7 @@ export class Admission {
 
   constructor(
     definition: Definition,
-    database: Database,
+    private readonly database: Database,
     private readonly credentials: Credentials,
     challenges: Challenges,
     budgets: Budgets,
@@ -64,6 +65,7 @@ export class Admission {
         proof: identity.proof,
         groups: plan.groups,
         gauges: plan.gauges,
+        wantsMoment: plan.wantsMoment,
       })
       if (!verdict.stale) {
         const decision = plan.decide(verdict)
@@ -72,6 +74,12 @@ export class Admission {
       identity = await this.credentials.lookUp(credential)
     }
     return identity
+  }
+
+  /** A call that one limit refuses uses none of the others. Never rejects: it then stays counted, which is safe. */
+  async uncount(decision: Decision, call: Message): Promise<void> {
+    const taken = decision.takenFor(call)
+    if (taken) await giveBack(this.database, taken).catch(() => {})
   }
 
   /** Who the credential belongs to now, with nothing charged. */

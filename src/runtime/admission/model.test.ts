@@ -23,7 +23,7 @@ beforeAll(() =>
 const PLANS = ['free', 'pro']
 const TOOLS = ['a', 'b']
 const NAMES = ['first', 'second', 'third']
-/** These are held where a token is looked up, a hold is taken and a key is made, and are tested there. */
+/** These are held where a token is looked up, a hold is taken and a key is made, and are tested beside that code. */
 const HELD_ELSEWHERE = ['key-exchanges', 'credits', 'keys']
 const COUNTS = COUNTED.filter((counts) => !HELD_ELSEWHERE.includes(counts))
 const METERS = {
@@ -97,8 +97,8 @@ function expectOutcome(refusal, expected, limits, seen) {
 async function play(written, trips, seen) {
   const { database } = server.runtime
   const limits = written.map((limit, index) => ({ ...limit, name: NAMES[index] }))
-  const tools = TOOLS.map((name) => ({ name, kind: 'reading' }))
-  const budgets = new Budgets(limits.map((limit) => resolveLimit(limit.name, limit, tools, PLANS)))
+  const spec = { plans: PLANS, tools: Object.fromEntries(TOOLS.map((name) => [name, { kind: 'reading' }])) }
+  const budgets = new Budgets(limits.map((limit) => resolveLimit(limit.name, limit, spec)))
   const rules = { budgets, rateLimitHeaders: true }
   const [model, admitter, keeper] = [new LimitsModel(limits), createAdmitter(database, null), new SeatKeeper(database)]
   const run = randomUUID()

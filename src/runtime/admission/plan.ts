@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { RefusalStyle } from '../../definition/limits.js'
+import type { Taken } from '../../store/give-back.js'
 import type { Identity } from '../../store/identify.js'
 import { grantedGroups, type RefusedCharge, type Verdict } from '../../store/verdicts.js'
 import type { Challenges } from '../auth/challenge.js'
@@ -32,6 +33,8 @@ export interface Decision {
   seats: TakenSeat[] | undefined
   /** The tools whose calls a refusal of the whole request is about. */
   toolsRefused(): string[]
+  /** What an admitted call has used, if a limit on credits may yet refuse it. */
+  takenFor(call: Message): Taken | undefined
 }
 
 const budgetsOf = ({ errand }: Message): readonly Budget[] => errand?.budgets ?? []
@@ -47,6 +50,8 @@ export class AdmissionPlan implements Decision {
   /** The gate, then a group for each call that has budgets of its own. */
   readonly groups: LimitCharge[][] = [[]]
   readonly gauges: LimitGauge[] | undefined
+  wantsMoment = false
+  private moment: number | undefined
   private readonly chargedCalls: Message[] = []
   private readonly spender: Spender
   /** Names the request in its seats, if it needs any. */
@@ -68,6 +73,7 @@ export class AdmissionPlan implements Decision {
 
   /** Applies what the store answered. */
   decide(verdict: Verdict): Decision {
+    this.moment = verdict.moment
     if (verdict.refused.length > 0) this.applyRefusals(verdict.refused)
     if (verdict.exceeded || this.holder) this.noteGranted(verdict)
     if (this.gauges?.length) this.headers = rateLimitHeaders(this.gauges, verdict.readings ?? [])
@@ -78,6 +84,12 @@ export class AdmissionPlan implements Decision {
     const tools = this.envelope.messages.flatMap(({ errand }) => errand ?? [])
     const isForScope = this.refusal?.code === 'insufficient_scope'
     return tools.filter((tool) => !isForScope || missingScopes(tool, this.identity).length > 0).map(({ name }) => name)
+  }
+
+  takenFor(call: Message): Taken | undefined {
+    const group = this.groups[this.chargedCalls.indexOf(call) + 1] ?? []
+    const buckets = group.filter(({ holder }) => !holder).map(({ bucket }) => bucket)
+    return this.moment === undefined || buckets.length === 0 ? undefined : { buckets, moment: this.moment }
   }
 
   private applyRefusals(refused: RefusedCharge[]): void {
@@ -186,6 +198,7 @@ export class AdmissionPlan implements Decision {
     for (const call of calls) {
       const group: LimitCharge[] = []
       for (const budget of budgetsOf(call)) this.addCharge(group, budget, 1, 1)
+      this.wantsMoment ||= group.length > 0 && budgetsOf(call).some(({ limit }) => limit.counts === 'credits')
       this.groups.push(group)
       this.chargedCalls.push(call)
     }

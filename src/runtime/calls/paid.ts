@@ -99,7 +99,10 @@ async function attempt(
     if (!isUnavailable(error)) await released
     throw cause
   }
-  if (hold.outcome === 'bounded') throw new Refused(refusalByBounds(execution, hold.bounds, quote?.least ?? 0))
+  if (hold.outcome === 'bounded') {
+    const { code, details } = refusalByBounds(execution, hold.bounds, quote?.least ?? 0)
+    throw new Refused(new Refusal(code, { ...details, uncounts: details.limit !== undefined }))
+  }
   if (hold.outcome !== 'trial_ended') return hold
   throw new Refused(new Refusal(hold.outcome, { values: { endedAt: timeInSentence(hold.endedAt) } }))
 }

@@ -20,6 +20,6 @@ test.for([
   await reached
   await meanwhile(caller)
   open()
-  expect((await batch).json.map(({ result }) => result._meta?.['lintel/error'].code)).toEqual([undefined, code, code])
+  expect((await batch).json.map(({ result }) => result._meta?.['lintel/error']?.code)).toEqual([undefined, code, code])
   expect((await (await server.key(caller.account)).call('get_credits')).output.balance).toBe(balance)
 })

@@ -26,7 +26,7 @@ const NEEDS_AN_ACCOUNT = ['unauthorized', 'missing_identity']
 export interface ErrandParts {
   definition: Definition
   log: Logger
-  admission: Pick<Admission, 'recheck'>
+  admission: Pick<Admission, 'recheck' | 'uncount'>
   challenges: Pick<Challenges, 'deadCredential' | 'noCredential'>
   places: Pick<Places, 'isTooLateToStart'>
   turns: Turns
@@ -74,7 +74,7 @@ export class Errands {
     if (this.ending) return this.ending
 
     this.hasStarted = true
-    const { incoming, envelope, identity, seats, place, record } = this.request
+    const { incoming, envelope, identity, decision, seats, place, record } = this.request
     const asking: Asking = {
       params: message.params,
       revision: envelope.revision,
@@ -88,6 +88,7 @@ export class Errands {
       record,
     }
     let outcome = await (record.spans ? record.spans.within(message, () => errand.run(asking)) : errand.run(asking))
+    if (outcome instanceof Refusal && outcome.details.uncounts) await this.parts.admission.uncount(decision, message)
     if (seats) await seats.giveUp(outcome, message)
     if (identity.isAnonymous && outcome instanceof Refusal && NEEDS_AN_ACCOUNT.includes(outcome.code)) {
       outcome = this.parts.challenges.noCredential
