@@ -31,7 +31,7 @@ export interface Contract {
   version: string
   instructions: string
   protocols: string[]
-  http: { maxBodyBytes: number; maxBatch: number; maxDepth: number; health: string }
+  http: { maxBodyBytes: number; maxBatch: number; maxDepth: number; health: string; requestId: string }
   scopes: Record<string, unknown>
   limits: Record<string, Limit>
   tools: Record<string, Tool>

@@ -1,4 +1,5 @@
 // Routes a request, and checks its headers and its key before its body is read.
+import { randomUUID } from 'node:crypto'
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http'
 import { readJson } from './body.js'
 import type { Contract } from './contract.js'
@@ -62,6 +63,7 @@ export function listener(contract: Contract, fixtures: Fixtures): RequestListene
     const { status, headers, body } = await answer(contract, fixtures, request).catch((error: unknown) =>
       refused(contract, request, asRefusal(error)),
     )
+    if (status !== 401) response.setHeader(contract.http.requestId, randomUUID())
     response.writeHead(status, { ...headers, ...(body !== undefined && { 'Content-Type': JSON_TYPE }) })
     response.end(JSON.stringify(body))
   }
