@@ -51,7 +51,7 @@ export class Client {
     private readonly contract: Contract,
     private readonly progress: Progress,
   ) {
-    this.pacer = new Pacer(contract.limits, progress)
+    this.pacer = new Pacer(contract.limits, progress, target.allow.exhaust)
     this.seats = new Seats(contract.caps, this.pacer.kinds)
     this.requestIds = new RequestIds(contract.http.requestId, target)
     this.transport = new Transport(target.timeoutMs)

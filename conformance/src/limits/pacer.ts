@@ -29,6 +29,8 @@ export type Purpose = 'check' | 'rehearsal' | 'burst' | 'cleanup'
 const QUOTA_SHARE: Record<Purpose, number> = { check: 1 / 3, rehearsal: 2 / 3, burst: 2 / 3, cleanup: 1 }
 /** Where every request counts, the checks of the protocol alone would not fit in a third. */
 const SHARE_OF_REQUESTS = 0.9
+/** Of a quota that the run may use up, only its own checks need what is left. */
+const SHARE_OF_EXHAUSTIBLE = 2 / 3
 
 /** Keeps the kit inside the contract's limits, so that they never fail an unrelated check. */
 export class Pacer {
@@ -44,6 +46,7 @@ export class Pacer {
   constructor(
     private readonly limits: Limit[],
     private readonly progress: Progress,
+    private readonly exhaustible: string[] = [],
   ) {}
 
   budgetOf(limit: Limit, key: Key | undefined): Budget {
@@ -68,7 +71,11 @@ export class Pacer {
     if (usedUp) return 0
     if (limit.isQuota) {
       const mayDrain = purpose !== 'check' && limit === this.draining
-      const share = Math.max(QUOTA_SHARE[purpose], countsRequests(limit) ? SHARE_OF_REQUESTS : 0)
+      const share = Math.max(
+        QUOTA_SHARE[purpose],
+        countsRequests(limit) ? SHARE_OF_REQUESTS : 0,
+        this.exhaustible.includes(limit.name) ? SHARE_OF_EXHAUSTIBLE : 0,
+      )
       return mayDrain ? max : Math.floor(max * share)
     }
     const keepsRoom = purpose !== 'cleanup' && countsTraffic(limit) && windowMs > this.progress.timeLeft
