@@ -9,6 +9,9 @@ vi.setConfig({ maxConcurrency: 12, testTimeout: 180_000 })
 const sliding = (fields) => limit({ algorithm: 'sliding', window: '2s', ...fields })
 const plans = ['free', 'pro']
 
+/** The notes server promises none of these. They are proved in caps/caps.test.ts. */
+const OF_THE_SHOP = ['credits.metered', 'credits.charge-meta', 'credits.allowance', 'credits.daily-default']
+
 describe.concurrent('a server that keeps its contract', () => {
   test('passes every check, and is left as it was found', async ({ expect }) => {
     const limits = {
@@ -23,6 +26,7 @@ describe.concurrent('a server that keeps its contract', () => {
       'protocol.capabilities',
       ...['protocol.instructions', 'protocol.oldest-revision', 'protocol.declared-refusals'],
       'protocol.sessions',
+      'protocol.request-id',
       // These are proved in callers.test.ts.
       ...['auth.key-header', 'auth.anonymous-open', 'auth.anonymous-closed', 'auth.anonymous-bad-key'],
       'scopes.borrowed-session',
@@ -32,6 +36,7 @@ describe.concurrent('a server that keeps its contract', () => {
       ...['tools.untrusted', 'tools.upstream', 'tools.error-codes', 'tools.sentences'],
       ...['scenarios.passes', 'scenarios.revisions', 'scenarios.upload-size'],
       'credits.price',
+      ...OF_THE_SHOP,
       'isolation.rate-headers',
       ...['isolation.anonymous', 'isolation.session', 'isolation.free-replay', 'isolation.odd-id'],
     ])
@@ -160,7 +165,7 @@ describe.concurrent('a server that keeps its contract', () => {
     const run = (fault) =>
       runOnNotes({ contract: { tools }, fault, args: ['--only', 'tools.examples:print,credits.,isolation.idem'] })
     const { troubles, idsOf } = await run()
-    expect([...troubles, ...idsOf('skipped')]).toEqual([])
+    expect([...troubles, ...idsOf('skipped')]).toEqual(OF_THE_SHOP)
     for (const [fault, check] of [
       ['never-replays', 'credits.replay'],
       ['ignores-max-credits', 'credits.max-credits:print_note'],
