@@ -1,5 +1,12 @@
 import type { DeclaredLimit } from '../../conformance/src/config/limit.js'
-import { capacityFor, isMetered, maxFor, plansNamedBy, spanOf } from '../../conformance/src/config/limit.js'
+import {
+  capacityFor,
+  isMetered,
+  LONGEST_WAIT,
+  maxFor,
+  plansNamedBy,
+  spanOf,
+} from '../../conformance/src/config/limit.js'
 import { millisecondsOf } from '../../conformance/src/config/units.js'
 
 /** A bucket that fills faster than the kit can send is never empty, so it is the time to fill that is shortened. */
@@ -12,7 +19,8 @@ function bucketWindow(limit: DeclaredLimit, window: string): string {
 
 function shortened(limit: DeclaredLimit, window: string): Partial<DeclaredLimit> | undefined {
   if (limit.period === 'minute') return { window, algorithm: 'fixed' }
-  if (!limit.window) return undefined
+  // The kit never waits for such a limit on credits, and could not spend a large one within seconds.
+  if (!limit.window || (limit.counts === 'credits' && spanOf(limit) > LONGEST_WAIT)) return undefined
   return { window: limit.algorithm === 'bucket' ? bucketWindow(limit, window) : window }
 }
 

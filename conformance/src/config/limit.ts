@@ -98,7 +98,7 @@ export const PERIODS: Record<Period, Calendar> = {
   month: { longest: '31d', start: (now, ahead) => Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + ahead) },
 }
 
-const LONGEST_WAIT = millisecondsOf('5m')
+export const LONGEST_WAIT = millisecondsOf('5m')
 
 export function isCap(limit: NamedLimit): limit is Cap {
   return CAP_COUNTS.some((counts) => counts === limit.counts)
