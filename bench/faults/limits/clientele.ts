@@ -25,7 +25,7 @@ function rendering(key: number): Attempt {
   }
 }
 
-/** Fills the places of a new account with a long export on each of two instances, and resolves once both run. */
+/** Fills a new account's places with two long exports, and resolves once both run. The second's client may hang up. */
 export async function fillPlaces(
   deployment: Deployment,
   instances: [number, number],
@@ -34,8 +34,12 @@ export async function fillPlaces(
 ): Promise<{ key: number; ended: Promise<Observation[]> }> {
   const account = await deployment.addAccount(AMPLE)
   const [key] = keysOf(account, 1) as [number]
+  // Only in the modern era does hanging up cancel a call.
   const calls = instances.map((instance, index) =>
-    deployment.call({ ...exportOf(key, workMs), hangUpAfterMs: index ? hangUpAfterMs : undefined }, instance),
+    deployment.call(
+      { ...exportOf(key, workMs), era: 'modern', hangUpAfterMs: index ? hangUpAfterMs : undefined },
+      instance,
+    ),
   )
   const areRunning = (): boolean =>
     readRuns(deployment).filter((run) => run.account === account).length === calls.length

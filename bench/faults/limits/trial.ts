@@ -34,7 +34,7 @@ export const LIMIT_FAULTS: Record<string, Fault> = Object.fromEntries(
   ),
 )
 
-export const SHORT_LIMIT_STEPS = ['limits-kill', 'limits-disconnect', 'limits-crash']
+export const SHORT_LIMIT_STEPS = ['limits-kill', 'limits-crash']
 
 /** Each instance is asked before and after, so that it has the old terms in memory and must answer by the new. */
 async function changeTerms(site: Site, key: number, max: number): Promise<void> {
