@@ -21,8 +21,11 @@ remedy.app: Ask your user to allow that scope. If the app does not ask them by i
 remedy.spendLater: Ask for less, or try again at {resetsAt}.
 remedy.spendLess: Waiting will not help, so ask for less.
 remedy.spendHeld: Calls that are still running hold {held} more. Ask for less, or try again when they have ended.
+remedy.awaitTomorrow: The limit resets at {resetsAt}, or its owner can raise it in Settings.
 remedy.addCredits: Ask for less, or have the account's owner add credits.
 remedy.awaitAllowance: Ask for less, have the account's owner add credits, or try again when the allowance renews at {resetsAt}.
+# In place of the sentence of not_in_plan, where an operator has set the 0.
+closedForAccount: This service's operator has closed {counts} for this account, whatever its plan. Do not call again; tell the account's owner.
 # These follow the sentence of a limit that has a burst, or an upgradeUrl.
 burst: Bursts may reach {burst}.
 upgrade: "The account's owner can get more here: {upgradeUrl}"

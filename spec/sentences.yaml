@@ -169,8 +169,8 @@ over_max_credits:
 daily_limit:
   status: 200
   when: The call could take the key past its daily limit of credits.
-  sentence: This call could cost {credits}, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. The limit resets at {resetsAt}, or its owner can raise it in Settings.
-  placeholders: [cost, credits, remaining, dailyLimit, used, resetsAt]
+  sentence: This call could cost {credits}, and this key has {remaining} left of its daily limit of {dailyLimit}. Nothing was spent. {remedy}
+  placeholders: [cost, credits, remaining, dailyLimit, used, resetsAt, remedy] # remedy varies only with a metered tool
 low_balance:
   status: 200
   when: The call could cost more than the account has.

@@ -33,13 +33,14 @@ test.each([
   expect(usageCsv([{ ...row, account }], false)).toBe(cell + REST)
 })
 
-test('an external id stays as it is, unless it is a formula', () => {
+test('an external id stays as it is, unless it is a formula or would lose digits', () => {
   const lastCell = (externalId) =>
     usageCsv([{ ...row, externalId }], false)
       .trim()
       .split(',')
       .at(-1)
   expect(['42', '=A1'].map(lastCell)).toEqual(['42', "'=A1"])
+  for (const id of ['007', '1234567890123456', '12e3']) expect(lastCell(id)).toBe(`'${id}`)
 })
 
 test('a table passes no control character on to the terminal', () => {

@@ -10,6 +10,7 @@ const MONTH = /(jan|febr?)(uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|(s
 /** Digits and signs, with the letters of an exponent or a time at most. */
 const NUMERIC = /^\P{L}*\d(\P{L}|e|t|z|[ap]m)*$/iu
 const CONSTANT = /^\s*(true|false|#[A-Z/0]+[!?]?)\s*$/i
+const LOSES_DIGITS = /^(0\d+|\d{16,}|\d+e\d+)$/i
 const OTHER_CONTROLS = /(?![\t\r\n])\p{Cc}/gu
 
 /** Whether a spreadsheet would make a number, a date or the like of it, as of 007, 1e5 or MARCH1. */
@@ -26,8 +27,8 @@ export function usageCsv(rows: UsageRow[], isFirst: boolean): string {
     ...row,
     account: nameCell(row.account),
     tool: nameCell(row.tool),
-    // Programs join on it, so a number stays as it is.
-    externalId: row.externalId && cell(row.externalId, false),
+    // Programs join on it, so a number stays as it is unless a spreadsheet would lose some of its digits.
+    externalId: row.externalId && cell(row.externalId, LOSES_DIGITS.test(row.externalId)),
   }))
   return stringify(records, {
     columns: COLUMNS,

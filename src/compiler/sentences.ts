@@ -22,10 +22,11 @@ export function fixedValues({ http, files }: Spec): Record<string, string | numb
   }
 }
 
-/** Waiting helps a low balance only if an allowance renews, or a metered call gives back what it holds. */
-function fixedRemedy(code: string, { credits, tools }: Spec): Record<string, string> {
-  const varies = credits?.allowance || Object.values(tools).some(({ paid }) => paid?.metered)
-  return code === 'low_balance' && !varies ? { remedy: PHRASES['remedy.addCredits'] as string } : {}
+/** A short wait helps only if a metered call gives back what it holds, or for a low balance if an allowance renews. */
+function fixedRemedy(code: string, { credits, tools }: Spec): Record<string, string | undefined> {
+  if (Object.values(tools).some(({ paid }) => paid?.metered)) return {}
+  if (code === 'daily_limit') return { remedy: PHRASES['remedy.awaitTomorrow'] }
+  return code === 'low_balance' && !credits?.allowance ? { remedy: PHRASES['remedy.addCredits'] } : {}
 }
 
 /** Every code, built-in and declared, in the spec's wording and with the numbers in force. */

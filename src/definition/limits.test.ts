@@ -51,7 +51,6 @@ describe('a new member is a type error wherever it must be handled', () => {
         'compiler/emit/page-counts.ts': 1,
         'compiler/limits/meters.ts': 1,
         'runtime/limits/buckets.ts': 1,
-        'server/fixtures/needs.ts': 1,
       },
     },
     {

@@ -77,7 +77,7 @@ describe("an account's own number", () => {
     const post = async (body) => (await send(server.url, { headers, body: JSON.stringify(body) })).json
     await server.limits.set(account, 'echoes', 0)
     expect((await post(toolCall('echo'))).result).toMatchObject({
-      content: [{ text: expect.stringContaining('includes no calls to echo') }],
+      content: [{ text: expect.stringContaining('has closed calls to echo for this account') }],
       _meta: { 'lintel/error': { code: 'not_in_plan', limit: 'echoes' } },
     })
     await server.limits.set(account, 'key-messages', 1)

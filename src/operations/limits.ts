@@ -56,7 +56,7 @@ function assertSettable(name: string, limits: readonly LimitRule[]): void {
   throw invalid([`There is no limit ${JSON.stringify(name)}.`, suggest(name, names), offer].filter(Boolean).join(' '))
 }
 
-/** A spec that has taken the code's name for an error of its own has no words for a limit of 0. */
+/** A spec that has taken the code's name for an error of its own has no status for a limit of 0. */
 function assertCanClose({ sentences, documents }: Definition): void {
   if (!Object.hasOwn(documents.contract.errors as object, 'not_in_plan')) return
   const rename = `Rename the spec's own error of that name ("${sentences.not_in_plan}") first.`

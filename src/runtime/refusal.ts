@@ -16,6 +16,8 @@ export interface RefusalDetails {
   caller?: CallerIds | undefined
   /** That limit refused after admission and before any work, so the call is given back to the others. */
   uncounts?: boolean
+  /** A phrase that takes the place of the code's sentence. */
+  phrase?: string | undefined
   /** Phrases that follow the sentence, with the same values. */
   postscripts?: string[]
   /** Gives the sentence `{cost}`, and `{credits}` with its noun. */
@@ -52,7 +54,8 @@ export class Refusal {
       values.cost = cost
       values.credits = fill(cost === 1 ? phrases.credit : phrases.credits, { count: cost })
     }
-    const main = this.details.mayHaveHappened ? phrases.outcomeUnknown : sentences[this.code]
+    const phrase = this.details.mayHaveHappened ? 'outcomeUnknown' : this.details.phrase
+    const main = phrase ? phrases[phrase] : sentences[this.code]
     const postscripts = this.details.postscripts?.map((name) => phrases[name]) ?? []
     return fill([main, ...postscripts].join(' '), values)
   }

@@ -34,7 +34,7 @@ export async function serveMetrics(runtime: Runtime): Promise<() => Promise<void
     registers,
   })
   // A series that appears at 1 hides its first rise from rate().
-  for (const { name, enforce } of runtime.definition.limits)
+  for (const { name, enforce } of runtime.definition.limits.filter(({ counts }) => counts !== 'keys'))
     (enforce === false ? overruns : refusals).inc({ limit: name }, 0)
   const duration = new Histogram({
     name: 'lintel_request_duration_seconds',

@@ -169,6 +169,19 @@ describe('a metered call', () => {
     expect(await outcomeOf('metered', { maxCredits: 8 })).toBe('low_balance')
   })
 
+  test("that holds the key's whole day does not send the next call away until tomorrow", async () => {
+    const caller = await server.caller({ credits: 100, dailyCredits: 10 })
+    const first = await begin(caller, 'metered', { maxCredits: 99, use: 1 })
+    const held = { code: 'daily_limit', retryAfter: undefined, sentence: expect.stringMatching(/running hold 10 more/) }
+    expect(await buy(caller, 3)).toMatchObject(held)
+    await first.finish()
+    expect(chargeOf(await buy(caller, 3))).toBe(3)
+    expect(await buy(caller, 7)).toMatchObject({
+      retryAfter: expect.any(Number),
+      sentence: expect.stringMatching(/resets at 2/),
+    })
+  })
+
   test('that holds the whole balance is named to the next call, and an expired hold gives way', async () => {
     const caller = await server.caller({ credits: 10 })
     const first = await begin(caller, 'metered', { maxCredits: 99 })

@@ -13,7 +13,9 @@ export interface Cap {
 export interface DailyBound {
   outcome: 'daily_limit'
   dailyLimit: number
+  /** With what the key's running calls hold. */
   used: number
+  held: number
   resetsAt: string
   now: string
 }

@@ -3,7 +3,7 @@ import { FUNCTIONS_SCHEMA, release } from './functions.js'
 import { toMicroseconds } from './identify.js'
 
 const ROWS_PER_STATEMENT = 5000
-const ACTIVITY_DAYS = 7
+export const ACTIVITY_DAYS = 7
 const IDLE_WRITER_DAYS = 30
 const EXPIRED_TOKEN_DAYS = 7
 const LAPSED_HOLD_MINUTES = 5

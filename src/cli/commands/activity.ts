@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import type { ActivityRow } from '../../operations/activity.js'
+import { ACTIVITY_DAYS } from '../../store/sweep.js'
 import { printList, type ReportOptions, withReportOptions } from '../listing.js'
 import { serviceCommand } from '../options.js'
 import { table } from '../output.js'
@@ -18,7 +19,10 @@ function activityTable(found: ActivityRow[], refused: boolean | undefined): stri
     'key name': row.keyName,
   }))
   const none = refused ? 'There were no refusals.' : 'There was no activity.'
-  return table(rows, `${none} A request whose key Lintel does not know is only in the log.`)
+  return table(
+    rows,
+    `${none} Only ${ACTIVITY_DAYS} days are kept, and a request whose key Lintel does not know is only in the log.`,
+  )
 }
 
 export function registerActivity(program: Command): void {

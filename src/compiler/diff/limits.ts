@@ -40,7 +40,7 @@ function describe(limit: ContractLimit): string {
   const words = [
     amountInWords(max),
     kind,
-    counts === 'running' ? 'running calls' : counts,
+    counts === 'running' ? (max === 1 ? 'running call' : 'running calls') : counts,
     tools && `${counts === 'credits' ? 'for' : 'to'} ${tools.toSorted().join(', ')}`,
     except?.length && `except ${except.toSorted().join(', ')}`,
     span && `per ${window && algorithm !== 'sliding' && algorithm !== 'bucket' ? `${algorithm} ${span}` : span}`,

@@ -157,7 +157,9 @@ export class AdmissionPlan implements Decision {
   }
 
   private notInPlan(budget: Budget): Refusal {
-    return budget.refusal('not_in_plan', budget.termsFor(this.identity), this.identity.account.plan)
+    const terms = budget.termsFor(this.identity)
+    const phrase = terms.isOwn ? 'closedForAccount' : undefined
+    return budget.refusal('not_in_plan', terms, this.identity.account.plan, { phrase })
   }
 
   private addCharge(charges: LimitCharge[], budget: Budget, need: number, take: number): void {

@@ -17,6 +17,7 @@ interface Asked {
   /** Since the bounds were read. */
   agoMs: number
   phrases: Record<string, string>
+  hasMeteredTools: boolean
 }
 
 /** What to do, and until when the bound is in the way. A number is in milliseconds since the epoch. */
@@ -41,11 +42,18 @@ export function capsOf({ spendingLimits, identity }: Call): Cap[] {
   })
 }
 
-function dailyAdvice({ dailyLimit, used, resetsAt, now }: DailyBound, { cost, agoMs }: Asked): Advice {
+function dailyAdvice({ dailyLimit, used, held, resetsAt, now }: DailyBound, asked: Asked): Advice {
+  const { cost, agoMs, phrases, hasMeteredTools } = asked
+  // Other calls are mostly charged what they hold.
+  const endsWithCalls = hasMeteredTools && used - held + cost <= dailyLimit
   // Tomorrow helps only a call that fits within a whole day's limit.
-  const waitMs = cost <= dailyLimit ? Date.parse(resetsAt) - Date.parse(now) - agoMs : undefined
+  const waitMs = !endsWithCalls && cost <= dailyLimit ? Date.parse(resetsAt) - Date.parse(now) - agoMs : undefined
   const values = { dailyLimit, used, remaining: Math.max(0, dailyLimit - used), resetsAt: timeInSentence(resetsAt) }
-  return { refusal: new Refusal('daily_limit', { cost, values, waitMs }), lastsMs: waitMs ?? FOR_GOOD }
+  const remedy = fill(phrases[endsWithCalls ? 'remedy.spendHeld' : 'remedy.awaitTomorrow'], { ...values, held })
+  return {
+    refusal: new Refusal('daily_limit', { cost, values: { ...values, remedy }, waitMs }),
+    lastsMs: endsWithCalls ? 0 : (waitMs ?? FOR_GOOD),
+  }
 }
 
 function balanceRemedy({ available, held, renewsAtMs, renewedBalance }: BalanceBound, cost: number): Remedy {
@@ -105,10 +113,11 @@ function adviceOf(call: Call, bound: Bound, asked: Asked): Advice {
 
 /** Of several bounds, the one that lasts longest, or else the tightest: following another's advice would not be enough. */
 export function refusalByBounds(execution: Execution, bounds: readonly Bound[], cost: number, agoMs = 0): Refusal {
-  const { call, means } = execution
+  const { phrases, tools } = execution.means.definition
+  const hasMeteredTools = Object.values(tools).some(({ metered }) => metered)
   return bounds
     .filter(({ room }) => room < cost)
     .sort((a, b) => a.room - b.room)
-    .map((bound) => adviceOf(call, bound, { cost, agoMs, phrases: means.definition.phrases }))
+    .map((bound) => adviceOf(execution.call, bound, { cost, agoMs, phrases, hasMeteredTools }))
     .reduce((longest, advice) => (advice.lastsMs > longest.lastsMs ? advice : longest)).refusal
 }

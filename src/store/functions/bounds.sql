@@ -43,7 +43,8 @@ begin
   if status.daily_limit - status.used_today < wanted then
     bounds := bounds || jsonb_build_object(
       'outcome', 'daily_limit', 'room', status.daily_limit - status.used_today, 'dailyLimit', status.daily_limit,
-      'used', status.used_today, 'resetsAt', (today + 1)::timestamp at time zone 'UTC', 'now', clock_timestamp()
+      'used', status.used_today, 'resetsAt', (today + 1)::timestamp at time zone 'UTC', 'now', clock_timestamp(),
+      'held', (select coalesce(sum(amount), 0) from lintel.holds where account_id = account and key_id = key and day = today)
     );
   end if;
 

@@ -37,6 +37,11 @@ async function madeBefore({ sql, guard }: Database, token: string): Promise<NewK
   return key.is_new ? { state: 'ready', token } : { state: 'shown-before' }
 }
 
+function capped({ site }: Visit, viewer: Submission['viewer'], cap: KeyCap): NewKey {
+  site.log.info({ accountId: viewer.account.id, code: 'too_many_keys', limit: cap.limit.name }, 'key refused')
+  return { state: 'capped', cap }
+}
+
 /**
  * The token follows from the session and the form, which has a random field. So the same form, sent again to any
  * instance, finds the key that it made and can show its token, though only the hash is stored.
@@ -64,7 +69,7 @@ export async function makeKeyOnce(visit: Visit, { viewer, form }: Submission, wa
     )
   } catch (error) {
     // A twin may have taken the last place.
-    if (error instanceof TooManyKeys) return (await madeBefore(database, token)) ?? { state: 'capped', cap: error.cap }
+    if (error instanceof TooManyKeys) return (await madeBefore(database, token)) ?? capped(visit, viewer, error.cap)
     const lostToTwin = error instanceof PostgresError && error.code === UNIQUE_VIOLATION
     if (!lostToTwin) throw error
   }

@@ -8,7 +8,7 @@ import { numbers, phrases, sentences } from './sentences.js'
 export const definition: Definition = {
   format: 4,
   folder: "bench",
-  specHash: "0e6abc97dae4032335f3a9ae9b71017235438d5ab12c1754d4f4af3193cbaef2",
+  specHash: "0381bc7e1d7ccdd536c615cfa0334e475a124d28aba73cc773be1221137eac62",
   name: "bench-mcp",
   version: "1.0.0",
   instructions: "Echo text, and keep notes.",
