@@ -5,8 +5,11 @@ import { demandSoundAnswer } from '../run/soundness.js'
 import { declared, demand, Skip } from '../verdict.js'
 import type { Reply } from '../wire/http.js'
 import { isRefusal, succeeded } from '../wire/messages.js'
-import { hasCode } from '../wire/sentences.js'
+import { codeIn, hasCode } from '../wire/sentences.js'
 import { isMetered, isWholeExample, type PaidTool, paidTools } from './paid-tools.js'
+
+const UNTOLD =
+  'Not judged: that a smaller maxCredits was refused on purpose, which needs errorCodes or the sentence of internal or over_max_credits.'
 
 interface Bill {
   reply: Reply
@@ -38,18 +41,23 @@ async function checkMetered(run: Run, tool: PaidTool): Promise<string> {
   if (!succeeded(reply)) throw new Skip('The example was refused.', 'circumstance', reply)
   demand(charged === cost || !isWhole, `a charge of ${cost}, the exampleCost`, reply, `a charge of ${charged}`)
 
+  let isUntold = false
   for (const maxCredits of new Set([cost - 1, 1].filter((credits) => credits >= 1 && credits < cost))) {
     const { reply: small } = await callWithin(run, tool, maxCredits)
-    const isHonoured = succeeded(small) || !hasCode(run.contract, small, 'internal')
-    demand(isHonoured, `less work, or over_max_credits, with maxCredits ${maxCredits}`, small)
+    if (succeeded(small)) continue
+    // A server's own word counts, even where the contract promises no codes.
+    const code = codeIn(small)
+    const isInternal = code === undefined ? hasCode(run.contract, small, 'internal') : code === 'internal'
+    demand(!isInternal, `less work, or over_max_credits, with maxCredits ${maxCredits}`, small)
+    isUntold ||= isInternal === undefined && !hasCode(run.contract, small, 'over_max_credits')
   }
-  return `Charged ${counted(charged, 'credit')} for the example.`
+  return `Charged ${counted(charged, 'credit')} for the example.${isUntold ? ` ${UNTOLD}` : ''}`
 }
 
 export const meteredCheck = defineChecks(
   {
     id: 'credits.metered',
-    rule: 'A metered example costs its exampleCost. With a smaller maxCredits it costs no more than that, or is refused for free.',
+    rule: 'A metered example costs its exampleCost. With a smaller maxCredits it costs no more than that, or is refused for free. Only a code or a sentence tells an internal error from that.',
     needs: 'paid.metered; credits.balance; allow.spend',
   },
   (run) => {

@@ -1,4 +1,4 @@
-import { type Limit, type NamedLimit, selects } from '../config/limit.js'
+import { type Limit, maxFor, type NamedLimit, selects } from '../config/limit.js'
 import { hasFreshKeys, type Key } from '../config/target.js'
 import { parseJson, valueAt } from '../json.js'
 import type { Budget } from '../limits/budget.js'
@@ -45,8 +45,12 @@ export function quietCapBehind(run: Context, reply: Reply | undefined): Unproven
     return undefined
   const tool = run.tools.find(({ name, cost }) => cost && name === toolNameIn(reply))
   const key = run.client.sendOf(reply)?.key
-  const limit = run.contract.caps.find((cap) => cap.counts === 'credits' && tool && selects(cap, tool))
-  return limit && key && tool && { limit, key, tool: tool.name }
+  if (!tool || !key) return undefined
+  const limit = run.contract.caps.find(
+    (cap) =>
+      cap.counts === 'credits' && cap.enforce !== false && selects(cap, tool) && maxFor(cap, key.plan) < Infinity,
+  )
+  return limit && { limit, key, tool: tool.name }
 }
 
 /**

@@ -1,8 +1,12 @@
+import { shopContract } from './shop-contract.js'
 import { runOnShop } from './shop-server.js'
 
 export const RUNNING = { counts: 'running', tools: ['render'], per: 'account', max: 2, retryAfter: '2s' }
 export const SPENDING = { counts: 'credits', per: 'account', max: 30, window: '1h', algorithm: 'sliding' }
 export const MONTHLY = { counts: 'credits', per: 'account', max: 30, period: 'month' }
+/** So long that no run meets its turn on the clock. */
+export const LONG = { counts: 'credits', per: 'account', max: 30, window: '30d' }
+export const NO_CODES = { errorCodes: false, sentences: {} }
 export const KEYS = { counts: 'keys', per: 'account', max: 3 }
 
 /** The contract declares one limit. The shop has a fault, or keeps that limit with other fields. */
@@ -13,6 +17,20 @@ function capped(check, name, declared, { fault, ...fields }) {
 
 const faulty = (check, cap, ...faults) => faults.map((fault) => capped(check, fault, cap, { fault }))
 const selling = (check, ...faults) => faults.map((fault) => ({ check, name: fault, fault, run: runOnShop }))
+
+/** The contract promises no codes. Unless `isSilent`, the shop gives them all the same. */
+function uncoded({ contract, kept, name, ...fault }, { isSilent = false } = {}) {
+  const changes = { contract: { ...contract, ...NO_CODES }, kept: { ...kept, errorCodes: !isSilent } }
+  return { ...fault, ...changes, name: `${name}, without errorCodes` }
+}
+
+const racing = (name, cap) => capped('spending-cap', `a race in ${name}`, cap, { fault: 'checks-before-it-holds' })
+
+/** Only `report` fits into what `export` leaves, once that has a price too. */
+export function withTwoPrices({ contract, ...fault }) {
+  const { tools } = shopContract()
+  return { ...fault, contract: { ...contract, tools: { ...tools, export: { ...tools.export, paid: { price: 4 } } } } }
+}
 
 function crediting(check, name, declared, { fault, ...kept }) {
   const contract = { credits: declared }
@@ -27,6 +45,7 @@ export const RUNNING_FAULTS = [
   capped('running-refused', 'a plan without access that is served', { ...RUNNING, max: { pro: 0 } }, { max: 2 }),
   capped('running-refused', 'a tool error for a 429', { ...RUNNING, refusal: 'http' }, { refusal: 'tool-error' }),
   ...faulty('running-refused', RUNNING, 'looks-before-it-sits', 'gives-the-wrong-code', 'tells-a-short-wait'),
+  uncoded(...faulty('running-refused', RUNNING, 'tells-a-short-wait')),
   ...faulty('running-freed', RUNNING, 'keeps-places', 'keeps-places-of-failures'),
   capped('running-holder', 'an account counted by user', RUNNING, { per: 'user' }),
   capped('running-holder', 'a user counted by account', { ...RUNNING, per: 'user' }, { per: 'account' }),
@@ -41,10 +60,18 @@ export const SPENDING_FAULTS = [
   capped('spending-cap', 'no limit at all', { ...SPENDING, tools: ['report'] }, { enforce: false }),
   capped('spending-cap', 'a plan without credits that spends', { ...SPENDING, max: { pro: 0 } }, { max: 30 }),
   ...faulty('spending-cap', SPENDING, 'checks-before-it-holds', 'charges-refusals', 'counts-by-instance'),
+  racing('a fixed window', { ...LONG, algorithm: 'fixed' }),
+  racing('a window of any kind', LONG),
+  uncoded(racing('a window of any kind', LONG), { isSilent: true }),
+  { ...uncoded(racing('each short window', { ...LONG, window: '2m' }), { isSilent: true }), warpedFrom: '12:00:00' },
+  capped('spending-cap', 'one credit too many in a window of any kind', LONG, { max: 31 }),
+  capped('spending-cap', 'a cheaper tool that is not counted', MONTHLY, { tools: ['export'] }),
+  withTwoPrices(capped('spending-cap', 'room for a cheaper call', { ...MONTHLY, max: 28 }, { max: 31 })),
   capped('spending-holder', 'an account counted by user', SPENDING, { per: 'user' }),
   capped('spending-holder', 'a key counted by user', { ...SPENDING, per: 'key' }, { per: 'user' }),
   capped('spending-holder', 'one count for all accounts', SPENDING, { per: 'ip' }),
   ...faulty('spending-refusal', SPENDING, 'gives-the-wrong-code', 'tells-a-short-wait'),
+  uncoded(...faulty('spending-refusal', SPENDING, 'tells-a-short-wait')),
   capped('spending-refusal', 'a month that frees in an hour', MONTHLY, { period: undefined, window: '1h' }),
   capped('spending-unbound', 'a recorded limit that refuses', { ...MONTHLY, enforce: false }, { enforce: true }),
   capped('spending-unbound', 'an unlimited plan that is held', { ...MONTHLY, max: { free: 30 } }, { max: 30 }),
@@ -63,6 +90,14 @@ const allowance = (amount) => ({ allowance: { amount, period: 'month' } })
 
 export const PRICE_FAULTS = [
   ...selling('credits.metered', 'ignores-max-credits', 'crashes-over-budget', 'charges-what-it-held'),
+  uncoded(...selling('credits.metered', 'crashes-over-budget')),
+  uncoded(
+    {
+      ...selling('credits.charge', 'asks-one-more')[0],
+      contract: { limits: { ofAnotherPlan: { ...MONTHLY, max: { pro: 30 } } } },
+    },
+    { isSilent: true },
+  ),
   ...selling('credits.charge-meta', 'tells-another-charge', 'tells-another-id', 'charges-replays'),
   crediting('credits.allowance', "another plan's", allowance({ free: 10, pro: 50 }), allowance(10)),
   crediting('credits.allowance', 'one that never falls', allowance(10), { fault: 'renews-at-each-reading' }),

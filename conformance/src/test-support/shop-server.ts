@@ -58,7 +58,7 @@ async function startShop(contract, kept, { fault, workMs = 500 }) {
       const { code, details } = error
       refusals.push(code)
       if (kept.limits[details.limit]?.refusal === 'http') throw Object.assign(error, { status: 429 })
-      const meta = contract.errorCodes && { _meta: { 'lintel/error': { code, ...details } } }
+      const meta = kept.errorCodes && { _meta: { 'lintel/error': { code, ...details } } }
       return { isError: true, content: [{ type: 'text', text: SENTENCES[code] }], ...meta }
     }
   }

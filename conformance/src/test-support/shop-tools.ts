@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-
-const HOUR = 3_600_000
+import { millisecondsOf } from '../config/units.js'
 
 export const refusal = (code, details = {}) => Object.assign(new Error(code), { code, details })
 
@@ -9,15 +8,17 @@ export const maxOf = ({ max }, { plan }) => (typeof max === 'number' ? max : (ma
 export const holderOf = ({ per }, { token, account, user }) =>
   ({ key: token, user: `${account}/${user}`, account, ip: '' })[per]
 
-function untilFree({ period, window }, uses) {
-  const now = new Date()
+function untilFree({ period, window, algorithm }, uses) {
+  const now = new Date(Date.now())
   if (period === 'month') return Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1) - now
-  return (uses[0]?.at ?? +now) + (window === '1h' ? HOUR : Number.parseInt(window, 10) * 1000) - now
+  const [length, first] = [millisecondsOf(window), uses[0]?.at ?? +now]
+  return first - (algorithm === 'fixed' ? first % length : 0) + length - now
 }
 
 /** The tools of the shop, under the limits and credits of `kept`, which need not be those that it publishes. */
 export function createShop(kept, has, workMs) {
   const [running, uses, spent, replays] = [new Map(), new Map(), new Map(), new Map()]
+  let paidCalls = 0
   const add = (map, id, amount) => map.set(id, (map.get(id) ?? 0) + amount)
   const limitsOn = (counts, tool) =>
     Object.entries(kept.limits)
@@ -59,7 +60,8 @@ export function createShop(kept, has, workMs) {
   }
 
   async function pay(tool, key, { rows = 1, maxCredits = Infinity }) {
-    const { price } = kept.tools[tool].paid
+    const price = kept.tools[tool].paid.price ?? (has('asks-one-more') ? rows + 1 : undefined)
+    if (has('turns-after-two-calls') && ++paidCalls === 3) uses.clear()
     const bounds = boundsOn(tool, key, maxCredits)
     const [, refused] = bounds.find(([left]) => left < (price ?? 1)) ?? []
     if (refused && has('charges-refusals')) add(spent, key.account, 1)
@@ -87,7 +89,9 @@ export function createShop(kept, has, workMs) {
 
   return async function call(tool, input, key, requestId) {
     const limits = limitsOn('running', tool)
-    const full = limits.find((limit) => (running.get(idOf(limit, key)) ?? 0) >= maxOf(limit, key))
+    const isFull = (limit) => (running.get(idOf(limit, key)) ?? 0) >= maxOf(limit, key)
+    while (has('queues-calls') && limits.some(isFull)) await sleep(5)
+    const full = limits.find(isFull)
     if (full) throw refusalBy(full, key, 'too_many_running', has('tells-a-short-wait') ? 1 : 2)
     if (has('looks-before-it-sits')) await sleep(100)
     const count = (amount) => limits.map((limit) => add(running, idOf(limit, key), amount))

@@ -1,6 +1,7 @@
 import { describe, test, vi } from 'vitest'
-import { KEYS, MONTHLY, RUNNING, SPENDING } from '../../test-support/shop-faults.js'
+import { KEYS, LONG, MONTHLY, NO_CODES, RUNNING, SPENDING, withTwoPrices } from '../../test-support/shop-faults.js'
 import { runOnShop } from '../../test-support/shop-server.js'
+import { inTimeWarp } from '../../test-support/time-warp.js'
 
 // Most of these runs only wait for a slow tool.
 vi.setConfig({ maxConcurrency: 16 })
@@ -24,6 +25,8 @@ describe.concurrent('a server that keeps its limit', () => {
       ALL_OF_SPENDING,
     ],
     ["a user's credits in a short window", { ...SPENDING, per: 'user', max: 9, window: '5s' }, ALL_OF_SPENDING],
+    ['credits in a fixed window', { ...LONG, algorithm: 'fixed' }, ALL_OF_SPENDING],
+    ['credits in a window of any kind', LONG, ALL_OF_SPENDING],
     ['credits that are only recorded', { ...MONTHLY, enforce: false }, ofSpending('unbound')],
     ['no credits on a plan', { ...MONTHLY, max: { pro: 0 } }, ['limits.spending-refusal:cap/pro']],
     ['keys by plan', { ...KEYS, max: { free: 3 } }, ['limits.keys:cap/free', 'limits.keys:cap/pro']],
@@ -43,12 +46,19 @@ describe.concurrent('a server that keeps its limit', () => {
   })
 
   test('is proved without codes or sentences', async ({ expect }) => {
-    const contract = { limits: { cap: RUNNING, money: MONTHLY }, errorCodes: false, sentences: {} }
+    const contract = { limits: { cap: RUNNING, money: MONTHLY }, ...NO_CODES }
     const { idsOf, troubles, out } = await runOnShop({ contract, args: only('limits.running-refused,limits.spending') })
     expect(troubles, out).toEqual([])
     expect(idsOf('passed'), out).toEqual(
       expect.arrayContaining(['limits.running-refused:cap', 'limits.spending-cap:money']),
     )
+  })
+
+  test('has what the dearest tool leaves spent by a cheaper one', async ({ expect }) => {
+    const setUp = withTwoPrices({ contract: { limits: { cap: { ...SPENDING, max: 31 } } } })
+    const { report, idsOf, out } = await runOnShop({ ...setUp, args: only('limits.spending') })
+    expect(idsOf('passed'), out).toEqual(ALL_OF_SPENDING)
+    expect(report.checks[0].note).toBe('Refused after 31 of 31 credits.')
   })
 
   test('has its area proved by that limit alone', async ({ expect }) => {
@@ -64,6 +74,33 @@ describe.concurrent('where the kit cannot tell', () => {
     const refused = report.checks.find(({ id }) => id === 'limits.running-refused:cap')
     expect(refused).toMatchObject({ status: 'skipped', note: expect.stringMatching(/^Not proved/) })
     expect(exitCode).toBe(0)
+  })
+
+  test('calls that are queued are not said to be too quick', async ({ expect }) => {
+    const setUp = { contract: { limits: { cap: { ...RUNNING, max: 1 } } }, fault: 'queues-calls', workMs: 150 }
+    const { report } = await runOnShop({ ...setUp, args: only('limits.running-refused') })
+    expect(report.checks).toMatchObject([{ status: 'skipped', note: expect.stringContaining('may queue them') }])
+  })
+
+  test('a paid tool that may not be called is named', async ({ expect }) => {
+    const setUp = { contract: { limits: { cap: MONTHLY } }, target: { allow: { writes: ['export'], spend: 100 } } }
+    const { report } = await runOnShop({ ...setUp, args: only('limits.spending-cap') })
+    expect(report.checks).toMatchObject([{ status: 'passed', note: expect.stringMatching(/Not tried.*: report\.$/) }])
+  })
+
+  test('what needs codes or sentences is said not to be judged', async ({ expect }) => {
+    const setUp = { contract: { limits: { cap: { ...MONTHLY, max: { pro: 30 } } }, ...NO_CODES } }
+    const args = only('limits.spending-refusal,credits.metered')
+    const { report } = await runOnShop({ ...setUp, fault: 'crashes-over-budget', args })
+    const noteOf = (prefix) => report.checks.find(({ id }) => id.startsWith(prefix)).note
+    expect(noteOf('limits.')).toMatch(/Not judged: that it refuses as spending_limit.* Not judged: the wait/)
+    expect(noteOf('credits.')).toContain('Not judged: that a smaller maxCredits')
+  })
+
+  test('a limit that refuses too early is not said to have let too much through', async ({ expect }) => {
+    const setUp = { contract: { limits: { cap: MONTHLY } }, kept: { limits: { cap: { ...MONTHLY, max: 20 } } } }
+    const { report } = await runOnShop({ ...setUp, args: only('limits.spending-refusal') })
+    expect(report.checks).toMatchObject([{ note: expect.stringContaining('expected 30 credits to be spent') }])
   })
 
   test('a limit on credits is not spent without allow.spend', async ({ expect }) => {
@@ -118,13 +155,17 @@ describe.concurrent('the other checks', () => {
     expect(shop.refusals).toEqual([])
   })
 
-  test.for([{}, { errorCodes: false, sentences: {} }])(
-    'skip when credits run out, with %j',
-    async (words, { expect }) => {
-      const contract = { limits: { cap: { ...MONTHLY, max: 17 } }, ...words }
-      const { troubles, idsOf, out } = await runOnShop({ contract, args: only(`tools.examples,${ofPrices}`) })
-      expect(troubles, out).toEqual([])
-      expect(idsOf('skipped')).toContain('credits.parallel')
-    },
-  )
+  test.for([{}, NO_CODES])('skip when credits run out, with %j', async (words, { expect }) => {
+    const contract = { limits: { cap: { ...MONTHLY, max: 17 } }, ...words }
+    const { troubles, idsOf, out } = await runOnShop({ contract, args: only(`tools.examples,${ofPrices}`) })
+    expect(troubles, out).toEqual([])
+    expect(idsOf('skipped')).toContain('credits.parallel')
+  })
+})
+
+test('a short window that turns while it is drained is not a failure', async ({ expect }) => {
+  const contract = { limits: { cap: { ...LONG, window: '2m' } }, ...NO_CODES }
+  const setUp = { contract, fault: 'turns-after-two-calls', args: only('limits.spending-cap') }
+  const { troubles, out } = await inTimeWarp('12:00:00', () => runOnShop(setUp))
+  expect(troubles, out).toMatchObject([{ status: 'warning', expected: expect.stringContaining('a new window') }])
 })

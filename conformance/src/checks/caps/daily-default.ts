@@ -1,9 +1,8 @@
 import { defineCheck } from '../../run/check.js'
 import { declared, Skip } from '../../verdict.js'
-import type { Reply } from '../../wire/http.js'
 import { hasCode } from '../../wire/sentences.js'
 import { Drain, toolsToDrain } from './drain.js'
-import { demandExactStop } from './exact.js'
+import { demandExactStop, tooSlow } from './exact.js'
 import { demandStyle } from './refusal.js'
 import type { CapSubject } from './subjects.js'
 
@@ -29,7 +28,7 @@ export const dailyDefaultCheck = defineCheck(
       const isUnknown = error instanceof Skip && error.reply && hasCode(run.contract, error.reply, 'missing_identity')
       throw isUnknown ? new Skip(error.message, 'circumstance', error.reply) : error
     })
-    if (max > 0) demandStyle(run, subject, drain.refusal as Reply, CODE)
-    return note
+    if (!drain.refusal) throw tooSlow()
+    return [note, ...(max > 0 ? demandStyle(run, subject, drain.refusal, CODE) : [])].join(' ')
   },
 )

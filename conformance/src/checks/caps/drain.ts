@@ -25,13 +25,16 @@ const callsToPass = (max: number, { cost }: PaidTool): number => Math.floor(max 
 /** How far the server's clock may be from the kit's. */
 export const skewFor = ({ windowMs }: Limit): number => Math.min(CLOCK_SKEW, windowMs / 12)
 
+/** Whether the kit can tell what a call was charged. */
+export const isMeasurable = ({ contract }: Run, { declared }: Tool): boolean =>
+  Boolean(contract.credits?.balance ?? declared?.paid?.price)
+
 /** The paid tools with which a run can reach the limit, those that need no ids and the fewest calls first. */
 export function toolsToDrain(run: Run, { cap, max }: CapSubject): PaidTool[] {
-  const isMeasurable = ({ declared }: Tool): boolean => Boolean(run.contract.credits?.balance ?? declared?.paid?.price)
   const paid = repeatableTools(run, (tool) => Boolean(tool.cost) && selects(cap, tool)) as PaidTool[]
   if (paid.length === 0) throw new Skip(`${cap.name} selects no paid tool that can be called repeatedly.`, 'contract')
-  if (!paid.some(isMeasurable)) throw undeclared('credits.balance')
-  const tools = paid.filter((tool) => isMeasurable(tool) && callsToPass(max, tool) <= MOST_CALLS)
+  if (!paid.some((tool) => isMeasurable(run, tool))) throw undeclared('credits.balance')
+  const tools = paid.filter((tool) => isMeasurable(run, tool) && callsToPass(max, tool) <= MOST_CALLS)
   if (tools.length === 0) throw new Skip(`The kit sends at most ${MOST_CALLS} paid calls at a limit.`, 'contract')
   const isTooDear = ({ cost }: PaidTool): number => Number(cost > max)
   return tools.sort((a, b) => isTooDear(a) - isTooDear(b) || requiredIds(a) - requiredIds(b) || b.cost - a.cost)
@@ -94,6 +97,27 @@ export class Drain {
   /** Whether all that has been spent must still count. */
   get isInOneWindow(): boolean {
     return performance.now() < this.endsAt
+  }
+
+  get elapsed(): number {
+    return performance.now() - this.startedAt
+  }
+
+  /** What one window allows. Without an algorithm it may be a bucket, which refills meanwhile. */
+  get most(): number {
+    const { period, algorithm, windowMs } = this.span
+    const refillTime = period || algorithm ? 0 : Math.max(0, (this.lastServed?.receivedAt ?? 0) - this.startedAt)
+    return this.subject.max * (1 + refillTime / windowMs)
+  }
+
+  get isOverrun(): boolean {
+    return this.spent > this.most
+  }
+
+  /** Counts what calls beside the drain's own were charged. */
+  add(credits: number, lastServed: Reply): void {
+    this.spent = Number((this.spent + credits).toFixed(6))
+    this.lastServed = lastServed
   }
 
   /** Spends up to `ceiling` and a little more. A short window is drained afresh each time. */
@@ -162,7 +186,7 @@ export class Drain {
       for (const reply of await Promise.all(sending)) {
         if (probe.admitted(reply)) {
           this.#served++
-          this.lastServed = reply
+          if (reply.receivedAt > (this.lastServed?.receivedAt ?? 0)) this.lastServed = reply
         } else {
           assertMayBeFrom(run, subject, reply)
           refusal = reply

@@ -17,10 +17,14 @@ export function assertMayBeFrom({ contract }: Run, { cap }: CapSubject, reply: R
   demand(isDeclined(reply), 'a result or a refusal', reply)
 }
 
-/** `code` is that of a full limit. One of 0 has its own. */
-export function demandStyle({ contract }: Run, { cap, max }: CapSubject, reply: Reply, code: string): void {
+/** `code` is that of a full limit. One of 0 has its own. Returns a note if the contract gives no way to know it. */
+export function demandStyle({ contract }: Run, { cap, max }: CapSubject, reply: Reply, code: string): string[] {
   const [status, expected] = max === 0 ? [403, 'not_in_plan'] : [429, code]
   if (cap.refusal === 'http') demand(reply.status === status, `a refusal with status ${status}`, reply)
   if (cap.refusal === 'tool-error') demand(isToolError(reply), 'a refusal as a tool error', reply)
-  demand(refusesWith(contract, reply, expected) !== false, `a refusal as ${expected}`, reply)
+  const isAsExpected = refusesWith(contract, reply, expected)
+  demand(isAsExpected !== false, `a refusal as ${expected}`, reply)
+  return isAsExpected ? [] : [`Not judged: that it refuses as ${expected}, for which the contract has no sentence.`]
 }
+
+export const NO_WAIT = 'Not judged: the wait, as the refusal has no Retry-After or retryAfter.'

@@ -10,7 +10,7 @@ import { waitToldBy } from '../../wire/sentences.js'
 import { callProbe, type Probe, repeatableTools } from '../limits/probes.js'
 import { outsidersOf, sharersOf } from '../limits/subjects.js'
 import { type Crowd, Crowds, lengthOf } from './crowds.js'
-import { demandStyle } from './refusal.js'
+import { demandStyle, NO_WAIT } from './refusal.js'
 import { largestWave, waitForRoom } from './room.js'
 import { type CapSubject, capSubjects } from './subjects.js'
 
@@ -35,8 +35,12 @@ function runningCheck(
   )
 }
 
-function noOverlap({ tool }: Crowds): Skip {
-  return new Skip(`Not proved: the calls of ${tool.name} may have ended before they could overlap.`, 'circumstance')
+function noOverlap({ tool, workTime }: Crowds): Skip {
+  const reason =
+    workTime === undefined
+      ? 'may have ended before they could overlap'
+      : 'were all served, but slowly enough to have taken turns. The server, or something before it, may queue them'
+  return new Skip(`Not proved: the calls of ${tool.name} ${reason}.`, 'circumstance')
 }
 
 /** Sends more calls than the limit allows until one is refused. Fails if their times show that too many ran. */
@@ -76,14 +80,14 @@ async function checkRefused(crowds: Crowds): Promise<string> {
   if (max === 0) demand(refusal, 'a refusal, as the limit is 0', undefined, 'a result')
   if (!refusal) throw noOverlap(crowds)
 
-  demandStyle(run, subject, refusal, 'too_many_running')
-  if (max > 0 && (refusal.status === 429 || run.contract.errorCodes)) {
+  const notes = demandStyle(run, subject, refusal, 'too_many_running')
+  const told = waitToldBy(refusal)
+  if (max > 0 && (told !== undefined || refusal.status === 429 || run.contract.errorCodes)) {
     const seconds = cap.retryAfter ? Math.ceil(millisecondsOf(cap.retryAfter) / 1000) : undefined
-    const told = waitToldBy(refusal)
     demand(told !== undefined && told === (seconds ?? told), `a wait of ${seconds ?? 'whole'} seconds`, refusal)
-  }
+  } else if (max > 0) notes.push(NO_WAIT)
   if (!exact) throw noOverlap(crowds)
-  return `Refused with ${max + 1} in flight.`
+  return [`Refused with ${max + 1} in flight.`, ...notes].join(' ')
 }
 
 /** Inputs that fail for free, at different steps of a call. */

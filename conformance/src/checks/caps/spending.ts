@@ -9,7 +9,7 @@ import { waitToldBy } from '../../wire/sentences.js'
 import type { Probe } from '../limits/probes.js'
 import { Drain, skewFor, toolsToDrain } from './drain.js'
 import { demandExactStop, drainInOneWindow, judgeEarlyRefusal, tooSlow } from './exact.js'
-import { assertMayBeFrom, demandStyle } from './refusal.js'
+import { assertMayBeFrom, demandStyle, NO_WAIT } from './refusal.js'
 import { waitForRoom } from './room.js'
 import { type CapSubject, capSubjects, lacking } from './subjects.js'
 
@@ -100,7 +100,7 @@ function findingsOf(run: Run, subject: CapSubject): Promise<Findings> {
 function afterDrain(run: Run, subject: CapSubject): Promise<Findings> {
   return findingsOf(run, subject).catch((error) => {
     if (!(error instanceof Failure)) throw error
-    throw new Skip('Spending did not stop at the limit.', 'circumstance', error.reply)
+    throw new Skip(`Needs limits.spending-cap to pass, which expected ${error.expected}.`, 'circumstance', error.reply)
   })
 }
 
@@ -115,25 +115,32 @@ function waitsFor(run: Run, { span, startedAt, spentBefore }: Drain, refusal: Re
   return [isAllKnown ? startedAt + windowMs - refusal.receivedAt - 1000 : 0, 1.05 * windowMs + 2000]
 }
 
-async function checkRefusal(run: Run, subject: CapSubject): Promise<string | undefined> {
-  const { drain } = await afterDrain(run, subject)
-  const { span, probe, tool } = drain
-  const refusal = drain.refusal as Reply
-  demandStyle(run, subject, refusal, CODE)
-  if (tool.cost > subject.max || !run.contract.errorCodes) return undefined
-  const wait = (waitToldBy(refusal) ?? Number.NaN) * 1000
+async function judgeWait(run: Run, drain: Drain, refusal: Reply): Promise<string[]> {
+  const { subject, span, probe, tool } = drain
+  if (tool.cost > subject.max) return []
+  const seconds = waitToldBy(refusal)
+  if (seconds === undefined && !run.contract.errorCodes) return [NO_WAIT]
+  const wait = (seconds ?? Number.NaN) * 1000
   const [least, most] = waitsFor(run, drain, refusal)
   demand(
     wait >= least && wait <= most,
     `a retryAfter of ${inSeconds(Math.max(0, least))} to ${inSeconds(most)}`,
     refusal,
   )
-  if (span.isQuota) return undefined
+  if (span.isQuota) return []
   await run.progress.wait(refusal.receivedAt + wait + 25 - performance.now(), `${span.name} to recover`)
   await waitForRoom(run, [probe.demand])
   const reply = await probe.send()
   demand(probe.admitted(reply), `a result after the retryAfter of ${inSeconds(wait)}`, reply)
-  return `Served again after ${inSeconds(wait)}.`
+  return [`Served again after ${inSeconds(wait)}.`]
+}
+
+async function checkRefusal(run: Run, subject: CapSubject): Promise<string | undefined> {
+  const { drain } = await afterDrain(run, subject)
+  const { refusal } = drain
+  if (!refusal) throw tooSlow()
+  const notes = [...demandStyle(run, subject, refusal, CODE), ...(await judgeWait(run, drain, refusal))]
+  return notes.join(' ') || undefined
 }
 
 async function checkUnbound(run: Run, subject: CapSubject): Promise<string> {
@@ -156,7 +163,7 @@ function spendingCheck(
 export const spendingChecks = [
   spendingCheck(
     'limits.spending-cap',
-    'Spending stops just when the limit has no room for another call, also for calls at once. A refusal spends nothing.',
+    'Spending stops just when the limit has no room for another call of any paid tool, also for calls at once. A refusal spends nothing.',
     ({ binds }) => binds,
     async (run, subject) => (await findingsOf(run, subject)).note,
   ),
@@ -171,13 +178,13 @@ export const spendingChecks = [
   ),
   spendingCheck(
     'limits.spending-refusal',
-    'The refusal has its code, and a wait that ends when credits are free again.',
+    'The refusal has its code, and a wait that ends when credits are free again. Without errorCodes, only its sentence and a wait that it gives are judged.',
     ({ binds }) => binds,
     checkRefusal,
   ),
   spendingCheck(
     'limits.spending-unbound',
-    'A limit on credits that is not enforced, or has no number for the plan, refuses nothing.',
+    'A limit on credits that is not enforced, or has no number for the plan, refuses nothing. That plan needs a spender too.',
     ({ binds }) => !binds,
     checkUnbound,
   ),
