@@ -29,11 +29,13 @@ export function likenessOfOutput(reply: Reply): Likeness {
 }
 
 /** What is left of each changes with every request, so isolation.rate-headers compares that. */
-function limitsNamedBy(reply: Reply): unknown {
+function limitsNamedBy(reply: Reply): Record<string, string> {
   const fields = rateLimitFieldsOf(reply)
-  return fields instanceof InvalidField
-    ? undefined
-    : JSON.stringify([fields.policies, fields.states.map(({ name }) => name)])
+  if (fields instanceof InvalidField) return {}
+  return {
+    'the RateLimit header': fields.states.map(({ name }) => name).join(', '),
+    'the RateLimit-Policy header': fields.policies.map((policy) => Object.values(policy).join(' ').trim()).join(', '),
+  }
 }
 
 /** All that a caller can learn from a reply, but for the request's own id. */
@@ -43,7 +45,7 @@ export function likenessOfReply(reply: Reply, masked: (string | number)[] = []):
   // The server's id for the request may stand in the body too.
   const ids = listOf(reply.headers['x-request-id']).filter((id) => id.length >= SHORTEST_REQUEST_ID)
   return likenessOf(
-    { status: reply.status, challenge: reply.headers['www-authenticate'], limits: limitsNamedBy(reply), body },
+    { status: reply.status, challenge: reply.headers['www-authenticate'], ...limitsNamedBy(reply), body },
     [...masked, ...ids],
   )
 }

@@ -3,6 +3,9 @@ import type { Budget } from './budget.js'
 
 type Size = Pick<Budget, 'limit' | 'max' | 'windowMs'>
 
+/** A server that keeps time in whole milliseconds may see this much more of it pass than the kit does. */
+const CLOCK_GRAIN = 2
+
 interface Bound {
   /** `windows` is how many a burst has begun, and `refill` what would drip back during it. */
   most(burst: { max: number; windows: number; refill: number }): number
@@ -30,7 +33,14 @@ function boundOf({ period, algorithm }: Limit, mayReset = false): Bound {
 export function mostAdmitted(size: Size, elapsed: number, mayReset = false): number {
   const { limit, max, windowMs } = size
   const windows = Math.floor(elapsed / windowMs) + 1
-  return boundOf(limit, mayReset || !limit.isQuota).most({ max, windows, refill: refillWithin(size, elapsed) })
+  // A stated burst is all that the bucket holds, so no part of a call is left over for the refill to complete.
+  const refill = limit.burst === undefined ? refillWithin(size, elapsed) : wholeRefillWithin(size, elapsed)
+  return boundOf(limit, mayReset || !limit.isQuota).most({ max, windows, refill })
+}
+
+/** The whole calls that drip into a bucket in this many milliseconds. */
+function wholeRefillWithin({ max, windowMs }: Size, elapsed: number): number {
+  return Math.floor((max * (elapsed + CLOCK_GRAIN)) / windowMs)
 }
 
 /** How many more may pass in this many milliseconds after a refusal, short of a new window. */

@@ -1,4 +1,4 @@
-import { capacityFor, fillTimeFor, type Limit } from '../config/limit.js'
+import { capacityFor, fillTimeFor, type Limit, maxFor } from '../config/limit.js'
 
 export interface Use {
   amount: number
@@ -18,6 +18,8 @@ export class Budget {
   readonly max: number
   /** The time in which that much comes back. A bucket with a burst is thus like any other, with another window. */
   readonly windowMs: number
+  /** What comes back in one of the limit's own windows. */
+  readonly rate: number
   #uses: Use[] = []
 
   constructor(
@@ -26,6 +28,7 @@ export class Budget {
   ) {
     this.max = capacityFor(limit, plan)
     this.windowMs = fillTimeFor(limit, plan)
+    this.rate = maxFor(limit, plan)
   }
 
   /** A window, and a margin for servers that keep time in whole seconds. */

@@ -216,11 +216,8 @@ export const FAULTS = [
   ...['counts-down-late', 'counts-down-fast', 'resets-at-once'].map((fault) =>
     warped('limits.countdown', fault, { max: 20 }, { fault }),
   ),
-  warped(
-    'isolation.rate-headers',
-    'a foreign id counts twice',
-    { ...calls, max: 200 },
-    { fault: 'counts-foreign-ids-twice' },
+  ...['counts-foreign-ids-twice', 'no-t-for-foreign-ids', 'another-t-for-foreign-ids'].map((fault) =>
+    warped('isolation.rate-headers', fault, { ...calls, max: 200 }, { fault }),
   ),
 
   ...broken('batch.answers', 'loses-an-answer'),

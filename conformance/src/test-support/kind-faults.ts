@@ -34,6 +34,7 @@ export const KIND_FAULTS = {
     limited('limits.not-too-loose', 'a larger bucket', { algorithm: 'bucket' }, { max: 16 }),
     warped('limits.not-too-tight', 'a bucket without its burst', bursting, { burst: undefined }),
     warped('limits.not-too-loose', 'a larger burst', bursting, { burst: 24 }),
+    warped('limits.not-too-loose', 'a burst that is one too large', bursting, { burst: 21 }),
     warped(
       'limits.not-too-loose',
       "another plan's burst",
@@ -41,6 +42,8 @@ export const KIND_FAULTS = {
       { burst: 20 },
     ),
     warped('limits.refill', 'a whole burst in each window', bursting, { max: 20 }),
+    warped('limits.refill', 'half as fast again', bursting, { max: 15 }),
+    warped('limits.refill', 'twice as fast, in a small bucket', { ...bursting, max: 4, burst: 8 }, { max: 8 }),
     warped('limits.refill', 'a burst that comes back slowly', bursting, { max: 7 }),
   ],
   'period: minute': [

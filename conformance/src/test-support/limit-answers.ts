@@ -34,7 +34,7 @@ export function wordedRefusal({ name, limit, max, burst, seconds }, { plan }, co
   return { words, data: { code, limit: name, retryAfter: seconds, upgradeUrl } }
 }
 
-export function rateLimitHeaders(standings, has) {
+export function rateLimitHeaders(standings, has, isForeign) {
   const named = standings.filter(({ limit }) => limit.counts !== 'key-exchanges')
   const quoted = (name) => (has('unquoted-policies') ? name : `"${name}"`)
   const policies = named.map(({ name, max, burst, span }) => {
@@ -44,7 +44,9 @@ export function rateLimitHeaders(standings, has) {
   const states = named.map(({ name, max, left, span, waitFor }) => {
     const remaining = has('counts-down-late') && left > 0 ? left + 1 : has('counts-down-fast') ? left >> 1 : left
     const wait = has('resets-at-once') ? 1 : Math.min(span, waitFor(left + 1)) / 1000
-    return `${quoted(name)};r=${remaining}${max === 0 ? '' : `;t=${Math.ceil(wait)}`}`
+    const seconds = isForeign && has('another-t-for-foreign-ids') ? 1 : Math.ceil(wait)
+    const hasWait = max > 0 && !(isForeign && has('no-t-for-foreign-ids'))
+    return `${quoted(name)};r=${remaining}${hasWait ? `;t=${seconds}` : ''}`
   })
   return named.length > 0 ? { 'ratelimit-policy': policies.join(', '), ratelimit: states.join(', ') } : {}
 }

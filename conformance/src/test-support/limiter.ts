@@ -30,6 +30,8 @@ const ALGORITHMS = {
     if (!(now < meter.start + terms.span)) meter.start = now
     return counter(meter, terms, meter.start, meter.start + terms.span, now)
   },
+  /** A bucket that gains a whole window's worth at once. */
+  stepped: (meter, terms, now) => ALGORITHMS.bucket(meter, terms, now - (now % terms.span)),
   bucket(meter, { max, burst, span }, now) {
     const refill = ((now - (meter.at ?? now)) * max) / span
     meter.level = Math.min(burst, (meter.level ?? burst) - meter.uses.splice(0).length + refill)
@@ -71,6 +73,7 @@ export function createLimiter(limits, tools, has, now = () => Date.now()) {
   async function admit(who, use) {
     const charges = standings(who).map((standing) => [standing, amountOf(standing.limit, use)])
     const [full, needed] = charges.find(([{ left }, amount]) => amount > 0 && amount > left) ?? []
+    if (full && has('counts-refusals')) full.meter.uses.push(now())
     if (full) return { ...full, seconds: full.max === 0 ? undefined : Math.ceil(full.waitFor(needed) / 1000) }
     if (has('racy-limits')) await new Promise((resolve) => setTimeout(resolve, 60))
     for (const [{ meter }, amount] of charges) meter.uses.push(...Array(amount).fill(now()))

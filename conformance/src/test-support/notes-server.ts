@@ -34,6 +34,7 @@ export async function startNotesServer(
     service,
     async limitCall(key, tool, { noteId }) {
       const isForeign = (service.notes.get(noteId)?.account ?? key.account) !== key.account
+      state.wasForeign = isForeign
       if (isForeign && has('counts-foreign-ids-twice')) await limit(key, { tool })
       return key.isFree ? undefined : limit(key, { tool })
     },
@@ -56,7 +57,8 @@ export async function startNotesServer(
   function limitHeaders(request, status) {
     const caller = callers.get(request) ?? (status === 401 && has('headers-on-401') && Object.values(KEYS)[0])
     const isLeftOut = !contract.http.rateLimitHeaders || (status === 429 && has('bare-429'))
-    return caller && !isLeftOut ? rateLimitHeaders(standings(caller), has) : {}
+    if (state.wasForeign && has('no-headers-for-foreign-ids')) return {}
+    return caller && !isLeftOut ? rateLimitHeaders(standings(caller), has, state.wasForeign) : {}
   }
 
   function publicPage(path, base) {

@@ -8,6 +8,7 @@ export const MONTHLY = { counts: 'credits', per: 'account', max: 30, period: 'mo
 export const LONG = { counts: 'credits', per: 'account', max: 30, window: '30d' }
 export const NO_CODES = { errorCodes: false, sentences: {} }
 export const KEYS = { counts: 'keys', per: 'account', max: 3 }
+export const RUNNING_WITH_HEADERS = { limits: { cap: RUNNING }, http: { rateLimitHeaders: true } }
 
 /** The contract declares one limit. The shop has a fault, or keeps that limit with other fields. */
 function capped(check, name, declared, { fault, ...fields }) {
@@ -46,6 +47,7 @@ export const RUNNING_FAULTS = [
   capped('running-refused', 'a tool error for a 429', { ...RUNNING, refusal: 'http' }, { refusal: 'tool-error' }),
   ...faulty('running-refused', RUNNING, 'looks-before-it-sits', 'gives-the-wrong-code', 'tells-a-short-wait'),
   uncoded(...faulty('running-refused', RUNNING, 'tells-a-short-wait')),
+  { ...selling('limits.running-refused', 'claims-a-free-place')[0], contract: RUNNING_WITH_HEADERS },
   ...faulty('running-freed', RUNNING, 'keeps-places', 'keeps-places-of-failures'),
   capped('running-holder', 'an account counted by user', RUNNING, { per: 'user' }),
   capped('running-holder', 'a user counted by account', { ...RUNNING, per: 'user' }, { per: 'account' }),

@@ -34,6 +34,7 @@ async function startShop(contract, kept, { fault, workMs = 500 }) {
   const call = createShop(kept, has, workMs)
   const desk = createKeyDesk(kept, has)
   const refusals = []
+  let headersSent = 0
 
   function fixtures(method, { pathname, searchParams }) {
     const [, , set, part, key] = pathname.split('/')
@@ -85,12 +86,25 @@ async function startShop(contract, kept, { fault, workMs = 500 }) {
     }
   }
 
+  /** The shop names only a limit on running calls, and only when that refuses. */
+  function limitHeaders(body) {
+    const { code, limit } = body?.result?._meta?.['lintel/error'] ?? {}
+    if (code !== 'too_many_running' || !contract.http.rateLimitHeaders) return {}
+    const hasRoom = has('claims-a-free-place') || (has('frees-places-meanwhile') && ++headersSent % 4 !== 0)
+    return {
+      'ratelimit-policy': `"${limit}";q=${kept.limits[limit].max};qu="concurrent-requests"`,
+      ratelimit: `"${limit}";r=${hasRoom ? 1 : 0}`,
+    }
+  }
+
   async function handle(request, response) {
     const requestId = (has('trusts-request-ids') && request.headers['x-request-id']) || randomUUID()
     const [status, body, headers] = await answer(request, requestId)
     const hasId = status === 401 ? has('numbers-a-401') : !(status === 202 && has('numbers-no-notification'))
     if (hasId) response.setHeader('x-request-id', requestId)
-    response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
+    response
+      .writeHead(status, { 'content-type': 'application/json', ...limitHeaders(body), ...headers })
+      .end(JSON.stringify(body))
   }
 
   const servers = [await listen(handle), await listen(handle)]

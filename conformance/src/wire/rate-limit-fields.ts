@@ -15,6 +15,8 @@ export interface State {
   remaining: number
   /** Until there is more. */
   seconds?: number
+  /** The names of all its parameters, known or not. */
+  parameters: string[]
 }
 
 export interface RateLimitFields {
@@ -58,7 +60,8 @@ function policyOf([name, parameters]: [string, Parameters]): Policy {
 }
 
 function stateOf([name, parameters]: [string, Parameters]): State {
-  return { name, remaining: required(parameters, 'r', 0), seconds: optional(parameters, 't', 0) }
+  const [remaining, seconds] = [required(parameters, 'r', 0), optional(parameters, 't', 0)]
+  return { name, remaining, seconds, parameters: [...parameters.keys()] }
 }
 
 export function hasRateLimitFields({ headers }: Reply): boolean {

@@ -1,5 +1,14 @@
 import { describe, test, vi } from 'vitest'
-import { KEYS, LONG, MONTHLY, NO_CODES, RUNNING, SPENDING, withTwoPrices } from '../../test-support/shop-faults.js'
+import {
+  KEYS,
+  LONG,
+  MONTHLY,
+  NO_CODES,
+  RUNNING,
+  RUNNING_WITH_HEADERS,
+  SPENDING,
+  withTwoPrices,
+} from '../../test-support/shop-faults.js'
 import { runOnShop } from '../../test-support/shop-server.js'
 import { inTimeWarp } from '../../test-support/time-warp.js'
 
@@ -43,6 +52,12 @@ describe.concurrent('a server that keeps its limit', () => {
     const setUp = { contract: { limits: { cap: RUNNING } }, fault: 'frees-places-late' }
     const { idsOf, out } = await runOnShop({ ...setUp, args: only('limits.running') })
     expect(idsOf('passed'), out).toEqual(ALL_OF_RUNNING)
+  })
+
+  test('is not blamed for a place that is freed between a refusal and its header', async ({ expect }) => {
+    const setUp = { contract: RUNNING_WITH_HEADERS, fault: 'frees-places-meanwhile' }
+    const { idsOf, out } = await runOnShop({ ...setUp, args: only('limits.running-refused') })
+    expect(idsOf('passed'), out).toEqual(ofRunning('refused'))
   })
 
   test('is proved without codes or sentences', async ({ expect }) => {

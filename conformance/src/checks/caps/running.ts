@@ -2,11 +2,14 @@ import { selects } from '../../config/limit.js'
 import type { Key } from '../../config/target.js'
 import { counted, inSeconds, millisecondsOf } from '../../config/units.js'
 import type { JsonObject } from '../../json.js'
+import { stateIn } from '../../limits/announced.js'
 import { type Check, defineChecks, perRun } from '../../run/check.js'
 import type { Tool } from '../../tools/tool.js'
 import { demand, Failure, orSkip, Skip } from '../../verdict.js'
 import type { Reply } from '../../wire/http.js'
+import { InvalidField, rateLimitFieldsOf } from '../../wire/rate-limit-fields.js'
 import { waitToldBy } from '../../wire/sentences.js'
+import { shownFields } from '../limits/headers.js'
 import { callProbe, type Probe, repeatableTools } from '../limits/probes.js'
 import { outsidersOf, sharersOf } from '../limits/subjects.js'
 import { type Crowd, Crowds, lengthOf } from './crowds.js'
@@ -17,6 +20,8 @@ import { type CapSubject, capSubjects } from './subjects.js'
 const ROUNDS = 6
 /** So many crowds must each show too many calls at once, as one may be a freak of timing. */
 const PROOFS = 3
+/** So many refusals must each claim a free place, as one may be freed between a refusal and its header. */
+const CLAIMS = 5
 
 const opened = perRun(() => new Map<string, Promise<Crowds>>())
 
@@ -69,6 +74,23 @@ async function checkAllowed(crowds: Crowds): Promise<string> {
   throw noOverlap(crowds)
 }
 
+/** Whether RateLimit says that this limit has room, and names no other that could have refused. */
+function claimsRoom({ run, subject, key }: Crowds, refusal: Reply): boolean {
+  const fields = rateLimitFieldsOf(refusal)
+  if (fields instanceof InvalidField || !stateIn(run.contract, fields, subject.cap, key.plan)) return false
+  return fields.states.every(({ remaining }) => remaining > 0)
+}
+
+async function demandNoRoomClaimed(crowds: Crowds, first: Reply): Promise<void> {
+  const { cap, max } = crowds.subject
+  let refusal: Reply | undefined = first
+  for (let claims = 1; refusal && claimsRoom(crowds, refusal); claims++) {
+    const received = `more than 0 in each of ${CLAIMS} refusals. The last had ${shownFields(refusal)}`
+    demand(claims < CLAIMS, `r=0 in a refusal by ${cap.name}`, refusal, received)
+    refusal = await refusalAmong(crowds, crowds.of(max + 1))
+  }
+}
+
 async function checkRefused(crowds: Crowds): Promise<string> {
   const { run, subject, fillers } = crowds
   const { cap, max } = subject
@@ -86,6 +108,7 @@ async function checkRefused(crowds: Crowds): Promise<string> {
     const seconds = cap.retryAfter ? Math.ceil(millisecondsOf(cap.retryAfter) / 1000) : undefined
     demand(told !== undefined && told === (seconds ?? told), `a wait of ${seconds ?? 'whole'} seconds`, refusal)
   } else if (max > 0) notes.push(NO_WAIT)
+  if (run.contract.http.rateLimitHeaders) await demandNoRoomClaimed(crowds, refusal)
   if (!exact) throw noOverlap(crowds)
   return [`Refused with ${max + 1} in flight.`, ...notes].join(' ')
 }
@@ -167,7 +190,7 @@ export const runningChecks = [
   runningCheck(
     {
       id: 'limits.running-refused',
-      rule: 'One call more than may run at once is refused, in the declared style and with the declared wait.',
+      rule: 'One call more than may run at once is refused, in the declared style, with the declared wait, and with r=0 if RateLimit names the limit.',
     },
     ({ binds }) => binds,
     checkRefused,

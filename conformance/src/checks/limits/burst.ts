@@ -91,6 +91,11 @@ export class Burst {
     )
   }
 
+  /** One past a stated burst, as when a bucket that gains whole calls by a timer got one meanwhile. */
+  get mayHaveMetTick(): boolean {
+    return this.budget.limit.burst !== undefined && this.admitted === this.ceiling + 1
+  }
+
   /** Whether no moment of the window fell within both bursts. */
   isOutOfStepWith(earlier: Burst): boolean {
     const { windowMs } = this.budget.limit

@@ -65,13 +65,17 @@ export const limitChecks = [
     },
     ({ burst, recovery, overshotTwice }, limit) => {
       const { admitted, ceiling, before, elapsed, lastAdmitted } = burst
-      const expected = `at most ${ceiling + before.surely} to pass in one ${limit.period ?? 'window'}`
+      const { max, rate } = burst.budget
+      const expected =
+        limit.algorithm === 'bucket'
+          ? `no more to pass than a burst of ${max} and a refill of ${rate} per ${limit.window}`
+          : `at most ${ceiling + before.surely} to pass in one ${limit.period ?? 'window'}`
       const received = `${admitted + before.surely} passed, ${admitted} of them in a burst of ${inSeconds(elapsed)}`
       demand(admitted <= ceiling, expected, lastAdmitted, received)
       const twice = `${received}, and too many half a window out of step as well, which no fixed window explains`
-      advise(!overshotTwice, `about ${burst.budget.max} to pass`, lastAdmitted, twice)
+      advise(!overshotTwice, `about ${max} to pass`, lastAdmitted, twice)
       refusalOf(burst)
-      if (!burst.inOneWindow && admitted > burst.budget.max) {
+      if (!burst.inOneWindow && admitted > max) {
         throw new Skip(`The burst was too slow to tell: it took ${inSeconds(elapsed)}.`, 'circumstance')
       }
       // A second is left for servers that slide in steps.

@@ -64,7 +64,10 @@ export async function experiment(run: Run, subject: Subject): Promise<Findings> 
       const { burst, aspects } = findings
       const overshotTwice = overshot !== undefined && burst.overshot && burst.isOutOfStepWith(overshot)
       const tooSlow = !burst.inOneWindow && (!burst.refusal || burst.admitted > budget.max)
-      const unlucky = tooSlow || Object.values(aspects).some((verdict) => verdict instanceof BadTiming)
+      const metTick = attempt === 1 && attempts > 1 && burst.mayHaveMetTick
+      // A bucket that does hold one more takes that much longer to fill.
+      if (metTick) await run.progress.wait(budget.span + budget.windowMs / budget.max, `${limit.name} to refill`)
+      const unlucky = tooSlow || metTick || Object.values(aspects).some((verdict) => verdict instanceof BadTiming)
       overshot = burst.overshot ? burst : undefined
       if ((unlucky || (overshot && !overshotTwice)) && attempt < attempts) continue
       return { ...findings, overshotTwice, recovery: await recover(run, burst) }

@@ -8,11 +8,17 @@ import { Burst } from './burst.js'
 import { probeFor } from './probes.js'
 import { assertHasTimeFor, keyOf, type Subject, subjectsOf } from './subjects.js'
 
+/** How often the bucket is emptied while its rate is measured. */
+const DRAWS = 16
+/** Time enough for a wrong rate to stand out from the noise of a busy machine. */
+const STEADY_TIME = 4000
+const LARGEST_WAVE = 8
+
 interface Draught {
   admitted: number
-  /** The most that can have dripped in since the bucket was last empty. */
-  refill: number
+  lastAdmitted?: Reply
   refusal: Reply
+  endedAt: number
 }
 
 function buckets(run: Run): Subject[] {
@@ -21,23 +27,52 @@ function buckets(run: Run): Subject[] {
   return subjects
 }
 
-/** Waits for a share of the window after the bucket was empty, then empties it again. */
-async function drawAfter(run: Run, burst: Burst, share: number): Promise<Draught> {
-  const { limit, max, windowMs } = burst.budget
+/** Waits this long after the bucket was empty, then empties it again. */
+async function drawAfter(run: Run, burst: Burst, pause: number): Promise<Draught> {
+  const { limit, max } = burst.budget
   const [probe] = burst.probes
   const empty = burst.refusal as Reply
-  await run.progress.wait(empty.receivedAt + share * windowMs - performance.now(), `${limit.name} to refill`)
-  for (let admitted = 0; admitted <= 3 * max && burst.roomFor(probe) > 0; ) {
-    const count = Math.min(8, burst.roomFor(probe))
+  await run.progress.wait(empty.receivedAt + pause - performance.now(), `${limit.name} to refill`)
+  const passed: Reply[] = []
+  while (passed.length <= 3 * max && burst.roomFor(probe) > 0) {
+    // Few at first, as refused calls may count under other limits.
+    const count = Math.min(passed.length + 1, LARGEST_WAVE, burst.roomFor(probe))
     const replies = await Promise.all(Array.from({ length: count }, () => probe.send()))
-    admitted += replies.filter(probe.admitted).length
+    passed.push(...replies.filter(probe.admitted))
     const refusal = replies.find((reply) => !probe.admitted(reply))
     if (!refusal) continue
     burst.refusal = refusal
-    const elapsed = Math.max(...replies.map(({ receivedAt }) => receivedAt)) - empty.sentAt
-    return { admitted, refill: refillWithin(burst.budget, elapsed) + 1, refusal }
+    return { admitted: passed.length, lastAdmitted: passed.at(-1), refusal, endedAt: performance.now() }
   }
   throw new Skip('The kit could not empty the bucket.', 'circumstance')
+}
+
+/** Some buckets are filled in steps, and so may be one step ahead of their rate. Two draws may have shared it. */
+function largestStep(draughts: Draught[], rate: number): number {
+  const pairs = draughts.map(({ admitted }, at) => admitted + (draughts[at + 1]?.admitted ?? 0))
+  return Math.min(rate, Math.max(...pairs))
+}
+
+/** Keeps the bucket from overflowing, so that all that it gains shows. */
+async function demandNoFaster(run: Run, burst: Burst): Promise<void> {
+  const { limit, rate, windowMs } = burst.budget
+  const duration = Math.max(windowMs / 2, Math.min(STEADY_TIME, 4 * windowMs))
+  const { sentAt: emptyAt } = burst.refusal as Reply
+  const draughts: Draught[] = []
+  let elapsed = 0
+  while (elapsed < duration) {
+    const draught = await drawAfter(run, burst, duration / DRAWS)
+    draughts.push(draught)
+    elapsed = draught.endedAt - emptyAt
+  }
+  const total = draughts.reduce((sum, { admitted }) => sum + admitted, 0)
+  const due = refillWithin(burst.budget, elapsed)
+  demand(
+    total <= due + largestStep(draughts, rate),
+    `a refill of ${rate} per ${limit.window}, which is at most ${due} in ${inSeconds(elapsed)}`,
+    draughts.findLast(({ lastAdmitted }) => lastAdmitted)?.lastAdmitted,
+    `${total} passed in that time, after the bucket was empty`,
+  )
 }
 
 export const refillCheck = defineChecks(
@@ -57,19 +92,15 @@ export const refillCheck = defineChecks(
     await burst.drain()
     if (!burst.refusal) throw new Skip('The kit could not empty the bucket.', 'circumstance')
 
-    const { max, span, windowMs } = burst.budget
-    // Some buckets are filled all at once, each window. That can explain one of these two, and not both.
-    const [first, second] = [await drawAfter(run, burst, 1 / 4), await drawAfter(run, burst, 1 / 4)]
-    const isTooFast = [first, second].every(({ admitted, refill }) => admitted > refill)
-    const early = `${first.admitted}, and then ${second.admitted}`
-    demand(!isTooFast, `at most ${second.refill} to pass after ${inSeconds(windowMs / 4)}`, second.refusal, early)
+    await demandNoFaster(run, burst)
 
-    const { admitted, refusal } = await drawAfter(run, burst, span / windowMs)
+    const { max, span } = burst.budget
+    const { admitted, refusal } = await drawAfter(run, burst, span)
     demand(
       admitted >= max,
       `${max} to pass, ${inSeconds(span)} after the bucket was empty`,
       refusal,
-      `a refusal after ${admitted}`,
+      `a refusal after ${admitted}, so the bucket refills too slowly, holds too little, or is charged for refused calls`,
     )
     return `${admitted} passed after ${inSeconds(span)}.`
   },

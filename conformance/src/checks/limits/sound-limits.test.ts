@@ -68,6 +68,23 @@ test.for([
   expect(['refill', 'refusal-words', 'countdown'].map((check) => first(check).status)).toEqual(Array(3).fill('passed'))
 })
 
+test.for([
+  ['10:20:30', 10],
+  ['10:20:50', 10],
+  ['10:20:50', 30],
+])('a bucket that is filled once in a window is not too fast, from %s with a burst of %i', async ([time, burst]) => {
+  const budget = limit({ algorithm: 'bucket', max: 10, window: '1m', burst })
+  const { passed } = await runOn(budget, { time, server: { algorithm: 'stepped' }, only: 'limits.refill' })
+  expect(passed).toEqual(['limits.refill'])
+})
+
+test('a bucket that gains a call by a timer during the burst is not too loose', async () => {
+  const budget = limit({ ...calls, algorithm: 'bucket', max: 1, window: '10s', burst: 12 })
+  const skew = ({ requests }) => (requests.length >= 10 ? 10_000 : 0)
+  const { noteOf } = await runOn(budget, { skew, server: { algorithm: 'stepped' }, only: 'limits.not-too-loose' })
+  expect(noteOf('limits.not-too-loose:budget')).toBe('Refused after 12.')
+})
+
 test('a limit that is not enforced is passed, and slows no other check', async () => {
   const budget = period('month', { ...calls, max: { free: 3, pro: 50 }, enforce: false })
   const { noteOf, idsOf } = await runOn(budget, { target: exhaust, only: 'limits.,tools.examples:list' })
