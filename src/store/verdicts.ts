@@ -53,8 +53,11 @@ function shareReadings(claims: Claim[], verdicts: Verdict[], readings: Map<strin
   const takenLater = new Map<string, number>()
   for (let index = claims.length - 1; index >= 0; index--) {
     const [{ gauges = [], groups }, verdict] = [claims[index] as Claim, verdicts[index] as Verdict]
-    verdict.readings = gauges.map(({ bucket: { id } }) => {
+    verdict.readings = gauges.map(({ bucket: { id }, capacity }) => {
       const { used, freesInMs } = readings.get(id) as Reading
+      // Seats are given up without the lock, so one may have come free since the refusal.
+      if (verdict.refused.some(({ charge }) => charge.holder && charge.bucket.id === id))
+        return { used: capacity, freesInMs }
       return { used: used - (takenLater.get(id) ?? 0), freesInMs }
     })
     const seated = new Set<string>()
