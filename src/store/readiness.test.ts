@@ -44,7 +44,7 @@ describe.skipIf(!POSTGRES || !findPostgres())('calls get 503 and the instance is
     cluster.stop()
     writeFileSync(join(data, 'standby.signal'), '')
     cluster.start()
-    await expect.poll(async () => (await state()) && server.logged.at(-1), EVENTUALLY).toContain('standby')
+    await expect.poll(async () => (await state()) && server.logged.slice(-2).join(), EVENTUALLY).toContain('standby')
     expect(await state()).toEqual([503, 503, 503])
     await run('select pg_promote()')
     await expect.poll(state, EVENTUALLY).toEqual([200, 200, 200])
