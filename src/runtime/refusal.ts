@@ -6,8 +6,8 @@ import type { SentenceValue } from './service.js'
 
 export interface RefusalDetails {
   /** For the sentence's placeholders. */
-  values?: Record<string, SentenceValue>
-  waitMs?: number
+  values?: Record<string, SentenceValue> | undefined
+  waitMs?: number | undefined
   /** The name of the limit that refused. */
   limit?: string
   /** Why the token is no good. The caller is never told. */
@@ -55,9 +55,9 @@ export class Refusal {
       values.credits = fill(cost === 1 ? phrases.credit : phrases.credits, { count: cost })
     }
     const phrase = this.details.mayHaveHappened ? 'outcomeUnknown' : this.details.phrase
-    const main = phrase ? phrases[phrase] : sentences[this.code]
-    const postscripts = this.details.postscripts?.map((name) => phrases[name]) ?? []
-    return fill([main, ...postscripts].join(' '), values)
+    let template = phrase ? phrases[phrase] : sentences[this.code]
+    for (const postscript of this.details.postscripts ?? []) template += ` ${phrases[postscript]}`
+    return fill(template, values)
   }
 }
 

@@ -96,7 +96,7 @@ export function createIdentifier(database: Database, budget: ExchangeBudget | nu
         ${budget ? lookups.map((lookup) => lookup.address) : []}::text[],
         ${budget?.max ?? null}, ${toMicroseconds(budget?.windowMs)}, ${toMicroseconds(budget?.rememberMs)}
       )`)
-    const results: LookupResult[] = []
+    const results = lookups.map((): LookupResult => ({ outcome: 'dead', denial: UNKNOWN_TOKEN }))
     for (const row of rows) results[row.ordinal - 1] = resultOf(row, lookups[row.ordinal - 1] as Lookup)
     return results
   }, database.timeoutMs)

@@ -81,7 +81,7 @@ export class AdmissionPlan implements Decision {
   }
 
   toolsRefused(): string[] {
-    const tools = this.envelope.messages.flatMap(({ errand }) => errand ?? [])
+    const tools = this.envelope.messages.map(({ errand }) => errand).filter((errand) => errand !== undefined)
     const isForScope = this.refusal?.code === 'insufficient_scope'
     return tools.filter((tool) => !isForScope || missingScopes(tool, this.identity).length > 0).map(({ name }) => name)
   }

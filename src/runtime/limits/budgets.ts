@@ -18,6 +18,8 @@ export interface LimitCharge extends Charge {
   terms: Terms
 }
 
+type Particulars = Pick<RefusalDetails, 'values' | 'waitMs' | 'cost' | 'phrase'>
+
 /** What decides a limit's numbers. */
 export type Customer = Pick<Identity, 'ownLimits'> & { account: { plan: string | null } }
 
@@ -49,38 +51,37 @@ export class Budget {
   }
 
   fullRefusal(terms: Terms, plan: string | null, { waitMs, freeAt }: { waitMs: number; freeAt?: Date }): Refusal {
-    const values = freeAt && { resetsAt: timeInSentence(freeAt) }
-    const postscripts = terms.capacity === terms.max ? [] : ['burst']
-    const details = { values, postscripts, waitMs: this.limit.retryAfterMs ?? waitMs }
-    return this.refusal(codeWhenFull(this.limit) as FullCode, terms, plan, details)
+    const code = codeWhenFull(this.limit) as FullCode
+    const values = code === 'quota_exceeded' && freeAt ? { resetsAt: timeInSentence(freeAt) } : undefined
+    return this.refusal(code, terms, plan, { values, waitMs: this.limit.retryAfterMs ?? waitMs })
   }
 
   /** No wait makes room for such a batch, but a 429 must name one. */
   oversizedBatchRefusal(terms: Terms, plan: string | null): Refusal {
     const waitMs = Math.min(reachMs(this.limit.meter), LONGEST_PERIOD_MS.day)
-    const postscripts = terms.capacity === terms.max ? [] : ['burst']
-    return this.refusal('batch_over_limit', terms, plan, { waitMs, postscripts })
+    return this.refusal('batch_over_limit', terms, plan, { waitMs })
   }
 
   /** Adds what every refusal by this limit has: its name, its words and, where another plan has more, its link. */
-  refusal(code: string, terms: Terms, plan: string | null, details: RefusalDetails = {}): Refusal {
+  refusal(code: string, terms: Terms, plan: string | null, details: Particulars = {}): Refusal {
     const { name: limit, wording } = this.limit
     const { max, capacity: burst } = terms
     const upgradeUrl = this.upgradeUrlFor(terms)
     const counts = max === 1 ? wording.countsOne : wording.counts
-    const words = { limit, max, burst, counts, per: wording.per, window: wording.window, plan: plan ?? '' }
-    return new Refusal(code, {
-      ...details,
-      limit,
-      values: { ...words, upgradeUrl: upgradeUrl ?? '', ...details.values },
-      postscripts: [...(details.postscripts ?? []), ...(upgradeUrl ? ['upgrade'] : [])],
-      data: { limit, upgradeUrl },
-    })
+    const { per, window } = wording
+    const words = { limit, max, burst, counts, per, window, plan: plan ?? '', upgradeUrl: upgradeUrl ?? '' }
+    const postscripts = burst === max ? [] : ['burst']
+    if (upgradeUrl) postscripts.push('upgrade')
+    // Floods are refused here, and spreading these objects was a good part of what a refusal cost.
+    const { waitMs, cost, phrase } = details
+    const values = Object.assign(words, details.values)
+    return new Refusal(code, { limit, values, waitMs, cost, phrase, postscripts, data: { limit, upgradeUrl } })
   }
 
   /** The limit's link, where another plan has more. An account's own terms hold on every plan. */
   upgradeUrlFor({ max, isOwn }: Terms): string | undefined {
-    return !isOwn && this.hasMoreThan(max) ? this.limit.upgradeUrl : undefined
+    const { upgradeUrl } = this.limit
+    return upgradeUrl && !isOwn && this.hasMoreThan(max) ? upgradeUrl : undefined
   }
 
   private hasMoreThan(max: number): boolean {

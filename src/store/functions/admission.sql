@@ -61,7 +61,9 @@ begin
   for ordinal, token_hash, from_address, identity, expiry, fingerprint, epoch, denial in
     select
       asked.ordinal, asked.hash, asked.address, live.*, (select value from lintel.epoch),
-      case when live.identity is null then lintel_release.denial_of(asked.hash) end
+      case when live.identity is null then (
+        select lintel_release.denial_of(hash) from lintel.tokens where hash = asked.hash
+      ) end
     from unnest(hashes, addresses) with ordinality as asked (hash, address, ordinal)
     left join lateral lintel_release.identity_of(asked.hash) live on true
   loop
@@ -81,7 +83,10 @@ begin
         on conflict (address, hash) do update set expiry = excluded.expiry;
       end if;
     end if;
-    return next;
+    -- An unknown token within the budget has no row.
+    if wait is not null or identity is not null or denial is not null then
+      return next;
+    end if;
   end loop;
 end $$;
 
@@ -172,11 +177,20 @@ begin
   -- Waits are read after the writes, so they include what this round admitted.
   if refused is not null then
     waits := array(
-      select case when array_position(soft, charge) is null then lintel_release.wait_for_room(
-        bucket_ids[charge_buckets[charge]], bucket_spans[charge_buckets[charge]], bucket_periods[charge_buckets[charge]],
-        rates[charge_buckets[charge]], charge_maxes[charge] - charge_needs[charge], moment
-      ) end
-      from unnest(refused) charge
+      select case
+        when charge = any (soft) then null
+        -- What wait_for_room gives, without a call for each refusal of a flood.
+        when bucket_periods[bucket_of] is null then (
+          select bucket_spans[bucket_of] - moment
+            + lintel_release.last_in_the_way(moments, totals, charge_maxes[charge] - charge_needs[charge])
+          from lintel.uses where id = bucket_ids[bucket_of] limit 1
+        )
+        else lintel_release.wait_for_room(
+          bucket_ids[bucket_of], bucket_spans[bucket_of], bucket_periods[bucket_of], rates[bucket_of],
+          charge_maxes[charge] - charge_needs[charge], moment
+        )
+      end
+      from unnest(refused) charge, lateral (select charge_buckets[charge]) its (bucket_of)
     );
   end if;
 end $$;
