@@ -18,6 +18,9 @@ const GENERAL = [
   'src/services/*/render/**/*.test.ts',
 ]
 
+/** These run through both adapters. CI gives one of them Postgres, and the other the embedded database. */
+const RUNTIME = ['src/runtime/**/*.test.ts']
+
 /** Tests that start a server reach it through `adapter`. */
 function project(
   name: string,
@@ -49,8 +52,9 @@ export default defineConfig({
       // These judge times within short windows, so CI runs nothing beside them.
       project('kit', 'node', { include: ['conformance/**/*.test.ts'] }),
       project('general', 'node', { include: GENERAL }),
-      project('database', 'node', { include: ['src/**/*.test.ts'], exclude: [...GENERAL, ...MOCKING] }),
-      project('fetch', 'fetch', { include: ['src/runtime/**/*.test.ts'], exclude: GENERAL }),
+      project('database', 'node', { include: ['src/**/*.test.ts'], exclude: [...GENERAL, ...MOCKING, ...RUNTIME] }),
+      project('runtime', 'node', { include: RUNTIME, exclude: GENERAL }),
+      project('fetch', 'fetch', { include: RUNTIME, exclude: GENERAL }),
     ],
     exclude: ['**/node_modules/**', 'src/cli/template/**'],
     setupFiles: 'src/test-support/leave-no-stubs.ts',

@@ -45,20 +45,6 @@ describe.concurrent('a server that keeps its contract', () => {
     expect([...server.service.notes.keys(), ...server.service.drafts.keys()]).toEqual([SEEDED_NOTE])
   })
 
-  test('passes twice in a row on the official SDK, with fixed windows and its own wording', async ({ expect }) => {
-    const { target, tasks, close } = await startSdkServer()
-    const run = (...args) => runKit({ target, files: { 'todo.yaml': sdkContract }, args: ['--strict', ...args] })
-    const [first, second] = [await run(), await run('--only', 'tools.,isolation.,scopes.')]
-    await close()
-    expect([...first.troubles, ...second.troubles]).toMatchObject([{ id: 'door.origin', status: 'warning' }])
-    expect([first.exitCode, second.exitCode]).toEqual([0, 0])
-    expect(first.idsOf('passed')).toEqual(
-      expect.arrayContaining(['isolation.foreign-id:drop_task/id', 'limits.not-too-loose:edits', 'batch.counting']),
-    )
-    expect(first.idsOf('passed')).toContain('isolation.session')
-    expect(tasks.size).toBe(0)
-  })
-
   test.for([16, 17, 18])('is not failed when a fixed window turns after %i edits', async (turnAfter, { expect }) => {
     const { target, close } = await startSdkServer({ turnAfter })
     const args = ['--only', 'limits.shared-by-keys:edits']
@@ -313,4 +299,21 @@ describe.concurrent('published limits pages', () => {
       expect.arrayContaining(['batch.size', 'batch.counting', 'limits.not-too-tight:messages']),
     )
   })
+})
+
+// Alone, since the boundary of a window of one second cannot be found beside a dozen other runs.
+test('a sound server passes twice in a row on the official SDK, with fixed windows and its own wording', async ({
+  expect,
+}) => {
+  const { target, tasks, close } = await startSdkServer()
+  const run = (...args) => runKit({ target, files: { 'todo.yaml': sdkContract }, args: ['--strict', ...args] })
+  const [first, second] = [await run(), await run('--only', 'tools.,isolation.,scopes.')]
+  await close()
+  expect([...first.troubles, ...second.troubles]).toMatchObject([{ id: 'door.origin', status: 'warning' }])
+  expect([first.exitCode, second.exitCode], first.out + second.out).toEqual([0, 0])
+  expect(first.idsOf('passed')).toEqual(
+    expect.arrayContaining(['isolation.foreign-id:drop_task/id', 'limits.not-too-loose:edits', 'batch.counting']),
+  )
+  expect(first.idsOf('passed')).toContain('isolation.session')
+  expect(tasks.size).toBe(0)
 })

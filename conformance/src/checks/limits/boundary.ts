@@ -116,7 +116,7 @@ export const boundaryCheck = defineChecks(
         try {
           return await straddle(run, budget, probes, await findTurn(run, budget, probes, attempt === 1))
         } catch (error) {
-          if (!(error instanceof BadTiming) || attempt === (limit.windowMs > 10_000 ? 2 : 3)) throw error
+          if (!(error instanceof BadTiming) || attempt === (limit.windowMs > 10_000 ? 2 : 5)) throw error
         }
       }
     }
