@@ -53,5 +53,5 @@ export const UPSTREAM_CODES = [
   'missing_identity',
 ] as const
 
-/** Built in only where a limit of the spec can give them. */
+/** Not built into every spec, so that one may have its own errors of these names. */
 export const LIMIT_CODES = ['not_in_plan', 'too_many_running', 'spending_limit'] as const

@@ -31,6 +31,9 @@ export interface RefusalDetails {
   headers?: Record<string, string>
 }
 
+/** As a wait is told: never too short, and never 0. */
+export const wholeSeconds = (ms: number): number => Math.max(1, Math.ceil(ms / 1000))
+
 /** A reason to say no, not yet worded or shaped. Not an Error: a flood of them should cost no stack traces. */
 export class Refusal {
   /** In whole seconds. */
@@ -40,7 +43,7 @@ export class Refusal {
     readonly code: BuiltInCode | (string & {}),
     readonly details: RefusalDetails = {},
   ) {
-    this.retryAfter = details.waitMs === undefined ? undefined : Math.max(1, Math.ceil(details.waitMs / 1000))
+    this.retryAfter = details.waitMs === undefined ? undefined : wholeSeconds(details.waitMs)
   }
 
   sentence({ sentences, phrases }: Definition): string {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import type { ActivityRow } from '../../operations/activity.js'
+import { timeInSentence } from '../../runtime/refusal.js'
 import { ACTIVITY_DAYS } from '../../store/sweep.js'
 import { printList, type ReportOptions, withReportOptions } from '../listing.js'
 import { serviceCommand } from '../options.js'
@@ -13,7 +14,7 @@ function activityTable(found: ActivityRow[], refused: boolean | undefined): stri
     limit: row.limit && !row.refused ? `${row.limit} (not enforced)` : row.limit,
     reason: row.reason,
     count: row.count,
-    last: row.lastAt.replace(/\.\d+Z$/, 'Z'),
+    last: timeInSentence(row.lastAt),
     user: row.user,
     key: row.keyId,
     'key name': row.keyName,

@@ -1,6 +1,7 @@
 // The fields of draft-ietf-httpapi-ratelimit-headers. A limit's name needs no escaping in a structured string.
 import { type Meter, reachMs, type Terms } from '../../definition/limits.js'
 import type { Gauge, Reading } from '../../store/readings.js'
+import { wholeSeconds } from '../refusal.js'
 import type { Budget } from './budgets.js'
 
 export interface LimitGauge extends Gauge {
@@ -10,13 +11,11 @@ export interface LimitGauge extends Gauge {
 
 export const RATE_LIMIT_HEADERS = ['RateLimit', 'RateLimit-Policy']
 
-const inSeconds = (ms: number): number => Math.max(1, Math.ceil(ms / 1000))
-
 function windowOf(meter: Meter): number {
-  if (meter.kind !== 'calendar' || meter.period !== 'month') return inSeconds(reachMs(meter))
+  if (meter.kind !== 'calendar' || meter.period !== 'month') return wholeSeconds(reachMs(meter))
   const now = new Date()
   const startOfMonth = (ahead: number): number => Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + ahead)
-  return inSeconds(startOfMonth(1) - startOfMonth(0))
+  return wholeSeconds(startOfMonth(1) - startOfMonth(0))
 }
 
 function policyOf({ budget: { limit }, terms }: LimitGauge): string {
@@ -28,7 +27,7 @@ function policyOf({ budget: { limit }, terms }: LimitGauge): string {
 function stateOf({ budget: { limit }, capacity }: LimitGauge, { used, freesInMs }: Reading): string {
   const state = `"${limit.name}";r=${Math.max(0, capacity - used)}`
   if (limit.meter.kind === 'level' || capacity === 0) return state
-  return `${state};t=${freesInMs === null ? windowOf(limit.meter) : inSeconds(freesInMs)}`
+  return `${state};t=${freesInMs === null ? windowOf(limit.meter) : wholeSeconds(freesInMs)}`
 }
 
 export function rateLimitHeaders(gauges: LimitGauge[], readings: Reading[]): Record<string, string> {

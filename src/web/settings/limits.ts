@@ -1,5 +1,6 @@
 import { type AccountLimits, fullnessOf, type LimitStatus } from '../../operations/limit-status.js'
 import type { LimitUse } from '../../operations/limit-use.js'
+import { wholeSeconds } from '../../runtime/refusal.js'
 import { counted, number, time } from '../pages/format.js'
 import { type Content, type Html, html } from '../pages/html.js'
 import { named, table } from '../pages/parts.js'
@@ -26,7 +27,7 @@ function inForce(status: LimitStatus, plan: string | null): Html {
 }
 
 function when(at: string): Content {
-  const seconds = Math.max(1, Math.ceil((Date.parse(at) - Date.now()) / 1000))
+  const seconds = wholeSeconds(Date.parse(at) - Date.now())
   if (seconds > 3600) return html`on ${time(at, 'minute')}`
   const wait = seconds < 120 ? counted(seconds, 'second') : counted(Math.ceil(seconds / 60), 'minute')
   return html`<time datetime="${at}">in ${wait}</time>`
